@@ -1,0 +1,303 @@
+//! One authenticated link between two peers: handshake, replay guard, and round-trip estimates.
+//!
+//! Each end sends hellos until it gets one that echoes its own nonce. It then compares terms, and
+//! is either established or refused. Data packets are tagged under keys that cover both ids and
+//! both nonces, so none is valid on another link, in the other direction or in a later match.
+
+mod key;
+mod packet;
+mod reliable;
+mod rtt;
+mod stats;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod window;
+
+use std::time::Duration;
+
+pub use key::Key;
+use key::{Purpose, Tagger};
+pub use packet::Packet;
+use packet::{DataHeader, Head, Hello, Sequence};
+pub use reliable::{MAX_MESSAGE_BYTES, Reliable};
+pub use stats::{LinkStats, RejectedPackets, Rejection};
+pub use terms::{MAX_TERMS_BYTES, Mismatch, Terms};
+
+use crate::bits::expand_u16;
+use crate::{PeerId, Time};
+
+/// No datagram is larger than this, so that none is fragmented.
+pub const MAX_DATAGRAM_BYTES: usize = 1200;
+
+/// What [`Connection::seal`] can always carry.
+pub const MAX_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - packet::MAX_OVERHEAD_BYTES;
+
+const HELLO_INTERVAL: Duration = Duration::from_millis(100);
+
+/// With more packets than this unacknowledged, 16 bits may not tell the receiver which one it has.
+const SHORT_SEQUENCE_REACH: u64 = 1 << 14;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum State {
+    Connecting,
+    Established,
+    Refused(Vec<Mismatch>),
+}
+
+/// The content of an authentic data packet.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Payload<'a> {
+    pub channel: u8,
+    pub bytes: &'a [u8],
+    pub sequence: u64,
+    /// How many sequence numbers behind the newest packet this one is.
+    pub behind: u64,
+}
+
+/// What the other end's latest hello said. Until the link is established, it may be a replay.
+struct Remote {
+    nonce: u128,
+    sent_at_nanos: u64,
+    heard_at: Time,
+    outgoing: Tagger,
+    incoming: Tagger,
+}
+
+pub struct Connection {
+    local_id: u16,
+    remote_id: u16,
+    key: Key,
+    terms: Terms,
+    nonce: u128,
+    state: State,
+    remote: Option<Remote>,
+    next_hello: Time,
+    owes_hello: bool,
+    /// Data from the other end shows that it needs no more hellos.
+    remote_is_established: bool,
+    window: window::ReceiveWindow,
+    newest_heard_at: Time,
+    last_heard_at: Time,
+    round_trips: rtt::RoundTrips,
+    packets_sent: u64,
+    bytes_sent: u64,
+}
+
+impl Connection {
+    /// `entropy` must differ each time a process makes this link with this key.
+    pub fn new(local: PeerId, remote: PeerId, key: Key, terms: Terms, entropy: u128) -> Self {
+        let (local_id, remote_id) = (local.index() as u16, remote.index() as u16);
+        let parts: [&[u8]; 3] =
+            [&entropy.to_le_bytes(), &local_id.to_le_bytes(), &remote_id.to_le_bytes()];
+        Self {
+            local_id,
+            remote_id,
+            nonce: u128::from_le_bytes(key.derive(Purpose::Nonce, &parts)),
+            key,
+            terms,
+            state: State::Connecting,
+            remote: None,
+            next_hello: Time::ZERO,
+            owes_hello: false,
+            remote_is_established: false,
+            window: window::ReceiveWindow::default(),
+            newest_heard_at: Time::ZERO,
+            last_heard_at: Time::ZERO,
+            round_trips: rtt::RoundTrips::default(),
+            packets_sent: 0,
+            bytes_sent: 0,
+        }
+    }
+
+    #[inline]
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    #[inline]
+    pub fn is_established(&self) -> bool {
+        matches!(self.state, State::Established)
+    }
+
+    /// When the last packet came that was both authentic and new.
+    #[inline]
+    pub fn last_heard_at(&self) -> Time {
+        self.last_heard_at
+    }
+
+    pub fn stats(&self) -> LinkStats {
+        LinkStats {
+            rtt: self.round_trips.rtt(),
+            jitter: self.round_trips.jitter(),
+            loss: self.window.loss(),
+            packets_sent: self.packets_sent,
+            bytes_sent: self.bytes_sent,
+        }
+    }
+
+    /// Checks a packet, and gives its payload unless it belongs to the handshake.
+    pub fn handle_packet<'a>(
+        &mut self,
+        now: Time,
+        packet: &Packet<'a>,
+    ) -> Result<Option<Payload<'a>>, Rejection> {
+        match &packet.head {
+            Head::Hello(hello) => self.handle_hello(now, hello, packet).map(|()| None),
+            Head::Data(header) => self.handle_data(now, header, packet).map(Some),
+        }
+    }
+
+    fn handle_hello(&mut self, now: Time, hello: &Hello, packet: &Packet) -> Result<(), Rejection> {
+        let tagger = Tagger::for_hello(&self.key, hello.sender, hello.receiver);
+        if !tagger.verifies(hello.sequence, packet.datagram) {
+            return Err(Rejection::Unauthentic);
+        }
+        let is_known = self.remote.as_ref().is_some_and(|remote| remote.nonce == hello.nonce);
+        if hello.nonce == self.nonce || (self.state != State::Connecting && !is_known) {
+            return Err(Rejection::Replayed);
+        }
+        if self.state != State::Connecting {
+            self.note_arrival(now, hello.sequence)?;
+        } else if hello.echoed_nonce == self.nonce {
+            self.state = self.judge(hello, packet.body)?;
+            self.note_arrival(now, hello.sequence)?;
+            self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
+        }
+        let (local, remote) = ((self.local_id, self.nonce), (self.remote_id, hello.nonce));
+        self.remote = Some(Remote {
+            nonce: hello.nonce,
+            sent_at_nanos: hello.sent_at_nanos,
+            heard_at: now,
+            outgoing: Tagger::for_data(&self.key, local, remote),
+            incoming: Tagger::for_data(&self.key, remote, local),
+        });
+        // While connecting, the retry timer answers repeats.
+        let is_news = !is_known || self.state != State::Connecting;
+        self.owes_hello |= hello.wants_reply && is_news && !self.remote_is_established;
+        Ok(())
+    }
+
+    fn judge(&self, hello: &Hello, terms: &[u8]) -> Result<State, Rejection> {
+        let mut mismatches =
+            self.terms.compare(hello.version, terms).ok_or(Rejection::Malformed)?;
+        if (hello.receiver, hello.sender) != (self.local_id, self.remote_id) {
+            mismatches.push(Mismatch::new(
+                "roster position",
+                format_args!("peer {} calling peer {}", self.local_id, self.remote_id),
+                format_args!("peer {} calling peer {}", hello.sender, hello.receiver),
+            ));
+        }
+        Ok(if mismatches.is_empty() { State::Established } else { State::Refused(mismatches) })
+    }
+
+    fn handle_data<'a>(
+        &mut self,
+        now: Time,
+        header: &DataHeader,
+        packet: &Packet<'a>,
+    ) -> Result<Payload<'a>, Rejection> {
+        let sequence = match header.sequence {
+            Sequence::Short(low) => expand_u16(low, self.window.newest()),
+            Sequence::Long(whole) => whole,
+        };
+        let is_authentic = |remote: &Remote| remote.incoming.verifies(sequence, packet.datagram);
+        if !self.remote.as_ref().is_some_and(is_authentic) {
+            return Err(Rejection::Unauthentic);
+        }
+        match self.state {
+            State::Established => {}
+            // The tag covers our nonce, and the other end sends data only if the terms agree.
+            State::Connecting => self.state = State::Established,
+            State::Refused(_) => return Err(Rejection::Foreign),
+        }
+        let behind = self.note_arrival(now, sequence)?;
+        self.remote_is_established = true;
+        self.round_trips.handle_ack(now, header.ack, header.hold);
+        Ok(Payload { channel: header.channel, bytes: packet.body, sequence, behind })
+    }
+
+    fn note_arrival(&mut self, now: Time, sequence: u64) -> Result<u64, Rejection> {
+        let behind = self.window.accept(sequence).ok_or(Rejection::Replayed)?;
+        self.last_heard_at = now;
+        if behind == 0 {
+            self.newest_heard_at = now;
+        }
+        Ok(behind)
+    }
+
+    /// Replaces `out` with a hello, if one is due.
+    #[inline]
+    pub fn poll_hello(&mut self, now: Time, out: &mut Vec<u8>) -> bool {
+        let is_due =
+            self.owes_hello || (matches!(self.state, State::Connecting) && now >= self.next_hello);
+        if is_due {
+            self.write_hello(now, out);
+        }
+        is_due
+    }
+
+    fn write_hello(&mut self, now: Time, out: &mut Vec<u8>) {
+        self.owes_hello = false;
+        self.next_hello = now + HELLO_INTERVAL;
+        let (echoed_nonce, echoed_nanos) = self.remote.as_ref().map_or((0, 0), |remote| {
+            let held = now.as_nanos().saturating_sub(remote.heard_at.as_nanos());
+            (remote.nonce, remote.sent_at_nanos.saturating_add(held))
+        });
+        let hello = Hello {
+            version: self.terms.version,
+            sender: self.local_id,
+            receiver: self.remote_id,
+            sequence: self.round_trips.next_sequence(now),
+            nonce: self.nonce,
+            echoed_nonce,
+            sent_at_nanos: now.as_nanos(),
+            echoed_nanos,
+            wants_reply: self.state == State::Connecting,
+        };
+        out.clear();
+        hello.write(out);
+        out.extend_from_slice(&self.terms.to_bytes());
+        Tagger::for_hello(&self.key, self.local_id, self.remote_id).append_tag(hello.sequence, out);
+        self.count_sent(out);
+    }
+
+    /// Replaces `out` with a data packet on `channel` (0 to 7), whose payload `write` appends.
+    ///
+    /// # Panics
+    /// If the link is not established, or the payload is over [`MAX_PAYLOAD_BYTES`].
+    #[inline]
+    pub fn seal(
+        &mut self,
+        now: Time,
+        channel: u8,
+        out: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) {
+        let remote = self.remote.as_ref().expect("data is sent only on an established link");
+        let sequence = self.round_trips.next_sequence(now);
+        let header = DataHeader {
+            channel,
+            sequence: if self.round_trips.unacknowledged() < SHORT_SEQUENCE_REACH {
+                Sequence::Short(sequence as u16)
+            } else {
+                Sequence::Long(sequence)
+            },
+            ack: self.window.newest() as u16,
+            hold: rtt::encode_hold(self.newest_heard_at, now),
+            sender: self.local_id,
+        };
+        out.clear();
+        header.write(out);
+        write(out);
+        remote.outgoing.append_tag(sequence, out);
+        self.count_sent(out);
+    }
+
+    #[inline]
+    fn count_sent(&mut self, datagram: &[u8]) {
+        assert!(datagram.len() <= MAX_DATAGRAM_BYTES, "writers keep within the payload limit");
+        self.packets_sent += 1;
+        self.bytes_sent += datagram.len() as u64;
+    }
+}

@@ -1,0 +1,97 @@
+//! The fields in which two states differ.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::Value;
+
+/// One field that differs between two states.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The field, as a JSON Pointer such as `/players/0/hp`.
+    pub path: String,
+    /// Its value in the first state, if it is there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub local: Option<Value>,
+    /// Its value in the second state, if it is there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<Value>,
+    /// For two floats that are not NaN: how many representable values apart they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ulps: Option<u64>,
+}
+
+/// The first `limit` fields that differ, in the order of the states' fields. Floats are compared as
+/// the canonical bytes compare them.
+pub fn diff(local: &Value, remote: &Value, limit: usize) -> Vec<Difference> {
+    let mut walk = Walk { path: String::new(), found: Vec::new(), limit };
+    walk.compare(Some(local), Some(remote));
+    walk.found
+}
+
+struct Walk {
+    limit: usize,
+    path: String,
+    found: Vec<Difference>,
+}
+
+impl Walk {
+    fn compare(&mut self, local: Option<&Value>, remote: Option<&Value>) {
+        let ulps = match (local, remote) {
+            (Some(Value::List(a)), Some(Value::List(b))) => {
+                for index in 0..a.len().max(b.len()) {
+                    self.descend(&index.to_string(), a.get(index), b.get(index));
+                }
+                return;
+            }
+            (Some(Value::Object(a)), Some(Value::Object(b))) => return self.compare_fields(a, b),
+            (Some(Value::F32(a)), Some(Value::F32(b))) if !(a.is_nan() || b.is_nan()) => {
+                Some(rank(a.to_bits().into(), 32).abs_diff(rank(b.to_bits().into(), 32)))
+            }
+            (Some(Value::F64(a)), Some(Value::F64(b))) if !(a.is_nan() || b.is_nan()) => {
+                Some(rank(a.to_bits(), 64).abs_diff(rank(b.to_bits(), 64)))
+            }
+            (Some(a), Some(b)) if a == b || (is_nan(a) && is_nan(b)) => return,
+            _ => None,
+        };
+        if ulps != Some(0) {
+            let (local, remote) = (local.cloned(), remote.cloned());
+            self.found.push(Difference { path: self.path.clone(), local, remote, ulps });
+        }
+    }
+
+    fn compare_fields(&mut self, local: &[(String, Value)], remote: &[(String, Value)]) {
+        let mut unmatched: BTreeMap<&str, &Value> =
+            remote.iter().map(|(key, value)| (key.as_str(), value)).collect();
+        for (key, value) in local {
+            self.descend(key, Some(value), unmatched.remove(key.as_str()));
+        }
+        for (key, value) in remote.iter().filter(|(key, _)| unmatched.contains_key(key.as_str())) {
+            self.descend(key, None, Some(value));
+        }
+    }
+
+    fn descend(&mut self, key: &str, local: Option<&Value>, remote: Option<&Value>) {
+        if self.found.len() >= self.limit {
+            return;
+        }
+        let parent = self.path.len();
+        self.path.push('/');
+        self.path.push_str(&key.replace('~', "~0").replace('/', "~1"));
+        self.compare(local, remote);
+        self.path.truncate(parent);
+    }
+}
+
+fn is_nan(value: &Value) -> bool {
+    matches!(value, Value::F32(x) if x.is_nan()) || matches!(value, Value::F64(x) if x.is_nan())
+}
+
+/// A float's position among all floats of its width, with `-0.0` just below `0.0`.
+fn rank(bits: u64, width: u32) -> i64 {
+    let sign = 1 << (width - 1);
+    let magnitude = (bits & !sign) as i64;
+    if bits & sign == 0 { magnitude } else { -1 - magnitude }
+}

@@ -1,0 +1,238 @@
+//! The serializer that builds a [`Value`].
+
+use serde::ser::{self, Serialize, Serializer};
+
+use super::Value;
+use crate::canonical::{Error, is_hash_set_iterator};
+
+pub(super) struct Capture;
+
+/// Numbers in numeric order, then everything else by its text.
+fn sort_key(value: &Value) -> (Option<i128>, String) {
+    match value {
+        Value::Integer(number) => (Some(*number), number.to_string()),
+        Value::Text(text) => (None, text.clone()),
+        other => (None, other.to_string()),
+    }
+}
+
+fn in_variant(variant: Option<&str>, content: Value) -> Value {
+    match variant {
+        Some(name) => Value::Object(vec![(name.to_owned(), content)]),
+        None => content,
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty => $variant:ident,)*) => {$(
+        fn $method(self, value: $type) -> Result<Value, Error> {
+            Ok(Value::$variant(value.into()))
+        }
+    )*};
+}
+
+impl Serializer for Capture {
+    type Ok = Value;
+    type Error = Error;
+    type SerializeSeq = Items;
+    type SerializeTuple = Items;
+    type SerializeTupleStruct = Items;
+    type SerializeTupleVariant = Items;
+    type SerializeMap = Entries;
+    type SerializeStruct = Fields;
+    type SerializeStructVariant = Fields;
+
+    scalars! {
+        serialize_bool: bool => Bool, serialize_char: char => Text, serialize_str: &str => Text,
+        serialize_f32: f32 => F32, serialize_f64: f64 => F64,
+        serialize_i8: i8 => Integer, serialize_i16: i16 => Integer, serialize_i32: i32 => Integer,
+        serialize_i64: i64 => Integer, serialize_i128: i128 => Integer,
+        serialize_u8: u8 => Integer, serialize_u16: u16 => Integer, serialize_u32: u32 => Integer,
+        serialize_u64: u64 => Integer,
+    }
+
+    fn serialize_u128(self, value: u128) -> Result<Value, Error> {
+        Ok(i128::try_from(value).map_or_else(|_| Value::Text(value.to_string()), Value::Integer))
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<Value, Error> {
+        self.collect_seq(bytes)
+    }
+
+    fn serialize_none(self) -> Result<Value, Error> {
+        Ok(Value::Null)
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Value, Error> {
+        // `Some(None)` must not look like `None`.
+        let content = Value::of(value)?;
+        Ok(in_variant((content == Value::Null).then_some("Some"), content))
+    }
+
+    fn serialize_unit(self) -> Result<Value, Error> {
+        Ok(Value::Null)
+    }
+
+    fn serialize_unit_struct(self, _: &str) -> Result<Value, Error> {
+        Ok(Value::Null)
+    }
+
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<Value, Error> {
+        self.serialize_str(variant)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        value: &T,
+    ) -> Result<Value, Error> {
+        Value::of(value)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        _: u32,
+        variant: &str,
+        value: &T,
+    ) -> Result<Value, Error> {
+        Ok(in_variant(Some(variant), Value::of(value)?))
+    }
+
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value, Error> {
+        let mut items: Vec<Value> =
+            items.into_iter().map(|item| Value::of(&item)).collect::<Result<_, _>>()?;
+        if is_hash_set_iterator::<I::IntoIter>() {
+            items.sort_by_cached_key(sort_key);
+        }
+        Ok(Value::List(items))
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Items, Error> {
+        Ok(Items::default())
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Items, Error> {
+        Ok(Items::default())
+    }
+
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Items, Error> {
+        Ok(Items::default())
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Items, Error> {
+        Ok(Items { variant: Some(variant), items: Vec::new() })
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Entries, Error> {
+        Ok(Entries::default())
+    }
+
+    fn serialize_struct(self, _: &str, _: usize) -> Result<Fields, Error> {
+        Ok(Fields::default())
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Fields, Error> {
+        Ok(Fields { variant: Some(variant), fields: Vec::new() })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Items {
+    variant: Option<&'static str>,
+    items: Vec<Value>,
+}
+
+macro_rules! list_of_items {
+    ($($trait:ident::$method:ident),*) => {$(
+        impl ser::$trait for Items {
+            type Ok = Value;
+            type Error = Error;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Error> {
+                self.items.push(Value::of(item)?);
+                Ok(())
+            }
+
+            fn end(self) -> Result<Value, Error> {
+                Ok(in_variant(self.variant, Value::List(self.items)))
+            }
+        }
+    )*};
+}
+
+list_of_items!(
+    SerializeSeq::serialize_element,
+    SerializeTuple::serialize_element,
+    SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field
+);
+
+#[derive(Default)]
+pub(super) struct Fields {
+    variant: Option<&'static str>,
+    fields: Vec<(String, Value)>,
+}
+
+macro_rules! object_of_fields {
+    ($($trait:ident),*) => {$(
+        impl ser::$trait for Fields {
+            type Ok = Value;
+            type Error = Error;
+
+            fn serialize_field<T: Serialize + ?Sized>(
+                &mut self,
+                name: &'static str,
+                value: &T,
+            ) -> Result<(), Error> {
+                self.fields.push((name.to_owned(), Value::of(value)?));
+                Ok(())
+            }
+
+            fn end(self) -> Result<Value, Error> {
+                Ok(in_variant(self.variant, Value::Object(self.fields)))
+            }
+        }
+    )*};
+}
+
+object_of_fields!(SerializeStruct, SerializeStructVariant);
+
+#[derive(Default)]
+pub(super) struct Entries {
+    keys: Vec<(Option<i128>, String)>,
+    values: Vec<Value>,
+}
+
+impl ser::SerializeMap for Entries {
+    type Ok = Value;
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
+        self.keys.push(sort_key(&Value::of(key)?));
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        self.values.push(Value::of(value)?);
+        Ok(())
+    }
+
+    fn end(self) -> Result<Value, Error> {
+        let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Value::Object(entries.into_iter().map(|((_, key), value)| (key, value)).collect()))
+    }
+}

@@ -1,0 +1,137 @@
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use lagstorm_core::Value;
+use lagstorm_core::canonical::{decode, encode};
+use proptest::prelude::*;
+use serde::{Deserialize, Serialize, Serializer};
+
+fn bytes(value: &impl Serialize) -> Vec<u8> {
+    let mut out = Vec::new();
+    encode(value, &mut out).unwrap();
+    out
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Shape {
+    Unit,
+    Newtype(Option<char>),
+    Tuple(i16, bool, u128),
+    Struct { name: String, parts: Vec<Shape>, table: BTreeMap<u32, i64> },
+}
+
+fn shapes() -> impl Strategy<Value = Shape> {
+    let leaf = prop_oneof![
+        Just(Shape::Unit),
+        any::<Option<char>>().prop_map(Shape::Newtype),
+        any::<(i16, bool, u128)>().prop_map(|(a, b, c)| Shape::Tuple(a, b, c)),
+    ];
+    leaf.prop_recursive(3, 20, 4, |inner| {
+        (any::<String>(), prop::collection::vec(inner, 0..4), any::<BTreeMap<u32, i64>>())
+            .prop_map(|(name, parts, table)| Shape::Struct { name, parts, table })
+    })
+}
+
+proptest! {
+    #[test]
+    fn values_read_back(shape in shapes()) {
+        prop_assert_eq!(decode::<Shape>(&bytes(&shape)), Ok(shape));
+    }
+
+    #[test]
+    fn cut_off_bytes_are_refused(shape in shapes(), cut: prop::sample::Index) {
+        let whole = bytes(&shape);
+        prop_assert!(decode::<Shape>(&whole[..cut.index(whole.len())]).is_err());
+    }
+
+    #[test]
+    fn hash_order_changes_neither_bytes_nor_tree(entries: BTreeMap<u16, u8>) {
+        let build = || {
+            let map: HashMap<u16, u8> = entries.clone().into_iter().collect();
+            let set: HashSet<u16> = entries.keys().copied().collect();
+            (map, set)
+        };
+        let (a, b) = (build(), build());
+        prop_assert_eq!(bytes(&a), bytes(&b));
+        prop_assert_eq!(bytes(&a.0), bytes(&entries));
+        prop_assert_eq!(Value::of(&a), Value::of(&b));
+        prop_assert_eq!(decode(&bytes(&a)), Ok(b));
+    }
+}
+
+#[test]
+fn the_layout_is_fixed() {
+    let value = (0x0102_u16, Some(true), vec![3_u8, 1], "é", 1_usize, Shape::Newtype(None));
+    let expected = [2, 1, 1, 1, 2, 3, 1, 2, 0xc3, 0xa9, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0];
+    assert_eq!(bytes(&value), expected);
+}
+
+#[test]
+fn a_list_of_sets_keeps_its_order() {
+    let (one, two) = (HashSet::from([1_u8]), HashSet::from([2_u8]));
+    assert_ne!(bytes(&vec![&one, &two]), bytes(&vec![&two, &one]));
+}
+
+#[test]
+fn floats_count_by_their_bits_with_one_nan() {
+    assert_ne!(bytes(&0.0_f32), bytes(&-0.0_f32));
+    assert_eq!(bytes(&f32::NAN), bytes(&f32::from_bits(0xffc0_0001)));
+    assert_eq!(bytes(&f64::NAN), bytes(&-f64::NAN));
+}
+
+#[test]
+fn a_sequence_of_unknown_length_reads_as_a_list() {
+    struct Evens;
+    impl Serialize for Evens {
+        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            out.collect_seq((0..400_u16).filter(|n| n % 2 == 0))
+        }
+    }
+    let list: Vec<u16> = (0..400).step_by(2).collect();
+    assert_eq!(bytes(&(9_u8, Evens)), bytes(&(9_u8, list)));
+}
+
+#[test]
+fn skipped_fields_stay_distinct_and_read_back() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Inner {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        a: Option<u8>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        b: Option<u8>,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Outer {
+        inner: Inner,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        list: Vec<u8>,
+        last: u8,
+    }
+    for (a, b, list) in [(Some(1), None, vec![]), (None, Some(1), vec![]), (None, None, vec![1])] {
+        let value = Outer { inner: Inner { a, b }, list, last: 7 };
+        assert_eq!(decode(&bytes(&value)), Ok(value));
+    }
+}
+
+#[test]
+fn a_type_that_needs_names_is_encoded_but_never_misread() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Orc { hp: u8 },
+    }
+    let encoded = bytes(&Tagged::Orc { hp: 1 });
+    assert_ne!(encoded, bytes(&Tagged::Orc { hp: 2 }));
+    assert!(Value::from_canonical::<Tagged>(&encoded).unwrap_err().to_string().contains("`tag`"));
+}
+
+#[test]
+fn trap_12_lengths_and_depths_from_the_wire_are_not_trusted() {
+    #[derive(Debug, Deserialize)]
+    struct Chain(#[allow(dead_code)] Option<Box<Chain>>);
+
+    let four_billion = [0xff, 0xff, 0xff, 0xff, 0x0f];
+    assert!(decode::<Vec<u64>>(&four_billion).is_err());
+    assert!(decode::<Vec<()>>(&four_billion).is_err());
+    assert!(decode::<String>(&four_billion).is_err());
+    assert!(decode::<Chain>(&[1; 100_000]).unwrap_err().to_string().contains("nests deeper"));
+}
