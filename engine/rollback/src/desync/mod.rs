@@ -1,0 +1,8 @@
+//! Noticing that two peers confirmed different states, and finding out where.
+
+pub(crate) mod dump;
+mod history;
+mod watch;
+
+pub(crate) use history::History;
+pub(crate) use watch::{Case, Watch};

@@ -1,0 +1,260 @@
+//! Compares checksums with one peer, and gathers the evidence when they differ.
+//!
+//! Both ends do the same. On a mismatch each sends its checksums since the last agreed frame. From
+//! the other's list each finds the first differing frame, and sends its state for that frame.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use lagstorm_core::connection::{MAX_MESSAGE_BYTES, Reliable};
+use lagstorm_core::{Checksum, Input, PeerId, Snapshot, Time, canonical};
+use serde::{Deserialize, Serialize};
+
+use super::History;
+use super::dump::{AgreedState, Dump, FrameInputs, Identity, platform};
+use crate::Event;
+use crate::status::Digest;
+
+/// A peer that stays in the match but sends nothing of its side for this long gets a one-sided dump.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Leaves room in a message for what describes the state.
+const MAX_SENT_STATE_BYTES: usize = MAX_MESSAGE_BYTES - 1024;
+
+/// On a slow link the match can outrun its history before the peer's list comes, so the frames in
+/// question are copied if they are this small.
+const MAX_EXCERPT_BYTES: usize = 512 << 10;
+
+#[derive(Serialize, Deserialize)]
+enum Message {
+    /// The checksum and running checksum of each frame from `first` on.
+    Checksums {
+        first: u64,
+        sums: Vec<(Checksum, u64)>,
+    },
+    State {
+        frame: u64,
+        platform: String,
+        state: Option<Vec<u8>>,
+    },
+}
+
+/// What a watch needs of its session and link.
+pub(crate) struct Case<'a, I> {
+    pub(crate) now: Time,
+    pub(crate) peer: PeerId,
+    pub(crate) peer_name: &'a str,
+    pub(crate) identity: &'a Identity,
+    pub(crate) history: &'a History<I>,
+    pub(crate) reliable: &'a mut Reliable,
+    pub(crate) events: &'a mut VecDeque<Event>,
+}
+
+impl<I> Case<'_, I> {
+    fn send(&mut self, message: &Message) {
+        let mut bytes = Vec::new();
+        canonical::encode(message, &mut bytes).expect("a message is plain data");
+        self.reliable.send(&bytes);
+    }
+}
+
+enum Stage<I> {
+    Comparing,
+    /// The running checksums differ at `frame`, and the peer's list has not come.
+    Locating {
+        frame: u64,
+        excerpt: Option<History<I>>,
+    },
+    /// Our half is ready, and the peer's state has not come.
+    Fetching {
+        dump: Box<Dump>,
+        state: Option<Vec<u8>>,
+    },
+    /// A desync is reported once.
+    Done,
+}
+
+pub(crate) struct Watch<I> {
+    stage: Stage<I>,
+    /// The newest frame at which the running checksums were equal.
+    agreed: Option<u64>,
+    /// A digest for a frame that we had not confirmed. Were it replaced by each newer one, a peer
+    /// that is always ahead would never be compared.
+    waiting: Option<Digest>,
+    /// When the evidence last moved, and how much of it was then under way.
+    progress: (Time, usize),
+}
+
+impl<I: Input> Watch<I> {
+    pub(crate) fn new() -> Self {
+        Self { stage: Stage::Comparing, agreed: None, waiting: None, progress: (Time::ZERO, 0) }
+    }
+
+    pub(crate) fn buffered_bytes(&self) -> usize {
+        self.excerpt().map_or(0, History::state_bytes)
+    }
+
+    fn excerpt(&self) -> Option<&History<I>> {
+        match &self.stage {
+            Stage::Locating { excerpt, .. } => excerpt.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The oldest frame that the history must keep for this peer.
+    pub(crate) fn needs_from(&self) -> u64 {
+        match self.stage {
+            Stage::Comparing | Stage::Locating { .. } => self.agreed.unwrap_or(0),
+            Stage::Fetching { .. } | Stage::Done => u64::MAX,
+        }
+    }
+
+    /// Moves on as far as the peer's newest digest, its messages and our history allow.
+    pub(crate) fn update<S: Snapshot>(
+        &mut self,
+        newest: Option<Digest>,
+        digest_bits: u32,
+        case: &mut Case<I>,
+    ) {
+        for digest in [self.waiting.take(), newest].into_iter().flatten() {
+            self.compare(digest, digest_bits, case);
+        }
+        while let Some(bytes) = case.reliable.poll_message() {
+            match canonical::decode(&bytes) {
+                Ok(Message::Checksums { first, sums }) => self.locate::<S>(first, &sums, case),
+                Ok(Message::State { frame, platform, state }) => {
+                    self.complete::<S>(frame, platform, state.as_deref(), case);
+                }
+                Err(_) => self.give_up::<S>("sent a message that cannot be read", case),
+            }
+        }
+        if matches!(self.stage, Stage::Locating { .. } | Stage::Fetching { .. }) {
+            let under_way = case.reliable.buffered_bytes();
+            if under_way != self.progress.1 {
+                self.progress = (case.now, under_way);
+            } else if case.now.since(self.progress.0) > PATIENCE {
+                self.give_up::<S>("did not send its side", case);
+            }
+        }
+    }
+
+    fn compare(&mut self, digest: Digest, bits: u32, case: &mut Case<I>) {
+        if !matches!(self.stage, Stage::Comparing) {
+            return;
+        }
+        match case.history.get(digest.frame) {
+            Some(ours) if (ours.running ^ digest.running) << (64 - bits) == 0 => {
+                self.agreed = self.agreed.max(Some(digest.frame));
+            }
+            Some(_) => self.raise(digest.frame, case),
+            None if digest.frame >= case.history.end() => {
+                self.waiting.get_or_insert(digest);
+            }
+            None => {}
+        }
+    }
+
+    fn raise(&mut self, frame: u64, case: &mut Case<I>) {
+        let first = self.agreed.unwrap_or(0).max(case.history.first());
+        let sums = case.history.since(first).map(|(_, ours)| (ours.checksum, ours.running));
+        case.send(&Message::Checksums { first, sums: sums.collect() });
+        case.events.push_back(Event::Desync { peer: case.peer });
+        let excerpt = case.history.excerpt(first, MAX_EXCERPT_BYTES);
+        self.stage = Stage::Locating { frame, excerpt };
+        self.progress = (case.now, 0);
+    }
+
+    fn locate<S: Snapshot>(&mut self, first: u64, sums: &[(Checksum, u64)], case: &mut Case<I>) {
+        if !matches!(self.stage, Stage::Comparing | Stage::Locating { .. }) {
+            return;
+        }
+        let (mut agreed, mut differing) = (self.agreed, None);
+        let history = self.excerpt().unwrap_or(case.history);
+        for (frame, (checksum, running)) in (first..u64::MAX).zip(sums) {
+            match history.get(frame) {
+                Some(ours) if ours.running == *running => agreed = agreed.max(Some(frame)),
+                Some(_) => {
+                    differing = Some((frame, *checksum));
+                    break;
+                }
+                None => {}
+            }
+        }
+        let Some((frame, their_checksum)) = differing else {
+            return self.give_up::<S>("no longer has the checksums that differ", case);
+        };
+        if matches!(self.stage, Stage::Comparing) {
+            self.raise(frame, case);
+        }
+        self.agreed = agreed;
+        let (mut dump, state) = self.our_half::<S>(frame, case);
+        dump.peers[1].checksum = Some(their_checksum.to_string());
+        let sent = state.clone().filter(|state| state.len() <= MAX_SENT_STATE_BYTES);
+        case.send(&Message::State { frame, platform: platform(), state: sent });
+        self.stage = Stage::Fetching { dump, state };
+    }
+
+    fn our_half<S: Snapshot>(&self, frame: u64, case: &Case<I>) -> (Box<Dump>, Option<Vec<u8>>) {
+        let history = self.excerpt().unwrap_or(case.history);
+        let after_agreed = self.agreed.map_or(0, |agreed| agreed + 1);
+        let mut dump = Dump::new(case.identity, case.peer_name, frame);
+        dump.frame_is_exact = frame == after_agreed;
+        dump.peers[0].checksum = history.get(frame).map(|ours| ours.checksum.to_string());
+        dump.last_agreed = self.agreed.and_then(|agreed| {
+            let record = history.get(agreed)?;
+            Some(AgreedState::new::<S>(agreed, record.checksum, record.state.as_deref()))
+        });
+        dump.inputs = (history.since(after_agreed.max(1)))
+            .map(|(frame, record)| FrameInputs::new(frame, &record.inputs))
+            .collect();
+        dump.rollbacks = history.rollbacks_since(self.agreed.unwrap_or(0)).copied().collect();
+        let state = history.get(frame).and_then(|ours| ours.state.clone());
+        if state.is_none() {
+            dump.notes.push(format!(
+                "No diff: {} no longer has that state. States are kept for 1,024 frames or 64 MiB.",
+                dump.peers[0].name
+            ));
+        }
+        (Box::new(dump), state)
+    }
+
+    fn complete<S: Snapshot>(
+        &mut self,
+        frame: u64,
+        platform: String,
+        theirs: Option<&[u8]>,
+        case: &mut Case<I>,
+    ) {
+        let Stage::Fetching { dump, .. } = &mut self.stage else { return };
+        dump.peers[1].platform = Some(platform);
+        match theirs.filter(|_| frame == dump.frame.get()) {
+            Some(theirs) => self.finish::<S>(Ok(theirs), case),
+            None => self.give_up::<S>("no longer has that state, or it is over 16 MiB", case),
+        }
+    }
+
+    /// Yields the dump of any desync in hand without the peer's state. `reason` follows its name.
+    pub(crate) fn give_up<S: Snapshot>(&mut self, reason: &str, case: &mut Case<I>) {
+        if let Stage::Locating { frame, .. } = self.stage {
+            let (dump, state) = self.our_half::<S>(frame, case);
+            // The peer may have got further, and be waiting for this.
+            case.send(&Message::State { frame, platform: platform(), state: None });
+            self.stage = Stage::Fetching { dump, state };
+        }
+        if matches!(self.stage, Stage::Fetching { .. }) {
+            self.finish::<S>(Err(reason), case);
+        }
+    }
+
+    fn finish<S: Snapshot>(&mut self, theirs: Result<&[u8], &str>, case: &mut Case<I>) {
+        let Stage::Fetching { mut dump, state } = std::mem::replace(&mut self.stage, Stage::Done)
+        else {
+            unreachable!("callers check the stage");
+        };
+        if let Err(reason) = theirs {
+            dump.notes.push(format!("No diff: {} {reason}.", case.peer_name));
+        }
+        dump.compare::<S>([state.as_deref(), theirs.ok()]);
+        case.events.push_back(Event::Dump { peer: case.peer, dump });
+    }
+}

@@ -1,0 +1,75 @@
+//! What can go wrong on the caller's side. A bad datagram is never an error; it is counted.
+
+use lagstorm_core::{Frame, PlayerId};
+
+use crate::MAX_INPUT_BYTES;
+
+/// Why a session could not be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// A number is outside its limits.
+    #[error("{setting} is {value}, but must be from {min} to {max}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// What the number is.
+        setting: &'static str,
+        /// The number.
+        value: u64,
+        /// The least allowed.
+        min: u64,
+        /// The most allowed.
+        max: u64,
+    },
+    /// The roster does not have exactly one [`Peer::local`](crate::Peer::local).
+    #[error("the roster must have exactly one local peer, but has {0}")]
+    LocalPeers(usize),
+    /// Two remote peers have one address.
+    #[error("peers {0} and {1} have the same address")]
+    SharedAddress(usize, usize),
+    /// One frame's inputs could outgrow a datagram.
+    #[error(
+        "{players} players with inputs of {bytes} bytes exceed {MAX_INPUT_BYTES} bytes a frame"
+    )]
+    #[non_exhaustive]
+    InputsTooLarge {
+        /// The players in the match.
+        players: usize,
+        /// The size of one input.
+        bytes: usize,
+    },
+    /// The neutral input does not survive being encoded and decoded.
+    #[error("the input type cannot be sent: {0}")]
+    UnsendableInput(String),
+    /// A setup value failed to serialise, or there are too many for the handshake.
+    #[error("the setup data cannot be sent: {0}")]
+    UnsendableSetup(String),
+}
+
+impl BuildError {
+    pub(crate) fn check(setting: &'static str, value: u64, min: u64, max: u64) -> Result<(), Self> {
+        if (min..=max).contains(&value) {
+            Ok(())
+        } else {
+            Err(Self::OutOfRange { setting, value, min, max })
+        }
+    }
+}
+
+/// Why a session could not go on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// `tick` was called while the last tick's requests were still waiting.
+    #[error("the last tick's requests are still waiting; call `drive` or `poll_request` first")]
+    RequestsPending,
+    /// A [`Request::Save`](crate::Request::Save) was dropped without storing a snapshot.
+    #[error("the request to save frame {0} was dropped without storing a snapshot")]
+    NotSaved(Frame),
+    /// A snapshot's `Serialize` failed.
+    #[error("the snapshot of frame {0} cannot be serialised: {1}")]
+    UnserialisableState(Frame, String),
+    /// A press is too large, or does not survive being encoded and decoded. The tick took no press.
+    #[error("the input of player {0} cannot be sent: {1}")]
+    UnsendableInput(PlayerId, String),
+}

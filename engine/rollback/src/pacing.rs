@@ -1,0 +1,109 @@
+//! When ticks are due, and the time sync that keeps peers on the same frame.
+//!
+//! Each end of a link measures its *lead*: its own frame minus the frame in the other's newest
+//! packet. That is the true offset plus the delay, and the other's lead is the delay minus the
+//! offset, so half the difference is the offset with no estimate of the delay needed.
+
+use std::time::Duration;
+
+use lagstorm_core::Time;
+
+/// Leads are in these parts of a frame.
+const FRAME: i64 = 1024;
+
+/// On the wire they are in these.
+const WIRE_UNIT: i64 = FRAME / 8;
+const MAX_LEAD: i64 = 1024 * FRAME;
+
+/// Each sample moves a lead by this fraction of the way.
+const SMOOTHING: i64 = 16;
+
+/// Packets are read on ticks, so an offset of half a frame is as level as can be measured.
+const DEAD_ZONE: i64 = FRAME / 2;
+
+/// A tick gets 1% longer for each frame of offset, up to this many.
+const MAX_NUDGED_OFFSET: i64 = 5 * FRAME;
+
+/// A caller that is later than this was suspended, and its ticks are not made up.
+const MAX_LATENESS: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(crate) struct Lead {
+    ours: i64,
+    theirs: i64,
+    unsampled_frame: Option<u64>,
+}
+
+impl Lead {
+    pub(crate) fn handle_report(&mut self, their_frame: u64, their_wire_lead: i64) {
+        self.unsampled_frame = Some(their_frame);
+        self.theirs = their_wire_lead.saturating_mul(WIRE_UNIT).clamp(-MAX_LEAD, MAX_LEAD);
+    }
+
+    /// Called on sending, so that a caller that runs several ticks at once is measured after them.
+    pub(crate) fn sample(&mut self, our_frame: u64) {
+        if let Some(their_frame) = self.unsampled_frame.take() {
+            let frames = (our_frame as i64).saturating_sub(their_frame as i64);
+            let lead = frames.saturating_mul(FRAME).clamp(-MAX_LEAD, MAX_LEAD);
+            self.ours += (lead - self.ours) / SMOOTHING;
+        }
+    }
+
+    pub(crate) fn for_wire(&self) -> i64 {
+        (self.ours + WIRE_UNIT / 2).div_euclid(WIRE_UNIT)
+    }
+
+    /// How far we are ahead of the other end, beyond the dead zone.
+    fn offset(&self) -> i64 {
+        let offset = (self.ours - self.theirs) / 2;
+        offset - offset.clamp(-DEAD_ZONE, DEAD_ZONE)
+    }
+}
+
+pub(crate) struct Schedule {
+    nominal_nanos: u64,
+    length_nanos: u64,
+    next: Time,
+}
+
+impl Schedule {
+    pub(crate) fn new(tick_rate: u32) -> Self {
+        let nanos = 1_000_000_000 / u64::from(tick_rate);
+        Self { nominal_nanos: nanos, length_nanos: nanos, next: Time::ZERO }
+    }
+
+    pub(crate) fn next(&self) -> Time {
+        self.next
+    }
+
+    pub(crate) fn tick_length(&self) -> Duration {
+        Duration::from_nanos(self.length_nanos)
+    }
+
+    pub(crate) fn skip_to(&mut self, now: Time) {
+        self.next = self.next.max(now);
+    }
+
+    pub(crate) fn begin_tick(&mut self, now: Time) {
+        if now < self.next || now.since(self.next) > MAX_LATENESS {
+            self.next = now;
+        }
+    }
+
+    /// The mean offset sums to zero over a match, so nudging leaves its overall speed alone.
+    pub(crate) fn nudge<'a>(&mut self, leads: impl Iterator<Item = &'a Lead>) {
+        let (sum, count) =
+            leads.fold((0, 0), |(sum, count), lead| (sum + lead.offset(), count + 1));
+        let offset = (sum / i64::max(count, 1)).clamp(-MAX_NUDGED_OFFSET, MAX_NUDGED_OFFSET);
+        let change = self.nominal_nanos as i64 * offset / (100 * FRAME);
+        self.length_nanos = self.nominal_nanos.saturating_add_signed(change);
+    }
+
+    /// Ends a tick. One that could not advance gives up any others that were due.
+    pub(crate) fn end_tick(&mut self, now: Time, advanced: bool) {
+        self.next = self.next + self.tick_length();
+        if !advanced && self.next <= now {
+            self.next = now + self.tick_length();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What a session asks the game to do.
+
+use lagstorm_core::{ConfirmedFrame, Frame, Game, Step};
+
+use crate::states::SavedState;
+
+/// One thing for the game to do now. Carry out requests in the order that they come.
+#[non_exhaustive]
+#[must_use = "a request must be carried out"]
+pub enum Request<'a, I, S> {
+    /// Store the current state in the slot.
+    Save(SaveSlot<'a, S>),
+    /// Return to this state.
+    #[non_exhaustive]
+    Load {
+        /// The frame that it was saved at.
+        frame: Frame,
+        /// The state.
+        snapshot: &'a S,
+    },
+    /// Simulate one frame.
+    Advance(Step<'a, I>),
+    /// This frame is final. It comes once for each frame, in order, and may be ignored.
+    Confirm(ConfirmedFrame<'a, I, S>),
+}
+
+impl<I, S> Request<'_, I, S> {
+    /// Carries this request out on `game`.
+    pub fn apply<G: Game<Input = I, Snapshot = S>>(self, game: &mut G) {
+        match self {
+            Self::Save(slot) => slot.checksum_with(G::checksum).store_with(|old| match old {
+                Some(mut old) => {
+                    game.save_over(&mut old);
+                    old
+                }
+                None => game.save(),
+            }),
+            Self::Load { snapshot, .. } => game.load(snapshot),
+            Self::Advance(step) => game.advance(&step),
+            Self::Confirm(frame) => game.confirm(&frame),
+        }
+    }
+}
+
+/// Where the snapshot of one frame goes.
+#[must_use = "a snapshot must be stored in the slot"]
+pub struct SaveSlot<'a, S> {
+    pub(crate) frame: Frame,
+    pub(crate) state: &'a mut SavedState<S>,
+}
+
+impl<S> SaveSlot<'_, S> {
+    /// The frame being saved.
+    pub fn frame(&self) -> Frame {
+        self.frame
+    }
+
+    /// Has this snapshot compared by the game's own checksum, which is computed only if needed.
+    /// Where `checksum` gives `None`, the usual one is used.
+    pub fn checksum_with(self, checksum: fn(&S) -> Option<u64>) -> Self {
+        self.state.own_checksum = Some(checksum);
+        self
+    }
+
+    /// Stores the snapshot.
+    pub fn store(self, snapshot: S) {
+        self.store_with(|_| snapshot);
+    }
+
+    /// Stores what `save` returns. It gets an old snapshot, if there is one, to reuse its buffers.
+    pub fn store_with(self, save: impl FnOnce(Option<S>) -> S) {
+        self.state.snapshot = Some(save(self.state.snapshot.take()));
+        self.state.frame = Some(self.frame);
+    }
+}

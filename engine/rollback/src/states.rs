@@ -1,0 +1,51 @@
+//! The ring of saved states.
+
+use lagstorm_core::{Checksum, ChecksumKind, Frame, Snapshot, canonical};
+
+use crate::ring::Ring;
+use crate::{Error, SaveSlot};
+
+pub(crate) struct SavedState<S> {
+    /// `None` from when a save is requested until it is done, so a stale snapshot is never used.
+    pub(crate) frame: Option<Frame>,
+    pub(crate) snapshot: Option<S>,
+    pub(crate) own_checksum: Option<fn(&S) -> Option<u64>>,
+}
+
+pub(crate) struct States<S> {
+    ring: Ring<SavedState<S>>,
+}
+
+impl<S: Snapshot> States<S> {
+    /// Has room for the state that a rollback of `depth` frames loads, those that it simulates
+    /// again, and one new one.
+    pub(crate) fn for_depth(depth: u64) -> Self {
+        let empty = || SavedState { frame: None, snapshot: None, own_checksum: None };
+        Self { ring: Ring::new(depth as usize + 2, empty) }
+    }
+
+    pub(crate) fn slot(&mut self, frame: u64) -> SaveSlot<'_, S> {
+        let state = &mut self.ring[frame];
+        (state.frame, state.own_checksum) = (None, None);
+        SaveSlot { frame: Frame::new(frame), state }
+    }
+
+    pub(crate) fn get(&self, frame: u64) -> Result<&S, Error> {
+        let (state, frame) = (&self.ring[frame], Frame::new(frame));
+        state.snapshot.as_ref().filter(|_| state.frame == Some(frame)).ok_or(Error::NotSaved(frame))
+    }
+
+    /// Replaces `bytes` with the canonical bytes of a frame's state, and gives the game's own
+    /// checksum of it, if it has one.
+    pub(crate) fn encode(&self, frame: u64, bytes: &mut Vec<u8>) -> Result<Option<u64>, Error> {
+        let snapshot = self.get(frame)?;
+        bytes.clear();
+        canonical::encode(snapshot, bytes)
+            .map_err(|error| Error::UnserialisableState(Frame::new(frame), error.to_string()))?;
+        Ok(self.ring[frame].own_checksum.and_then(|checksum| checksum(snapshot)))
+    }
+}
+
+pub(crate) fn checksum_of(bytes: &[u8], own: Option<u64>, kind: ChecksumKind) -> Checksum {
+    own.map_or_else(|| kind.sum(bytes), Checksum::from)
+}
