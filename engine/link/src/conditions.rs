@@ -1,0 +1,148 @@
+//! The settings of one direction of a path. Shares run from 0 to 1.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The settings of one direction of a path. The default is a perfect one.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The one-way delay.
+    pub delay: Duration,
+    /// How the delay varies.
+    pub jitter: Jitter,
+    /// The share of packets lost, each by itself.
+    pub loss: f64,
+    /// Loss that comes in runs.
+    pub burst_loss: BurstLoss,
+    /// A repeating pattern, in which `true` is a lost packet. Empty loses none.
+    pub loss_pattern: Arc<[bool]>,
+    /// Packets that are held back.
+    pub reorder: Reorder,
+    /// The share of packets that arrive twice.
+    pub duplicate: f64,
+    /// The share of packets that have one bit flipped.
+    pub corrupt: f64,
+    /// The bottleneck's speed, counting IP and UDP headers.
+    pub bits_per_second: Option<u64>,
+    /// A packet that would wait longer than this at the bottleneck is dropped.
+    pub queue: Duration,
+    /// A packet larger than this, with its headers, is dropped.
+    pub mtu: Option<u32>,
+    /// Nothing gets through.
+    pub is_cut: bool,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Self {
+            delay: Duration::ZERO,
+            jitter: Jitter::default(),
+            loss: 0.0,
+            burst_loss: BurstLoss::new(0.0, 1.0),
+            loss_pattern: Arc::default(),
+            reorder: Reorder::new(0.0, Reorder::DEFAULT_HOLD),
+            duplicate: 0.0,
+            corrupt: 0.0,
+            bits_per_second: None,
+            queue: Duration::from_millis(200),
+            mtu: None,
+            is_cut: false,
+        }
+    }
+}
+
+impl Conditions {
+    /// No packet arrives sooner than this after it is sent.
+    pub fn least_delay(&self) -> Duration {
+        self.delay.saturating_sub(self.jitter.amount * self.jitter.distribution.reach_below())
+    }
+}
+
+/// How a delay varies. It never goes below zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Jitter {
+    /// The half-width of a uniform distribution, and the standard deviation of the others.
+    pub amount: Duration,
+    /// The shape. Each has a mean of zero.
+    pub distribution: Distribution,
+    /// Whether a quick packet overtakes a slow one, rather than waiting behind it.
+    pub reorders: bool,
+}
+
+impl Jitter {
+    /// Uniform jitter that keeps packets in order.
+    pub fn uniform(amount: Duration) -> Self {
+        Self { amount, ..Self::default() }
+    }
+}
+
+/// The shape of [`Jitter`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Distribution {
+    /// Flat.
+    #[default]
+    Uniform,
+    /// A bell curve, clipped at four standard deviations.
+    Normal,
+    /// Mostly a little early and sometimes very late: shape 3, clipped at 50 standard deviations.
+    Pareto,
+}
+
+impl Distribution {
+    /// How many times the amount it can fall below zero, at most.
+    pub(crate) fn reach_below(self) -> u32 {
+        if self == Self::Normal { 4 } else { 1 }
+    }
+}
+
+/// A two-state loss model: every packet is lost in one state, and none in the other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BurstLoss {
+    /// The share lost in the long run. Short of 1, it can be at most `length / (length + 1)`,
+    /// because a packet must arrive between two bursts.
+    pub rate: f64,
+    /// The mean number of packets in a burst; at least 1.
+    pub length: f64,
+}
+
+impl BurstLoss {
+    /// Loses `rate` of the packets, `length` at a time on average.
+    pub fn new(rate: f64, length: f64) -> Self {
+        Self { rate, length }
+    }
+
+    /// The chance that a packet is lost, given whether the one before it was.
+    pub(crate) fn chance(self, is_in_burst: bool) -> f64 {
+        if self.rate <= 0.0 || self.rate >= 1.0 {
+            self.rate
+        } else if is_in_burst {
+            1.0 - 1.0 / self.length
+        } else {
+            self.rate / (self.length * (1.0 - self.rate))
+        }
+    }
+}
+
+/// Packets that are held back, so that later ones overtake them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reorder {
+    /// The share held back.
+    pub rate: f64,
+    /// For how long.
+    pub by: Duration,
+}
+
+impl Reorder {
+    /// Long enough for two packets to overtake at 60 a second.
+    pub const DEFAULT_HOLD: Duration = Duration::from_millis(40);
+
+    /// Holds `rate` of the packets back by `by`.
+    pub fn new(rate: f64, by: Duration) -> Self {
+        Self { rate, by }
+    }
+}
