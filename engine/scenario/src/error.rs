@@ -1,0 +1,84 @@
+//! Refusals, each with its cause and place.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+/// Why a scenario was refused. It displays as `file:line:column: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct Error {
+    /// The file.
+    pub file: PathBuf,
+    /// Where in it, unless the file as a whole is at fault.
+    pub place: Option<Place>,
+    /// The cause. It may quote the file, control characters included.
+    pub message: String,
+}
+
+/// A place in a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The line, counting from 1.
+    pub line: usize,
+    /// The column in characters, counting from 1.
+    pub column: usize,
+    /// The line's text.
+    pub text: String,
+    /// The bytes of `text` that are at fault.
+    pub span: Range<usize>,
+}
+
+impl Error {
+    /// An error about a file or folder as a whole.
+    pub fn about(file: &Path, message: impl fmt::Display) -> Self {
+        Self { file: file.to_owned(), place: None, message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:", self.file.display())?;
+        if let Some(Place { line, column, .. }) = &self.place {
+            write!(f, "{line}:{column}:")?;
+        }
+        write!(f, " {}", self.message)
+    }
+}
+
+/// A refusal that knows only its bytes in the decoded text.
+#[derive(Debug)]
+pub(crate) struct Problem {
+    pub(crate) span: Range<usize>,
+    pub(crate) message: String,
+}
+
+impl Problem {
+    pub(crate) fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { span, message: message.into() }
+    }
+
+    /// `text` has only `\n` line ends.
+    pub(crate) fn locate(self, file: &Path, text: &str) -> Error {
+        let start = text.floor_char_boundary(self.span.start);
+        let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+        let end = text.ceil_char_boundary(self.span.end.clamp(start, line_end));
+        let place = Place {
+            line: text[..start].matches('\n').count() + 1,
+            column: text[line_start..start].chars().count() + 1,
+            text: text[line_start..line_end].to_owned(),
+            span: start - line_start..end - line_start,
+        };
+        Error { file: file.to_owned(), place: Some(place), message: self.message }
+    }
+}
+
+/// Text from the file, in backticks and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}

@@ -1,0 +1,43 @@
+//! The YAML format of a network scenario. `docs/scenarios.md` is its reference.
+//!
+//! ```
+//! use lagstorm_scenario::{GameInfo, Scenario};
+//!
+//! let games = [GameInfo::new("brawler")];
+//! let yaml = "network: {ping: 150 ms, loss: 2%}";
+//! let scenario = Scenario::parse("wifi.yaml".as_ref(), yaml.as_bytes(), &games)?;
+//! assert_eq!(scenario.name, "wifi");
+//! assert_eq!(scenario.conditions(0, 1).delay.as_millis(), 75);
+//!
+//! let error = Scenario::parse("wifi.yaml".as_ref(), b"network: {pnig: 1s}", &games).unwrap_err();
+//! assert!(error.to_string().starts_with("wifi.yaml:1:11: unknown key `pnig`"));
+//! # Ok::<(), lagstorm_scenario::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod encoding;
+mod error;
+mod games;
+mod json;
+mod model;
+mod names;
+mod network;
+mod presets;
+mod read;
+mod tree;
+mod units;
+
+pub use error::{Error, Place};
+pub use games::{GameInfo, GameOptions};
+pub use model::{
+    Action, ChecksumKind, Event, Expectations, InputStyle, Mode, Peer, PeerRef, PredictorKind,
+    Scenario, SessionSettings, Situation,
+};
+pub use names::Named;
+pub use network::{LinkRule, LinkSettings, Links};
+
+/// The largest scenario file, in bytes.
+const MAX_FILE_BYTES: usize = 1 << 20;
+/// The most runs of one scenario.
+pub const MAX_SEEDS: u64 = 1_000_000;

@@ -1,0 +1,279 @@
+//! A scenario with its defaults, names and units resolved.
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use lagstorm_link::Conditions;
+use serde::Serialize;
+
+use crate::json::{millis, optional_millis};
+use crate::names::named_enum;
+use crate::{
+    Error, GameInfo, GameOptions, LinkRule, LinkSettings, Links, MAX_FILE_BYTES, encoding, read,
+    tree,
+};
+
+/// A match to simulate, the network that it is played on, and what is expected of it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// The version of the format.
+    pub format: u32,
+    /// What reports call it.
+    pub name: String,
+    /// Free text.
+    pub description: String,
+    /// The kind of netcode.
+    pub mode: Mode,
+    /// The game's name.
+    pub game: String,
+    /// What is passed to the game.
+    pub game_options: GameOptions,
+    /// Simulated time, handshake included.
+    #[serde(rename = "duration_ms", serialize_with = "millis")]
+    pub duration: Duration,
+    /// Frames per second.
+    pub tick_rate: u32,
+    /// The first seed.
+    pub seed: u64,
+    /// How many consecutive seeds to run.
+    pub seeds: u64,
+    /// The machines.
+    pub peers: Vec<Peer>,
+    /// The settings of every link.
+    pub network: LinkSettings,
+    /// Overrides; later ones win.
+    pub links: Vec<LinkRule>,
+    /// What happens on the way, in the file's order.
+    pub events: Vec<Event>,
+    /// What must hold, beyond the checks that always run.
+    pub expect: Expectations,
+}
+
+impl Scenario {
+    /// Reads a file's bytes for [`parse`](Self::parse), stopping just past the size limit.
+    ///
+    /// # Errors
+    /// If the file cannot be read.
+    pub fn read_source(file: &Path) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(file)
+            .and_then(|opened| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| Error::about(file, format_args!("cannot be read: {error}")))?;
+        Ok(bytes)
+    }
+
+    /// Reads a scenario for one of `games`, the first of which is the default. `file` gives the
+    /// default name, and is named in errors.
+    ///
+    /// # Errors
+    /// The first thing wrong with it.
+    pub fn parse(file: &Path, source: &[u8], games: &[GameInfo]) -> Result<Self, Error> {
+        if source.len() > MAX_FILE_BYTES {
+            return Err(Error::about(file, "is larger than the limit of 1 MiB"));
+        }
+        let text = encoding::decode(file, source)?;
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        tree::parse(&text)
+            .and_then(|root| read::scenario(&root, &stem, games))
+            .map_err(|problem| problem.locate(file, &text))
+    }
+
+    /// The conditions from one peer to another, by position, before any event.
+    pub fn conditions(&self, from: usize, to: usize) -> Conditions {
+        let mut conditions = Conditions::default();
+        self.network.apply_to(&mut conditions);
+        for rule in self.links.iter().filter(|rule| rule.links.contains(from, to)) {
+            rule.settings.apply_to(&mut conditions);
+        }
+        conditions
+    }
+
+    /// The players on all peers.
+    pub fn players(&self) -> usize {
+        self.peers.iter().map(|peer| peer.players).sum()
+    }
+}
+
+/// One machine.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Peer {
+    /// Its name.
+    pub name: String,
+    /// How many players it has.
+    pub players: usize,
+    /// How they play.
+    pub inputs: InputStyle,
+    /// When its process starts.
+    #[serde(rename = "start_ms", serialize_with = "millis")]
+    pub start: Duration,
+    /// How fast its clock runs, in parts per million over true time.
+    pub clock_drift_ppm: f64,
+    /// Its netcode's settings.
+    pub session: SessionSettings,
+}
+
+/// A peer named elsewhere in the scenario. It serialises as its name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+#[non_exhaustive]
+pub struct PeerRef {
+    /// Its position among the peers.
+    #[serde(skip)]
+    pub index: usize,
+    /// Its name.
+    pub name: String,
+}
+
+/// One peer's netcode settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionSettings {
+    /// Frames between a press and its effect.
+    pub input_delay: u32,
+    /// The deepest rollback; 0 is lockstep.
+    pub max_prediction: u32,
+    /// How remote inputs are guessed.
+    pub predictor: PredictorKind,
+    /// How states are summed.
+    pub checksum: ChecksumKind,
+    /// How long a peer may be silent before it is dropped.
+    #[serde(rename = "disconnect_timeout_ms", serialize_with = "millis")]
+    pub disconnect_timeout: Duration,
+}
+
+/// Something that happens during a run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// When.
+    #[serde(rename = "at_ms", serialize_with = "millis")]
+    pub at: Duration,
+    /// How long a lasting action lasts, if not until the end.
+    #[serde(rename = "for_ms", serialize_with = "optional_millis")]
+    pub lasts: Option<Duration>,
+    /// What.
+    #[serde(flatten)]
+    pub action: Action,
+}
+
+/// What an [`Event`] does.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// Changes some links' settings.
+    Network(LinkRule),
+    /// Lets nothing through some links. A `partition` is one of these.
+    Cut(Links),
+    /// Stops a process, but not its clock or socket buffer.
+    Freeze(PeerRef),
+    /// Lets a process wake only so often.
+    Slow {
+        /// Which.
+        peer: PeerRef,
+        /// Its wakes in a second.
+        tick_rate: u32,
+    },
+    /// Changes one number in a peer's state.
+    CorruptState(PeerRef),
+}
+
+/// What must hold for a run to pass. `docs/scenarios.md` defines each.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Expectations {
+    /// A desync is detected. If false, one fails the run.
+    pub desync: bool,
+    /// Exactly these are dropped by another.
+    pub disconnected: Option<Vec<PeerRef>>,
+    /// Exactly these meet a mismatch at the handshake.
+    pub refused: Vec<PeerRef>,
+    /// Exactly these end in the match of the first.
+    pub playing: Option<Vec<PeerRef>>,
+    /// Everyone still running has confirmed this frame at the end.
+    pub min_frames: Option<u64>,
+    /// No rollback is deeper.
+    pub max_rollback: Option<u64>,
+    /// No peer stalls on a larger share of its ticks.
+    pub max_stall: Option<f64>,
+    /// No stall is longer.
+    #[serde(rename = "max_stall_duration_ms", serialize_with = "optional_millis")]
+    pub max_stall_duration: Option<Duration>,
+    /// No link direction averages more, headers included.
+    pub max_bandwidth_bits_per_second: Option<u64>,
+    /// The run meets all of these.
+    pub reached: Vec<Situation>,
+}
+
+named_enum! {
+    /// A kind of netcode.
+    Mode, "mode" {
+        /// Peers exchange inputs, predict and roll back.
+        Rollback = "rollback",
+    }
+}
+
+named_enum! {
+    /// How a synthetic player plays.
+    InputStyle, "input style" {
+        /// Never presses anything.
+        Idle = "idle",
+        /// A new value on most frames.
+        Mash = "mash",
+        /// A new value about every 8 frames.
+        Hold = "hold",
+        /// Like a person: held directions and practised motions.
+        Combos = "combos",
+    }
+}
+
+named_enum! {
+    /// How remote inputs are guessed.
+    PredictorKind, "predictor" {
+        /// The last input again.
+        RepeatLast = "repeat_last",
+        /// Nothing pressed.
+        Neutral = "neutral",
+        /// From the player's habits.
+        Markov = "markov",
+    }
+}
+
+named_enum! {
+    /// How states are summed.
+    ChecksumKind, "checksum" {
+        /// CRC-32.
+        Crc32 = "crc32",
+        /// SHA-256.
+        Sha256 = "sha256",
+    }
+}
+
+named_enum! {
+    /// Something that a run can meet on its way.
+    Situation, "situation" {
+        /// A peer rolled back.
+        Rollback = "rollback",
+        /// A rollback was as deep as the peer's `max_prediction`.
+        DeepestRollback = "deepest-rollback",
+        /// A rollback loaded the starting state.
+        FirstFrameRollback = "first-frame-rollback",
+        /// A peer waited for remote input.
+        WindowFull = "window-full",
+        /// A peer rolled back on a tick where it could not advance.
+        RollbackWhileStalled = "rollback-while-stalled",
+        /// A peer ran several ticks in one wake.
+        CatchUp = "catch-up",
+        /// A peer dropped another.
+        Drop = "drop",
+        /// A peer raised a desync.
+        Desync = "desync",
+        /// A bottleneck's queue dropped a packet.
+        LinkQueueFull = "link-queue-full",
+        /// A peer's socket buffer dropped a packet.
+        SocketBufferFull = "socket-buffer-full",
+    }
+}

@@ -1,0 +1,43 @@
+//! `expect`.
+
+use super::fields::Field;
+use super::frames;
+use super::peers::references;
+use crate::error::Problem;
+use crate::{Expectations, Peer, units};
+
+const KEYS: &[&str] = &[
+    "desync",
+    "disconnected",
+    "refused",
+    "playing",
+    "min_frames",
+    "max_rollback",
+    "max_stall",
+    "max_stall_duration",
+    "max_bandwidth",
+    "reached",
+];
+const AUTHORITY_KEYS: &[&str] = &["max_corrected", "max_underrun", "max_staleness"];
+
+pub(super) fn read(field: Field, peers: &[Peer]) -> Result<Expectations, Problem> {
+    let fields = field.fields(&[KEYS], AUTHORITY_KEYS)?;
+    let named_peers = |list: Field| references(list, peers, &[]);
+    let playing = |list: Field| match named_peers(list)? {
+        playing if playing.is_empty() => Err(list.problem("needs at least one peer")),
+        playing => Ok(playing),
+    };
+    let situations = |list: Field| list.items().map(Field::named).collect();
+    Ok(Expectations {
+        desync: fields.parse("desync", units::flag)?.unwrap_or(false),
+        disconnected: fields.read("disconnected", named_peers)?,
+        refused: fields.read("refused", named_peers)?.unwrap_or_default(),
+        playing: fields.read("playing", playing)?,
+        min_frames: fields.read("min_frames", |field| frames(field, u64::MAX))?,
+        max_rollback: fields.read("max_rollback", |field| frames(field, u64::MAX))?,
+        max_stall: fields.parse("max_stall", units::share)?,
+        max_stall_duration: fields.parse("max_stall_duration", units::duration)?,
+        max_bandwidth_bits_per_second: fields.parse("max_bandwidth", units::bits_per_second)?,
+        reached: fields.read("reached", situations)?.unwrap_or_default(),
+    })
+}

@@ -1,0 +1,167 @@
+//! Typed access to the tree, with errors that name the key and point at the value.
+
+use std::ops::Range;
+
+use crate::Named;
+use crate::error::{Problem, quoted};
+use crate::names::{self, fold};
+use crate::tree::{Entry, Kind, Node};
+
+/// A value, and the key that it stands under.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub(super) key: &'a str,
+    pub(super) node: &'a Node,
+}
+
+impl<'a> Field<'a> {
+    pub(super) fn problem(self, cause: impl AsRef<str>) -> Problem {
+        Problem::new(self.node.span.clone(), format!("{}: {}", self.key, cause.as_ref()))
+    }
+
+    fn expected(self, wanted: &str) -> Problem {
+        self.problem(match &self.node.kind {
+            Kind::Empty => format!("expected {wanted}, but nothing is given"),
+            Kind::Scalar(text) => format!("expected {wanted}, not {}", quoted(text)),
+            Kind::List(_) => format!("expected {wanted}, not a list"),
+            Kind::Map(_) => format!("expected {wanted}, not a map"),
+        })
+    }
+
+    pub(super) fn is_map(self) -> bool {
+        matches!(self.node.kind, Kind::Map(_))
+    }
+
+    pub(super) fn is_scalar(self) -> bool {
+        matches!(self.node.kind, Kind::Scalar(_))
+    }
+
+    pub(super) fn is_empty(self) -> bool {
+        matches!(self.node.kind, Kind::Empty)
+    }
+
+    /// Whether it is one of these words, however spelt.
+    pub(super) fn is_word(self, words: &[&str]) -> bool {
+        self.text().is_ok_and(|text| words.contains(&fold(text).as_str()))
+    }
+
+    pub(super) fn text(self) -> Result<&'a str, Problem> {
+        match &self.node.kind {
+            Kind::Scalar(text) => Ok(text),
+            _ => Err(self.expected("a single value")),
+        }
+    }
+
+    pub(super) fn parse<T>(
+        self,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<T, Problem> {
+        parse(self.text()?).map_err(|cause| self.problem(cause))
+    }
+
+    pub(super) fn named<T: Named>(self) -> Result<T, Problem> {
+        T::from_name(self.text()?).map_err(|cause| Problem::new(self.node.span.clone(), cause))
+    }
+
+    /// Refuses a word that is reserved for something that this version cannot do.
+    pub(super) fn refuse_unsupported(self, words: &[&str]) -> Result<Self, Problem> {
+        if self.is_word(words) {
+            return Err(self.problem(unsupported(self.text()?)));
+        }
+        Ok(self)
+    }
+
+    /// The items of a list. Nothing is an empty list, and a lone value a list of one.
+    pub(super) fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
+        let nodes = match &self.node.kind {
+            Kind::List(items) => items,
+            Kind::Empty => &[][..],
+            _ => std::slice::from_ref(self.node),
+        };
+        nodes.iter().map(move |node| Self { key: self.key, node })
+    }
+
+    /// The entries of a map, whatever their keys. Nothing is an empty map.
+    pub(super) fn entries(self) -> Result<&'a [Entry], Problem> {
+        match &self.node.kind {
+            Kind::Map(entries) => Ok(entries),
+            Kind::Empty => Ok(&[]),
+            _ => Err(self.expected("keys with values, as in `{key: value}`")),
+        }
+    }
+
+    /// A map that has no key but the known ones. Those in `reserved` belong to the format, but this
+    /// version cannot act on them.
+    pub(super) fn fields(
+        self,
+        known: &[&[&str]],
+        reserved: &[&str],
+    ) -> Result<Fields<'a>, Problem> {
+        let (entries, known) = (self.entries()?, known.iter().copied().flatten().copied());
+        for Entry { key, folded_key, key_span, .. } in entries {
+            // `x-` keys are the author's own: a place to define anchors.
+            if known.clone().any(|known| known == &**folded_key) || folded_key.starts_with("x_") {
+                continue;
+            }
+            let message = if reserved.contains(&&**folded_key) {
+                unsupported(key)
+            } else if key.contains(':') {
+                format!("{} needs a space after its colon", quoted(key))
+            } else {
+                let (key, place, hint) = (quoted(key), self.key, names::hint(key, known));
+                format!("unknown key {key} in {place}{hint}")
+            };
+            return Err(Problem::new(key_span.clone(), message));
+        }
+        Ok(Fields { whole: self, entries })
+    }
+}
+
+fn unsupported(word: &str) -> String {
+    format!("{} is not supported by this version of Lagstorm", quoted(word))
+}
+
+/// A map whose keys are all known.
+pub(super) struct Fields<'a> {
+    pub(super) whole: Field<'a>,
+    entries: &'a [Entry],
+}
+
+impl<'a> Fields<'a> {
+    pub(super) fn entry(&self, key: &str) -> Option<&'a Entry> {
+        self.entries.iter().find(|entry| &*entry.folded_key == key)
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<Field<'a>> {
+        self.entry(key).map(|entry| Field { key: &entry.folded_key, node: &entry.value })
+    }
+
+    pub(super) fn require(&self, key: &str) -> Result<Field<'a>, Problem> {
+        self.get(key).ok_or_else(|| self.whole.problem(format!("`{key}` is missing")))
+    }
+
+    /// Reads a key's value, if it is there.
+    pub(super) fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(Field<'a>) -> Result<T, Problem>,
+    ) -> Result<Option<T>, Problem> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// Parses a key's single value, if it is there.
+    pub(super) fn parse<T>(
+        &self,
+        key: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, Problem> {
+        self.read(key, |field| field.parse(parse))
+    }
+
+    /// Those of `keys` that are there, with their places, in the file's order.
+    pub(super) fn present(&self, keys: &[&str]) -> Vec<(&'a str, Range<usize>)> {
+        (self.entries.iter().filter(|entry| keys.contains(&&*entry.folded_key)))
+            .map(|entry| (&*entry.folded_key, entry.key_span.clone()))
+            .collect()
+    }
+}

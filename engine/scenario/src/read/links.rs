@@ -1,0 +1,179 @@
+//! Link settings, and the keys that pick links.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lagstorm_link::{BurstLoss, Jitter, Reorder};
+
+use super::fields::{Field, Fields};
+use super::peers::{reference, references};
+use crate::error::{Problem, quoted};
+use crate::presets::Preset;
+use crate::{LinkRule, LinkSettings, Links, Peer, units};
+
+pub(super) const SETTINGS: &[&str] = &[
+    "ping",
+    "delay",
+    "jitter",
+    "loss",
+    "burst_loss",
+    "loss_pattern",
+    "reorder",
+    "duplicate",
+    "corrupt",
+    "rate",
+    "queue",
+    "mtu",
+    "preset",
+];
+pub(super) const SELECTORS: &[&str] = &["from", "to", "between", "peer"];
+const RESERVED: &[&str] = &["netem", "trace"];
+
+const NO_LIMIT: &[&str] = &["unlimited", "none", "off"];
+const MAX_RULES: usize = 10_000;
+
+pub(super) fn rules(list: Field, peers: &[Peer]) -> Result<Vec<LinkRule>, Problem> {
+    if let Some(extra) = list.items().nth(MAX_RULES) {
+        return Err(extra.problem("this is over the limit of 10,000 entries"));
+    }
+    list.items().map(|item| rule(item, peers)).collect()
+}
+
+/// Settings, with any keys that pick links among them.
+pub(super) fn rule(field: Field, peers: &[Peer]) -> Result<LinkRule, Problem> {
+    let fields = field.fields(&[SETTINGS, SELECTORS], RESERVED)?;
+    Ok(LinkRule { links: selection(&fields, peers)?, settings: settings(&fields)? })
+}
+
+pub(super) fn settings_alone(field: Field) -> Result<LinkSettings, Problem> {
+    settings(&field.fields(&[SETTINGS], RESERVED)?)
+}
+
+pub(super) fn selection(fields: &Fields, peers: &[Peer]) -> Result<Links, Problem> {
+    let given = fields.present(SELECTORS);
+    if given.len() > 1 && given.iter().any(|(key, _)| !["from", "to"].contains(key)) {
+        let message = "pick links in one way: with `from` and `to`, with `between`, or with `peer`";
+        return Err(Problem::new(given[given.len() - 1].1.clone(), message));
+    }
+    if let Some(peer) = fields.get("peer") {
+        return Ok(Links::Peer(reference(peer, peers)?));
+    }
+    if let Some(between) = fields.get("between") {
+        let ends = references(between, peers, &[])?;
+        return match ends.len() {
+            2.. => Ok(Links::Between(ends)),
+            _ => Err(between.problem("needs two peers, as in `[p1, p2]`")),
+        };
+    }
+    let from = fields.read("from", |field| reference(field, peers))?;
+    match (from, fields.read("to", |field| reference(field, peers))?) {
+        (None, None) => Ok(Links::All),
+        (from, to) if from == to => {
+            Err(fields.require("to")?.problem("a peer has no link to itself"))
+        }
+        (from, to) => Ok(Links::Directed { from, to }),
+    }
+}
+
+fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
+    let preset: LinkSettings =
+        fields.read("preset", Field::named::<Preset>)?.map(Into::into).unwrap_or_default();
+    Ok(LinkSettings {
+        delay: one_way_delay(fields)?.or(preset.delay),
+        jitter: fields.read("jitter", jitter)?.or(preset.jitter),
+        loss: fields.parse("loss", units::share)?.or(preset.loss),
+        burst_loss: fields.read("burst_loss", burst_loss)?,
+        loss_pattern: fields.parse("loss_pattern", loss_pattern)?,
+        reorder: fields.read("reorder", reorder)?,
+        duplicate: fields.parse("duplicate", units::share)?,
+        corrupt: fields.parse("corrupt", units::share)?,
+        bits_per_second: fields.read("rate", |f| limit(f, rate))?.or(preset.bits_per_second),
+        queue: fields.parse("queue", units::duration)?.or(preset.queue),
+        mtu: fields.read("mtu", |field| limit(field, mtu))?,
+    })
+}
+
+fn one_way_delay(fields: &Fields) -> Result<Option<Duration>, Problem> {
+    let ping = fields.parse("ping", units::duration)?.map(|ping| ping / 2);
+    let delay = fields.parse("delay", units::duration)?;
+    match (fields.entry("ping"), fields.entry("delay")) {
+        // What a merge key brings in is an outer place.
+        (Some(a), Some(b)) if a.is_merged != b.is_merged => {
+            Ok(if a.is_merged { delay } else { ping })
+        }
+        (Some(a), Some(b)) => Err(Problem::new(
+            std::cmp::max_by_key(a, b, |entry| entry.key_span.start).key_span.clone(),
+            "give `ping` (the round trip) or `delay` (one way), not both",
+        )),
+        _ => Ok(ping.or(delay)),
+    }
+}
+
+fn jitter(field: Field) -> Result<Jitter, Problem> {
+    if !field.is_map() {
+        return field.parse(units::spread).map(Jitter::uniform);
+    }
+    let fields = field.fields(&[&["amount", "distribution", "reorders"]], &[])?;
+    let mut jitter = Jitter::uniform(fields.require("amount")?.parse(units::spread)?);
+    jitter.distribution = fields.read("distribution", Field::named)?.unwrap_or_default();
+    jitter.reorders = fields.parse("reorders", units::flag)?.unwrap_or(false);
+    Ok(jitter)
+}
+
+fn burst_loss(field: Field) -> Result<BurstLoss, Problem> {
+    if !field.is_map() {
+        return match field.parse(units::share) {
+            Ok(0.0) => Ok(BurstLoss::new(0.0, 1.0)),
+            _ => Err(field.problem("needs a rate and a length, as in `{rate: 5%, length: 4}`")),
+        };
+    }
+    let fields = field.fields(&[&["rate", "length"]], &[])?;
+    let rate = fields.require("rate")?.parse(units::share)?;
+    fields.require("length")?.parse(|text| {
+        let length = units::number(text, &["packets", "packet"])?;
+        if length < 1.0 {
+            Err("a burst has at least 1 packet".to_owned())
+        } else if rate < 1.0 && rate > length / (length + 1.0) + 1e-9 {
+            let least = (rate / (1.0 - rate) * 100.0 - 1e-6).ceil() / 100.0;
+            Err(format!("bursts must average at least {least} packets to lose that share"))
+        } else {
+            Ok(BurstLoss::new(rate, length))
+        }
+    })
+}
+
+fn loss_pattern(text: &str) -> Result<Arc<[bool]>, String> {
+    // Editors turn three dots into an ellipsis.
+    let marks = text.replace('…', "...");
+    let is_lost = |mark: char| match mark {
+        '.' => Ok(false),
+        'x' | 'X' => Ok(true),
+        _ => Err(format!("{} may hold only `.` (arrives) and `x` (lost)", quoted(text))),
+    };
+    marks.chars().filter(|mark| !mark.is_whitespace()).map(is_lost).collect()
+}
+
+fn reorder(field: Field) -> Result<Reorder, Problem> {
+    if !field.is_map() {
+        return Ok(Reorder::new(field.parse(units::share)?, Reorder::DEFAULT_HOLD));
+    }
+    let fields = field.fields(&[&["rate", "by"]], &[])?;
+    let by = fields.parse("by", units::duration)?.unwrap_or(Reorder::DEFAULT_HOLD);
+    Ok(Reorder::new(fields.require("rate")?.parse(units::share)?, by))
+}
+
+fn limit<T>(field: Field, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>, Problem> {
+    if field.is_word(NO_LIMIT) { Ok(None) } else { field.parse(parse).map(Some) }
+}
+
+fn rate(text: &str) -> Result<u64, String> {
+    match units::bits_per_second(text)? {
+        0 => Err("zero is ambiguous; write `rate: unlimited` or `loss: 100%`".to_owned()),
+        rate => Ok(rate),
+    }
+}
+
+/// IPv4 allows nothing below 68.
+fn mtu(text: &str) -> Result<u32, String> {
+    Ok(units::whole(text, 68..=65_535, &["bytes", "b"])? as u32)
+}

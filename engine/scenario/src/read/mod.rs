@@ -1,0 +1,150 @@
+//! From the YAML tree to a [`Scenario`].
+
+mod events;
+mod expect;
+mod fields;
+mod links;
+mod peers;
+
+use std::time::Duration;
+
+use fields::{Field, Fields};
+
+use crate::error::Problem;
+use crate::tree::Node;
+use crate::{GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
+
+const FORMAT: u32 = 1;
+const MAX_TICK_RATE: u64 = 1000;
+const MAX_NAME_CHARS: usize = 200;
+
+const KEYS: &[&str] = &[
+    "name",
+    "description",
+    "duration",
+    "seed",
+    "seeds",
+    "peers",
+    "inputs",
+    "session",
+    "network",
+    "links",
+    "events",
+    "expect",
+    "game",
+    "game_options",
+    "tick_rate",
+    "mode",
+    "format",
+];
+
+pub(crate) fn scenario(root: &Node, stem: &str, games: &[GameInfo]) -> Result<Scenario, Problem> {
+    let root = Field { key: "the scenario", node: root };
+    check_format(root)?;
+    refuse_misplaced_link_key(root)?;
+    let fields = root.fields(&[KEYS], &[])?;
+    if fields.present(KEYS).is_empty() {
+        let message = "the scenario is empty; give it at least one key, such as `duration: 30s`";
+        return Err(Problem::new(0..0, message));
+    }
+    let mode = fields.read("mode", |mode| mode.refuse_unsupported(&["authority"])?.named())?;
+    let game = game(&fields, games)?;
+    let duration = fields.read("duration", positive_duration)?.unwrap_or(Duration::from_secs(30));
+    let peers = peers::read(&fields, duration)?;
+    let description = fields.get("description").filter(|field| !field.is_empty());
+    Ok(Scenario {
+        format: FORMAT,
+        name: fields.read("name", name)?.unwrap_or_else(|| stem.to_owned()),
+        description: description.map_or(Ok(""), Field::text)?.trim_end().to_owned(),
+        mode: mode.unwrap_or(Mode::Rollback),
+        game: game.name().to_owned(),
+        game_options: fields.read("game_options", |f| game_options(f, game))?.unwrap_or_default(),
+        duration,
+        tick_rate: fields.read("tick_rate", tick_rate)?.unwrap_or(60),
+        seed: fields.parse("seed", |text| units::whole(text, 0..=u64::MAX, &[]))?.unwrap_or(0),
+        seeds: fields.parse("seeds", |text| units::whole(text, 1..=MAX_SEEDS, &[]))?.unwrap_or(1),
+        network: fields.read("network", links::settings_alone)?.unwrap_or_default(),
+        links: fields.read("links", |list| links::rules(list, &peers))?.unwrap_or_default(),
+        events: fields.read("events", |f| events::read(f, &peers, duration))?.unwrap_or_default(),
+        expect: fields.read("expect", |map| expect::read(map, &peers))?.unwrap_or_default(),
+        peers,
+    })
+}
+
+/// Comes first, because a newer format may have keys that this version does not know.
+fn check_format(root: Field) -> Result<(), Problem> {
+    let Some(entry) = root.entries()?.iter().find(|entry| &*entry.folded_key == "format") else {
+        return Ok(());
+    };
+    Field { key: "format", node: &entry.value }.parse(|text| {
+        match units::whole(text, 1..=u64::MAX, &[])? {
+            version if version == u64::from(FORMAT) => Ok(()),
+            version => Err(format!(
+                "this version of Lagstorm reads format {FORMAT}, but the file is format {version}"
+            )),
+        }
+    })
+}
+
+/// A link setting at the top level is a slip of indentation, which no nearest name would mend.
+fn refuse_misplaced_link_key(root: Field) -> Result<(), Problem> {
+    match root.entries()?.iter().find(|entry| links::SETTINGS.contains(&&*entry.folded_key)) {
+        Some(entry) => Err(Problem::new(
+            entry.key_span.clone(),
+            format!("`{}` is a link setting; indent it under `network:`", entry.folded_key),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn game<'a>(fields: &Fields, games: &'a [GameInfo]) -> Result<&'a GameInfo, Problem> {
+    match fields.get("game") {
+        Some(field) => GameInfo::find(games, field.text()?)
+            .map_err(|cause| Problem::new(field.node.span.clone(), cause)),
+        None => games.first().ok_or_else(|| fields.whole.problem("no game is registered")),
+    }
+}
+
+fn game_options(field: Field, game: &GameInfo) -> Result<GameOptions, Problem> {
+    let mut options = GameOptions::default();
+    for entry in field.entries()? {
+        game.find_option(&entry.key)
+            .map_err(|cause| Problem::new(entry.key_span.clone(), cause))?;
+        let value = Field { key: &entry.folded_key, node: &entry.value }.text()?;
+        (options.set(game, &entry.key, value))
+            .map_err(|cause| Problem::new(entry.value.span.clone(), cause))?;
+    }
+    Ok(options)
+}
+
+fn name(field: Field) -> Result<String, Problem> {
+    field.parse(|text| match text.trim().chars().count() {
+        1..=MAX_NAME_CHARS => Ok(text.trim().to_owned()),
+        _ => Err(format!("a name has 1 to {MAX_NAME_CHARS} characters")),
+    })
+}
+
+fn positive_duration(field: Field) -> Result<Duration, Problem> {
+    field.parse(|text| match units::duration(text)? {
+        duration if duration >= Duration::from_millis(1) => Ok(duration),
+        _ => Err("must be at least 1ms".to_owned()),
+    })
+}
+
+/// A moment within a run that lasts `duration`.
+fn moment(field: Field, duration: Duration) -> Result<Duration, Problem> {
+    field.parse(|text| match units::duration(text)? {
+        moment if moment < duration => Ok(moment),
+        moment => {
+            Err(format!("{moment:?} is not before the end of the run; `duration` is {duration:?}"))
+        }
+    })
+}
+
+fn tick_rate(field: Field) -> Result<u32, Problem> {
+    Ok(field.parse(|text| units::whole(text, 1..=MAX_TICK_RATE, &["hz", "fps"]))? as u32)
+}
+
+fn frames(field: Field, max: u64) -> Result<u64, Problem> {
+    field.parse(|text| units::whole(text, 0..=max, &["frames", "frame", "f"]))
+}
