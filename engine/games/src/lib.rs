@@ -1,0 +1,5 @@
+//! Reference games, and synthetic players for them. They use integer maths only.
+
+#![forbid(unsafe_code)]
+
+pub mod brawler;
