@@ -1,0 +1,93 @@
+//! The games that can be played, and the netcode that each is played over.
+
+use std::time::Duration;
+
+use lagstorm_rollback::Dump;
+use lagstorm_scenario::{GameInfo, Scenario};
+
+use crate::{GameFactory, Node, NodeError, NodeSetup, RollbackNode, Run, SyncTest, run};
+
+/// The games that scenarios can name. The first added is the default.
+#[derive(Default)]
+pub struct Catalog {
+    games: Vec<GameInfo>,
+    entries: Vec<Box<dyn Entry>>,
+}
+
+/// A game and its netcode, with their types hidden.
+trait Entry: Send + Sync {
+    fn run(&self, scenario: &Scenario, seed: u64, progress: &dyn Fn(Duration)) -> Run;
+    fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
+}
+
+pub(crate) type StartNode<G> =
+    Box<dyn Fn(&NodeSetup) -> Result<Box<dyn Node<G>>, NodeError> + Send + Sync>;
+
+impl<F: GameFactory> Entry for (F, StartNode<F::Game>) {
+    fn run(&self, scenario: &Scenario, seed: u64, progress: &dyn Fn(Duration)) -> Run {
+        run::run(&self.0, &self.1, scenario, seed, progress)
+    }
+
+    fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
+        test.run(&self.0)
+    }
+}
+
+impl Catalog {
+    /// Adds a game, played over Lagstorm's rollback sessions.
+    #[must_use]
+    pub fn with_game<F: GameFactory>(self, factory: F) -> Self {
+        self.with_netcode(factory, RollbackNode::start)
+    }
+
+    /// Adds a game, played over the nodes that `start` makes.
+    #[must_use]
+    pub fn with_netcode<F: GameFactory, N: Node<F::Game> + 'static>(
+        mut self,
+        factory: F,
+        start: impl Fn(&NodeSetup) -> Result<N, NodeError> + Send + Sync + 'static,
+    ) -> Self {
+        let start: StartNode<F::Game> = Box::new(move |setup| Ok(Box::new(start(setup)?)));
+        self.games.push(factory.info());
+        self.entries.push(Box::new((factory, start)));
+        self
+    }
+
+    /// What scenarios are read against.
+    pub fn games(&self) -> &[GameInfo] {
+        &self.games
+    }
+
+    fn entry(&self, game: &str) -> &dyn Entry {
+        let index = self.games.iter().position(|info| info.name() == game);
+        &*self.entries[index.expect("the game's name came from this catalog")]
+    }
+
+    /// Runs a scenario with one seed. A panic in the game or node fails the run.
+    ///
+    /// # Panics
+    /// If the scenario was read against games that are not in this catalog.
+    pub fn run(&self, scenario: &Scenario, seed: u64) -> Run {
+        self.run_with_progress(scenario, seed, &|_| {})
+    }
+
+    pub(crate) fn run_with_progress(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        progress: &dyn Fn(Duration),
+    ) -> Run {
+        self.entry(&scenario.game).run(scenario, seed, progress)
+    }
+
+    /// Runs a sync test, and gives a dump of the first difference that it finds.
+    ///
+    /// # Errors
+    /// If the test could not go on, as when the game panics.
+    ///
+    /// # Panics
+    /// If the test's game is not in this catalog.
+    pub fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
+        self.entry(&test.game).sync_test(test)
+    }
+}

@@ -1,0 +1,143 @@
+//! The scenario's `expect` keys. Each function gives the message of a failure.
+
+use lagstorm_scenario::{Expectations, Named, PeerRef};
+
+use super::Referee;
+use crate::report::millis;
+use crate::world::micros;
+use crate::{PeerReport, RunReport, Violation};
+
+impl Referee {
+    pub(super) fn unmet(&self, expect: &Expectations, run: &RunReport) -> Vec<Violation> {
+        let peers = &run.peers;
+        let outcomes = [
+            (
+                "desync",
+                (expect.desync && run.desyncs.is_empty())
+                    .then(|| "no desync was detected".to_owned()),
+            ),
+            (
+                "disconnected",
+                expect.disconnected.as_ref().and_then(|peers| self.disconnected(peers)),
+            ),
+            ("refused", self.refused(&expect.refused)),
+            ("playing", expect.playing.as_ref().and_then(|peers| self.playing(peers))),
+            ("min_frames", expect.min_frames.and_then(|least| self.min_frames(least))),
+            ("max_rollback", expect.max_rollback.and_then(|most| max_rollback(peers, most))),
+            ("max_stall", expect.max_stall.and_then(|most| max_stall(peers, most))),
+            (
+                "max_stall_duration",
+                expect
+                    .max_stall_duration
+                    .and_then(|most| max_stall_ms(peers, millis(micros(most)))),
+            ),
+            (
+                "max_bandwidth",
+                expect.max_bandwidth_bits_per_second.and_then(|most| max_bandwidth(run, most)),
+            ),
+            ("reached", reached(expect, run)),
+        ];
+        let violation = |(key, message): (&str, Option<String>)| {
+            Some(Violation { kind: format!("expect.{key}"), message: message? })
+        };
+        outcomes.into_iter().filter_map(violation).collect()
+    }
+
+    /// Compares the peers of which `is_so` holds with those expected.
+    fn exactly(
+        &self,
+        what: &str,
+        expected: &[PeerRef],
+        is_so: impl Fn(usize) -> bool,
+    ) -> Option<String> {
+        let everyone = 0..self.peers.len();
+        let is_expected = |peer: usize| expected.iter().any(|named| named.index == peer);
+        let list = |is_listed: &dyn Fn(usize) -> bool| {
+            let names: Vec<&str> =
+                everyone.clone().filter(|&p| is_listed(p)).map(|p| self.name(p)).collect();
+            format!("[{}]", names.join(", "))
+        };
+        (everyone.clone().any(|peer| is_so(peer) != is_expected(peer)))
+            .then(|| format!("{what}: {}, expected {}", list(&is_so), list(&is_expected)))
+    }
+
+    fn disconnected(&self, expected: &[PeerRef]) -> Option<String> {
+        let by_anyone =
+            |peer| (0..self.peers.len()).any(|by| self.membership.has_dropped(by, peer));
+        self.exactly("dropped by another peer", expected, by_anyone)
+    }
+
+    fn refused(&self, expected: &[PeerRef]) -> Option<String> {
+        let first_refusal = |peer: usize| Some((peer, self.membership.refusals(peer).next()?));
+        let message = self
+            .exactly("met a mismatch at the handshake", expected, |p| first_refusal(p).is_some())?;
+        Some(match (0..self.peers.len()).find_map(first_refusal) {
+            Some((peer, (other, reason))) => {
+                format!("{message}; {} refused {}: {reason}", self.name(peer), self.name(other))
+            }
+            None => message,
+        })
+    }
+
+    fn playing(&self, expected: &[PeerRef]) -> Option<String> {
+        let first = expected.first()?;
+        let is_playing = |peer: usize| {
+            self.progress[peer].started_at.is_some()
+                && self.membership.are_together(first.index, peer)
+        };
+        self.exactly(&format!("in {}'s match at the end", first.name), expected, is_playing)
+    }
+
+    /// A frozen process is not running. If all are frozen, all count, or the check could not fail.
+    fn min_frames(&self, least: u64) -> Option<String> {
+        let are_all_frozen = self.at_duration.iter().all(|peer| peer.was_frozen);
+        let running = self.at_duration.iter().filter(|peer| are_all_frozen || !peer.was_frozen);
+        let PeerReport { name, confirmed_frame, .. } =
+            &running.min_by_key(|peer| peer.report.confirmed_frame)?.report;
+        (*confirmed_frame < least).then(|| {
+            format!("{name} had confirmed frame {confirmed_frame}, expected at least {least}")
+        })
+    }
+}
+
+/// The peer with the highest figure, if that is over `most`.
+fn worst(peers: &[PeerReport], most: f64, figure: fn(&PeerReport) -> f64) -> Option<&PeerReport> {
+    peers
+        .iter()
+        .rev()
+        .max_by(|a, b| figure(a).total_cmp(&figure(b)))
+        .filter(|peer| figure(peer) > most)
+}
+
+fn max_rollback(peers: &[PeerReport], most: u64) -> Option<String> {
+    let peer = worst(peers, most as f64, |peer| peer.max_rollback as f64)?;
+    Some(format!("{} rolled back {} frames, expected at most {most}", peer.name, peer.max_rollback))
+}
+
+fn max_stall(peers: &[PeerReport], most: f64) -> Option<String> {
+    let peer @ PeerReport { name, stalled_ticks, ticks, .. } =
+        worst(peers, most, PeerReport::stall_share)?;
+    let (share, most) = (peer.stall_share() * 100.0, (most * 1e8).round() / 1e6);
+    Some(format!(
+        "{name} stalled on {share:.2}% of its ticks ({stalled_ticks} of {ticks}), expected at most {most}%"
+    ))
+}
+
+fn max_stall_ms(peers: &[PeerReport], most: f64) -> Option<String> {
+    let peer = worst(peers, most, |peer| peer.max_stall_ms)?;
+    Some(format!("{} stalled for {}ms, expected at most {most}ms", peer.name, peer.max_stall_ms))
+}
+
+fn max_bandwidth(run: &RunReport, most: u64) -> Option<String> {
+    let link = run.links.iter().rev().max_by_key(|link| link.bits_per_second)?;
+    let [sent, limit] = [link.bits_per_second, most].map(|bits| bits as f64 / 1000.0);
+    (link.bits_per_second > most).then(|| {
+        format!("{} sent {} {sent}kbit a second, expected at most {limit}kbit", link.from, link.to)
+    })
+}
+
+fn reached(expect: &Expectations, run: &RunReport) -> Option<String> {
+    let missed = expect.reached.iter().filter(|situation| !run.reached.contains(situation));
+    let names: Vec<&str> = missed.map(|situation| situation.name()).collect();
+    (!names.is_empty()).then(|| format!("the run never reached {}", names.join(", ")))
+}

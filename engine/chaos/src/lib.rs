@@ -1,0 +1,76 @@
+//! Plays real matches over a simulated network, as a [`Scenario`] dictates, and checks them.
+//!
+//! A [`Catalog`] holds the games that can be played. Each is made by a [`GameFactory`] and networked
+//! by a [`Node`], which is Lagstorm's rollback session unless you give another. The same scenario
+//! and seed give the same run, byte for byte.
+//!
+//! ```
+//! use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses};
+//! use lagstorm_core::{PlainGame, Step};
+//! use lagstorm_scenario::{GameInfo, InputStyle, Scenario};
+//!
+//! #[derive(Clone, serde::Serialize, serde::Deserialize)]
+//! struct Sum(u64);
+//!
+//! impl PlainGame for Sum {
+//!     type Input = u8;
+//!
+//!     fn advance(&mut self, step: &Step<'_, u8>) {
+//!         self.0 += step.inputs().iter().map(|input| u64::from(*input.value())).sum::<u64>();
+//!     }
+//! }
+//!
+//! struct SumFactory;
+//!
+//! impl GameFactory for SumFactory {
+//!     type Game = Sum;
+//!
+//!     fn info(&self) -> GameInfo {
+//!         GameInfo::new("sum")
+//!     }
+//!
+//!     fn create(&self, _setup: &GameSetup) -> Sum {
+//!         Sum(0)
+//!     }
+//!
+//!     fn player(&self, _style: InputStyle, seed: u64) -> Presses<u8> {
+//!         Box::new(seed.to_le_bytes().into_iter().cycle())
+//!     }
+//! }
+//!
+//! let catalog = Catalog::default().with_game(SumFactory);
+//! let yaml = "{duration: 5s, network: {ping: 150ms, loss: 5%}}";
+//! let scenario = Scenario::parse("lossy.yaml".as_ref(), yaml.as_bytes(), catalog.games())?;
+//! let run = catalog.run(&scenario, 7);
+//! assert!(run.report.passed && run.report.peers[0].rollbacks > 0);
+//! # Ok::<(), lagstorm_scenario::Error>(())
+//! ```
+//!
+//! [`Scenario`]: lagstorm_scenario::Scenario
+
+#![forbid(unsafe_code)]
+
+mod campaign;
+mod catalog;
+mod checks;
+mod corruption;
+mod factory;
+mod host;
+mod node;
+mod panic;
+mod report;
+mod rollback_node;
+mod run;
+mod synctest;
+mod world;
+
+pub use campaign::run_campaign;
+pub use catalog::Catalog;
+pub use factory::{GameFactory, GameSetup, Presses};
+pub use host::Host;
+pub use node::{Node, NodeError, NodeSetup, NodeStats};
+pub use report::{
+    DelayReport, DesyncReport, LinkReport, PeerReport, Report, Run, RunReport, Violation,
+};
+pub use rollback_node::RollbackNode;
+pub use synctest::SyncTest;

@@ -1,0 +1,74 @@
+//! The netcode under test, as the simulated world sees it.
+
+use std::net::SocketAddr;
+
+use lagstorm_core::{Game, RejectedPackets, Time};
+use lagstorm_scenario::Scenario;
+
+use crate::Host;
+
+/// Why a node cannot go on. It fails the run.
+pub type NodeError = Box<dyn std::error::Error>;
+
+/// The netcode of one simulated machine: datagrams and time in, datagrams out.
+///
+/// Each time the machine's process wakes, the node is given what waits in its socket, and then
+/// [`wake`](Self::wake) is called. Times are on the machine's own clock, which has its own origin
+/// and may drift.
+pub trait Node<G: Game> {
+    /// Takes a datagram.
+    fn handle_datagram(&mut self, now: Time, from: SocketAddr, datagram: &[u8]);
+
+    /// Does what is due, and says when to wake next. The game, the players and the socket are all
+    /// reached through `host`.
+    ///
+    /// # Errors
+    /// If the node cannot go on.
+    fn wake(&mut self, now: Time, host: &mut Host<'_, G>) -> Result<Time, NodeError>;
+
+    /// Called before the first wake after a freeze, whose time is not to be made up. A process that
+    /// is only slow gets no such call.
+    fn resume(&mut self, now: Time) {
+        let _ = now;
+    }
+
+    /// What only the node can count.
+    fn stats(&self) -> NodeStats {
+        NodeStats::default()
+    }
+
+    /// Whether the run should wait for it before ending, as for a dump that is on its way.
+    fn is_busy(&self) -> bool {
+        false
+    }
+}
+
+/// What a [`Node`] starts from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NodeSetup<'a> {
+    /// The scenario.
+    pub scenario: &'a Scenario,
+    /// This machine's position among the scenario's peers.
+    pub peer: usize,
+    /// Every peer's address, in the same order.
+    pub addresses: &'a [SocketAddr],
+    /// The game's build id.
+    pub build_id: &'a str,
+    /// The seed that the game was made with, which is the same on every peer.
+    pub game_seed: u64,
+    /// For the node's own randomness; different on every peer.
+    pub node_seed: u64,
+}
+
+/// What only a [`Node`] can count. The harness measures everything else itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeStats {
+    /// Remote inputs that differed from the guess in use when they arrived.
+    pub mispredictions: u64,
+    /// Datagrams that it dropped.
+    pub rejected: RejectedPackets,
+    /// The bytes that it now holds in buffers that can grow.
+    pub buffered_bytes: usize,
+}

@@ -1,0 +1,198 @@
+//! What a run found. It holds no wall-clock value, so equal runs give equal reports.
+
+use std::collections::BTreeMap;
+
+use lagstorm_core::RejectedPackets;
+use lagstorm_link::Totals;
+use lagstorm_rollback::Dump;
+use lagstorm_scenario::Situation;
+use serde::Serialize;
+
+const FORMAT: u32 = 1;
+
+/// Every run of one command. `docs/command-line.md` describes its JSON.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format.
+    pub format: u32,
+    /// Whether every run passed.
+    pub passed: bool,
+    /// The runs.
+    pub runs: Vec<RunReport>,
+}
+
+impl Report {
+    /// The report of these runs.
+    pub fn new(runs: Vec<RunReport>) -> Self {
+        Self { format: FORMAT, passed: runs.iter().all(|run| run.passed), runs }
+    }
+}
+
+/// What one scenario gave with one seed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Run {
+    /// The verdict and the figures.
+    pub report: RunReport,
+    /// For each of the report's desyncs, in the same order: its dumps, the one from a peer that
+    /// went wrong first.
+    pub dumps: Vec<Vec<Dump>>,
+}
+
+/// One run's verdict and figures.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RunReport {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The seed.
+    pub seed: u64,
+    /// Whether there is no violation.
+    pub passed: bool,
+    /// A hash of every packet, delivery time and confirmed checksum.
+    pub fingerprint: String,
+    /// The checks and expectations that failed.
+    pub violations: Vec<Violation>,
+    /// The desyncs that were raised, by frame.
+    pub desyncs: Vec<DesyncReport>,
+    /// The situations that the run met.
+    pub reached: Vec<Situation>,
+    /// Each peer's figures.
+    pub peers: Vec<PeerReport>,
+    /// Each link direction's figures.
+    pub links: Vec<LinkReport>,
+    /// The files kept for this run, by kind. Whoever writes them fills this in.
+    pub files: BTreeMap<String, String>,
+}
+
+/// A check or expectation that failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Violation {
+    /// Which, such as `desync` or `expect.max_stall`.
+    pub kind: String,
+    /// What happened.
+    pub message: String,
+}
+
+/// The peers that first disagreed at one frame.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct DesyncReport {
+    /// The first frame that differs.
+    pub frame: u64,
+    /// Those of them whose state was wrong.
+    pub peers: Vec<String>,
+    /// The fields that differ, as JSON Pointers.
+    pub fields: Vec<String>,
+    /// The path of the first dump. Whoever writes it fills this in.
+    pub dump: Option<String>,
+}
+
+/// One peer's figures, up to the scenario's `duration` unless they say otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PeerReport {
+    /// Its name.
+    pub name: String,
+    /// Its newest confirmed frame.
+    pub confirmed_frame: u64,
+    /// The frame that everyone in its match confirmed after `duration`; 0 if there is none.
+    pub final_frame: u64,
+    /// That frame's checksum, in hex.
+    pub final_checksum: Option<String>,
+    /// Times that it went back to an earlier state.
+    pub rollbacks: u64,
+    /// The most frames that it simulated again at once.
+    pub max_rollback: u64,
+    /// Remote inputs that differed from the guess in use when they arrived.
+    pub mispredictions: u64,
+    /// Its ticks in the match, stalled or not.
+    pub ticks: u64,
+    /// Those spent waiting for remote input.
+    pub stalled_ticks: u64,
+    /// Its longest wait.
+    pub max_stall_ms: f64,
+    /// Datagrams that it dropped.
+    pub rejected_packets: RejectedPackets,
+    /// Datagrams that its full socket buffer dropped.
+    pub overflowed_packets: u64,
+    /// The peers that it dropped, at any time.
+    pub dropped: Vec<String>,
+}
+
+impl PeerReport {
+    /// The share of its ticks that were stalled, from 0 to 1.
+    pub fn stall_share(&self) -> f64 {
+        self.stalled_ticks as f64 / self.ticks.max(1) as f64
+    }
+}
+
+/// One link direction's figures, for the packets sent before `duration`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LinkReport {
+    /// The sender.
+    pub from: String,
+    /// The receiver.
+    pub to: String,
+    /// Packets sent.
+    pub packets: u64,
+    /// Their UDP payload.
+    pub bytes: u64,
+    /// Packets lost, to any cause on the link.
+    pub lost: u64,
+    /// Runs of consecutive lost packets.
+    pub loss_bursts: u64,
+    /// Packets that arrived twice.
+    pub duplicated: u64,
+    /// Packets that were held back, or that overtook another through jitter.
+    pub reordered: u64,
+    /// Packets that had a bit flipped.
+    pub corrupted: u64,
+    /// The delay of the packets that arrived.
+    pub delay_ms: DelayReport,
+    /// The mean rate sent, IP and UDP headers included.
+    pub bits_per_second: u64,
+}
+
+/// One-way delays in milliseconds; all 0 if nothing arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct DelayReport {
+    /// The shortest.
+    pub min: f64,
+    /// The mean.
+    pub mean: f64,
+    /// The longest.
+    pub max: f64,
+}
+
+pub(crate) fn millis(micros: u64) -> f64 {
+    micros as f64 / 1000.0
+}
+
+impl LinkReport {
+    pub(crate) fn new(from: &str, to: &str, totals: &Totals, duration_micros: u64) -> Self {
+        let wire_bytes = totals.bytes + totals.packets * lagstorm_link::HEADER_BYTES as u64;
+        Self {
+            from: from.to_owned(),
+            to: to.to_owned(),
+            packets: totals.packets,
+            bytes: totals.bytes,
+            lost: totals.lost,
+            loss_bursts: totals.loss_bursts,
+            duplicated: totals.duplicated,
+            reordered: totals.reordered,
+            corrupted: totals.corrupted,
+            delay_ms: DelayReport {
+                min: millis(totals.min_delay_micros),
+                mean: millis(totals.mean_delay_micros()),
+                max: millis(totals.max_delay_micros),
+            },
+            bits_per_second: (u128::from(wire_bytes) * 8_000_000).div_ceil(duration_micros.into())
+                as u64,
+        }
+    }
+}

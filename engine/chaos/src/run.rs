@@ -1,0 +1,37 @@
+//! One scenario with one seed, from start to verdict.
+
+use std::time::Duration;
+
+use lagstorm_scenario::Scenario;
+
+use crate::catalog::StartNode;
+use crate::checks::Referee;
+use crate::factory::Maker;
+use crate::world::{Paths, World};
+use crate::{GameFactory, Run, panic};
+
+pub(crate) fn run<F: GameFactory>(
+    factory: &F,
+    start_node: &StartNode<F::Game>,
+    scenario: &Scenario,
+    seed: u64,
+    progress: &dyn Fn(Duration),
+) -> Run {
+    // These outlive a panic, so that the report still has the figures up to it.
+    let (mut referee, mut paths) = (Referee::new(scenario), Paths::new(scenario, seed));
+    let maker = Maker {
+        factory,
+        players: scenario.players(),
+        options: &scenario.game_options,
+        run_seed: seed,
+    };
+    let outcome = panic::catch(|| {
+        World::new(scenario, maker, start_node, &mut referee, &mut paths)?.run(progress)
+    });
+    match outcome {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => referee.abort("node-error", &format!("stopped: {error}")),
+        Err(message) => referee.abort("panic", &format!("panicked: {message}")),
+    }
+    referee.verdict(scenario, seed, paths.reports())
+}

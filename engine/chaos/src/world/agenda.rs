@@ -1,0 +1,80 @@
+//! The one queue of everything that is yet to happen, in microseconds of true time.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use super::sockets::Datagram;
+
+pub(super) enum Happening {
+    /// The scenario's event with this index begins, or ends.
+    Begin(usize),
+    End(usize),
+    /// The scenario's `duration` is up.
+    Heal,
+    Start(usize),
+    Arrival(Box<Datagram>),
+    Wake(usize),
+    /// The checks that look at the whole world are due.
+    Audit,
+}
+
+impl Happening {
+    /// Within one microsecond: the world changes, then datagrams land, then processes read them.
+    fn rank(&self) -> u64 {
+        match self {
+            Self::Begin(_) | Self::End(_) | Self::Heal | Self::Start(_) => 0,
+            Self::Arrival(_) => 1,
+            Self::Wake(_) => 2,
+            Self::Audit => 3,
+        }
+    }
+}
+
+struct Entry {
+    /// The time, and then the rank and the order of adding.
+    key: (u64, u64),
+    happening: Happening,
+}
+
+/// Reversed, to make the heap give the earliest first.
+impl Ord for Entry {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.key.cmp(&self.key)
+    }
+}
+
+impl PartialOrd for Entry {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for Entry {}
+
+#[derive(Default)]
+pub(super) struct Agenda {
+    entries: BinaryHeap<Entry>,
+    added: u64,
+}
+
+impl Agenda {
+    pub(super) fn add(&mut self, at_micros: u64, happening: Happening) {
+        self.added += 1;
+        self.entries
+            .push(Entry { key: (at_micros, happening.rank() << 62 | self.added), happening });
+    }
+
+    pub(super) fn next_micros(&self) -> u64 {
+        self.entries.peek().map_or(u64::MAX, |entry| entry.key.0)
+    }
+
+    pub(super) fn pop(&mut self) -> Option<(u64, Happening)> {
+        self.entries.pop().map(|entry| (entry.key.0, entry.happening))
+    }
+}
