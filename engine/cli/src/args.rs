@@ -1,0 +1,101 @@
+//! The commands and their flags.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum, value_parser};
+use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION};
+use lagstorm_scenario::{InputStyle, MAX_SEEDS, Named};
+
+/// Plays matches over a simulated bad network, and says whether they stayed in step.
+#[derive(Parser)]
+#[command(
+    name = "lagstorm",
+    version,
+    after_help = "Exit status: 0 if all passed, 1 if a check failed, 2 for bad input or usage."
+)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Print one JSON document, and nothing else, on standard output
+    #[arg(long, global = true, display_order = 100)]
+    pub(crate) json: bool,
+    /// The folder for reports and dumps
+    #[arg(long, global = true, value_name = "DIR", default_value = "reports", display_order = 101)]
+    pub(crate) out: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run scenarios
+    Run(RunArgs),
+    /// Validate scenarios without running them; --json prints them resolved
+    Check {
+        /// Scenario files, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Check a game's determinism: roll back on every frame, with no network, and compare
+    Synctest(SyncTestArgs),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RunArgs {
+    /// Scenario files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The first seed, in place of each scenario's own
+    #[arg(long, value_name = "N")]
+    pub(crate) seed: Option<u64>,
+    /// How many seeds to run, in place of each scenario's own number
+    #[arg(long, value_name = "K", value_parser = value_parser!(u64).range(1..=MAX_SEEDS))]
+    pub(crate) seeds: Option<u64>,
+    /// How many runs at once [default: one for each core]
+    #[arg(long, short, value_name = "J", value_parser = jobs)]
+    pub(crate) jobs: Option<NonZeroUsize>,
+    /// Which runs get a folder of their own files
+    #[arg(long, value_enum, default_value_t = Keep::Failures, ignore_case = true)]
+    pub(crate) keep: Keep,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Keep {
+    /// Those that fail or desync
+    Failures,
+    /// Every run
+    All,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct SyncTestArgs {
+    /// The game [default: the first one registered]
+    #[arg(long, value_name = "G")]
+    pub(crate) game: Option<String>,
+    /// An option for the game; may be repeated
+    #[arg(long, value_name = "K=V", value_parser = key_and_value)]
+    pub(crate) game_option: Vec<(String, String)>,
+    /// How many players
+    #[arg(long, default_value_t = 2, value_parser = value_parser!(u8).range(1..=MAX_PLAYERS as i64))]
+    pub(crate) players: u8,
+    /// How they play: idle, mash, hold or combos
+    #[arg(long, default_value = "combos", value_parser = InputStyle::from_name)]
+    pub(crate) inputs: InputStyle,
+    /// How many frames to play
+    #[arg(long, default_value_t = 3600, value_parser = value_parser!(u64).range(2..=100_000_000))]
+    pub(crate) frames: u64,
+    /// How many frames to roll back each time
+    #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..=i64::from(MAX_PREDICTION)))]
+    pub(crate) distance: u32,
+    /// The seed of the game and the players
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, as in bug=map-order")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a whole number of at least 1")
+}

@@ -1,0 +1,39 @@
+//! The reference games, made ready for the harness.
+
+use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses};
+use lagstorm_games::brawler::{Brawler, Bug, BuggyBrawler, Buttons, players};
+use lagstorm_scenario::{GameInfo, InputStyle};
+
+/// The games that the `lagstorm` binary has.
+pub fn reference_games() -> Catalog {
+    Catalog::default().with_game(BrawlerFactory)
+}
+
+struct BrawlerFactory;
+
+impl GameFactory for BrawlerFactory {
+    type Game = BuggyBrawler;
+
+    fn info(&self) -> GameInfo {
+        GameInfo::new("brawler")
+            .choice("bug", Bug::NAMED.iter().map(|(name, _)| *name).chain(["none"]))
+    }
+
+    fn build_id(&self) -> &str {
+        env!("CARGO_PKG_VERSION")
+    }
+
+    fn create(&self, setup: &GameSetup) -> BuggyBrawler {
+        let named = Bug::NAMED.iter().find(|(name, _)| Some(*name) == setup.options.get("bug"));
+        let game = Brawler::new(setup.players, setup.seed);
+        BuggyBrawler::new(game, named.map(|(_, bug)| *bug), setup.machine_seed)
+    }
+
+    fn player(&self, style: InputStyle, seed: u64) -> Presses<Buttons> {
+        match style {
+            InputStyle::Mash => Box::new(players::mash(seed)),
+            InputStyle::Hold => Box::new(players::hold(seed)),
+            _ => Box::new(players::combos(seed)),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The `lagstorm` command line, as a library, so that it can run any [`Catalog`] of games.
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     lagstorm::main(&lagstorm::reference_games())
+//! }
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod commands;
+mod games;
+mod out_dir;
+mod sources;
+mod terminal;
+
+use std::process::ExitCode;
+
+use args::{Args, Command};
+use clap::Parser;
+use commands::Verdict;
+pub use games::reference_games;
+pub use lagstorm_chaos::Catalog;
+
+/// Runs the command in this process's arguments.
+///
+/// The exit status is 0 if everything passed, 1 if a check or expectation failed, and 2 for bad
+/// input or usage.
+pub fn main(catalog: &Catalog) -> ExitCode {
+    let Args { command, json, out } = Args::parse();
+    let terminal = terminal::Terminal { is_json: json };
+    let outcome = match command {
+        Command::Run(args) => commands::run(catalog, &args, &out, terminal),
+        Command::Check { paths } => commands::check(catalog, &paths, terminal),
+        Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
+    };
+    match outcome {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::from(1),
+        Err(refusal) => {
+            refusal.show(terminal);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The `--out` folder. A file appears there whole or not at all.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::terminal::write_json;
+
+const RUNS_FOLDER: &str = "runs";
+const SEED_MARK: &str = "-seed-";
+pub(crate) const SCENARIO_COPY: &str = "scenario.yaml";
+pub(crate) const DUMP_PREFIX: &str = "desync-";
+
+const MAX_SLUG_BYTES: usize = 100;
+
+pub(crate) fn run_folder(slug: &str, seed: u64) -> String {
+    format!("{RUNS_FOLDER}/{slug}{SEED_MARK}{seed}")
+}
+
+/// Whether an earlier command kept this file, in any `--out`.
+pub(crate) fn is_scenario_copy(path: &Path) -> bool {
+    let names: Vec<_> = path.iter().rev().take(3).map(|name| name.to_string_lossy()).collect();
+    matches!(&names[..], [file, run, runs]
+        if file == SCENARIO_COPY && run.contains(SEED_MARK) && runs == RUNS_FOLDER)
+}
+
+pub(crate) struct OutDir<'a>(&'a Path);
+
+fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write to {}: {error}", path.display()))
+}
+
+impl<'a> OutDir<'a> {
+    /// Makes the folder and tries it, so that no work is done that could not be saved.
+    pub(crate) fn open(root: &'a Path) -> io::Result<Self> {
+        if root.is_file() {
+            return Err(cannot_write(root, &io::ErrorKind::NotADirectory.into()));
+        }
+        (fs::create_dir_all(root).and_then(|()| tempfile::tempfile_in(root)))
+            .map_err(|error| cannot_write(root, &error))?;
+        Ok(Self(root))
+    }
+
+    /// Beside a newer copy of the scenario, an older run's dumps would be false evidence.
+    pub(crate) fn remove_dumps(&self, folder: &str) -> io::Result<()> {
+        for entry in fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten() {
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            if name.starts_with(DUMP_PREFIX) && name.ends_with(".json") {
+                fs::remove_file(&path).map_err(|error| cannot_write(&path, &error))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn write_bytes(&self, relative: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+        self.write(relative, |file| file.write_all(bytes))
+    }
+
+    pub(crate) fn write_json(
+        &self,
+        relative: &str,
+        document: &impl Serialize,
+    ) -> io::Result<PathBuf> {
+        self.write(relative, |file| write_json(file, document))
+    }
+
+    fn write(
+        &self,
+        relative: &str,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<PathBuf> {
+        let path = self.0.join(relative);
+        let folder = path.parent().unwrap_or(self.0);
+        let write = || {
+            fs::create_dir_all(folder)?;
+            // Made by hand, as the crate's own files can be read by their owner alone.
+            let mut file =
+                tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+            fill(file.as_file_mut())?;
+            file.persist(&path).map_err(|failure| failure.error)
+        };
+        write().map_err(|error| cannot_write(&path, &error))?;
+        Ok(path)
+    }
+}
+
+/// Turns users' names into parts of file names that are safe, and distinct even where case is not.
+#[derive(Default)]
+pub(crate) struct Slugs(BTreeSet<String>);
+
+impl Slugs {
+    pub(crate) fn claim(&mut self, name: &str) -> String {
+        let is_unsafe = |c: char| !c.is_alphanumeric() && c != '-';
+        let mut slug = name.trim_start_matches('-').to_lowercase().replace(is_unsafe, "_");
+        slug.truncate(slug.floor_char_boundary(MAX_SLUG_BYTES));
+        let mut candidates =
+            std::iter::once(slug.clone()).chain((2..).map(|n| format!("{slug}.{n}")));
+        candidates
+            .find(|candidate| self.0.insert(candidate.clone()))
+            .expect("the candidates never end")
+    }
+}

@@ -1,0 +1,153 @@
+//! What a command's runs gave.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anstyle::Style;
+use lagstorm_chaos::{PeerReport, RunReport};
+use lagstorm_rollback::{Dump, Value};
+use unicode_width::UnicodeWidthChar;
+
+use crate::style::{BAD, FAINT, GOOD, STRONG};
+use crate::table::{self, Cell};
+use crate::{counted, printable};
+
+const MAX_NAME_WIDTH: usize = 34;
+const MAX_DETAILED_FAILURES: usize = 3;
+const MAX_SHOWN_VIOLATIONS: usize = 5;
+const MAX_SHOWN_FIELDS: usize = 8;
+
+fn shortened(text: &str, max_width: usize) -> String {
+    let text = printable(text);
+    let mut width = 0;
+    let mut is_over = |c: char| {
+        width += c.width().unwrap_or(0);
+        width > max_width
+    };
+    match text.char_indices().find(|&(_, c)| is_over(c)) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}
+
+/// One row for each scenario's runs. Each figure is the worst of any peer or link in any of them.
+pub fn results_table<'a>(scenarios: impl Iterator<Item = &'a [RunReport]>) -> String {
+    let headings =
+        ["", "scenario", "passed", "frames", "rollbacks", "deepest", "stalled", "kbit/s", "notes"];
+    let mut rows = vec![headings.map(|heading| (FAINT, heading.to_owned()))];
+    rows.extend(scenarios.map(row));
+    table::render(&rows, 2..8)
+}
+
+fn row(runs: &[RunReport]) -> [Cell; 9] {
+    let plain = |text: String| (Style::new(), text);
+    let peers = || runs.iter().flat_map(|run| &run.peers);
+    let most = |figure: fn(&PeerReport) -> u64| peers().map(figure).max().unwrap_or(0).to_string();
+    let passed = runs.iter().filter(|run| run.passed).count();
+    let bits = runs.iter().flat_map(|run| &run.links).map(|link| link.bits_per_second).max();
+    [
+        if passed == runs.len() { (GOOD, "ok".to_owned()) } else { (BAD, "FAIL".to_owned()) },
+        plain(shortened(runs.first().map_or("", |run| &run.scenario), MAX_NAME_WIDTH)),
+        plain(format!("{passed}/{}", runs.len())),
+        plain(peers().map(|peer| peer.confirmed_frame).min().unwrap_or(0).to_string()),
+        plain(most(|peer| peer.rollbacks)),
+        plain(most(|peer| peer.max_rollback)),
+        plain(format!("{:.1}%", peers().map(PeerReport::stall_share).fold(0.0, f64::max) * 100.0)),
+        plain(format!("{:.1}", bits.unwrap_or(0) as f64 / 1000.0)),
+        plain(notes(runs)),
+    ]
+}
+
+/// What a run can pass with, but that the figures would hide.
+fn notes(runs: &[RunReport]) -> String {
+    let peers = || runs.iter().flat_map(|run| &run.peers);
+    let notes = [
+        ("never started", peers().any(|peer| peer.ticks == 0)),
+        ("drop", peers().any(|peer| !peer.dropped.is_empty())),
+        ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),
+    ];
+    notes.iter().filter(|(_, is_so)| *is_so).map(|(note, _)| *note).collect::<Vec<_>>().join(", ")
+}
+
+/// A paragraph for each of one scenario's first failed runs, and then a line for each of the rest.
+/// Dumps are under `out`, and `command` gives what repeats a seed.
+pub fn failures(runs: &[RunReport], out: &Path, command: impl Fn(u64) -> String) -> Vec<String> {
+    let failed: Vec<&RunReport> = runs.iter().filter(|run| !run.passed).collect();
+    let (detailed, rest) = failed.split_at(failed.len().min(MAX_DETAILED_FAILURES));
+    let mut paragraphs: Vec<String> =
+        detailed.iter().map(|run| failure(run, out, &command(run.seed))).collect();
+    if let Some(first) = rest.first() {
+        let (name, more) = (printable(&first.scenario), counted(rest.len(), "more seed"));
+        let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}{name}, {more}{STRONG:#}\n");
+        for run in rest {
+            let kind = run.violations.first().map_or("", |violation| &violation.kind);
+            let _ = writeln!(text, "  {}  {FAINT}# {kind}{FAINT:#}", printable(&command(run.seed)));
+        }
+        paragraphs.push(text);
+    }
+    paragraphs
+}
+
+fn failure(run: &RunReport, out: &Path, command: &str) -> String {
+    let mut text = format!(
+        "{BAD}FAIL{BAD:#} {STRONG}{}, seed {}{STRONG:#}\n",
+        printable(&run.scenario),
+        run.seed
+    );
+    for violation in run.violations.iter().take(MAX_SHOWN_VIOLATIONS) {
+        let _ = writeln!(text, "  {}: {}", violation.kind, printable(&violation.message));
+    }
+    if let Some(more @ 1..) = run.violations.len().checked_sub(MAX_SHOWN_VIOLATIONS) {
+        let _ = writeln!(text, "  and {} in the report", counted(more, "more violation"));
+    }
+    if let Some(dump) = run.desyncs.iter().find_map(|desync| desync.dump.as_ref()) {
+        let _ = writeln!(
+            text,
+            "  {FAINT}dump:{FAINT:#} {}",
+            printable(&out.join(dump).to_string_lossy())
+        );
+    }
+    let _ = writeln!(text, "  {FAINT}repeat it:{FAINT:#} {}", printable(command));
+    text
+}
+
+/// The closing lines: the counts, and how much was simulated in how long.
+pub fn summary(
+    runs: &[RunReport],
+    simulated: Duration,
+    elapsed: Duration,
+    report: &Path,
+) -> String {
+    let passed = runs.iter().filter(|run| run.passed).count();
+    let style = if passed == runs.len() { GOOD } else { BAD };
+    let speed = simulated.as_secs_f64() / elapsed.as_secs_f64().max(1e-6);
+    format!(
+        "Simulated {:.0} s in {:.2} s ({speed:.0} times real time). Report: {}\n\
+         {style}{passed} passed, {} failed{style:#}\n",
+        simulated.as_secs_f64(),
+        elapsed.as_secs_f64(),
+        printable(&report.to_string_lossy()),
+        runs.len() - passed,
+    )
+}
+
+/// A dump's frame, its differing fields side by side, and its notes.
+pub fn desync_details(dump: &Dump) -> String {
+    let cells = |style: Style, texts: [&str; 3]| texts.map(|text| (style, shortened(text, 40)));
+    let mut rows = vec![cells(FAINT, ["field", &dump.peers[0].name, &dump.peers[1].name])];
+    for difference in dump.diff.iter().take(MAX_SHOWN_FIELDS) {
+        let [local, remote] = [&difference.local, &difference.remote]
+            .map(|value| value.as_ref().map_or("missing".to_owned(), Value::to_string));
+        rows.push(cells(Style::new(), [&difference.path, &local, &remote]));
+    }
+    let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}frame {} differs{STRONG:#}\n", dump.frame);
+    let more = dump.diff.len().checked_sub(MAX_SHOWN_FIELDS).filter(|&more| more > 0);
+    let more = more.map(|more| format!("and {}", counted(more, "more field")));
+    let (table, notes) =
+        (table::render(&rows, 1..3), dump.notes.iter().map(|note| printable(note)));
+    for line in table.lines().map(str::to_owned).chain(more).chain(notes) {
+        let _ = writeln!(text, "  {line}");
+    }
+    text
+}

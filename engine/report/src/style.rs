@@ -1,0 +1,24 @@
+//! Colours, and text that is safe to print.
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const STRONG: Style = Style::new().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
+
+/// Whether a terminal would act on this character, or reorder the line around it.
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text`, with every character that a terminal would act on spelt as an escape.
+pub fn printable(text: &str) -> String {
+    let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(spell).collect()
+}
+
+/// A number and a noun whose plural ends in `s`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,5 @@
+description: Only a rollback of six frames or more across a fireball's spawn goes wrong.
+seeds: 3
+game_options: {bug: deep-rollback}
+network: {ping: 220ms, jitter: 30ms, loss: 5%}
+expect: {desync: true}
