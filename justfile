@@ -1,0 +1,20 @@
+# Run every scenario. Extra arguments go to `lagstorm run`, as in `just chaos --seeds 100`.
+[positional-arguments]
+chaos *ARGS:
+    cargo run --release --locked -- run scenarios "$@"
+
+# Run the tests.
+test:
+    cargo test --locked
+
+# Check formatting, lints and documentation.
+lint:
+    cargo fmt --check
+    cargo clippy --locked --all-targets -- --deny warnings
+    RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --lib
+
+# Run the snapshot tests, then accept or reject each snapshot that changed.
+review:
+    @cargo insta --version > /dev/null 2>&1 || cargo install --locked cargo-insta
+    cargo insta test --package lagstorm --test cli
+    cargo insta review --workspace
