@@ -106,10 +106,16 @@ impl<G: Game> Game for Host<'_, G> {
     }
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, G::Input, G::Snapshot>) {
-        if self.referee.handle_confirm(self.peer, frame.frame().get(), frame.checksum()) {
+        if let Some(checksum) = frame.checksum()
+            && self.referee.handle_confirm(self.peer, frame.frame().get(), checksum)
+        {
             self.references.check(self.referee, self.peer, frame, &self.console.corruptions);
         }
         self.console.game.confirm(frame);
+    }
+
+    fn accept_resync(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
+        self.console.game.accept_resync(frame, theirs)
     }
 
     fn checksum(snapshot: &G::Snapshot) -> Option<u64> {

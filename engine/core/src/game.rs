@@ -49,6 +49,13 @@ pub trait Game {
         let _ = frame;
     }
 
+    /// Whether to give up this peer's state for another's, after a desync. `theirs` is that peer's
+    /// confirmed state at `frame`. Refuse one that your game's rules could not have led to.
+    fn accept_resync(&mut self, frame: Frame, theirs: &Self::Snapshot) -> bool {
+        let _ = (frame, theirs);
+        true
+    }
+
     /// The game's own checksum, compared in place of one over the snapshot's canonical bytes.
     fn checksum(snapshot: &Self::Snapshot) -> Option<u64> {
         let _ = snapshot;
@@ -63,6 +70,12 @@ pub trait PlainGame: Clone + Snapshot {
 
     /// Simulates one frame. The same state and inputs must give the same state on every machine.
     fn advance(&mut self, step: &Step<'_, Self::Input>);
+
+    /// See [`Game::accept_resync`].
+    fn accept_resync(&self, frame: Frame, theirs: &Self) -> bool {
+        let _ = (frame, theirs);
+        true
+    }
 }
 
 impl<T: PlainGame> Game for T {
@@ -83,6 +96,10 @@ impl<T: PlainGame> Game for T {
 
     fn load(&mut self, snapshot: &T) {
         self.clone_from(snapshot);
+    }
+
+    fn accept_resync(&mut self, frame: Frame, theirs: &T) -> bool {
+        PlainGame::accept_resync(self, frame, theirs)
     }
 }
 
@@ -175,8 +192,7 @@ impl<'a, I> Step<'a, I> {
 pub struct ConfirmedFrame<'a, I, S> {
     frame: Frame,
     inputs: &'a [PlayerInput<I>],
-    snapshot: &'a S,
-    checksum: Checksum,
+    state: Option<(&'a S, Checksum)>,
 }
 
 impl<'a, I, S> ConfirmedFrame<'a, I, S> {
@@ -187,7 +203,12 @@ impl<'a, I, S> ConfirmedFrame<'a, I, S> {
         snapshot: &'a S,
         checksum: Checksum,
     ) -> Self {
-        Self { frame, inputs, snapshot, checksum }
+        Self { frame, inputs, state: Some((snapshot, checksum)) }
+    }
+
+    /// Describes a confirmed frame that sparse saving passed over.
+    pub const fn unsaved(frame: Frame, inputs: &'a [PlayerInput<I>]) -> Self {
+        Self { frame, inputs, state: None }
     }
 
     /// Its number; the first is 1.
@@ -200,13 +221,13 @@ impl<'a, I, S> ConfirmedFrame<'a, I, S> {
         self.inputs
     }
 
-    /// Its state.
-    pub const fn snapshot(&self) -> &'a S {
-        self.snapshot
+    /// Its state. Only sparse saving leaves frames without one.
+    pub fn snapshot(&self) -> Option<&'a S> {
+        self.state.map(|(snapshot, _)| snapshot)
     }
 
-    /// The checksum of its state.
-    pub const fn checksum(&self) -> Checksum {
-        self.checksum
+    /// The checksum of its state, if that was saved.
+    pub fn checksum(&self) -> Option<Checksum> {
+        self.state.map(|(_, checksum)| checksum)
     }
 }

@@ -100,7 +100,8 @@ impl<G: Game> References<G> {
         corruptions: &[Corruption],
     ) {
         let frame = confirmed.frame().get();
-        self.record_state(referee, peer, frame, confirmed.snapshot());
+        let Some(state) = confirmed.snapshot() else { return };
+        self.record_state(referee, peer, frame, state);
         if self.references[peer].is_abandoned {
             return;
         }
@@ -116,7 +117,7 @@ impl<G: Game> References<G> {
         let Reference { game, snapshot, .. } = &mut self.references[peer];
         corruption::advance(game, &Step::new(confirmed.frame(), &self.inputs), corruptions);
         game.save_over(snapshot);
-        self.check_state(referee, peer, frame, confirmed.snapshot());
+        self.check_state(referee, peer, frame, state);
     }
 
     fn record_state(

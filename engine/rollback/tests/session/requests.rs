@@ -83,7 +83,7 @@ fn a_games_own_checksum_is_the_one_confirmed() {
                 let state = State { hp: 0xbeef, ..State::default() };
                 slot.checksum_with(|state| Some(state.hp.into())).store(state);
             }
-            Request::Confirm(frame) => checksums.push(frame.checksum()),
+            Request::Confirm(frame) => checksums.extend(frame.checksum()),
             _ => {}
         }
     }

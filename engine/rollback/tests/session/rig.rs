@@ -56,7 +56,7 @@ impl Game for World {
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, Vec<u8>, State>) {
         assert_eq!(frame.frame().get(), self.confirmed.len() as u64 + 1);
-        self.confirmed.push((frame.inputs().to_vec(), frame.snapshot().mix));
+        self.confirmed.push((frame.inputs().to_vec(), frame.snapshot().unwrap().mix));
     }
 }
 
