@@ -9,7 +9,7 @@ use lagstorm_scenario::{Action, Error, GameInfo, InputStyle, PredictorKind, Scen
 use proptest::prelude::*;
 
 fn parse_bytes(bytes: &[u8]) -> Result<Scenario, Error> {
-    let games = [GameInfo::new("brawler").choice("bug", ["map-order"])];
+    let games = [GameInfo::new("brawler").choice("bug", ["map-order"]).integer("units", 1..=5000)];
     Scenario::parse("dir/test.yaml".as_ref(), bytes, &games)
 }
 
@@ -115,6 +115,16 @@ expect: {playing: ann, max_bandwidth: 64kbit}",
     assert_eq!((link.bits_per_second, link.duplicate, link.corrupt), (Some(256_000), 0.02, 0.01));
     assert_eq!(scenario.expect.playing.unwrap()[0].name, "Ann");
     assert_eq!(scenario.expect.max_bandwidth_bits_per_second, Some(64_000));
+}
+
+#[test]
+fn an_integer_option_is_read_within_its_limits() {
+    let options = |yaml| parse(yaml).game_options;
+    assert_eq!(options("game_options:\n  Units: 5,000").integer("units"), Some(5000));
+    assert_eq!(options("game_options: {}").integer("units"), None);
+    let refused = refusal("game_options: {units: 5001}");
+    assert!(refused.ends_with(":1:23: units: `5001` is outside the limits of 1 to 5000"));
+    assert!(refusal("game_options: {units: many}").contains("expected a whole number"));
 }
 
 #[test]
