@@ -2,25 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Value;
 
 /// One field that differs between two states.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Difference {
     /// The field, as a JSON Pointer such as `/players/0/hp`.
     pub path: String,
     /// Its value in the first state, if it is there.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub local: Option<Value>,
     /// Its value in the second state, if it is there.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub remote: Option<Value>,
     /// For two floats that are not NaN: how many representable values apart they are.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ulps: Option<u64>,
+}
+
+/// A field that is there and `null` is not a missing one.
+fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(field).map(Some)
 }
 
 /// The first `limit` fields that differ, in the order of the states' fields. Floats are compared as

@@ -9,7 +9,9 @@ use serde::Serialize;
 use crate::desync::dump::Identity;
 use crate::input::{InputQueue, Presses};
 use crate::link::Link;
+use crate::replay::{Header, Recorder, RosterEntry};
 use crate::session::Settings;
+use crate::witness::Witness;
 use crate::{BuildError, Neutral, Predictor, RepeatLast, Session};
 
 /// The most players in a match.
@@ -74,6 +76,7 @@ pub struct SessionBuilder<I, A> {
     key: Key,
     roster: Vec<Peer<A>>,
     settings: Settings,
+    records_replay: bool,
     predictor: Box<dyn Fn() -> Box<dyn Predictor<I>>>,
 }
 
@@ -92,6 +95,7 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
                 checksum: ChecksumKind::Crc32,
                 disconnect_timeout: Duration::from_secs(5),
             },
+            records_replay: false,
             predictor: Box::new(|| Box::new(RepeatLast::default())),
         }
     }
@@ -158,6 +162,12 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
         self
     }
 
+    /// Records the match, for [`Session::poll_replay`] to give out.
+    pub fn record_replay(mut self) -> Self {
+        self.records_replay = true;
+        self
+    }
+
     /// Builds the session.
     ///
     /// `entropy` must be random and new for each session. The handshake's nonces come from it, and
@@ -170,6 +180,7 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
         self.check_settings()?;
         let terms = self.terms()?;
         let all_players: usize = self.roster.iter().map(|peer| peer.players).sum();
+        let witness = Witness::new(self.records_replay.then(|| self.recorder(local)));
         let Self { mut identity, key, roster, settings, predictor, .. } = self;
 
         let (mut links, mut queues, mut local_players) = (Vec::new(), Vec::new(), 0..0);
@@ -188,7 +199,18 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
             }
         }
         let presses = Presses::new(local_players, all_players)?;
-        Ok(Session::new(settings, identity, local, presses, links, queues))
+        Ok(Session::new(settings, identity, local, presses, links, queues, witness))
+    }
+
+    fn recorder(&self, local: PeerId) -> Recorder {
+        let roster = self.roster.iter().enumerate().map(|(id, peer)| RosterEntry {
+            name: peer.name.clone().unwrap_or_else(|| format!("peer {id}")),
+            role: "player".to_owned(),
+            players: peer.players,
+        });
+        let (Settings { tick_rate, checksum, .. }, save_interval) = (&self.settings, 1);
+        let (identity, roster) = (&self.identity, roster.collect());
+        Recorder::new(&Header::new(identity, roster, local, *tick_rate, *checksum, save_interval))
     }
 
     fn check_roster(&self) -> Result<PeerId, BuildError> {

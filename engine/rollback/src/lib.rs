@@ -71,6 +71,7 @@ mod input;
 mod link;
 mod pacing;
 mod predict;
+pub mod replay;
 mod request;
 mod ring;
 mod session;
@@ -78,12 +79,15 @@ mod states;
 mod status;
 mod synctest;
 mod timeline;
+mod witness;
 
 pub use builder::{
     MAX_INPUT_BYTES, MAX_INPUT_DELAY, MAX_PLAYERS, MAX_PREDICTION, MAX_TICK_RATE, Peer,
     SessionBuilder,
 };
 pub use desync::dump::{AgreedState, Dump, FrameInputs, PeerState, Rollback};
+pub use desync::journal::Journal;
+pub use desync::played::Played;
 pub use error::{BuildError, Error};
 pub use event::{DropCause, Event, SessionStats, Tick};
 pub use lagstorm_core::{

@@ -1,6 +1,6 @@
 //! What a session asks the game to do.
 
-use lagstorm_core::{ConfirmedFrame, Frame, Game, Step};
+use lagstorm_core::{ConfirmedFrame, Frame, Game, PeerId, Step};
 
 use crate::states::SavedState;
 
@@ -17,6 +17,8 @@ pub enum Request<'a, I, S> {
         frame: Frame,
         /// The state.
         snapshot: &'a S,
+        /// The peer that it came from, if this one did not simulate it.
+        adopted_from: Option<PeerId>,
     },
     /// Simulate one frame.
     Advance(Step<'a, I>),

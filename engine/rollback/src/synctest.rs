@@ -141,7 +141,11 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             }
             Next::Load(frame) => {
                 self.next = Next::Advance(frame + 1);
-                Request::Load { frame: Frame::new(frame), snapshot: self.states.get(frame)? }
+                Request::Load {
+                    frame: Frame::new(frame),
+                    snapshot: self.states.get(frame)?,
+                    adopted_from: None,
+                }
             }
             Next::Advance(frame) => {
                 self.next = Next::Save(frame);

@@ -106,7 +106,11 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
         if let Some(frame) = self.plan.load {
             let snapshot = self.states.get(frame)?;
             self.plan.load = None;
-            return Ok(Some(Request::Load { frame: Frame::new(frame), snapshot }));
+            return Ok(Some(Request::Load {
+                frame: Frame::new(frame),
+                snapshot,
+                adopted_from: None,
+            }));
         }
         if self.plan.position < self.current {
             return Ok(Some(Request::Advance(self.next_step())));

@@ -1,6 +1,7 @@
 //! A state as a tree with field names, for diffs and dumps.
 
 mod capture;
+mod parse;
 
 use std::fmt;
 
@@ -12,7 +13,8 @@ use crate::canonical::{self, Error};
 /// Any serde value as a tree.
 ///
 /// It serialises and displays as JSON. Floats that JSON lacks become the strings `"NaN"`,
-/// `"Infinity"` and `"-Infinity"`, and `-0.0` keeps its sign.
+/// `"Infinity"` and `"-Infinity"`, and `-0.0` keeps its sign. It deserialises from JSON only,
+/// to a tree that displays the same numbers; JSON does not say which floats were `f32`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {

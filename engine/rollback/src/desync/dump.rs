@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use lagstorm_core::{
     Checksum, Difference, Frame, Input, InputStatus, PlayerId, PlayerInput, Snapshot, Value, diff,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use super::played::Played;
 
 const FORMAT: u32 = 1;
 const MAX_DIFFERENCES: usize = 1000;
@@ -14,7 +16,8 @@ const MAX_DIFFERENCES: usize = 1000;
 const MAX_SHOWN_STATE_BYTES: usize = 1 << 20;
 
 /// Where two simulations of one match first differed. `docs/desync-dumps.md` describes its JSON.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename = "dump")]
 #[non_exhaustive]
 pub struct Dump {
     /// The version of this format.
@@ -39,10 +42,12 @@ pub struct Dump {
     pub inputs: Vec<FrameInputs>,
     /// The local side's rollbacks since then.
     pub rollbacks: Vec<Rollback>,
+    /// What the local side's game was asked to do around that frame, to be repeated elsewhere.
+    pub played: Option<Played>,
 }
 
 /// One side of a [`Dump`], at its frame.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PeerState {
     /// The peer's name.
@@ -58,7 +63,7 @@ pub struct PeerState {
 }
 
 /// A state that both sides of a [`Dump`] had.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AgreedState {
     /// Its frame.
@@ -70,7 +75,7 @@ pub struct AgreedState {
 }
 
 /// Every player's input for one frame.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FrameInputs {
     /// The frame.
@@ -78,12 +83,12 @@ pub struct FrameInputs {
     /// The inputs, in player order.
     pub players: Vec<Value>,
     /// The players that were not in the match.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<PlayerId>,
 }
 
 /// One return to an earlier state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rollback {
     /// The newest frame that had been simulated.
@@ -156,6 +161,7 @@ impl Dump {
             last_agreed: None,
             inputs: Vec::new(),
             rollbacks: Vec::new(),
+            played: None,
         }
     }
 

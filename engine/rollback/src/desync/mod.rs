@@ -2,6 +2,8 @@
 
 pub(crate) mod dump;
 mod history;
+pub(crate) mod journal;
+pub(crate) mod played;
 mod watch;
 
 pub(crate) use history::History;

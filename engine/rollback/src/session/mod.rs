@@ -20,6 +20,7 @@ use crate::link::{Link, Outgoing};
 use crate::pacing::Schedule;
 use crate::status::{Digest, Status};
 use crate::timeline::Timeline;
+use crate::witness::Witness;
 use crate::{Error, Event, Request, SessionStats, Tick};
 
 pub(crate) struct Settings {
@@ -59,6 +60,7 @@ pub struct Session<I, S, A> {
     events: VecDeque<Event>,
     stalled_ticks: u64,
     rejected: RejectedPackets,
+    witness: Witness<I>,
 }
 
 impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
@@ -69,6 +71,7 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
         presses: Presses<I>,
         links: Vec<Link<I, A>>,
         players: Vec<InputQueue<I>>,
+        witness: Witness<I>,
     ) -> Self {
         let mut session = Self {
             identity,
@@ -90,6 +93,7 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
             events: VecDeque::new(),
             stalled_ticks: 0,
             rejected: RejectedPackets::default(),
+            witness,
             settings,
         };
         for _ in 0..session.settings.input_delay {
@@ -256,7 +260,7 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
     /// # Errors
     /// If an earlier save was not carried out, or a snapshot cannot be serialised.
     pub fn poll_request(&mut self) -> Result<Option<Request<'_, I, S>>, Error> {
-        self.timeline.poll_request()
+        Ok(self.timeline.poll_request()?.inspect(|request| self.witness.observe(request)))
     }
 
     /// Carries out every waiting request on `game`.
@@ -286,7 +290,18 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
 
     /// The next event.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.events.pop_front()
+        self.events.pop_front().map(|event| self.witness.annotate(event))
+    }
+
+    /// The bytes to append to the replay file, if [`record_replay`](crate::SessionBuilder::record_replay)
+    /// is on and there are any. They are whole lines, and pile up until they are taken.
+    pub fn poll_replay(&mut self) -> Option<&[u8]> {
+        self.witness.recorder()?.poll()
+    }
+
+    /// Stops recording, and gives the replay's last bytes. Without them it reads as cut off.
+    pub fn finish_replay(&mut self) -> Option<&[u8]> {
+        self.witness.recorder()?.finish()
     }
 
     /// Ends the session, and gives the events that remain. A desync whose evidence is still on its
@@ -295,7 +310,7 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
         for index in 0..self.links.len() {
             self.stop_watching(index, Time::ZERO, "had not answered when the session was closed");
         }
-        self.events.into()
+        std::iter::from_fn(|| self.poll_event()).collect()
     }
 
     /// The newest frame simulated.

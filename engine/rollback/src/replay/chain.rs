@@ -1,0 +1,28 @@
+//! The last field of every line: a CRC-32 of that line and all before it.
+//!
+//! It shows an edit that leaves the states as they were. It is no defence against a forger.
+
+use std::io::Write;
+
+use serde::Serialize;
+
+const FIELD: &str = r#","chain":""#;
+
+#[derive(Default)]
+pub(super) struct Chain(crc32fast::Hasher);
+
+impl Chain {
+    /// Appends `record`, which is a JSON object, as one line.
+    pub(super) fn write(&mut self, record: &impl Serialize, out: &mut Vec<u8>) {
+        let start = out.len();
+        serde_json::to_writer(&mut *out, record).expect("every key in a record is a string");
+        out.pop();
+        let sum = self.extend(&out[start..]);
+        writeln!(out, "{FIELD}{sum:08x}\"}}").expect("a vector takes any write");
+    }
+
+    fn extend(&mut self, bytes: &[u8]) -> u32 {
+        self.0.update(bytes);
+        self.0.clone().finalize()
+    }
+}

@@ -1,0 +1,131 @@
+//! Turns confirmed frames and adopted states into the lines of a replay.
+
+use lagstorm_core::{
+    ConfirmedFrame, Frame, Input, InputStatus, PeerId, PlayerId, PlayerInput, Snapshot, Value,
+    canonical,
+};
+
+use super::bytes::{Base64, Hex};
+use super::chain::Chain;
+use super::record::{End, FrameRecord, Header, Keyframe};
+
+/// Keyframes are this far apart, and as far again for each `KEYFRAME_BYTES` of state.
+const KEYFRAME_FRAMES: u64 = 600;
+const KEYFRAME_BYTES: usize = 256 << 10;
+
+/// Writing a larger state out field by field would hold up the game.
+const MAX_SHOWN_STATE_BYTES: usize = 64 << 10;
+
+pub(crate) struct Recorder {
+    chain: Chain,
+    lines: Vec<u8>,
+    given: Vec<u8>,
+    newest: Frame,
+    next_keyframe: u64,
+    was_present: Vec<bool>,
+    /// Only the next confirmed frame tells whether play goes on from here, or this was a resync.
+    adopted: Option<Keyframe>,
+    /// The source of a resync that no keyframe has shown yet.
+    resynced_from: Option<PeerId>,
+    is_finished: bool,
+}
+
+impl Recorder {
+    pub(crate) fn new(header: &Header) -> Self {
+        let (mut chain, mut lines) = (Chain::default(), Vec::new());
+        chain.write(header, &mut lines);
+        Self {
+            chain,
+            lines,
+            given: Vec::new(),
+            newest: Frame::ZERO,
+            next_keyframe: 0,
+            was_present: Vec::new(),
+            adopted: None,
+            resynced_from: None,
+            is_finished: false,
+        }
+    }
+
+    pub(crate) fn adopt<S: Snapshot>(&mut self, frame: Frame, snapshot: &S, from: PeerId) {
+        self.adopted = keyframe(frame, snapshot, Some(from));
+    }
+
+    pub(crate) fn confirm<I: Input, S: Snapshot>(&mut self, confirmed: &ConfirmedFrame<'_, I, S>) {
+        if self.is_finished {
+            return;
+        }
+        let frame = confirmed.frame();
+        if let Some(adopted) = self.adopted.take() {
+            let is_next = adopted.frame.get() + 1 == frame.get();
+            self.resynced_from = adopted.adopted_from.filter(|_| !is_next);
+            if is_next {
+                self.write_keyframe(&adopted);
+            }
+        }
+        let inputs: Vec<_> = confirmed.inputs().iter().map(encoded).collect();
+        let changed_to = |is_present: bool| {
+            let players = (0..).zip(inputs.iter().zip(&self.was_present));
+            players
+                .filter(|(_, (input, was))| input.is_some() == is_present && **was != is_present)
+                .map(|(player, _)| PlayerId::new(player))
+                .collect()
+        };
+        let (joined, dropped) = (changed_to(true), changed_to(false));
+        self.was_present.clear();
+        self.was_present.extend(inputs.iter().map(Option::is_some));
+        // The first state after a resync does not follow from the lines before it.
+        let checksum = confirmed.checksum().filter(|_| self.resynced_from.is_none());
+        let checksum = checksum.map(|checksum| Hex(checksum.as_bytes().to_vec()));
+        let record = FrameRecord { frame, inputs, joined, dropped, checksum };
+        self.chain.write(&record, &mut self.lines);
+        self.newest = frame;
+
+        if (self.resynced_from.is_some() || frame.get() >= self.next_keyframe)
+            && let Some(snapshot) = confirmed.snapshot()
+            && let Some(keyframe) = keyframe(frame, snapshot, self.resynced_from.take())
+        {
+            self.write_keyframe(&keyframe);
+        }
+    }
+
+    /// Periodic keyframes fall on round frames, so that all who record a match have the same ones.
+    fn write_keyframe(&mut self, keyframe: &Keyframe) {
+        let interval = KEYFRAME_FRAMES * (1 + (keyframe.bytes.0.len() / KEYFRAME_BYTES) as u64);
+        self.next_keyframe = (keyframe.frame.get() + 1).next_multiple_of(interval);
+        self.chain.write(keyframe, &mut self.lines);
+    }
+
+    pub(crate) fn poll(&mut self) -> Option<&[u8]> {
+        self.given.clear();
+        std::mem::swap(&mut self.given, &mut self.lines);
+        (!self.given.is_empty()).then_some(&self.given)
+    }
+
+    pub(crate) fn finish(&mut self) -> Option<&[u8]> {
+        if !std::mem::replace(&mut self.is_finished, true) {
+            self.chain.write(&End { end: self.newest }, &mut self.lines);
+        }
+        self.poll()
+    }
+}
+
+fn encoded<I: Input>(input: &PlayerInput<I>) -> Option<Hex> {
+    (input.status() != InputStatus::Absent).then(|| {
+        let mut bytes = Vec::new();
+        canonical::encode(input.value(), &mut bytes).expect("a confirmed input has been sent");
+        Hex(bytes)
+    })
+}
+
+/// `None` if the state cannot be serialised, which stops the session too.
+fn keyframe<S: Snapshot>(
+    frame: Frame,
+    state: &S,
+    adopted_from: Option<PeerId>,
+) -> Option<Keyframe> {
+    let mut bytes = Vec::new();
+    canonical::encode(state, &mut bytes).ok()?;
+    let state = (bytes.len() <= MAX_SHOWN_STATE_BYTES).then(|| Value::of(state).ok()).flatten();
+    Some(Keyframe { frame, adopted_from, state, bytes: Base64(bytes) })
+}

@@ -1,0 +1,62 @@
+//! All that a session records of its own requests: the journal, and any replay.
+
+use lagstorm_core::{Input, PeerId, Snapshot};
+
+use crate::desync::journal::Journal;
+use crate::replay::Recorder;
+use crate::{Event, Request};
+
+pub(crate) struct Witness<I> {
+    journal: Journal<I>,
+    /// The journal as it was at each desync whose dump is awaited. By the time that comes, the
+    /// live one may have moved on, or been restarted by a resync.
+    held: Vec<(PeerId, Journal<I>)>,
+    recorder: Option<Recorder>,
+}
+
+impl<I: Input> Witness<I> {
+    pub(crate) fn new(recorder: Option<Recorder>) -> Self {
+        Self { journal: Journal::default(), held: Vec::new(), recorder }
+    }
+
+    /// Takes every request, as it is handed to the game.
+    #[inline]
+    pub(crate) fn observe<S: Snapshot>(&mut self, request: &Request<'_, I, S>) {
+        if let Request::Advance(step) = request {
+            self.journal.advance(step);
+        } else if let Request::Save(slot) = request {
+            self.journal.save(slot.frame());
+        } else if let Request::Confirm(frame) = request {
+            self.journal.confirm(frame);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.confirm(frame);
+            }
+        } else if let Request::Load { frame, snapshot, adopted_from } = *request {
+            let Some(peer) = adopted_from else { return self.journal.load(frame) };
+            self.journal.adopt(frame, snapshot);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.adopt(frame, snapshot, peer);
+            }
+        }
+    }
+
+    /// Takes every event, as it is handed to the caller, and adds the journal to a dump.
+    pub(crate) fn annotate(&mut self, mut event: Event) -> Event {
+        match &mut event {
+            Event::Desync { peer, .. } => {
+                self.held.retain(|(other, _)| other != peer);
+                self.held.push((*peer, self.journal.clone()));
+            }
+            Event::Dump { peer, dump, .. } => {
+                let held = self.held.extract_if(.., |(other, _)| other == peer).next();
+                held.as_ref().map_or(&self.journal, |(_, journal)| journal).add_to(dump);
+            }
+            _ => {}
+        }
+        event
+    }
+
+    pub(crate) fn recorder(&mut self) -> Option<&mut Recorder> {
+        self.recorder.as_mut()
+    }
+}
