@@ -2,11 +2,12 @@
 
 use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses};
 use lagstorm_games::brawler::{Brawler, Bug, BuggyBrawler, Buttons, players};
+use lagstorm_games::crowd::{self, Crowd, Orders};
 use lagstorm_scenario::{GameInfo, InputStyle};
 
 /// The games that the `lagstorm` binary has.
 pub fn reference_games() -> Catalog {
-    Catalog::default().with_game(BrawlerFactory)
+    Catalog::default().with_game(BrawlerFactory).with_game(CrowdFactory)
 }
 
 struct BrawlerFactory;
@@ -34,6 +35,33 @@ impl GameFactory for BrawlerFactory {
             InputStyle::Mash => Box::new(players::mash(seed)),
             InputStyle::Hold => Box::new(players::hold(seed)),
             _ => Box::new(players::combos(seed)),
+        }
+    }
+}
+
+struct CrowdFactory;
+
+impl GameFactory for CrowdFactory {
+    type Game = Crowd;
+
+    fn info(&self) -> GameInfo {
+        GameInfo::new("crowd").integer("units", 1..=crowd::MAX_UNITS.into())
+    }
+
+    fn build_id(&self) -> &str {
+        env!("CARGO_PKG_VERSION")
+    }
+
+    fn create(&self, setup: &GameSetup) -> Crowd {
+        let units = setup.options.integer("units").map_or(crowd::DEFAULT_UNITS, |n| n as u32);
+        Crowd::new(setup.players, units, setup.seed)
+    }
+
+    fn player(&self, style: InputStyle, seed: u64) -> Presses<Orders> {
+        match style {
+            InputStyle::Mash => Box::new(crowd::players::mash(seed)),
+            InputStyle::Hold => Box::new(crowd::players::hold(seed)),
+            _ => Box::new(crowd::players::combos(seed)),
         }
     }
 }

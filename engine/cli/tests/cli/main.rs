@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod bugs;
+mod crowd;
 mod predictors;
 mod refusals;
 mod running;
