@@ -1,74 +1,30 @@
-//! A session's settings and roster.
+//! Builds a session from its settings and roster.
 
 use std::time::Duration;
 
-use lagstorm_core::connection::{Connection, MAX_TERMS_BYTES, Terms};
+use lagstorm_core::connection::{MAX_TERMS_BYTES, Terms};
 use lagstorm_core::{ChecksumKind, Input, Key, PeerId, Snapshot, Value};
 use serde::Serialize;
 
 use crate::desync::dump::Identity;
-use crate::input::{InputQueue, Presses};
-use crate::link::Link;
+use crate::door::{Credentials, Door};
+use crate::input::{InputQueue, Presses, Stream};
+use crate::remote::Remote;
 use crate::replay::{Header, Recorder, RosterEntry};
-use crate::session::Settings;
+use crate::roster::{self, Layout};
+use crate::session::Parts;
+use crate::settings::Settings;
+use crate::timeline::Timeline;
 use crate::witness::Witness;
-use crate::{BuildError, Neutral, Predictor, RepeatLast, Session};
-
-/// The most players in a match.
-pub const MAX_PLAYERS: usize = 64;
-/// The widest prediction window, in frames.
-pub const MAX_PREDICTION: u32 = 120;
-/// The longest input delay, in frames.
-pub const MAX_INPUT_DELAY: u32 = 120;
-/// The most ticks in a second.
-pub const MAX_TICK_RATE: u32 = 1000;
-/// The most bytes that all players' inputs for one frame may take. Each player has an equal share.
-pub const MAX_INPUT_BYTES: usize = 1024;
-
-/// One entry in the roster. `A` is the caller's address type.
-#[derive(Clone, Debug)]
-pub struct Peer<A> {
-    address: Option<A>,
-    players: usize,
-    name: Option<String>,
-    key: Option<Key>,
-}
-
-impl<A> Peer<A> {
-    /// This machine, with one player.
-    pub fn local() -> Self {
-        Self { address: None, players: 1, name: None, key: None }
-    }
-
-    /// Another machine, with one player.
-    pub fn remote(address: A) -> Self {
-        Self { address: Some(address), ..Self::local() }
-    }
-
-    /// Sets how many players it has.
-    #[must_use]
-    pub fn players(self, players: usize) -> Self {
-        Self { players, ..self }
-    }
-
-    /// Names it in dumps. The default is `peer 0`, `peer 1` and so on.
-    #[must_use]
-    pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..self }
-    }
-
-    /// Gives the link to this remote peer a key of its own, so that other members of the match
-    /// cannot forge its packets. Both ends must give the same one.
-    #[must_use]
-    pub fn key(self, key: Key) -> Self {
-        Self { key: Some(key), ..self }
-    }
-}
+use crate::{BuildError, Neutral, OnDesync, Peer, Predictor, RepeatLast, Session};
 
 /// Builds a [`Session`].
 ///
-/// Peers must agree on the game, build id, setup data, roster, tick rate and checksum; the
-/// handshake names any that differ. The other settings are each peer's own.
+/// Peers must agree on the game, build id, setup data, roster, tick rate, checksum, save interval
+/// and desync policy; the handshake names any that differ. The other settings are each peer's own.
+///
+/// A restarted process, a newcomer or a late spectator is built like any other peer. Its session
+/// finds that the match is under way, and joins it.
 #[must_use]
 pub struct SessionBuilder<I, A> {
     identity: Identity,
@@ -80,7 +36,7 @@ pub struct SessionBuilder<I, A> {
     predictor: Box<dyn Fn() -> Box<dyn Predictor<I>>>,
 }
 
-impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
+impl<I: Input, A: Clone + PartialEq> SessionBuilder<I, A> {
     /// Starts a session of `game`, whose members share `key`.
     pub fn new(game: impl Into<String>, key: Key) -> Self {
         Self {
@@ -88,13 +44,7 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
             setup_error: None,
             key,
             roster: Vec::new(),
-            settings: Settings {
-                tick_rate: 60,
-                input_delay: 2,
-                max_prediction: 8,
-                checksum: ChecksumKind::Crc32,
-                disconnect_timeout: Duration::from_secs(5),
-            },
+            settings: Settings::default(),
             records_replay: false,
             predictor: Box::new(|| Box::new(RepeatLast::default())),
         }
@@ -137,6 +87,33 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
         self
     }
 
+    /// Has the input delay follow the measured round trip and jitter, starting from
+    /// [`input_delay`](Self::input_delay).
+    pub fn auto_input_delay(mut self) -> Self {
+        self.settings.is_delay_automatic = true;
+        self
+    }
+
+    /// Sets how many frames a spectator stays behind the newest that it has. The default is 6.
+    pub fn spectator_delay(mut self, frames: u32) -> Self {
+        self.settings.spectator_delay = frames;
+        self
+    }
+
+    /// Saves and checksums only every so many frames, for states that cost more to save than to
+    /// simulate. A rollback goes back to a saved frame, so it is up to `frames - 1` deeper. The
+    /// default is 1.
+    pub fn save_interval(mut self, frames: u32) -> Self {
+        self.settings.save_interval = frames;
+        self
+    }
+
+    /// Sets what follows a desync. The default is to report it and play on.
+    pub fn on_desync(mut self, policy: OnDesync) -> Self {
+        self.settings.on_desync = policy;
+        self
+    }
+
     /// Sets how far the simulation may run past the remote inputs, and so the deepest rollback.
     /// The default is 8, and 0 is lockstep.
     pub fn max_prediction(mut self, frames: u32) -> Self {
@@ -176,73 +153,57 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
     /// # Errors
     /// If a setting is outside its limits, or the roster, input type or setup data cannot work.
     pub fn build<S: Snapshot>(self, entropy: u128) -> Result<Session<I, S, A>, BuildError> {
-        let local = self.check_roster()?;
-        self.check_settings()?;
-        let terms = self.terms()?;
-        let all_players: usize = self.roster.iter().map(|peer| peer.players).sum();
-        let witness = Witness::new(self.records_replay.then(|| self.recorder(local)));
+        let layout = Layout::of(&self.roster)?;
+        self.settings.check()?;
+        let credentials = Credentials::new(layout.local, self.terms()?, entropy);
+        let local_id = layout.ids[layout.local];
+        let witness = Witness::new(self.records_replay.then(|| self.recorder(local_id)));
         let Self { mut identity, key, roster, settings, predictor, .. } = self;
+        identity.local_name = roster[local_id.index()].name_or_default(local_id);
 
-        let (mut links, mut queues, mut local_players) = (Vec::new(), Vec::new(), 0..0);
-        for (index, peer) in (0..).zip(roster) {
-            let id = PeerId::new(index);
-            let name = peer.name.unwrap_or_else(|| format!("peer {id}"));
-            let players = queues.len()..queues.len() + peer.players;
-            if let Some(address) = peer.address {
-                queues.extend(players.clone().map(|_| InputQueue::new(predictor())));
-                let key = peer.key.unwrap_or_else(|| key.clone());
-                let connection = Connection::new(local, id, key, terms.clone(), entropy);
-                links.push(Link::new(id, name, address, players, connection));
-            } else {
-                queues.extend(players.clone().map(|_| InputQueue::new(Box::new(Neutral))));
-                (identity.local_name, local_players) = (name, players);
+        let is_spectator = layout.is_spectator(layout.local);
+        let capacity = settings.input_frames(is_spectator);
+        let (mut remotes, mut streams, mut queues) = (Vec::new(), Vec::new(), Vec::new());
+        for (slot, &id) in layout.ids.iter().enumerate() {
+            let peer = &roster[id.index()];
+            if !layout.is_spectator(slot) {
+                streams.push(Stream::new(queues.len()..queues.len() + peer.player_count()));
+            } else if is_spectator {
+                break;
             }
+            queues.extend((0..peer.player_count()).map(|_| {
+                let is_guessed = slot != layout.local && !is_spectator;
+                InputQueue::new(capacity, if is_guessed { predictor() } else { Box::new(Neutral) })
+            }));
+            let key = peer.key.clone().unwrap_or_else(|| key.clone());
+            let door = Door::new(slot, key, peer.address.clone());
+            remotes.push(Remote::new(id, peer.name_or_default(id), door));
         }
-        let presses = Presses::new(local_players, all_players)?;
-        Ok(Session::new(settings, identity, local, presses, links, queues, witness))
+        let local_players = streams.get(layout.local).map_or(0..0, |own| own.players.clone());
+        let presses = Presses::new::<I>(local_players, queues.len())?;
+        let timeline = Timeline::new(queues, capacity, &settings);
+        Ok(Session::new(Parts {
+            settings,
+            identity,
+            layout,
+            credentials,
+            remotes,
+            streams,
+            presses,
+            timeline,
+            witness,
+        }))
     }
 
     fn recorder(&self, local: PeerId) -> Recorder {
-        let roster = self.roster.iter().enumerate().map(|(id, peer)| RosterEntry {
-            name: peer.name.clone().unwrap_or_else(|| format!("peer {id}")),
-            role: "player".to_owned(),
-            players: peer.players,
+        let roster = (0..).zip(&self.roster).map(|(id, peer)| RosterEntry {
+            name: peer.name_or_default(PeerId::new(id)),
+            role: peer.role.to_string(),
+            players: peer.player_count(),
         });
-        let (Settings { tick_rate, checksum, .. }, save_interval) = (&self.settings, 1);
+        let Settings { tick_rate, checksum, save_interval, .. } = self.settings;
         let (identity, roster) = (&self.identity, roster.collect());
-        Recorder::new(&Header::new(identity, roster, local, *tick_rate, *checksum, save_interval))
-    }
-
-    fn check_roster(&self) -> Result<PeerId, BuildError> {
-        let max = MAX_PLAYERS as u64;
-        for peer in &self.roster {
-            BuildError::check("a peer's number of players", peer.players as u64, 1, max)?;
-        }
-        let players = self.roster.iter().map(|peer| peer.players as u64).sum();
-        BuildError::check("the number of players", players, 2, max)?;
-
-        let mut locals = Vec::new();
-        for (index, peer) in self.roster.iter().enumerate() {
-            let earlier = &self.roster[..index];
-            if peer.address.is_none() {
-                locals.push(PeerId::new(index as u16));
-            } else if let Some(other) = earlier.iter().position(|p| p.address == peer.address) {
-                return Err(BuildError::SharedAddress(other, index));
-            }
-        }
-        match locals[..] {
-            [local] => Ok(local),
-            _ => Err(BuildError::LocalPeers(locals.len())),
-        }
-    }
-
-    fn check_settings(&self) -> Result<(), BuildError> {
-        let Settings { tick_rate, input_delay, max_prediction, .. } = self.settings;
-        BuildError::check("tick_rate", tick_rate.into(), 1, MAX_TICK_RATE.into())?;
-        BuildError::check("input_delay", input_delay.into(), 0, MAX_INPUT_DELAY.into())?;
-        BuildError::check("max_prediction", max_prediction.into(), 0, MAX_PREDICTION.into())?;
-        let timeout_ms = self.settings.disconnect_timeout.as_millis().min(u64::MAX.into()) as u64;
-        BuildError::check("disconnect_timeout in ms", timeout_ms, 1, u64::MAX)
+        Recorder::new(&Header::new(identity, roster, local, tick_rate, checksum, save_interval))
     }
 
     fn terms(&self) -> Result<Terms, BuildError> {
@@ -255,8 +216,9 @@ impl<I: Input, A: PartialEq> SessionBuilder<I, A> {
         terms.set("build", &self.identity.build);
         terms.set("tick_rate", self.settings.tick_rate);
         terms.set("checksum", self.settings.checksum);
-        let players: Vec<usize> = self.roster.iter().map(|peer| peer.players).collect();
-        terms.set("roster", format_args!("{players:?}"));
+        terms.set("save_interval", self.settings.save_interval);
+        terms.set("on_desync", self.settings.on_desync);
+        terms.set("roster", roster::describe(&self.roster));
         for (name, value) in &self.identity.setup {
             terms.set(&format!("setup.{name}"), value);
         }

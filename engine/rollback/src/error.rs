@@ -1,8 +1,8 @@
 //! What can go wrong on the caller's side. A bad datagram is never an error; it is counted.
 
-use lagstorm_core::{Frame, PlayerId};
+use lagstorm_core::{Frame, PeerId, PlayerId};
 
-use crate::MAX_INPUT_BYTES;
+use crate::{MAX_INPUT_BYTES, MAX_INPUT_DELAY, MAX_MESSAGE_BYTES};
 
 /// Why a session could not be built.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,7 +56,7 @@ impl BuildError {
     }
 }
 
-/// Why a session could not go on.
+/// Why a session could not do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -72,4 +72,16 @@ pub enum Error {
     /// A press is too large, or does not survive being encoded and decoded. The tick took no press.
     #[error("the input of player {0} cannot be sent: {1}")]
     UnsendableInput(PlayerId, String),
+    /// An input delay is over its limit.
+    #[error("an input delay of {0} frames is over the limit of {MAX_INPUT_DELAY}")]
+    InputDelayTooLong(u32),
+    /// A message is over its limit.
+    #[error("a message of {0} bytes is over the limit of {MAX_MESSAGE_BYTES}")]
+    MessageTooLarge(usize),
+    /// The peer is not in this match or watching it, or is this one.
+    #[error("peer {0} is not another peer in this match")]
+    NoSuchPeer(PeerId),
+    /// The peer has not acknowledged a great many earlier messages. This one was not sent.
+    #[error("peer {0} has too many messages waiting for it; try again later")]
+    MessagesBackedUp(PeerId),
 }

@@ -65,26 +65,29 @@
 
 mod builder;
 mod desync;
+mod door;
 mod error;
 mod event;
 mod input;
-mod link;
+mod mail;
+mod membership;
 mod pacing;
 mod predict;
+mod remote;
 pub mod replay;
 mod request;
 mod ring;
+mod roster;
+mod seats;
 mod session;
+mod settings;
 mod states;
-mod status;
 mod synctest;
 mod timeline;
+mod wire;
 mod witness;
 
-pub use builder::{
-    MAX_INPUT_BYTES, MAX_INPUT_DELAY, MAX_PLAYERS, MAX_PREDICTION, MAX_TICK_RATE, Peer,
-    SessionBuilder,
-};
+pub use builder::SessionBuilder;
 pub use desync::dump::{AgreedState, Dump, FrameInputs, PeerState, Rollback};
 pub use desync::journal::Journal;
 pub use desync::played::Played;
@@ -96,6 +99,11 @@ pub use lagstorm_core::{
     RejectedPackets, Snapshot, Step, Time, Value,
 };
 pub use predict::{Markov, Neutral, Predictor, RepeatLast};
-pub use request::{Request, SaveSlot};
+pub use request::{Request, ResyncOffer, SaveSlot};
+pub use roster::{MAX_PLAYERS, MAX_SPECTATORS, Peer, Role};
 pub use session::Session;
+pub use settings::{
+    MAX_INPUT_BYTES, MAX_INPUT_DELAY, MAX_MESSAGE_BYTES, MAX_PREDICTION, MAX_SAVE_INTERVAL,
+    MAX_SPECTATOR_DELAY, MAX_STATE_BYTES, MAX_TICK_RATE, OnDesync,
+};
 pub use synctest::SyncTestSession;

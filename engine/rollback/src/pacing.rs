@@ -27,6 +27,9 @@ const MAX_NUDGED_OFFSET: i64 = 5 * FRAME;
 /// A caller that is later than this was suspended, and its ticks are not made up.
 const MAX_LATENESS: Duration = Duration::from_secs(1);
 
+/// Past this a game is unplayable either way, and it is better to stall than to lag for minutes.
+const MAX_AUTOMATIC_DELAY: u32 = 30;
+
 #[derive(Default)]
 pub(crate) struct Lead {
     ours: i64,
@@ -58,6 +61,18 @@ impl Lead {
         let offset = (self.ours - self.theirs) / 2;
         offset - offset.clamp(-DEAD_ZONE, DEAD_ZONE)
     }
+}
+
+/// The automatic input delay leaves this many frames to prediction, which hardly shows.
+const UNNOTICED_ROLLBACK: u32 = 3;
+
+/// The input delay that suits a path, given the present one. It comes down a frame at a time, and
+/// only when two too high, so that a path on the edge does not toggle it.
+pub(crate) fn automatic_delay(present: u32, path_frames: u32, max_prediction: u32) -> u32 {
+    // One frame more, as a packet waits for the receiver's next tick.
+    let needed = (path_frames + 1).saturating_sub(max_prediction.min(UNNOTICED_ROLLBACK));
+    let needed = needed.clamp(1, MAX_AUTOMATIC_DELAY);
+    if needed + 1 < present { present - 1 } else { needed.max(present) }
 }
 
 pub(crate) struct Schedule {

@@ -24,6 +24,8 @@ pub enum Request<'a, I, S> {
     Advance(Step<'a, I>),
     /// This frame is final. It comes once for each frame, in order, and may be ignored.
     Confirm(ConfirmedFrame<'a, I, S>),
+    /// After a desync, the next request will load another peer's state, unless this is vetoed.
+    Resync(ResyncOffer<'a, S>),
 }
 
 impl<I, S> Request<'_, I, S> {
@@ -40,7 +42,42 @@ impl<I, S> Request<'_, I, S> {
             Self::Load { snapshot, .. } => game.load(snapshot),
             Self::Advance(step) => game.advance(&step),
             Self::Confirm(frame) => game.confirm(&frame),
+            Self::Resync(offer) => {
+                if !game.accept_resync(offer.frame(), offer.snapshot()) {
+                    offer.veto();
+                }
+            }
         }
+    }
+}
+
+/// Another peer's confirmed state, which this one is about to adopt.
+pub struct ResyncOffer<'a, S> {
+    pub(crate) peer: PeerId,
+    pub(crate) frame: Frame,
+    pub(crate) snapshot: &'a S,
+    pub(crate) is_vetoed: &'a mut bool,
+}
+
+impl<S> ResyncOffer<'_, S> {
+    /// Whose it is.
+    pub fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    /// Its frame, which this peer has confirmed too.
+    pub fn frame(&self) -> Frame {
+        self.frame
+    }
+
+    /// The state.
+    pub fn snapshot(&self) -> &S {
+        self.snapshot
+    }
+
+    /// Refuses it. This peer plays on with its own, and is not offered another for this desync.
+    pub fn veto(self) {
+        *self.is_vetoed = true;
     }
 }
 

@@ -14,24 +14,43 @@ pub(crate) struct SavedState<S> {
 
 pub(crate) struct States<S> {
     ring: Ring<SavedState<S>>,
+    /// Only frames that are multiples of this are saved.
+    interval: u64,
 }
 
 impl<S: Snapshot> States<S> {
     /// Has room for the state that a rollback of `depth` frames loads, those that it simulates
     /// again, and one new one.
     pub(crate) fn for_depth(depth: u64) -> Self {
+        Self::sparse(depth, 1)
+    }
+
+    pub(crate) fn sparse(depth: u64, interval: u64) -> Self {
         let empty = || SavedState { frame: None, snapshot: None, own_checksum: None };
-        Self { ring: Ring::new(depth as usize + 2, empty) }
+        Self { ring: Ring::new((depth / interval) as usize + 2, empty), interval }
+    }
+
+    /// Skips the division in the usual case.
+    #[inline]
+    fn number(&self, frame: u64) -> u64 {
+        if self.interval == 1 { frame } else { frame / self.interval }
+    }
+
+    /// The newest frame up to `frame` that gets saved.
+    #[inline]
+    pub(crate) fn saved_by(&self, frame: u64) -> u64 {
+        self.number(frame) * self.interval
     }
 
     pub(crate) fn slot(&mut self, frame: u64) -> SaveSlot<'_, S> {
-        let state = &mut self.ring[frame];
+        let number = self.number(frame);
+        let state = &mut self.ring[number];
         (state.frame, state.own_checksum) = (None, None);
         SaveSlot { frame: Frame::new(frame), state }
     }
 
     pub(crate) fn get(&self, frame: u64) -> Result<&S, Error> {
-        let (state, frame) = (&self.ring[frame], Frame::new(frame));
+        let (state, frame) = (&self.ring[self.number(frame)], Frame::new(frame));
         state.snapshot.as_ref().filter(|_| state.frame == Some(frame)).ok_or(Error::NotSaved(frame))
     }
 
@@ -42,7 +61,7 @@ impl<S: Snapshot> States<S> {
         bytes.clear();
         canonical::encode(snapshot, bytes)
             .map_err(|error| Error::UnserialisableState(Frame::new(frame), error.to_string()))?;
-        Ok(self.ring[frame].own_checksum.and_then(|checksum| checksum(snapshot)))
+        Ok(self.ring[self.number(frame)].own_checksum.and_then(|checksum| checksum(snapshot)))
     }
 }
 

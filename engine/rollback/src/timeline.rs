@@ -1,17 +1,21 @@
 //! The simulation's side of a session: which frames to load, simulate, save and confirm.
 
-use lagstorm_core::{ChecksumKind, ConfirmedFrame, Frame, Input, PlayerInput, Snapshot, Step};
+use lagstorm_core::{
+    ChecksumKind, ConfirmedFrame, Frame, Input, PeerId, PlayerInput, Snapshot, Step,
+};
 
-use crate::desync::History;
-use crate::input::{INPUT_FRAMES, InputQueue};
+use crate::desync::{History, Record};
+use crate::input::InputQueue;
+use crate::settings::Settings;
 use crate::states::{States, checksum_of};
-use crate::{Error, Request, Rollback, SessionStats};
+use crate::{Error, Request, ResyncOffer, Rollback, SessionStats};
 
 /// The requests that a tick has called for and the game has not yet taken.
 #[derive(Default)]
 struct Plan {
     save: Option<u64>,
     load: Option<u64>,
+    adopted_from: Option<PeerId>,
     /// The frame that the game's state is at, or will be after `load`.
     position: u64,
     /// Frames up to here have been simulated before.
@@ -20,35 +24,58 @@ struct Plan {
     confirm_before: u64,
 }
 
+/// Another peer's confirmed state.
+pub(crate) struct Adoption<I, S> {
+    pub(crate) from: PeerId,
+    pub(crate) frame: u64,
+    pub(crate) snapshot: S,
+    pub(crate) record: Record<I>,
+}
+
+struct Offer<I, S> {
+    adoption: Adoption<I, S>,
+    is_made: bool,
+    is_vetoed: bool,
+}
+
 pub(crate) struct Timeline<I, S> {
     pub(crate) players: Vec<InputQueue<I>>,
     pub(crate) history: History<I>,
     states: States<S>,
     checksum: ChecksumKind,
     max_prediction: u64,
+    input_frames: u64,
     /// The newest frame simulated, once the plan is carried out.
     current: u64,
+    /// The newest frame that the game knows to be final. During a resync the history is behind it.
+    confirmed: u64,
     plan: Plan,
+    offer: Option<Box<Offer<I, S>>>,
+    was_vetoed: bool,
+    /// While a resync is awaited: a frame, and every confirmed input after it.
+    kept: Option<(u64, Vec<PlayerInput<I>>)>,
     step_inputs: Vec<PlayerInput<I>>,
     rollbacks: u64,
     max_rollback: u64,
 }
 
 impl<I: Input, S: Snapshot> Timeline<I, S> {
-    pub(crate) fn new(
-        players: Vec<InputQueue<I>>,
-        max_prediction: u64,
-        checksum: ChecksumKind,
-    ) -> Self {
+    pub(crate) fn new(players: Vec<InputQueue<I>>, input_frames: u64, settings: &Settings) -> Self {
+        let max_prediction = settings.max_prediction.into();
         Self {
             step_inputs: Vec::with_capacity(players.len()),
             players,
             history: History::default(),
-            states: States::for_depth(max_prediction),
-            checksum,
+            states: States::sparse(max_prediction, settings.save_interval.into()),
+            checksum: settings.checksum,
             max_prediction,
+            input_frames,
             current: 0,
+            confirmed: 0,
             plan: Plan::default(),
+            offer: None,
+            was_vetoed: false,
+            kept: None,
             rollbacks: 0,
             max_rollback: 0,
         }
@@ -59,106 +86,190 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
     }
 
     pub(crate) fn confirmed(&self) -> u64 {
-        self.history.end().saturating_sub(1)
+        self.confirmed
+    }
+
+    /// The newest confirmed frame that was saved.
+    pub(crate) fn confirmed_save(&self) -> u64 {
+        self.states.saved_by(self.confirmed)
     }
 
     /// The newest frame whose input can be stored without overwriting one that is still needed.
     pub(crate) fn input_limit(&self) -> u64 {
-        self.confirmed() + INPUT_FRAMES
+        self.confirmed_save() + self.input_frames
     }
 
     pub(crate) fn has_requests(&self) -> bool {
         self.plan.save.is_some()
+            || self.plan.load.is_some()
+            || self.offer.is_some()
             || self.plan.position < self.current
             || self.history.end() < self.plan.confirm_before
     }
 
-    /// Whether the next frame is within the window, given the newest frame that every remote
-    /// player's input is known for.
-    pub(crate) fn can_advance(&self, remote_known: u64) -> bool {
-        self.current < remote_known.saturating_add(self.max_prediction)
+    /// How many more frames are within the window, when those up to `known` need no guess.
+    pub(crate) fn room(&self, known: u64) -> u64 {
+        known.saturating_add(self.max_prediction).saturating_sub(self.current)
     }
 
     pub(crate) fn plan_start(&mut self) {
         self.plan.save = Some(0);
     }
 
-    /// Plans any rollback that is due, whether or not there is a new frame after it.
-    pub(crate) fn plan_tick(&mut self, advances: bool) {
+    /// Plans any rollback that is due, and then `steps` new frames. Frames up to `known` are final.
+    pub(crate) fn plan_tick(&mut self, steps: u64, known: u64) {
         let first_wrong = self.players.iter_mut().filter_map(InputQueue::take_first_wrong).min();
-        if let Some(last_right) = first_wrong.map(|frame| frame - 1) {
-            (self.plan.load, self.plan.position) = (Some(last_right), last_right);
+        if let Some(saved) = first_wrong.map(|frame| self.states.saved_by(frame - 1)) {
+            (self.plan.load, self.plan.position) = (Some(saved), saved);
             self.rollbacks += 1;
-            self.max_rollback = self.max_rollback.max(self.current - last_right);
-            self.history.record_rollback(Rollback::new(self.current, last_right));
+            self.max_rollback = self.max_rollback.max(self.current - saved);
+            self.history.record_rollback(Rollback::new(self.current, saved));
         }
         self.plan.resimulate_through = self.current;
-        self.current += u64::from(advances);
+        self.current += steps;
         // Fixed now: an input that arrives while the plan runs may prove a later frame wrong.
-        let known = self.players.iter().map(InputQueue::known).fold(self.current, u64::min);
-        self.plan.confirm_before = known + 1;
+        self.plan.confirm_before = known.min(self.current) + 1;
+    }
+
+    /// Moves to a frame that this peer has not played, forgetting all that it has.
+    pub(crate) fn jump_to(&mut self, adoption: Adoption<I, S>) {
+        (self.current, self.confirmed, self.kept) = (adoption.frame, adoption.frame, None);
+        self.plan = Plan::default();
+        self.adopt(adoption);
+    }
+
+    /// Sets whether confirmed inputs are kept from now on, so that a state can be offered for the
+    /// newest confirmed frame or any later one.
+    pub(crate) fn keep_inputs(&mut self, keeps: bool) {
+        self.kept = keeps.then(|| (self.confirmed, Vec::new()));
+    }
+
+    /// Puts a state to the game before the rest of the plan.
+    pub(crate) fn offer(&mut self, adoption: Adoption<I, S>) {
+        self.offer = Some(Box::new(Offer { adoption, is_made: false, is_vetoed: false }));
+    }
+
+    /// Whether the game vetoed the last offer.
+    pub(crate) fn was_vetoed(&self) -> bool {
+        self.was_vetoed
+    }
+
+    fn adopt(&mut self, Adoption { from, frame, snapshot, record }: Adoption<I, S>) {
+        self.states.slot(frame).store(snapshot);
+        self.history = History::starting_at(frame, record);
+        (self.plan.load, self.plan.position) = (Some(frame), frame);
+        self.plan.adopted_from = Some(from);
     }
 
     pub(crate) fn poll_request(&mut self) -> Result<Option<Request<'_, I, S>>, Error> {
+        if let Some(offer) = self.offer.take_if(|offer| offer.is_made) {
+            self.was_vetoed = offer.is_vetoed;
+            if !offer.is_vetoed {
+                self.adopt(offer.adoption);
+            }
+        }
+        if self.offer.is_some() {
+            return Ok(self.offer.as_deref_mut().map(Offer::make));
+        }
         if let Some(frame) = self.plan.save.take() {
             return Ok(Some(Request::Save(self.states.slot(frame))));
         }
         if let Some(frame) = self.plan.load {
             let snapshot = self.states.get(frame)?;
+            let adopted_from = self.plan.adopted_from.take();
             self.plan.load = None;
-            return Ok(Some(Request::Load {
-                frame: Frame::new(frame),
-                snapshot,
-                adopted_from: None,
-            }));
+            return Ok(Some(Request::Load { frame: Frame::new(frame), snapshot, adopted_from }));
         }
-        if self.plan.position < self.current {
-            return Ok(Some(Request::Advance(self.next_step())));
+        while self.is_time_to_confirm() {
+            let frame = self.history.end();
+            self.record(frame)?;
+            // The game is told neither of the starting state nor of frames that a resync repeats.
+            if frame > self.confirmed {
+                return self.confirm(frame).map(|frame| Some(Request::Confirm(frame)));
+            }
         }
-        // The starting state is compared like any other, but the game is not told of it.
-        if self.history.end() == 0 && self.plan.confirm_before > 0 {
-            self.confirm_next()?;
-        }
-        if self.history.end() < self.plan.confirm_before {
-            return self.confirm_next().map(|frame| Some(Request::Confirm(frame)));
-        }
-        Ok(None)
+        Ok((self.plan.position < self.current).then(|| Request::Advance(self.next_step())))
+    }
+
+    /// Frames are confirmed last, unless another step would push one's state out of the ring.
+    fn is_time_to_confirm(&self) -> bool {
+        let (next, position) = (self.history.end(), self.plan.position);
+        next < self.plan.confirm_before
+            && (position == self.current || position >= next + self.max_prediction)
     }
 
     fn next_step(&mut self) -> Step<'_, I> {
         self.plan.position += 1;
         let frame = self.plan.position;
-        self.plan.save = Some(frame);
-        self.step_inputs.clear();
-        self.step_inputs.extend(self.players.iter_mut().map(|queue| queue.input_for(frame)));
+        self.plan.save = Some(frame).filter(|&frame| self.states.saved_by(frame) == frame);
+        let mut inputs = std::mem::take(&mut self.step_inputs);
+        self.inputs_of(frame, &mut inputs);
+        self.step_inputs = inputs;
         Step::new(Frame::new(frame), &self.step_inputs)
             .resimulation(frame <= self.plan.resimulate_through)
     }
 
-    fn confirm_next(&mut self) -> Result<ConfirmedFrame<'_, I, S>, Error> {
-        let frame = self.history.end();
-        let (mut state, mut inputs) = self.history.spare_buffers();
-        let own = self.states.encode(frame, &mut state)?;
-        let checksum = checksum_of(&state, own, self.checksum);
-        if frame > 0 {
-            inputs.extend(self.players.iter_mut().map(|queue| queue.input_for(frame)));
+    fn inputs_of(&mut self, frame: u64, inputs: &mut Vec<PlayerInput<I>>) {
+        inputs.clear();
+        let kept = self.kept.as_ref().and_then(|(after, kept)| {
+            kept.chunks(self.players.len()).nth(frame.checked_sub(after + 1)? as usize)
+        });
+        match kept {
+            Some(kept) => inputs.extend_from_slice(kept),
+            None => inputs.extend(self.players.iter_mut().map(|queue| queue.input_for(frame))),
         }
-        let record = self.history.push(checksum, state, inputs);
-        Ok(ConfirmedFrame::new(
-            Frame::new(frame),
-            &record.inputs,
-            self.states.get(frame)?,
-            checksum,
-        ))
+    }
+
+    fn record(&mut self, frame: u64) -> Result<(), Error> {
+        let mut saved = None;
+        if self.states.saved_by(frame) == frame {
+            let mut state = self.history.spare_state();
+            let own = self.states.encode(frame, &mut state)?;
+            saved = Some((checksum_of(&state, own, self.checksum), state));
+        }
+        let mut inputs = self.history.spare_inputs();
+        if frame > 0 {
+            self.inputs_of(frame, &mut inputs);
+        }
+        self.history.push(saved, inputs);
+        Ok(())
+    }
+
+    fn confirm(&mut self, frame: u64) -> Result<ConfirmedFrame<'_, I, S>, Error> {
+        self.confirmed = frame;
+        let record = self.history.get(frame).expect("the frame was just recorded");
+        if let Some((_, kept)) = &mut self.kept {
+            kept.extend_from_slice(&record.inputs);
+        }
+        Ok(match record.checksum {
+            Some(checksum) => {
+                let snapshot = self.states.get(frame)?;
+                ConfirmedFrame::new(Frame::new(frame), &record.inputs, snapshot, checksum)
+            }
+            None => ConfirmedFrame::unsaved(Frame::new(frame), &record.inputs),
+        })
     }
 
     pub(crate) fn stats(&self) -> SessionStats {
+        let kept_bytes = self.kept.as_ref().map_or(0, |(_, kept)| size_of_val(&kept[..]));
         SessionStats {
             rollbacks: self.rollbacks,
             max_rollback: self.max_rollback,
             mispredictions: self.players.iter().map(InputQueue::mispredictions).sum(),
-            buffered_bytes: self.history.state_bytes(),
+            buffered_bytes: self.history.state_bytes() + kept_bytes,
             ..SessionStats::default()
         }
+    }
+}
+
+impl<I, S> Offer<I, S> {
+    fn make(&mut self) -> Request<'_, I, S> {
+        self.is_made = true;
+        Request::Resync(ResyncOffer {
+            peer: self.adoption.from,
+            frame: Frame::new(self.adoption.frame),
+            snapshot: &self.adoption.snapshot,
+            is_vetoed: &mut self.is_vetoed,
+        })
     }
 }

@@ -57,6 +57,7 @@ pub struct Payload<'a> {
 
 /// What the other end's latest hello said. Until the link is established, it may be a replay.
 struct Remote {
+    incarnation: u64,
     nonce: u128,
     sent_at_nanos: u64,
     heard_at: Time,
@@ -69,6 +70,7 @@ pub struct Connection {
     remote_id: u16,
     key: Key,
     terms: Terms,
+    incarnation: u64,
     nonce: u128,
     state: State,
     remote: Option<Remote>,
@@ -96,6 +98,7 @@ impl Connection {
             nonce: u128::from_le_bytes(key.derive(Purpose::Nonce, &parts)),
             key,
             terms,
+            incarnation: 0,
             state: State::Connecting,
             remote: None,
             next_hello: Time::ZERO,
@@ -108,6 +111,18 @@ impl Connection {
             packets_sent: 0,
             bytes_sent: 0,
         }
+    }
+
+    /// Names this process in its hellos, so that the other end can tell when it has restarted.
+    #[must_use]
+    pub fn with_incarnation(self, incarnation: u64) -> Self {
+        Self { incarnation, ..self }
+    }
+
+    /// The process at the other end. It is proven only once the handshake is over.
+    #[inline]
+    pub fn remote_incarnation(&self) -> Option<u64> {
+        self.remote.as_ref().map(|remote| remote.incarnation)
     }
 
     #[inline]
@@ -166,6 +181,7 @@ impl Connection {
         }
         let (local, remote) = ((self.local_id, self.nonce), (self.remote_id, hello.nonce));
         self.remote = Some(Remote {
+            incarnation: hello.incarnation,
             nonce: hello.nonce,
             sent_at_nanos: hello.sent_at_nanos,
             heard_at: now,
@@ -248,6 +264,7 @@ impl Connection {
             version: self.terms.version,
             sender: self.local_id,
             receiver: self.remote_id,
+            incarnation: self.incarnation,
             sequence: self.round_trips.next_sequence(now),
             nonce: self.nonce,
             echoed_nonce,

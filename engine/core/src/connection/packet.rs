@@ -22,6 +22,8 @@ pub(super) struct Hello {
     pub(super) version: u16,
     pub(super) sender: u16,
     pub(super) receiver: u16,
+    /// Tells the sending process from any other that has had, or will have, its place.
+    pub(super) incarnation: u64,
     pub(super) sequence: u64,
     pub(super) nonce: u128,
     /// The receiver's nonce, once the sender has seen it. It proves that this hello is no replay.
@@ -123,13 +125,21 @@ impl<'a> Packet<'a> {
         Some(Self { datagram, head: Head::Data(header), body })
     }
 
-    /// Who a data packet says it is from. A hello gives `None`: its sender may hold another roster,
-    /// so it is routed by address.
+    /// Who it says it is from.
     #[inline]
-    pub fn claimed_sender(&self) -> Option<usize> {
+    pub fn claimed_sender(&self) -> usize {
         match &self.head {
-            Head::Hello(_) => None,
-            Head::Data(header) => Some(header.sender.into()),
+            Head::Hello(hello) => hello.sender.into(),
+            Head::Data(header) => header.sender.into(),
+        }
+    }
+
+    /// Which process a hello says it is from. A data packet gives `None`.
+    #[inline]
+    pub fn claimed_incarnation(&self) -> Option<u64> {
+        match &self.head {
+            Head::Hello(hello) => Some(hello.incarnation),
+            Head::Data(_) => None,
         }
     }
 }

@@ -17,12 +17,12 @@ const MESSAGE_OVERHEAD_BYTES: usize = 64;
 const FRAGMENT_BYTES: usize = 1100;
 
 /// As many fragments as one acknowledgement covers.
-const MAX_IN_FLIGHT: usize = 64;
+const MAX_IN_FLIGHT: usize = u128::BITS as usize;
 const MIN_IN_FLIGHT: usize = 2;
 
 /// Pacing: one fragment per interval, of which a few may be saved up.
-const SEND_INTERVAL: Duration = Duration::from_millis(2);
-const MAX_SAVED_NANOS: u64 = 8_000_000;
+const SEND_INTERVAL: Duration = Duration::from_millis(1);
+const MAX_SAVED_NANOS: u64 = 16_000_000;
 
 /// Added to the round trip before a resend, for the time until the other end's next tick.
 const RESEND_MARGIN: Duration = Duration::from_millis(50);
@@ -32,7 +32,7 @@ struct Header {
     /// The sender has every fragment before this one.
     next_expected: u64,
     /// Bit `n` is set if it also has `next_expected + n`.
-    held: u64,
+    held: u128,
     /// The number of the fragment that follows, and whether it ends a message.
     fragment: Option<(u64, bool)>,
 }
@@ -79,6 +79,20 @@ impl Reliable {
             }
             message = rest;
         }
+    }
+
+    /// Forgets what has not yet been sent. A message that was begun arrives cut short.
+    pub fn abandon(&mut self) {
+        while self.outgoing.pop_back_if(|fragment| fragment.sent_at.is_none()).is_some() {}
+        self.outgoing.shrink_to_fit();
+        if self.outgoing.back().is_none_or(|last| !last.ends_message) {
+            self.send(&[]);
+        }
+    }
+
+    /// The bytes that the other end has not acknowledged, in whole fragments.
+    pub fn unacknowledged_bytes(&self) -> usize {
+        self.outgoing.len() * FRAGMENT_BYTES
     }
 
     pub fn poll_message(&mut self) -> Option<Vec<u8>> {

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use lagstorm_core::{Checksum, PlayerInput};
 
 use crate::Rollback;
-use crate::status::Digest;
+use crate::wire::Digest;
 
 const MAX_FRAMES: usize = 1024;
 const MAX_STATE_BYTES: usize = 64 << 20;
@@ -17,10 +17,11 @@ const MAX_SPARE_BYTES: usize = 4 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Record<I> {
-    pub(crate) checksum: Checksum,
+    /// `None` if sparse saving passed over the frame.
+    pub(crate) checksum: Option<Checksum>,
     /// Covers this frame and all before it, so it stays different after a passing desync.
     pub(crate) running: u64,
-    /// `None` once the states have outgrown their limit.
+    /// Also `None` once the states have outgrown their limit.
     pub(crate) state: Option<Vec<u8>>,
     pub(crate) inputs: Vec<PlayerInput<I>>,
 }
@@ -30,7 +31,8 @@ pub(crate) struct History<I> {
     records: VecDeque<Record<I>>,
     state_bytes: usize,
     rollbacks: VecDeque<Rollback>,
-    spare: Vec<(Vec<u8>, Vec<PlayerInput<I>>)>,
+    spare_states: Vec<Vec<u8>>,
+    spare_inputs: Vec<Vec<PlayerInput<I>>>,
 }
 
 impl<I> Default for History<I> {
@@ -40,7 +42,8 @@ impl<I> Default for History<I> {
             records: VecDeque::new(),
             state_bytes: 0,
             rollbacks: VecDeque::new(),
-            spare: Vec::new(),
+            spare_states: Vec::new(),
+            spare_inputs: Vec::new(),
         }
     }
 }
@@ -95,25 +98,34 @@ impl<I> History<I> {
             records: records().cloned().collect(),
             state_bytes,
             rollbacks: self.rollbacks_since(frame).copied().collect(),
-            spare: Vec::new(),
+            ..Self::default()
         })
     }
 
-    /// Empty buffers for the next record.
-    pub(crate) fn spare_buffers(&mut self) -> (Vec<u8>, Vec<PlayerInput<I>>) {
-        self.spare.pop().unwrap_or_default()
+    pub(crate) fn spare_state(&mut self) -> Vec<u8> {
+        self.spare_states.pop().unwrap_or_default()
+    }
+
+    pub(crate) fn spare_inputs(&mut self) -> Vec<PlayerInput<I>> {
+        self.spare_inputs.pop().unwrap_or_default()
+    }
+
+    /// A history that begins with another peer's record of `frame`.
+    pub(crate) fn starting_at(frame: u64, record: Record<I>) -> Self {
+        let state_bytes = record.state.as_ref().map_or(0, Vec::len);
+        Self { first: frame, records: [record].into(), state_bytes, ..Self::default() }
     }
 
     pub(crate) fn push(
         &mut self,
-        checksum: Checksum,
-        state: Vec<u8>,
+        saved: Option<(Checksum, Vec<u8>)>,
         inputs: Vec<PlayerInput<I>>,
     ) -> &Record<I> {
-        let running = chain(self.records.back().map_or(0, |newest| newest.running), &checksum);
+        let (checksum, state) = saved.unzip();
+        let running = checksum.iter().fold(self.records.back().map_or(0, |r| r.running), chain);
         self.release_before(self.end().saturating_sub(MAX_FRAMES as u64 - 1));
-        self.state_bytes += state.len();
-        self.records.push_back(Record { checksum, running, state: Some(state), inputs });
+        self.state_bytes += state.as_ref().map_or(0, Vec::len);
+        self.records.push_back(Record { checksum, running, state, inputs });
         let mut oldest_first = self.records.iter_mut();
         while self.state_bytes > MAX_STATE_BYTES
             && let Some(record) = oldest_first.next()
@@ -130,11 +142,12 @@ impl<I> History<I> {
             && let Some(Record { state, mut inputs, .. }) = self.records.pop_front()
         {
             self.first += 1;
+            inputs.clear();
+            self.spare_inputs.push(inputs);
             let Some(state) = state else { continue };
             self.state_bytes -= state.len();
-            if self.spare.len() * state.capacity() < MAX_SPARE_BYTES {
-                inputs.clear();
-                self.spare.push((state, inputs));
+            if self.spare_states.len() * state.capacity() < MAX_SPARE_BYTES {
+                self.spare_states.push(state);
             }
         }
         while self.rollbacks.pop_front_if(|old| old.from_frame.get() < self.first).is_some() {}
@@ -160,7 +173,7 @@ mod tests {
     fn history_of(frames: u64, state_bytes: usize) -> History<u8> {
         let mut history = History::default();
         for frame in 0..frames {
-            history.push(frame.into(), vec![0; state_bytes], Vec::new());
+            history.push(Some((frame.into(), vec![0; state_bytes])), Vec::new());
         }
         history
     }
@@ -170,7 +183,7 @@ mod tests {
         let history = history_of(3000, 10);
         assert_eq!((history.first(), history.end()), (3000 - 1024, 3000));
         assert_eq!(history.state_bytes(), 10_240);
-        assert_eq!(history.get(2000).unwrap().checksum, 2000.into());
+        assert_eq!(history.get(2000).unwrap().checksum, Some(2000.into()));
     }
 
     #[test]
@@ -184,9 +197,10 @@ mod tests {
     #[test]
     fn one_differing_frame_changes_every_later_digest() {
         let (mut a, mut b) = (history_of(5, 0), history_of(4, 0));
-        b.push(99.into(), Vec::new(), Vec::new());
+        b.push(Some((99.into(), Vec::new())), Vec::new());
         for frame in 5..5000 {
-            let [a, b] = [&mut a, &mut b].map(|h| h.push(frame.into(), vec![], vec![]).running);
+            let [a, b] =
+                [&mut a, &mut b].map(|h| h.push(Some((frame.into(), vec![])), vec![]).running);
             assert_ne!(a as u32, b as u32);
         }
     }

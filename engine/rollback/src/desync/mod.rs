@@ -6,5 +6,5 @@ pub(crate) mod journal;
 pub(crate) mod played;
 mod watch;
 
-pub(crate) use history::History;
-pub(crate) use watch::{Case, Watch};
+pub(crate) use history::{History, Record};
+pub(crate) use watch::{Case, Evidence, Watch};

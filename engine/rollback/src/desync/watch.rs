@@ -6,37 +6,39 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lagstorm_core::connection::{MAX_MESSAGE_BYTES, Reliable};
-use lagstorm_core::{Checksum, Input, PeerId, Snapshot, Time, canonical};
+use lagstorm_core::{Checksum, Input, PeerId, Snapshot, Time};
 use serde::{Deserialize, Serialize};
 
 use super::History;
 use super::dump::{AgreedState, Dump, FrameInputs, Identity, platform};
-use crate::Event;
-use crate::status::Digest;
+use crate::mail::Mail;
+use crate::wire::{Digest, Format, Parcel};
+use crate::{Event, MAX_STATE_BYTES};
 
 /// A peer that stays in the match but sends nothing of its side for this long gets a one-sided dump.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Leaves room in a message for what describes the state.
-const MAX_SENT_STATE_BYTES: usize = MAX_MESSAGE_BYTES - 1024;
+/// A game that desyncs again after every resync would otherwise bury its player in dumps.
+const MAX_DESYNCS: u32 = 16;
 
 /// On a slow link the match can outrun its history before the peer's list comes, so the frames in
 /// question are copied if they are this small.
 const MAX_EXCERPT_BYTES: usize = 512 << 10;
 
 #[derive(Serialize, Deserialize)]
-enum Message {
+pub(crate) enum Evidence {
     /// The checksum and running checksum of each frame from `first` on.
     Checksums {
         first: u64,
-        sums: Vec<(Checksum, u64)>,
+        sums: Vec<(Option<Checksum>, u64)>,
     },
     State {
         frame: u64,
         platform: String,
         state: Option<Vec<u8>>,
     },
+    /// The answer to checksums that the sender can make nothing of.
+    Nothing,
 }
 
 /// What a watch needs of its session and link.
@@ -46,15 +48,20 @@ pub(crate) struct Case<'a, I> {
     pub(crate) peer_name: &'a str,
     pub(crate) identity: &'a Identity,
     pub(crate) history: &'a History<I>,
-    pub(crate) reliable: &'a mut Reliable,
+    pub(crate) format: Format,
+    pub(crate) save_interval: u64,
+    pub(crate) mail: &'a mut Mail,
     pub(crate) events: &'a mut VecDeque<Event>,
 }
 
 impl<I> Case<'_, I> {
-    fn send(&mut self, message: &Message) {
-        let mut bytes = Vec::new();
-        canonical::encode(message, &mut bytes).expect("a message is plain data");
-        self.reliable.send(&bytes);
+    fn send(&mut self, evidence: Evidence) {
+        self.mail.send_parcel(&Parcel::Evidence(evidence));
+    }
+
+    /// Agreement on a frame that was not saved says nothing new.
+    fn saved_by(&self, frame: u64) -> u64 {
+        if self.save_interval == 1 { frame } else { frame - frame % self.save_interval }
     }
 }
 
@@ -70,7 +77,7 @@ enum Stage<I> {
         dump: Box<Dump>,
         state: Option<Vec<u8>>,
     },
-    /// A desync is reported once.
+    /// A desync is reported once, unless a resync heals it.
     Done,
 }
 
@@ -83,11 +90,35 @@ pub(crate) struct Watch<I> {
     waiting: Option<Digest>,
     /// When the evidence last moved, and how much of it was then under way.
     progress: (Time, usize),
+    /// Whether the newest comparison failed.
+    differs: bool,
+    desyncs: u32,
 }
 
 impl<I: Input> Watch<I> {
     pub(crate) fn new() -> Self {
-        Self { stage: Stage::Comparing, agreed: None, waiting: None, progress: (Time::ZERO, 0) }
+        Self {
+            stage: Stage::Comparing,
+            agreed: None,
+            waiting: None,
+            progress: (Time::ZERO, 0),
+            differs: false,
+            desyncs: 0,
+        }
+    }
+
+    pub(crate) fn differs(&self) -> bool {
+        self.differs
+    }
+
+    /// Whether it has yet to take its evidence from the history.
+    pub(crate) fn is_locating(&self) -> bool {
+        matches!(self.stage, Stage::Locating { .. })
+    }
+
+    /// Forgets what was compared with a history that has been replaced.
+    pub(crate) fn forget(&mut self) {
+        (self.agreed, self.differs) = (None, false);
     }
 
     pub(crate) fn buffered_bytes(&self) -> usize {
@@ -109,27 +140,14 @@ impl<I: Input> Watch<I> {
         }
     }
 
-    /// Moves on as far as the peer's newest digest, its messages and our history allow.
-    pub(crate) fn update<S: Snapshot>(
-        &mut self,
-        newest: Option<Digest>,
-        digest_bits: u32,
-        case: &mut Case<I>,
-    ) {
+    /// Moves on as far as the peer's newest digest and our history allow.
+    #[inline]
+    pub(crate) fn update<S: Snapshot>(&mut self, newest: Option<Digest>, case: &mut Case<I>) {
         for digest in [self.waiting.take(), newest].into_iter().flatten() {
-            self.compare(digest, digest_bits, case);
-        }
-        while let Some(bytes) = case.reliable.poll_message() {
-            match canonical::decode(&bytes) {
-                Ok(Message::Checksums { first, sums }) => self.locate::<S>(first, &sums, case),
-                Ok(Message::State { frame, platform, state }) => {
-                    self.complete::<S>(frame, platform, state.as_deref(), case);
-                }
-                Err(_) => self.give_up::<S>("sent a message that cannot be read", case),
-            }
+            self.compare(digest, case);
         }
         if matches!(self.stage, Stage::Locating { .. } | Stage::Fetching { .. }) {
-            let under_way = case.reliable.buffered_bytes();
+            let under_way = case.mail.parcels.buffered_bytes();
             if under_way != self.progress.1 {
                 self.progress = (case.now, under_way);
             } else if case.now.since(self.progress.0) > PATIENCE {
@@ -138,41 +156,60 @@ impl<I: Input> Watch<I> {
         }
     }
 
-    fn compare(&mut self, digest: Digest, bits: u32, case: &mut Case<I>) {
-        if !matches!(self.stage, Stage::Comparing) {
-            return;
-        }
-        match case.history.get(digest.frame) {
-            Some(ours) if (ours.running ^ digest.running) << (64 - bits) == 0 => {
-                self.agreed = self.agreed.max(Some(digest.frame));
+    pub(crate) fn handle<S: Snapshot>(&mut self, evidence: Evidence, case: &mut Case<I>) {
+        match evidence {
+            Evidence::Checksums { first, sums } => self.locate::<S>(first, &sums, case),
+            Evidence::State { frame, platform, state } => {
+                self.complete::<S>(frame, platform, state.as_deref(), case);
             }
-            Some(_) => self.raise(digest.frame, case),
-            None if digest.frame >= case.history.end() => {
+            Evidence::Nothing => self.give_up::<S>("no longer has the checksums that differ", case),
+        }
+    }
+
+    fn compare(&mut self, digest: Digest, case: &mut Case<I>) {
+        let Some(ours) = case.history.get(digest.frame) else {
+            if digest.frame >= case.history.end() {
                 self.waiting.get_or_insert(digest);
             }
-            None => {}
+            return;
+        };
+        self.differs = !case.format.matches(ours.running, digest.running);
+        if !self.differs && matches!(self.stage, Stage::Done) && self.desyncs < MAX_DESYNCS {
+            self.stage = Stage::Comparing;
+        }
+        match self.stage {
+            Stage::Comparing if self.differs => self.raise(digest.frame, case),
+            Stage::Comparing => self.agreed = self.agreed.max(Some(case.saved_by(digest.frame))),
+            _ => {}
         }
     }
 
     fn raise(&mut self, frame: u64, case: &mut Case<I>) {
         let first = self.agreed.unwrap_or(0).max(case.history.first());
         let sums = case.history.since(first).map(|(_, ours)| (ours.checksum, ours.running));
-        case.send(&Message::Checksums { first, sums: sums.collect() });
+        case.send(Evidence::Checksums { first, sums: sums.collect() });
         case.events.push_back(Event::Desync { peer: case.peer });
         let excerpt = case.history.excerpt(first, MAX_EXCERPT_BYTES);
         self.stage = Stage::Locating { frame, excerpt };
-        self.progress = (case.now, 0);
+        (self.progress, self.differs, self.desyncs) = ((case.now, 0), true, self.desyncs + 1);
     }
 
-    fn locate<S: Snapshot>(&mut self, first: u64, sums: &[(Checksum, u64)], case: &mut Case<I>) {
+    fn locate<S: Snapshot>(
+        &mut self,
+        first: u64,
+        sums: &[(Option<Checksum>, u64)],
+        case: &mut Case<I>,
+    ) {
         if !matches!(self.stage, Stage::Comparing | Stage::Locating { .. }) {
-            return;
+            return case.send(Evidence::Nothing);
         }
         let (mut agreed, mut differing) = (self.agreed, None);
         let history = self.excerpt().unwrap_or(case.history);
         for (frame, (checksum, running)) in (first..u64::MAX).zip(sums) {
             match history.get(frame) {
-                Some(ours) if ours.running == *running => agreed = agreed.max(Some(frame)),
+                Some(ours) if ours.running == *running => {
+                    agreed = agreed.max(Some(case.saved_by(frame)))
+                }
                 Some(_) => {
                     differing = Some((frame, *checksum));
                     break;
@@ -181,6 +218,9 @@ impl<I: Input> Watch<I> {
             }
         }
         let Some((frame, their_checksum)) = differing else {
+            if matches!(self.stage, Stage::Comparing) {
+                case.send(Evidence::Nothing);
+            }
             return self.give_up::<S>("no longer has the checksums that differ", case);
         };
         if matches!(self.stage, Stage::Comparing) {
@@ -188,9 +228,9 @@ impl<I: Input> Watch<I> {
         }
         self.agreed = agreed;
         let (mut dump, state) = self.our_half::<S>(frame, case);
-        dump.peers[1].checksum = Some(their_checksum.to_string());
-        let sent = state.clone().filter(|state| state.len() <= MAX_SENT_STATE_BYTES);
-        case.send(&Message::State { frame, platform: platform(), state: sent });
+        dump.peers[1].checksum = their_checksum.map(|checksum| checksum.to_string());
+        let sent = state.clone().filter(|state| state.len() <= MAX_STATE_BYTES);
+        case.send(Evidence::State { frame, platform: platform(), state: sent });
         self.stage = Stage::Fetching { dump, state };
     }
 
@@ -199,10 +239,11 @@ impl<I: Input> Watch<I> {
         let after_agreed = self.agreed.map_or(0, |agreed| agreed + 1);
         let mut dump = Dump::new(case.identity, case.peer_name, frame);
         dump.frame_is_exact = frame == after_agreed;
-        dump.peers[0].checksum = history.get(frame).map(|ours| ours.checksum.to_string());
+        dump.peers[0].checksum =
+            history.get(frame).and_then(|ours| Some(ours.checksum?.to_string()));
         dump.last_agreed = self.agreed.and_then(|agreed| {
             let record = history.get(agreed)?;
-            Some(AgreedState::new::<S>(agreed, record.checksum, record.state.as_deref()))
+            Some(AgreedState::new::<S>(agreed, record.checksum?, record.state.as_deref()))
         });
         dump.inputs = (history.since(after_agreed.max(1)))
             .map(|(frame, record)| FrameInputs::new(frame, &record.inputs))
@@ -238,7 +279,7 @@ impl<I: Input> Watch<I> {
         if let Stage::Locating { frame, .. } = self.stage {
             let (dump, state) = self.our_half::<S>(frame, case);
             // The peer may have got further, and be waiting for this.
-            case.send(&Message::State { frame, platform: platform(), state: None });
+            case.send(Evidence::State { frame, platform: platform(), state: None });
             self.stage = Stage::Fetching { dump, state };
         }
         if matches!(self.stage, Stage::Fetching { .. }) {

@@ -1,67 +1,103 @@
-//! Takes the local players' presses.
+//! Takes the local players' presses, and works out which frames they apply to.
 
 use std::ops::Range;
 
 use lagstorm_core::{Input, PlayerId, canonical};
 
-use super::{InputQueue, Outbox};
+use super::{InputQueue, Record, Stream};
 use crate::{BuildError, Error, MAX_INPUT_BYTES};
 
-pub(crate) struct Presses<I> {
+pub(crate) struct Presses {
     players: Range<usize>,
     max_bytes_each: usize,
-    record: Vec<u8>,
-    inputs: Vec<I>,
+    record: Record,
+    neutral: Record,
+    /// The frame that the newest press was taken for.
+    pressed_for: u64,
 }
 
-impl<I: Input> Presses<I> {
-    pub(crate) fn new(players: Range<usize>, all_players: usize) -> Result<Self, BuildError> {
-        let mut presses =
-            Self { players, max_bytes_each: usize::MAX, record: Vec::new(), inputs: Vec::new() };
+impl Presses {
+    pub(crate) fn new<I: Input>(
+        players: Range<usize>,
+        all_players: usize,
+    ) -> Result<Self, BuildError> {
+        let record = Record { is_present: true, bytes: Vec::new() };
+        let mut presses = Self {
+            players,
+            max_bytes_each: usize::MAX,
+            neutral: record.clone(),
+            record,
+            pressed_for: 0,
+        };
         presses.add(&I::default()).map_err(BuildError::UnsendableInput)?;
         // An enum's largest variant shows in its size in memory. What owns heap data has no largest
         // value, and is checked press by press.
         let in_memory = if std::mem::needs_drop::<I>() { 0 } else { size_of::<I>() };
-        let bytes = presses.record.len().max(in_memory);
+        let bytes = presses.record.bytes.len().max(in_memory);
         presses.max_bytes_each = MAX_INPUT_BYTES / all_players;
         if bytes > presses.max_bytes_each {
             return Err(BuildError::InputsTooLarge { players: all_players, bytes });
         }
+        presses.neutral.bytes = presses.record.bytes.repeat(presses.players.len());
         Ok(presses)
     }
 
-    pub(crate) fn players(&self) -> impl Iterator<Item = PlayerId> + use<I> {
+    pub(crate) fn players(&self) -> impl Iterator<Item = PlayerId> + use<> {
         self.players.clone().map(|index| PlayerId::new(index as u16))
     }
 
-    /// Makes one press from each local player the next frame's input. On an error, none is taken.
-    pub(crate) fn take(
+    pub(crate) fn pressed_for(&self) -> u64 {
+        self.pressed_for
+    }
+
+    /// Makes the frames up to `frame` neutral.
+    pub(crate) fn pad<I: Input>(
+        &self,
+        frame: u64,
+        stream: &mut Stream<I>,
+        all_players: &mut [InputQueue<I>],
+    ) {
+        while stream.held() < frame {
+            stream.push(&self.neutral, all_players).expect("the builder tried the neutral input");
+        }
+    }
+
+    /// Takes each local player's press for `frame`, to apply `delay` frames later. On an error,
+    /// none is taken.
+    pub(crate) fn take<I: Input>(
         &mut self,
+        (frame, delay): (u64, u32),
         mut press: impl FnMut(PlayerId) -> I,
-        outbox: &mut Outbox,
+        stream: &mut Stream<I>,
         all_players: &mut [InputQueue<I>],
     ) -> Result<(), Error> {
-        self.record.clear();
-        self.inputs.clear();
+        self.record.bytes.clear();
         for player in self.players() {
             self.add(&press(player)).map_err(|reason| Error::UnsendableInput(player, reason))?;
         }
-        outbox.push(&self.record);
-        let queues = all_players[self.players.clone()].iter_mut();
-        queues.zip(self.inputs.drain(..)).for_each(|(queue, input)| queue.push_unguessed(input));
+        self.pressed_for = frame;
+        let applies_at = frame + u64::from(delay);
+        if !stream.is_present() {
+            self.pad(applies_at - 1, stream, all_players);
+        }
+        while stream.held() + 1 < applies_at {
+            stream.repeat(all_players);
+        }
+        // After the delay is lowered, presses are discarded until they fall on a new frame.
+        if stream.held() < applies_at {
+            stream.push(&self.record, all_players).expect("each input was decoded");
+        }
         Ok(())
     }
 
-    /// Keeps the input as the other peers will decode it, so that all simulate the same value.
-    fn add(&mut self, input: &I) -> Result<(), String> {
-        let start = self.record.len();
-        canonical::encode(input, &mut self.record).map_err(|error| error.to_string())?;
-        let bytes = &self.record[start..];
+    fn add<I: Input>(&mut self, input: &I) -> Result<(), String> {
+        let start = self.record.bytes.len();
+        canonical::encode(input, &mut self.record.bytes).map_err(|error| error.to_string())?;
+        let bytes = &self.record.bytes[start..];
         if bytes.len() > self.max_bytes_each {
             let (len, max) = (bytes.len(), self.max_bytes_each);
             return Err(format!("it takes {len} bytes, and each player may use {max}"));
         }
-        self.inputs.push(canonical::decode(bytes).map_err(|error| error.to_string())?);
-        Ok(())
+        canonical::decode::<I>(bytes).map(drop).map_err(|error| error.to_string())
     }
 }

@@ -2,17 +2,16 @@
 
 use lagstorm_core::{Input, InputStatus, PlayerInput, canonical};
 
-use super::INPUT_FRAMES;
 use crate::Predictor;
 use crate::ring::Ring;
 
 pub(crate) struct InputQueue<I> {
-    /// Real up to `held`, and guessed from there up to `guessed`.
-    inputs: Ring<I>,
+    /// Real up to `held`, and guessed from there up to `guessed`. `None` is absent.
+    inputs: Ring<Option<I>>,
     held: u64,
     guessed: u64,
-    /// Once set, the player is absent after `held`.
-    is_cut: bool,
+    /// The player is absent from `held` up to here.
+    absent_through: u64,
     first_wrong: Option<u64>,
     mispredictions: u64,
     predictor: Box<dyn Predictor<I>>,
@@ -20,12 +19,12 @@ pub(crate) struct InputQueue<I> {
 }
 
 impl<I: Input> InputQueue<I> {
-    pub(crate) fn new(predictor: Box<dyn Predictor<I>>) -> Self {
+    pub(crate) fn new(capacity: u64, predictor: Box<dyn Predictor<I>>) -> Self {
         Self {
-            inputs: Ring::new(INPUT_FRAMES as usize, I::default),
+            inputs: Ring::new(capacity as usize, || None),
             held: 0,
             guessed: 0,
-            is_cut: false,
+            absent_through: 0,
             first_wrong: None,
             mispredictions: 0,
             predictor,
@@ -33,9 +32,8 @@ impl<I: Input> InputQueue<I> {
         }
     }
 
-    /// The newest frame that needs no guess.
-    pub(crate) fn known(&self) -> u64 {
-        if self.is_cut { u64::MAX } else { self.held }
+    pub(super) fn restart(&mut self, frame: u64) {
+        (self.held, self.guessed, self.absent_through, self.first_wrong) = (frame, 0, 0, None);
     }
 
     pub(crate) fn mispredictions(&self) -> u64 {
@@ -43,35 +41,40 @@ impl<I: Input> InputQueue<I> {
     }
 
     /// Adds the real input of the next frame, whose canonical bytes are `bytes`.
-    pub(crate) fn push(&mut self, input: I, bytes: &[u8]) {
-        let frame = self.held + 1;
-        if frame <= self.guessed && !self.guess_was(frame, bytes) {
+    pub(super) fn push(&mut self, input: I, bytes: &[u8]) {
+        self.held += 1;
+        if self.held <= self.guessed && !self.guess_was(self.held, bytes) {
             self.mispredictions += 1;
-            self.first_wrong.get_or_insert(frame);
+            self.mark_wrong(self.held);
         }
         self.predictor.observe(&input);
-        self.push_unguessed(input);
+        self.inputs[self.held] = Some(input);
     }
 
-    /// Adds the next input of a local player, who is never guessed at.
-    pub(crate) fn push_unguessed(&mut self, input: I) {
+    pub(super) fn push_absent(&mut self) {
         self.held += 1;
-        self.inputs[self.held] = input;
+        self.predictor.observe(&I::default());
+        self.inputs[self.held] = None;
     }
 
     /// Compares bytes, because `==` would take `-0.0` for `0.0` and skip a rollback.
     fn guess_was(&mut self, frame: u64, bytes: &[u8]) -> bool {
         self.guess_bytes.clear();
-        canonical::encode(&self.inputs[frame], &mut self.guess_bytes).is_ok()
-            && self.guess_bytes == bytes
+        let Some(guess) = &self.inputs[frame] else { return false };
+        canonical::encode(guess, &mut self.guess_bytes).is_ok() && self.guess_bytes == bytes
     }
 
-    /// Ends the player's inputs at the newest one held.
-    pub(crate) fn cut(&mut self) {
-        self.is_cut = true;
-        if self.guessed > self.held {
-            self.first_wrong.get_or_insert(self.held + 1);
+    /// Frames up to `current` that were simulated on the other assumption become wrong.
+    pub(super) fn set_absent_through(&mut self, frame: u64, current: u64) {
+        let last_right = frame.min(self.absent_through).max(self.held);
+        if frame != self.absent_through && last_right < current {
+            self.mark_wrong(last_right + 1);
         }
+        (self.absent_through, self.guessed) = (frame, 0);
+    }
+
+    fn mark_wrong(&mut self, frame: u64) {
+        self.first_wrong = Some(self.first_wrong.map_or(frame, |first| first.min(frame)));
     }
 
     /// The first frame that was simulated with a wrong guess since this was last called.
@@ -79,17 +82,22 @@ impl<I: Input> InputQueue<I> {
         self.first_wrong.take()
     }
 
+    /// Whether the player is in the match in a frame that is held.
+    pub(crate) fn is_present_in(&self, frame: u64) -> bool {
+        self.inputs[frame].is_some()
+    }
+
     /// The input to simulate `frame` with. A guess is remembered, to be checked later.
     pub(crate) fn input_for(&mut self, frame: u64) -> PlayerInput<I> {
-        if frame <= self.held {
-            return PlayerInput::new(self.inputs[frame].clone(), InputStatus::Confirmed);
+        if frame > self.held.max(self.absent_through) {
+            let guess = self.predictor.predict((frame - self.held) as u32);
+            self.inputs[frame] = Some(guess.clone());
+            self.guessed = self.guessed.max(frame);
+            return PlayerInput::new(guess, InputStatus::Predicted);
         }
-        if self.is_cut {
-            return PlayerInput::new(I::default(), InputStatus::Absent);
+        match self.inputs[frame].as_ref().filter(|_| frame <= self.held) {
+            Some(input) => PlayerInput::new(input.clone(), InputStatus::Confirmed),
+            None => PlayerInput::new(I::default(), InputStatus::Absent),
         }
-        let guess = self.predictor.predict((frame - self.held) as u32);
-        self.inputs[frame].clone_from(&guess);
-        self.guessed = self.guessed.max(frame);
-        PlayerInput::new(guess, InputStatus::Predicted)
     }
 }

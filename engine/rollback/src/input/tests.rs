@@ -6,7 +6,7 @@ use super::*;
 use crate::RepeatLast;
 
 fn queue<I: Input>() -> InputQueue<I> {
-    InputQueue::new(Box::new(RepeatLast::default()))
+    InputQueue::new(INPUT_FRAMES, Box::new(RepeatLast::default()))
 }
 
 fn bytes(input: &impl Input) -> Vec<u8> {
@@ -20,15 +20,20 @@ fn push<I: Input>(queue: &mut InputQueue<I>, input: I) {
     queue.push(input, &bytes);
 }
 
+fn record(bytes: &[u8]) -> Record {
+    Record { is_present: true, bytes: bytes.to_vec() }
+}
+
 fn deliver<I: Input>(
     after: u64,
     bits: &BitWriter,
-    inbox: &mut Inbox<I>,
+    stream: &mut Stream<I>,
     players: &mut [InputQueue<I>],
 ) -> Result<(), Malformed> {
     let mut payload = Vec::new();
     bits.append_to(&mut payload);
-    inbox.read(after, u64::MAX, &mut BitReader::new(&payload), players)
+    let intake = Intake { through: u64::MAX, takes_absences: false };
+    stream.read(after, intake, &mut BitReader::new(&payload), players).map(drop)
 }
 
 proptest! {
@@ -38,24 +43,26 @@ proptest! {
         // For each packet: whether it arrives, whether its ack does, and its room in bits.
         fates in prop::collection::vec((any::<bool>(), any::<bool>(), 60_usize..400), 1..50),
     ) {
-        let (mut outbox, mut inbox, mut players) = (Outbox::new(), Inbox::new(), [queue()]);
+        let [mut sender, mut receiver] = [(); 2].map(|()| Stream::<Vec<u8>>::new(0..1));
+        let (mut own, mut players) = ([queue()], [queue()]);
         let (mut acked, mut pressed, mut arrived) = (0, frames.iter(), Vec::<Vec<u8>>::new());
         let fates = fates.into_iter().chain([(true, true, 60)]).cycle();
         for (arrives, ack_arrives, room) in fates.take(100_000) {
-            if outbox.has_room(acked) && let Some(input) = pressed.next() {
-                outbox.push(&bytes(input));
+            if let Some(input) = pressed.next() {
+                sender.push(&record(&bytes(input)), &mut own).unwrap();
             }
             let mut bits = BitWriter::default();
-            outbox.write(acked, room, &mut bits);
+            let last = sender.log.last_fitting(acked, sender.held(), room - 19);
+            sender.log.write(acked, last, &mut bits);
             prop_assert!(bits.len_bits() <= room);
             if arrives {
-                deliver(acked, &bits, &mut inbox, &mut players).unwrap();
+                deliver(acked, &bits, &mut receiver, &mut players).unwrap();
             }
-            let new = arrived.len() as u64 + 1..=inbox.held();
+            let new = arrived.len() as u64 + 1..=receiver.held();
             arrived.extend(new.map(|frame| Vec::clone(players[0].input_for(frame).value())));
             if ack_arrives {
-                acked = inbox.held();
-                outbox.discard_through(acked);
+                acked = receiver.held();
+                sender.log.discard_through(acked);
             }
             if arrived.len() == frames.len() {
                 break;
@@ -94,24 +101,47 @@ fn a_cut_redoes_even_neutral_guesses() {
     let mut queue = queue::<u8>();
     push(&mut queue, 0);
     queue.input_for(2);
-    queue.cut();
+    queue.set_absent_through(u64::MAX, 2);
     assert_eq!(queue.take_first_wrong(), Some(2));
     assert_eq!(queue.input_for(1).status(), InputStatus::Confirmed);
     assert_eq!(queue.input_for(2).status(), InputStatus::Absent);
 }
 
 #[test]
+fn a_join_redoes_the_frames_that_were_played_without_the_newcomer() {
+    let mut queue = queue::<u8>();
+    queue.set_absent_through(u64::MAX, 0);
+    queue.set_absent_through(4, 7);
+    assert_eq!(queue.take_first_wrong(), Some(5));
+    assert_eq!(queue.input_for(4).status(), InputStatus::Absent);
+    assert_eq!(queue.input_for(5).status(), InputStatus::Predicted);
+}
+
+#[test]
+fn a_member_takes_nothing_past_an_absence_that_it_has_not_agreed_to() {
+    let [mut sender, mut receiver] = [(); 2].map(|()| Stream::<u8>::new(0..1));
+    let mut own = [queue()];
+    for record in [record(&[1]), Record::default(), record(&[2])] {
+        sender.push(&record, &mut own).unwrap();
+    }
+    let mut bits = BitWriter::default();
+    sender.log.write(0, 3, &mut bits);
+    deliver(0, &bits, &mut receiver, &mut [queue()]).unwrap();
+    assert_eq!(receiver.held(), 1);
+}
+
+#[test]
 fn trap_12_counts_lengths_and_records_from_the_wire_are_checked() {
     let read = |write: fn(&mut BitWriter)| {
-        let (mut bits, mut inbox) = (BitWriter::default(), Inbox::<bool>::new());
+        let (mut bits, mut stream) = (BitWriter::default(), Stream::<bool>::new(0..1));
         write(&mut bits);
-        (deliver(0, &bits, &mut inbox, &mut [queue()]), inbox.held())
+        (deliver(0, &bits, &mut stream, &mut [queue()]), stream.held())
     };
     let refused = (Err(Malformed), 0);
     assert_eq!(read(|bits| bits.write_number(1 << 40)), refused);
-    fn one_frame(record: &[u8], bits: &mut BitWriter) {
+    fn one_frame(bytes: &[u8], bits: &mut BitWriter) {
         bits.write_number(1);
-        delta::write(&[], record, bits);
+        delta::write(&Record::default(), &record(bytes), bits);
     }
     assert_eq!(read(|bits| one_frame(&[0; 1025], bits)), refused);
     assert_eq!(read(|bits| one_frame(&[], bits)), refused);

@@ -1,96 +1,187 @@
-//! When the match starts, and who is still in it.
-//!
-//! Each peer drops a silent one at the newest frame that it holds of it. Two peers that end a
-//! third's inputs at different frames are no longer playing one match, so they drop each other.
+//! Takes part in the agreement, and carries out the drops and joins that it decides.
+
+use std::cmp::Ordering;
+use std::time::Duration;
 
 use lagstorm_core::{Frame, Input, Snapshot, Time};
 
 use super::Session;
-use crate::input::InputQueue;
-use crate::link::Link;
-use crate::status::Cut;
+use crate::desync::Watch;
+use crate::mail::Mail;
+use crate::membership::{Candidate, Change, Cut};
+use crate::remote::{Contact, Parting};
+use crate::seats::Seats;
 use crate::{DropCause, Event};
 
-#[derive(Clone, Copy)]
-pub(super) enum Phase {
-    Connecting,
-    /// Connected to every peer, and waiting to hear that they all are too.
-    Ready {
-        since: Time,
-    },
-    Playing {
-        since: Time,
-    },
-}
+/// A joiner's first frame is this long and a few round trips away, so that nobody waits for it.
+const JOIN_NOTICE: Duration = Duration::from_millis(400);
 
-impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
+impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     pub(super) fn update_membership(&mut self, now: Time) {
-        if matches!(self.phase, Phase::Connecting)
-            && self.links.iter().all(|link| link.connection.is_established())
-        {
-            self.phase = Phase::Ready { since: now };
-            self.outgoing.status.is_ready = true;
+        self.adopt_decision(now);
+        for seat in self.neighbours().iter() {
+            // An earlier report in this loop may have ruled it out.
+            if self.others().has(seat) {
+                self.heed_report(seat, now);
+            }
         }
-        if let Phase::Ready { since } = self.phase
-            && self.should_start(now, since)
-        {
-            self.phase = Phase::Playing { since: now };
-            self.timeline.plan_start();
-            self.events.push_back(Event::Started);
+        if let Some(change) = self.decide() {
+            self.apply(change, now);
         }
-        if let Phase::Playing { since } = self.phase {
-            // One drop can split us from a peer that was looked at before it.
-            while let Some((index, cause)) = self.next_drop(now, since) {
-                self.drop_peer(index, cause, now);
+        for seat in (self.layout.all_seats() - self.view.roll.present).iter() {
+            let (peer, parting) = (self.layout.ids[seat], &mut self.remotes[seat].parting);
+            if parting.is_playing_apart && !std::mem::replace(&mut parting.is_split_reported, true)
+            {
+                self.events.push_back(Event::Split { peer });
             }
         }
     }
 
-    /// The last peer to be ready waits for its news to reach the others, so that all start together.
-    fn should_start(&self, now: Time, ready_since: Time) -> bool {
-        let has_started = |link: &Link<I, A>| link.status.digest.is_some() || link.has_dropped_us;
-        let knows_we_are_all_ready = |link: &Link<I, A>| {
-            let one_way = link.connection.stats().rtt.unwrap_or_default() / 2;
-            link.status.is_ready && now.since(ready_since) >= one_way
-        };
-        self.links.iter().any(has_started) || self.links.iter().all(knows_we_are_all_ready)
+    /// Whether a member's decisions hold for this peer.
+    pub(super) fn is_to_be_obeyed(&self, seat: usize) -> bool {
+        self.others().has(seat) && self.layout.host.is_none_or(|host| host == seat)
     }
 
-    fn next_drop(&self, now: Time, started: Time) -> Option<(usize, DropCause)> {
-        let mut in_match = self.links.iter().enumerate().filter(|(_, link)| link.is_in_match());
-        in_match.find_map(|(index, link)| {
-            let silence = now.since(link.connection.last_heard_at().max(started));
-            if link.has_dropped_us {
-                Some((index, DropCause::DroppedUs))
-            } else if silence >= self.settings.disconnect_timeout {
-                Some((index, DropCause::TimedOut))
-            } else {
-                self.has_split_from(link).then_some((index, DropCause::Split))
+    /// The newest frame that this peer has of a member. Of the host, that is what it has vouched for.
+    pub(super) fn held_of(&self, seat: usize) -> u64 {
+        if Some(seat) == self.layout.host { self.vouched } else { self.streams[seat].known() }
+    }
+
+    fn heed_report(&mut self, seat: usize, now: Time) {
+        let (status, lineage) = (&self.remotes[seat].contact.status, self.view.roll.lineage);
+        if status.lineage != lineage {
+            if self.view.descends_from(status.lineage) == Some(false) {
+                self.suspect(seat, DropCause::Split, now);
             }
-        })
+            return;
+        }
+        // A vouch from a later epoch may cover a join that this peer has yet to hear of.
+        if let Some(vouch) = status.vouch.filter(|_| Some(seat) == self.layout.host) {
+            self.vouched = self.vouched.max(vouch.known);
+        }
+        let Some(trouble) = status.trouble.as_deref().filter(|_| self.layout.host.is_none()) else {
+            return;
+        };
+        let (suspected, promise) = (trouble.suspected(), trouble.promise);
+        if suspected.has(self.layout.local) {
+            return self.part_from(seat, self.view.roll.present - suspected, now);
+        }
+        for (suspect, cause) in trouble.suspects.clone() {
+            self.suspect(suspect, cause, now);
+        }
+        if let Some(promise) = promise {
+            self.back(promise.candidate);
+        }
     }
 
-    pub(super) fn has_split_from(&self, link: &Link<I, A>) -> bool {
-        let (ours, theirs) = (&self.outgoing.status, &link.status);
-        let we_passed = |cut: &Cut| match ours.cut_of(cut.peer) {
-            Some(last_frame) => last_frame != cut.last_frame,
-            None => (self.link_index(cut.peer))
-                .is_some_and(|index| self.links[index].inbox.held() > cut.last_frame),
-        };
-        let they_passed = |cut: &Cut| {
-            theirs.cut_of(cut.peer).is_none()
-                && theirs.digest.is_some_and(|digest| digest.frame > cut.last_frame)
-        };
-        theirs.cuts.iter().any(we_passed) || ours.cuts.iter().any(they_passed)
+    /// Supports a process's claim to an empty seat.
+    pub(super) fn back(&mut self, candidate: Candidate) {
+        if self.view.roll.present.has(candidate.seat) {
+            return;
+        }
+        let seats = self.view.roll.present.iter().map(|seat| self.held_of(seat));
+        let newest = seats.fold(self.timeline.current().max(self.view.roll.last_cut), u64::max);
+        let seats = self.neighbours().with(candidate.seat).iter();
+        let round_trip = seats.map(|seat| self.round_trip(seat)).max().unwrap_or_default();
+        let notice = self.settings.frames_in(JOIN_NOTICE + round_trip * 3);
+        self.agreement.back(candidate, newest + notice + 4);
     }
 
-    fn drop_peer(&mut self, index: usize, cause: DropCause, now: Time) {
-        self.stop_watching(index, now, "was dropped before it sent its state");
-        let link = &mut self.links[index];
-        link.drop_peer();
-        self.timeline.players[link.players.clone()].iter_mut().for_each(InputQueue::cut);
-        let (peer, last_frame) = (link.peer, link.inbox.held());
-        self.outgoing.status.cuts.push(Cut { peer: peer.index(), last_frame });
-        self.events.push_back(Event::Dropped { peer, last_frame: Frame::new(last_frame), cause });
+    /// A host decides alone. So does a player that has lost its host, as it has nobody left.
+    fn decide(&self) -> Option<Change> {
+        if self.remote_host().is_some_and(|host| self.others().has(host)) {
+            return None;
+        }
+        let voters = if self.is_host() { Seats::NONE } else { self.others() };
+        let reports = voters.iter().map(|seat| &self.remotes[seat].contact.status);
+        self.agreement.decide(self.view.roll.lineage, |seat| self.held_of(seat), reports)
+    }
+
+    fn adopt_decision(&mut self, now: Time) {
+        let Some((from, before, change)) = self.decided.take() else { return };
+        if before != self.view.roll.lineage || !self.is_to_be_obeyed(from) {
+            return;
+        }
+        match self.progress_against(&change) {
+            Ordering::Less => self.decided = Some((from, before, change)),
+            Ordering::Equal => self.apply(change, now),
+            Ordering::Greater => self.suspect(from, DropCause::Split, now),
+        }
+    }
+
+    /// Whether this peer lacks inputs that a change needs, can carry it out, or has gone past it.
+    fn progress_against(&self, change: &Change) -> Ordering {
+        let others = self.view.roll.present.without(self.layout.local);
+        match *change {
+            Change::Drop(ref cuts) => {
+                let against = |cut: &Cut| match usize::from(cut.seat) {
+                    seat if others.has(seat) => self.held_of(seat).cmp(&cut.last_frame),
+                    _ => Ordering::Greater,
+                };
+                let any = |ordering| cuts.iter().map(against).find(|&one| one == ordering);
+                any(Ordering::Greater).or(any(Ordering::Less)).unwrap_or(Ordering::Equal)
+            }
+            Change::Join { seat, first_frame, .. } => {
+                let is_past = self.view.roll.present.has(seat.into())
+                    || first_frame <= self.timeline.confirmed().max(self.view.roll.last_cut);
+                if is_past { Ordering::Greater } else { Ordering::Equal }
+            }
+        }
+    }
+
+    fn apply(&mut self, change: Change, now: Time) {
+        match change {
+            Change::Drop(ref cuts) => cuts.iter().for_each(|&cut| self.drop_member(cut, now)),
+            Change::Join { seat, incarnation, first_frame } => {
+                let seat = usize::from(seat);
+                self.seat_member(seat, Some(incarnation), first_frame, now);
+                let (peer, first_frame) = (self.layout.ids[seat], Frame::new(first_frame));
+                self.events.push_back(Event::Joined { peer, first_frame });
+            }
+        }
+        self.view.apply(change);
+        self.agreement.begin_epoch(self.view.roll.present);
+        self.timed_out = self.timed_out & self.view.roll.present;
+    }
+
+    fn drop_member(&mut self, Cut { seat, last_frame, cause }: Cut, now: Time) {
+        let seat = usize::from(seat);
+        let ours = self.agreement.causes().find(|&(suspect, _)| suspect == seat);
+        if ours.is_none() {
+            self.part_with(seat, cause, now);
+        }
+        let (current, players) = (self.timeline.current(), &mut self.timeline.players);
+        self.streams[seat].set_absent_through(u64::MAX, current, players);
+        self.events.push_back(Event::Dropped {
+            peer: self.layout.ids[seat],
+            last_frame: Frame::new(last_frame),
+            cause: ours.map_or(cause, |(_, cause)| cause),
+        });
+    }
+
+    /// Begins dealing with a process as the member in `seat`, which is empty before `first_frame`.
+    pub(super) fn seat_member(
+        &mut self,
+        seat: usize,
+        incarnation: Option<u64>,
+        first_frame: u64,
+        now: Time,
+    ) {
+        let last_absent = first_frame.saturating_sub(1);
+        let (current, players) = (self.timeline.current(), &mut self.timeline.players);
+        self.streams[seat].set_absent_through(last_absent, current, players);
+        if Some(seat) == self.layout.host {
+            self.vouched = last_absent.max(self.timeline.confirmed());
+        }
+        let remote = &mut self.remotes[seat];
+        if remote.door.incarnation() != incarnation {
+            remote.door.hang_up();
+            remote.feed = None;
+        }
+        if remote.mail_incarnation != incarnation {
+            (remote.mail, remote.mail_incarnation) = (Mail::default(), incarnation);
+        }
+        (remote.contact, remote.parting) = (Contact::heard_at(now), Parting::default());
+        (remote.watch, remote.wants_state) = (Watch::new(), None);
     }
 }

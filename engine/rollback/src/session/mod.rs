@@ -1,34 +1,64 @@
-//! One peer's part in a match.
+//! One peer's part in a match. This file has the calls that drive it, and each module one concern.
 
+mod checksums;
+mod controls;
+mod follow;
+mod liveness;
 mod membership;
+mod messages;
+mod play;
+mod receive;
+mod resync;
+mod round;
+mod serve;
+mod start;
+mod transmit;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lagstorm_core::bits::BitWriter;
-use lagstorm_core::connection::{Packet, Rejection, State};
-use lagstorm_core::{
-    ChecksumKind, Frame, Game, Input, LinkStats, MAX_DATAGRAM_BYTES, PeerId, PlayerId,
-    RejectedPackets, Snapshot, Time,
-};
-use membership::Phase;
+use follow::Following;
+use lagstorm_core::{Game, Input, PlayerId, RejectedPackets, Snapshot, Time};
+use resync::Resync;
+use transmit::Outgoing;
 
 use crate::desync::dump::Identity;
-use crate::desync::{Case, Watch};
-use crate::input::{InputQueue, Outbox, Presses};
-use crate::link::{Link, Outgoing};
+use crate::door::Credentials;
+use crate::input::{Presses, Stream};
+use crate::membership::{Agreement, Change, Lineage, View};
 use crate::pacing::Schedule;
-use crate::status::{Digest, Status};
+use crate::remote::Remote;
+use crate::roster::Layout;
+use crate::seats::Seats;
+use crate::settings::{Settings, Silences};
 use crate::timeline::Timeline;
+use crate::wire::Format;
 use crate::witness::Witness;
-use crate::{Error, Event, Request, SessionStats, Tick};
+use crate::{Error, Event, Request, Tick};
 
-pub(crate) struct Settings {
-    pub(crate) tick_rate: u32,
-    pub(crate) input_delay: u32,
-    pub(crate) max_prediction: u32,
-    pub(crate) checksum: ChecksumKind,
-    pub(crate) disconnect_timeout: Duration,
+/// What the builder makes.
+pub(crate) struct Parts<I, S, A> {
+    pub(crate) settings: Settings,
+    pub(crate) identity: Identity,
+    pub(crate) layout: Layout,
+    pub(crate) credentials: Credentials,
+    pub(crate) remotes: Vec<Remote<I, A>>,
+    pub(crate) streams: Vec<Stream<I>>,
+    pub(crate) presses: Presses,
+    pub(crate) timeline: Timeline<I, S>,
+    pub(crate) witness: Witness<I>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// Waiting for the match to start. `ready_since` is when the last founder became known.
+    Founding {
+        ready_since: Option<Time>,
+    },
+    /// Watching a match, as a spectator or on the way to a seat.
+    Following,
+    Playing,
+    Left,
 }
 
 /// One peer's part in a rollback match, with input `I`, snapshot `S` and peer address `A`.
@@ -44,60 +74,74 @@ pub(crate) struct Settings {
 /// The times that you pass must never go back.
 pub struct Session<I, S, A> {
     settings: Settings,
+    silences: Silences,
+    format: Format,
     identity: Identity,
-    local: PeerId,
+    layout: Layout,
+    credentials: Credentials,
     phase: Phase,
     schedule: Schedule,
+    ticks: u64,
     timeline: Timeline<I, S>,
-    presses: Presses<I>,
-    outgoing: Outgoing,
-    /// Every peer but the local one, in roster order.
-    links: Vec<Link<I, A>>,
-    /// The link that `poll_transmit` looks at first.
-    transmit_cursor: usize,
-    bits: BitWriter,
-    datagram: Vec<u8>,
+    presses: Presses,
+    input_delay: u32,
+    /// By seat.
+    streams: Vec<Stream<I>>,
+    /// By slot. The local one is unused, and a spectator has none for spectators.
+    remotes: Vec<Remote<I, A>>,
+    view: View,
+    agreement: Agreement,
+    /// The next change, as a member has decided it.
+    decided: Option<(usize, Lineage, Change)>,
+    /// The members that have been silent for the timeout.
+    timed_out: Seats,
+    /// The newest frame that the host has confirmed the inputs of.
+    vouched: u64,
+    /// The newest frame that every member has confirmed.
+    stable: u64,
+    following: Following,
+    resync: Resync,
+    outgoing: Outgoing<A>,
     events: VecDeque<Event>,
     stalled_ticks: u64,
     rejected: RejectedPackets,
     witness: Witness<I>,
 }
 
-impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
-    pub(crate) fn new(
-        settings: Settings,
-        identity: Identity,
-        local: PeerId,
-        presses: Presses<I>,
-        links: Vec<Link<I, A>>,
-        players: Vec<InputQueue<I>>,
-        witness: Witness<I>,
-    ) -> Self {
+impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
+    pub(crate) fn new(parts: Parts<I, S, A>) -> Self {
+        let Parts { settings, layout, .. } = parts;
         let mut session = Self {
-            identity,
-            local,
-            phase: Phase::Connecting,
+            silences: settings.silences(),
+            format: Format::new(layout.seats, settings.checksum),
+            identity: parts.identity,
+            credentials: parts.credentials,
+            phase: Phase::Following,
             schedule: Schedule::new(settings.tick_rate),
-            timeline: Timeline::new(players, settings.max_prediction.into(), settings.checksum),
-            presses,
-            outgoing: Outgoing {
-                status: Status::default(),
-                inputs: Outbox::new(),
-                digest_bits: Digest::bits(settings.checksum),
-            },
-            links,
-            transmit_cursor: 0,
-            bits: BitWriter::default(),
-            // The bit writer appends whole words before it trims them.
-            datagram: Vec::with_capacity(MAX_DATAGRAM_BYTES + 8),
+            ticks: 0,
+            timeline: parts.timeline,
+            presses: parts.presses,
+            input_delay: settings.input_delay,
+            streams: parts.streams,
+            remotes: parts.remotes,
+            view: View::founding(layout.seats, Seats::NONE),
+            agreement: Agreement::new(layout.seats),
+            decided: None,
+            timed_out: Seats::NONE,
+            vouched: 0,
+            stable: 0,
+            following: Following::default(),
+            resync: Resync::default(),
+            outgoing: Outgoing::new(),
             events: VecDeque::new(),
             stalled_ticks: 0,
             rejected: RejectedPackets::default(),
-            witness,
+            witness: parts.witness,
             settings,
+            layout,
         };
-        for _ in 0..session.settings.input_delay {
-            session.take_presses(|_| I::default()).expect("the builder tried the neutral input");
+        if session.layout.founders.has(session.layout.local) {
+            session.begin_founding();
         }
         session
     }
@@ -108,35 +152,6 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
         if let Err(rejection) = self.accept_datagram(now, from, datagram) {
             self.rejected.count(rejection);
         }
-    }
-
-    fn accept_datagram(&mut self, now: Time, from: &A, datagram: &[u8]) -> Result<(), Rejection> {
-        let packet = Packet::parse(datagram).ok_or(Rejection::Malformed)?;
-        let index = match packet.claimed_sender() {
-            Some(peer) => self.link_index(peer),
-            None => self.links.iter().position(|link| link.address == *from),
-        };
-        let link = index.map(|index| &mut self.links[index]);
-        let link = link.filter(|link| link.address == *from).ok_or(Rejection::Foreign)?;
-
-        let was_connecting = matches!(link.connection.state(), State::Connecting);
-        let payload = link.connection.handle_packet(now, &packet)?;
-        if was_connecting {
-            let peer = link.peer;
-            self.events.extend(match link.connection.state() {
-                State::Connecting => None,
-                State::Established => Some(Event::Connected { peer }),
-                State::Refused(found) => Some(Event::Refused { peer, mismatches: found.clone() }),
-            });
-        }
-        let Some(payload) = payload else { return Ok(()) };
-        link.handle_payload(&payload, &self.outgoing, &mut self.timeline)
-            .map_err(|_| Rejection::Malformed)
-    }
-
-    fn link_index(&self, peer: usize) -> Option<usize> {
-        let local = self.local.index();
-        (peer != local && peer <= self.links.len()).then(|| peer - usize::from(peer > local))
     }
 
     /// When the next tick is due. A caller that wakes late finds several due, unless it is over a
@@ -159,9 +174,9 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
 
     /// Runs one tick, and leaves requests for the game.
     ///
-    /// `press` is called once for each local player if the match advances, and not on a stalled
-    /// tick. The exception is lockstep with no input delay, where a frame's press is taken on the
-    /// first tick that waits for that frame.
+    /// `press` is called once for each local player if the match advances with them in it, and not
+    /// on a stalled tick. The exception is lockstep with no input delay, where a frame's press is
+    /// taken on the first tick that waits for that frame.
     ///
     /// # Errors
     /// If the last tick's requests are still waiting, or a press cannot be sent.
@@ -170,89 +185,36 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
             return Err(Error::RequestsPending);
         }
         self.schedule.begin_tick(now);
-        self.update_membership(now);
-        let tick = if matches!(self.phase, Phase::Playing { .. }) {
-            self.compare_checksums(now);
-            let in_match = self.links.iter().filter(|link| link.is_in_match());
-            self.schedule.nudge(in_match.map(|link| &link.lead));
-            self.play(press)?
-        } else {
-            Tick::Connecting
-        };
-        self.links.iter_mut().for_each(Link::begin_tick);
-        self.transmit_cursor = 0;
+        self.ticks += 1;
+        let tick = if self.phase == Phase::Left { Tick::Left } else { self.run_tick(now, press)? };
+        self.outgoing.is_round_due = true;
         self.schedule.end_tick(now, tick == Tick::Advanced);
         Ok(tick)
     }
 
-    fn play(&mut self, press: impl FnMut(PlayerId) -> I) -> Result<Tick, Error> {
-        let (mut remote_known, mut acked) = (u64::MAX, self.outgoing.inputs.newest());
-        for link in self.links.iter().filter(|link| link.is_in_match()) {
-            remote_known = remote_known.min(link.inbox.held());
-            acked = acked.min(link.acked);
+    fn run_tick(&mut self, now: Time, press: impl FnMut(PlayerId) -> I) -> Result<Tick, Error> {
+        self.end_resync();
+        self.compare_checksums(now);
+        self.read_mail(now);
+        // Each of these may move on to the next phase, which then begins at once.
+        if let Phase::Founding { ready_since } = self.phase {
+            self.update_founding(now, ready_since);
         }
-        self.outgoing.inputs.discard_through(acked);
-
-        let pressed_frame = self.timeline.current() + 1 + u64::from(self.settings.input_delay);
-        let is_in_window = self.timeline.can_advance(remote_known);
-        // With no window and no delay, each peer would wait for the other's press for ever.
-        let presses_first = self.settings.max_prediction == 0 && self.settings.input_delay == 0;
-        if (is_in_window || presses_first)
-            && self.outgoing.inputs.newest() < pressed_frame
-            && self.outgoing.inputs.has_room(acked)
-        {
-            self.take_presses(press)?;
+        if self.phase == Phase::Following {
+            self.update_following(now);
         }
-        let advances = is_in_window && self.outgoing.inputs.newest() >= pressed_frame;
-        self.timeline.plan_tick(advances);
-        self.stalled_ticks += u64::from(!advances);
-        Ok(if advances { Tick::Advanced } else { Tick::Stalled })
-    }
-
-    fn take_presses(&mut self, press: impl FnMut(PlayerId) -> I) -> Result<(), Error> {
-        self.presses.take(press, &mut self.outgoing.inputs, &mut self.timeline.players)
-    }
-
-    fn compare_checksums(&mut self, now: Time) {
-        let mut needed_from = u64::MAX;
-        for index in 0..self.links.len() {
-            if self.links[index].is_in_match() {
-                self.compare_with(index, now);
-                needed_from = needed_from.min(self.links[index].watch.needs_from());
+        let tick = match self.phase {
+            Phase::Playing => {
+                self.update_liveness(now);
+                self.update_membership(now);
+                self.update_feeds(now);
+                self.play(now, press)?
             }
-        }
-        self.timeline.history.release_before(needed_from);
-    }
-
-    fn compare_with(&mut self, index: usize, now: Time) {
-        let (digest, digest_bits) = (self.links[index].status.digest, self.outgoing.digest_bits);
-        let (watch, mut case) = self.case(index, now);
-        watch.update::<S>(digest, digest_bits, &mut case);
-    }
-
-    /// Makes what it can of a peer's last words, as no more will be read. `reason` follows the
-    /// peer's name in a one-sided dump.
-    fn stop_watching(&mut self, index: usize, now: Time, reason: &str) {
-        let link = &self.links[index];
-        if link.is_in_match() && !self.has_split_from(link) {
-            self.compare_with(index, now);
-        }
-        let (watch, mut case) = self.case(index, now);
-        watch.give_up::<S>(reason, &mut case);
-    }
-
-    fn case(&mut self, index: usize, now: Time) -> (&mut Watch<I>, Case<'_, I>) {
-        let link = &mut self.links[index];
-        let case = Case {
-            now,
-            peer: link.peer,
-            peer_name: &link.name,
-            identity: &self.identity,
-            history: &self.timeline.history,
-            reliable: &mut link.reliable,
-            events: &mut self.events,
+            Phase::Following => self.play_along(now),
+            Phase::Founding { .. } | Phase::Left => Tick::Connecting,
         };
-        (&mut link.watch, case)
+        self.update_resync();
+        Ok(tick)
     }
 
     /// The next thing for the game to do.
@@ -274,20 +236,6 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
         Ok(())
     }
 
-    /// The next datagram to send, and where to.
-    pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
-        self.outgoing.status.frame = self.timeline.current();
-        self.outgoing.status.digest = self.timeline.history.digest();
-        while let Some(link) = self.links.get_mut(self.transmit_cursor) {
-            if link.poll_datagram(now, &self.outgoing, &mut self.bits, &mut self.datagram) {
-                return Some((&self.links[self.transmit_cursor].address, &self.datagram));
-            }
-            self.transmit_cursor += 1;
-        }
-        self.transmit_cursor = 0;
-        None
-    }
-
     /// The next event.
     pub fn poll_event(&mut self) -> Option<Event> {
         self.events.pop_front().map(|event| self.witness.annotate(event))
@@ -305,45 +253,51 @@ impl<I: Input, S: Snapshot, A: PartialEq> Session<I, S, A> {
     }
 
     /// Ends the session, and gives the events that remain. A desync whose evidence is still on its
-    /// way yields a one-sided dump.
+    /// way yields a one-sided dump. The other peers are told only by [`leave`](Self::leave).
     pub fn close(mut self) -> Vec<Event> {
-        for index in 0..self.links.len() {
-            self.stop_watching(index, Time::ZERO, "had not answered when the session was closed");
-        }
+        self.stop_all_watches("had not answered when the session was closed");
         std::iter::from_fn(|| self.poll_event()).collect()
     }
 
-    /// The newest frame simulated.
-    pub fn current_frame(&self) -> Frame {
-        Frame::new(self.timeline.current())
+    /// The members of this peer's match that it has not given up on, itself left out.
+    #[inline]
+    fn others(&self) -> Seats {
+        (self.view.roll.present - self.agreement.suspects()).without(self.layout.local)
     }
 
-    /// The newest frame that no rollback can change.
-    pub fn confirmed_frame(&self) -> Frame {
-        Frame::new(self.timeline.confirmed())
+    /// Those of the others that this peer exchanges statuses with.
+    #[inline]
+    fn neighbours(&self) -> Seats {
+        self.others() & self.layout.neighbours()
     }
 
-    /// The players on this machine.
-    pub fn local_players(&self) -> impl Iterator<Item = PlayerId> + use<I, S, A> {
-        self.presses.players()
+    /// Whether the link to a slot is to the process that has, or last had, that seat.
+    #[inline]
+    fn is_linked_to_tenant(&self, slot: usize) -> bool {
+        let tenant = self.view.roll.tenures.get(slot).and_then(|tenure| tenure.incarnation);
+        tenant.is_some() && tenant == self.remotes[slot].door.incarnation()
     }
 
-    /// Totals for the whole session.
-    pub fn stats(&self) -> SessionStats {
-        let mut stats = self.timeline.stats();
-        stats.stalled_ticks = self.stalled_ticks;
-        stats.rejected = self.rejected;
-        stats.buffered_bytes += self.outgoing.inputs.buffered_bytes()
-            + self
-                .links
-                .iter()
-                .map(|link| link.reliable.buffered_bytes() + link.watch.buffered_bytes())
-                .sum::<usize>();
-        stats
+    #[inline]
+    fn is_linked_to_member(&self, slot: usize) -> bool {
+        self.others().has(slot) && self.is_linked_to_tenant(slot)
     }
 
-    /// The condition of the link to a remote peer; `None` for any other.
-    pub fn link_stats(&self, peer: PeerId) -> Option<LinkStats> {
-        self.link_index(peer.index()).map(|index| self.links[index].connection.stats())
+    /// Whether the link to a slot is to a process that was in this match and is no longer.
+    fn is_linked_to_outcast(&self, slot: usize) -> bool {
+        !self.others().has(slot) && self.is_linked_to_tenant(slot)
+    }
+
+    fn is_spectator(&self) -> bool {
+        self.layout.is_spectator(self.layout.local)
+    }
+
+    fn is_host(&self) -> bool {
+        self.layout.host == Some(self.layout.local)
+    }
+
+    /// The host's seat, if there is one and it is another peer's.
+    fn remote_host(&self) -> Option<usize> {
+        self.layout.host.filter(|&host| host != self.layout.local)
     }
 }

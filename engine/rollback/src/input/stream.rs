@@ -1,0 +1,191 @@
+//! One seat's records: taken from the wire or from local presses, and given to its players' queues.
+
+use std::ops::Range;
+
+use lagstorm_core::bits::{BitReader, Malformed};
+use lagstorm_core::{Input, canonical};
+
+use super::log::Log;
+use super::{InputQueue, Record, delta};
+
+/// More frames than a datagram has bits.
+const MAX_COUNT: u64 = 1 << 14;
+
+/// What may be taken from a packet.
+#[derive(Clone, Copy)]
+pub(crate) struct Intake {
+    /// The newest frame that there is room for.
+    pub(crate) through: u64,
+    /// A follower is told of absences. A member works them out from the agreement.
+    pub(crate) takes_absences: bool,
+}
+
+pub(crate) struct Stream<I> {
+    pub(crate) players: Range<usize>,
+    pub(crate) log: Log,
+    record: Record,
+    /// The inputs in `record`, each with where its bytes end.
+    inputs: Vec<(I, usize)>,
+    next_record: Record,
+    next_inputs: Vec<(I, usize)>,
+    /// The seat is empty from the newest record up to here; `u64::MAX` until someone takes it.
+    absent_through: u64,
+}
+
+impl<I: Input> Stream<I> {
+    pub(crate) fn new(players: Range<usize>) -> Self {
+        Self {
+            players,
+            log: Log::starting_after(0),
+            record: Record::default(),
+            inputs: Vec::new(),
+            next_record: Record::default(),
+            next_inputs: Vec::new(),
+            absent_through: 0,
+        }
+    }
+
+    pub(crate) fn can_hold(&self, record: &Record) -> bool {
+        Self { next_record: record.clone(), ..Self::new(self.players.clone()) }
+            .take_next_record()
+            .is_ok()
+    }
+
+    /// Forgets everything, and goes on from `frame`, whose record is one that it can hold.
+    pub(crate) fn restart(
+        &mut self,
+        frame: u64,
+        record: Record,
+        all_players: &mut [InputQueue<I>],
+    ) {
+        self.next_record = record;
+        self.take_next_record().expect("callers check the record");
+        (self.log, self.absent_through) = (Log::starting_after(frame), 0);
+        all_players[self.players.clone()].iter_mut().for_each(|queue| queue.restart(frame));
+    }
+
+    /// The newest frame that there is a record of; so there is of all before it.
+    #[inline]
+    pub(crate) fn held(&self) -> u64 {
+        self.log.newest()
+    }
+
+    /// The newest frame that needs no guess. The host's seat never needs one.
+    #[inline]
+    pub(crate) fn known(&self) -> u64 {
+        if self.players.is_empty() { u64::MAX } else { self.held().max(self.absent_through) }
+    }
+
+    /// Has the seat empty from the newest record up to `frame`. `current` is the newest frame
+    /// that has been simulated.
+    pub(crate) fn set_absent_through(
+        &mut self,
+        frame: u64,
+        current: u64,
+        all_players: &mut [InputQueue<I>],
+    ) {
+        self.absent_through = frame;
+        for queue in &mut all_players[self.players.clone()] {
+            queue.set_absent_through(frame, current);
+        }
+    }
+
+    /// Writes down absences. While it is open when they end, that is only up to `confirmed`.
+    #[inline]
+    pub(crate) fn fill(&mut self, confirmed: u64, room: u64, all_players: &mut [InputQueue<I>]) {
+        let through = if self.absent_through == u64::MAX { confirmed } else { room };
+        while self.held() < self.absent_through.min(through) && !self.players.is_empty() {
+            self.push(&Record::default(), all_players).expect("an absence needs no decoding");
+        }
+    }
+
+    /// Adds the next frame's record.
+    pub(crate) fn push(
+        &mut self,
+        record: &Record,
+        all_players: &mut [InputQueue<I>],
+    ) -> Result<(), Malformed> {
+        let has_changed = *record != self.record;
+        if has_changed {
+            self.next_record.is_present = record.is_present;
+            self.next_record.bytes.clone_from(&record.bytes);
+        }
+        self.accept(has_changed, all_players)
+    }
+
+    /// Adds the newest record again.
+    pub(crate) fn repeat(&mut self, all_players: &mut [InputQueue<I>]) {
+        self.accept(false, all_players).expect("an unchanged record needs no decoding");
+    }
+
+    pub(crate) fn is_present(&self) -> bool {
+        self.record.is_present
+    }
+
+    /// Reads the frames after `after` and takes the new ones. Gives how many it left unread.
+    pub(crate) fn read(
+        &mut self,
+        after: u64,
+        intake: Intake,
+        reader: &mut BitReader,
+        all_players: &mut [InputQueue<I>],
+    ) -> Result<u64, Malformed> {
+        let count = Some(reader.read_number()?).filter(|&n| n <= MAX_COUNT).ok_or(Malformed)?;
+        let (held, end) = (self.held(), after.saturating_add(count));
+        let last = end.min(intake.through);
+        if after > held || last <= held || held < self.absent_through || self.players.is_empty() {
+            return Ok(count);
+        }
+        delta::skip(held - after, reader)?;
+        for frame in held + 1..=last {
+            let has_changed = delta::read(&self.record, reader, &mut self.next_record)?;
+            let record = if has_changed { &self.next_record } else { &self.record };
+            if !record.is_present && !intake.takes_absences {
+                return Ok(end - frame);
+            }
+            self.accept(has_changed, all_players)?;
+        }
+        Ok(end - last)
+    }
+
+    fn accept(
+        &mut self,
+        has_changed: bool,
+        all_players: &mut [InputQueue<I>],
+    ) -> Result<(), Malformed> {
+        if has_changed {
+            self.take_next_record()?;
+            self.log.push(&self.next_record, &self.record);
+        } else {
+            self.log.push_unchanged();
+        }
+        let queues = &mut all_players[self.players.clone()];
+        if !self.record.is_present {
+            queues.iter_mut().for_each(InputQueue::push_absent);
+        }
+        let mut start = 0;
+        for (queue, (input, end)) in queues.iter_mut().zip(&self.inputs) {
+            queue.push(input.clone(), &self.record.bytes[start..*end]);
+            start = *end;
+        }
+        Ok(())
+    }
+
+    /// Swaps `next_record` in, unless any of it is bad.
+    fn take_next_record(&mut self) -> Result<(), Malformed> {
+        self.next_inputs.clear();
+        let Record { is_present, bytes } = &self.next_record;
+        let mut rest = &bytes[..];
+        for _ in self.players.clone().filter(|_| *is_present) {
+            let input;
+            (input, rest) = canonical::decode_prefix(rest).map_err(|_| Malformed)?;
+            self.next_inputs.push((input, bytes.len() - rest.len()));
+        }
+        if !rest.is_empty() {
+            return Err(Malformed);
+        }
+        std::mem::swap(&mut self.inputs, &mut self.next_inputs);
+        std::mem::swap(&mut self.record, &mut self.next_record);
+        Ok(())
+    }
+}

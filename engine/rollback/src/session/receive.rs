@@ -1,0 +1,265 @@
+//! Takes each datagram to the part of the session that it is for.
+
+use lagstorm_core::bits::{Malformed, expand_u16};
+use lagstorm_core::connection::{Packet, Payload, Rejection};
+use lagstorm_core::{Input, Snapshot, Time, canonical};
+
+use super::{Phase, Session};
+use crate::input::{self, Intake};
+use crate::mail::Mail;
+use crate::remote::Parting;
+use crate::seats::Seats;
+use crate::wire::{self, Item, Note, Reader, Receipt, Status};
+use crate::{DropCause, Event};
+
+/// An overtaken packet has nothing new unless it was sent on the same tick as the newest. Ignoring
+/// older ones also keeps a 16-bit anchor from being read as a later frame.
+const MAX_PACKETS_BEHIND: u64 = 64;
+
+impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
+    pub(super) fn accept_datagram(
+        &mut self,
+        now: Time,
+        from: &A,
+        datagram: &[u8],
+    ) -> Result<(), Rejection> {
+        if self.phase == Phase::Left {
+            return Ok(());
+        }
+        let packet = Packet::parse(datagram).ok_or(Rejection::Malformed)?;
+        let slot = self.slot_for(from, &packet).ok_or(Rejection::Foreign)?;
+        let remote = &mut self.remotes[slot];
+        let (peer, door) = (remote.id, &mut remote.door);
+        let arrival = door.handle_packet(now, from, &packet, &mut self.credentials)?;
+        if let Some(mismatches) = arrival.refusal {
+            self.events.push_back(Event::Refused { peer, mismatches });
+        } else if arrival.has_linked {
+            self.handle_link(slot, now);
+        } else if arrival.has_moved {
+            self.events.push_back(Event::AddressChanged { peer });
+        }
+        let Some(payload) = arrival.payload else { return Ok(()) };
+        self.handle_payload(slot, now, &payload).map_err(|Malformed| Rejection::Malformed)
+    }
+
+    /// Before a match, a hello is routed by its address if it can be: its sender may hold another
+    /// roster, and should be told so.
+    fn slot_for(&self, from: &A, packet: &Packet) -> Option<usize> {
+        let claimed = Some(packet.claimed_sender()).filter(|&slot| self.is_remote(slot));
+        let is_at = |slot: &usize| self.remotes[*slot].door.address() == Some(from);
+        let is_unlinked = |slot: &usize| self.remotes[*slot].door.link().is_none();
+        if packet.claimed_incarnation().is_none() || self.phase == Phase::Playing {
+            return claimed;
+        }
+        let by_address = || (0..self.remotes.len()).filter(is_unlinked).find(is_at);
+        claimed.filter(is_at).or_else(by_address).or(claimed)
+    }
+
+    fn handle_link(&mut self, slot: usize, now: Time) {
+        let incarnation = self.remotes[slot].door.incarnation();
+        self.handle_tenant(slot, incarnation, now);
+        self.end_feed(slot, now);
+        self.lose_source(slot, now);
+        let remote = &mut self.remotes[slot];
+        if remote.mail_incarnation.is_some_and(|known| Some(known) != incarnation) {
+            remote.mail = Mail::default();
+        }
+        (remote.mail_incarnation, remote.parting) = (incarnation, Parting::default());
+        self.events.push_back(Event::Connected { peer: remote.id });
+    }
+
+    fn handle_payload(
+        &mut self,
+        slot: usize,
+        now: Time,
+        payload: &Payload,
+    ) -> Result<(), Malformed> {
+        let is_member = self.is_linked_to_member(slot);
+        if payload.channel == wire::NOTE_CHANNEL {
+            let note = canonical::decode(payload.bytes).map_err(|_| Malformed)?;
+            if is_member && matches!(note, Note::Knock) {
+                self.hear_directly(slot, now);
+            }
+            self.handle_note(slot, now, note, payload.behind == 0);
+            return Ok(());
+        }
+        if is_member {
+            self.hear_directly(slot, now);
+        } else if self.is_linked_to_outcast(slot) {
+            self.owe_notice(slot);
+            return Ok(());
+        }
+        match payload.channel {
+            wire::MAIL_CHANNEL => return self.handle_mail(slot, payload.bytes),
+            _ if payload.behind > MAX_PACKETS_BEHIND => {}
+            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL if is_member => {
+                return self.handle_tick(slot, now, payload);
+            }
+            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL => self.handle_stray_tick(slot, now),
+            wire::FOLLOW_CHANNEL => return self.handle_follow(slot, now, payload),
+            wire::FEED_CHANNEL => return self.handle_feed(slot, now, payload),
+            _ => return Err(Malformed),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn hear_directly(&mut self, seat: usize, now: Time) {
+        let contact = &mut self.remotes[seat].contact;
+        (contact.heard_directly_at, contact.heard_at) = (now, now);
+    }
+
+    fn owe_notice(&mut self, slot: usize) {
+        let parting = &mut self.remotes[slot].parting;
+        parting.notices_left = parting.notices_left.max(1);
+    }
+
+    /// A peer that is not in this match takes this one to be in its own.
+    fn handle_stray_tick(&mut self, slot: usize, now: Time) {
+        if self.phase == Phase::Playing {
+            self.owe_notice(slot);
+        } else if self.phase == Phase::Following
+            && self.layout.founders.has(self.layout.local)
+            && self.following.has_found_nothing_for(self.silences.timeout, now)
+        {
+            // The match that it was told of has ended, and another is being founded.
+            self.begin_founding();
+        }
+    }
+
+    fn handle_note(&mut self, slot: usize, now: Time, note: Note, is_newest: bool) {
+        let is_founding = matches!(self.phase, Phase::Founding { .. });
+        match note {
+            Note::Outside { epoch, side, .. } if self.phase == Phase::Playing => {
+                // One that has yet to hear of our joining says this too.
+                let joined_in = self.view.roll.tenures[self.layout.local].epoch;
+                if self.is_linked_to_tenant(slot) && epoch >= joined_in {
+                    self.remotes[slot].parting.is_playing_apart = true;
+                    self.part_from(slot, side, now);
+                }
+            }
+            Note::Outside { is_spent, .. } => {
+                if is_founding {
+                    self.begin_following(now);
+                }
+                if is_spent {
+                    self.reincarnate(now);
+                }
+            }
+            Note::Knock if self.is_linked_to_outcast(slot) => self.owe_notice(slot),
+            Note::Knock if self.phase == Phase::Playing && is_newest => {
+                self.end_feed(slot, now);
+                self.remotes[slot].parting.owes_offer = true;
+            }
+            Note::Knock => {}
+            Note::Offer { .. } if is_founding => self.begin_following(now),
+            Note::Offer { members } => self.handle_offer(slot, members, now),
+            Note::Goodbye => self.handle_goodbye(slot, now),
+        }
+    }
+
+    fn handle_goodbye(&mut self, slot: usize, now: Time) {
+        if self.is_linked_to_member(slot) {
+            self.handle_tenant(slot, None, now);
+        }
+        self.end_feed(slot, now);
+        self.lose_source(slot, now);
+        self.remotes[slot].door.hang_up();
+    }
+
+    fn handle_tick(&mut self, seat: usize, now: Time, payload: &Payload) -> Result<(), Malformed> {
+        let mut at = Reader::new(payload.bytes, self.format);
+        at.anchor = expand_u16(at.bits.read(16)? as u16, self.timeline.current());
+        let intake = Intake { through: self.timeline.input_limit(), takes_absences: false };
+        if payload.channel == wire::TICK_CHANNEL {
+            let (status, receipt) = (Status::read(&mut at)?, Receipt::read(&mut at)?);
+            self.handle_status(seat, payload.sequence, status, receipt);
+            let has_items = at.bits.read_bool()?;
+            let players = &mut self.timeline.players;
+            let unread = self.streams[seat].read(at.anchor, intake, &mut at.bits, players)?;
+            if !has_items {
+                return Ok(());
+            }
+            input::skip(unread, &mut at.bits)?;
+        }
+        while let Some(item) = Item::read(&mut at)? {
+            match item {
+                Item::Section { seat: of, after } => {
+                    let is_taken = self.view.roll.present.without(self.layout.local).has(of)
+                        && (of == seat || !self.is_host());
+                    let intake =
+                        Intake { through: if is_taken { intake.through } else { 0 }, ..intake };
+                    self.read_section(of, after, intake, &mut at)?;
+                }
+                Item::Report { seat: of, incarnation, status } => {
+                    self.handle_report(of, incarnation, status, now);
+                }
+                Item::Change(before, change) => {
+                    if before == self.view.roll.lineage && self.is_to_be_obeyed(seat) {
+                        self.decided = Some((seat, before, change));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_section(
+        &mut self,
+        seat: usize,
+        after: u64,
+        intake: Intake,
+        at: &mut Reader,
+    ) -> Result<(), Malformed> {
+        let players = &mut self.timeline.players;
+        let unread = self.streams[seat].read(after, intake, &mut at.bits, players)?;
+        input::skip(unread, &mut at.bits)
+    }
+
+    #[inline]
+    fn handle_status(&mut self, seat: usize, sequence: u64, status: Status, receipt: Receipt) {
+        let tenures = &self.view.roll.tenures;
+        // A joiner races to its first frame, which says nothing of its clock.
+        let are_both_under_way = status.frame + 1 >= tenures[seat].first_frame
+            && self.timeline.current() + 1 >= tenures[self.layout.local].first_frame;
+        let remote = &mut self.remotes[seat];
+        if sequence > remote.contact.sequence {
+            remote.contact.sequence = sequence;
+            remote.contact.acknowledge(receipt.ack);
+            if are_both_under_way {
+                remote.contact.lead.handle_report(status.frame, receipt.lead);
+            }
+            remote.contact.take_status(status, self.layout.local);
+            remote.feed = None;
+        }
+    }
+
+    /// Takes a status that a third peer has passed on.
+    fn handle_report(&mut self, seat: usize, incarnation: u64, status: Status, now: Time) {
+        if !self.neighbours().has(seat) || status.trouble.is_none() {
+            return;
+        }
+        let tenant = *self.view.roll.tenures[seat].incarnation.get_or_insert(incarnation);
+        let remote = &mut self.remotes[seat];
+        remote.mail_incarnation.get_or_insert(tenant);
+        if tenant != incarnation {
+            // Before the start, the peer in between may know of a restart that this one does not.
+            if self.phase != Phase::Playing && remote.door.link().is_none() {
+                self.handle_tenant(seat, Some(incarnation), now);
+            }
+        } else if remote.contact.direct_silence(now) >= self.silences.bridge
+            && remote.contact.take_status(status, self.layout.local)
+        {
+            remote.contact.heard_at = now;
+        }
+    }
+
+    /// Takes the news that a member has dropped this peer, and plays on with `side`.
+    pub(super) fn part_from(&mut self, seat: usize, side: Seats, now: Time) {
+        if self.others().has(seat) {
+            for seat in std::iter::once(seat).chain(side.iter()) {
+                self.suspect(seat, DropCause::DroppedUs, now);
+            }
+        }
+    }
+}

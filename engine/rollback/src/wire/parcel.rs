@@ -1,0 +1,66 @@
+//! The session's own reliable messages, which can be as large as a state.
+
+use lagstorm_core::{Checksum, ChecksumKind, PeerId, Snapshot, canonical};
+use serde::{Deserialize, Serialize};
+
+use super::MAX_FRAME;
+use crate::desync::{self, Evidence};
+use crate::input::Record;
+use crate::membership::{Lineage, Roll};
+use crate::timeline::Adoption;
+
+/// Those with a `request` answer the [`Follow`](super::Follow) or `WantState` of that number.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Parcel {
+    Evidence(Evidence),
+    /// A state to follow from, with each seat's record in that frame.
+    Start {
+        request: u64,
+        state: Transfer,
+        lineage: Lineage,
+        records: Vec<Record>,
+    },
+    /// "You have a seat."
+    Admission {
+        request: u64,
+        roll: Roll,
+    },
+    /// "Send me your state, at this frame or later."
+    WantState {
+        request: u64,
+        not_before: u64,
+    },
+    Resync {
+        request: u64,
+        state: Transfer,
+    },
+}
+
+/// A confirmed state on its way to another peer.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Transfer {
+    pub(crate) frame: u64,
+    pub(crate) checksum: Checksum,
+    pub(crate) running: u64,
+    /// Its canonical bytes and their SHA-256, unless it is too large to send.
+    pub(crate) content: Option<(Vec<u8>, Checksum)>,
+}
+
+impl Transfer {
+    /// The state, if it arrived whole and decodes to what was encoded.
+    pub(crate) fn open<I, S: Snapshot>(self, from: PeerId) -> Result<Adoption<I, S>, String> {
+        let (bytes, sum) = self.content.ok_or("it is over the 16 MiB that can be sent")?;
+        if ChecksumKind::Sha256.sum(&bytes) != sum || self.frame > MAX_FRAME {
+            return Err("it was damaged on the way".to_owned());
+        }
+        let snapshot = canonical::decode(&bytes)
+            .map_err(|error| format!("it cannot be read back: {error}"))?;
+        let mut again = Vec::with_capacity(bytes.len());
+        if canonical::encode(&snapshot, &mut again).is_err() || again != bytes {
+            return Err("it changes when it is deserialised and serialised again".to_owned());
+        }
+        let (checksum, running) = (Some(self.checksum), self.running);
+        let record = desync::Record { checksum, running, state: Some(bytes), inputs: Vec::new() };
+        Ok(Adoption { from, frame: self.frame, snapshot, record })
+    }
+}
