@@ -36,6 +36,12 @@ pub fn diff(local: &Value, remote: &Value, limit: usize) -> Vec<Difference> {
     walk.found
 }
 
+/// As [`diff`], for trees read from JSON. It gives no ULPs, as JSON does not say how wide a float was.
+pub fn diff_as_read(local: &Value, remote: &Value, limit: usize) -> Vec<Difference> {
+    let found = diff(local, remote, limit).into_iter();
+    found.map(|difference| Difference { ulps: None, ..difference }).collect()
+}
+
 struct Walk {
     limit: usize,
     path: String,

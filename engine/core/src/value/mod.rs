@@ -59,6 +59,12 @@ impl Value {
         Self::of(&value)
     }
 
+    /// The tree that its JSON reads back as, which is how it compares with one from a file. `None`
+    /// if it nests too deeply to be read.
+    pub fn as_read(&self) -> Option<Self> {
+        serde_json::from_str(&self.to_string()).ok()
+    }
+
     /// Whether this is an integer or a float.
     pub fn is_number(&self) -> bool {
         matches!(self, Self::Integer(_) | Self::F32(_) | Self::F64(_))

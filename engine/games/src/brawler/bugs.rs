@@ -108,6 +108,7 @@ impl Game for BuggyBrawler {
 
     fn save_over(&mut self, old: &mut Brawler) {
         old.clone_from(&self.game);
+        old.shares_projectiles = self.bug == Some(Bug::ShallowSave);
         if self.bug == Some(Bug::UnsavedRng) {
             old.rng = SplitMix64::seed_from_u64(0);
         }
@@ -116,7 +117,7 @@ impl Game for BuggyBrawler {
     fn load(&mut self, snapshot: &Brawler) {
         let (rng, next_id) = (self.game.rng.clone(), self.game.next_projectile_id);
         let is_deep = self.game.frame.saturating_sub(snapshot.frame) > ID_UNDO_FRAMES;
-        let shared = (self.bug == Some(Bug::ShallowSave)).then(|| self.game.projectiles.clone());
+        let shared = snapshot.shares_projectiles.then(|| self.game.projectiles.clone());
         self.game.clone_from(snapshot);
         match (self.bug, shared) {
             (_, Some(projectiles)) => self.game.projectiles = projectiles,

@@ -41,6 +41,10 @@ pub struct Brawler {
     camera_x: i32,
     rng: SplitMix64,
     frame: u64,
+    /// Stands for the pointer that [`Bug::ShallowSave`] copies. A state read from bytes has a list
+    /// of its own, as it would with a real pointer.
+    #[serde(skip)]
+    shares_projectiles: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +98,7 @@ impl Brawler {
             camera_x: 0,
             rng: SplitMix64::seed_from_u64(seed),
             frame: 0,
+            shares_projectiles: false,
         };
         game.start_round();
         game

@@ -8,6 +8,7 @@ use lagstorm_core::{
 use serde::{Deserialize, Serialize};
 
 use super::played::Played;
+use crate::replay::{ReadError, Telemetry, check_format};
 
 const FORMAT: u32 = 1;
 const MAX_DIFFERENCES: usize = 1000;
@@ -42,6 +43,8 @@ pub struct Dump {
     pub inputs: Vec<FrameInputs>,
     /// The local side's rollbacks since then.
     pub rollbacks: Vec<Rollback>,
+    /// The local side's totals and links, when the dump was made.
+    pub telemetry: Option<Telemetry>,
     /// What the local side's game was asked to do around that frame, to be repeated elsewhere.
     pub played: Option<Played>,
 }
@@ -98,13 +101,15 @@ pub struct Rollback {
 }
 
 impl Rollback {
-    pub(crate) fn new(from_frame: u64, to_frame: u64) -> Self {
+    /// A return from the newest simulated frame to an earlier one.
+    pub fn new(from_frame: u64, to_frame: u64) -> Self {
         Self { from_frame: Frame::new(from_frame), to_frame: Frame::new(to_frame) }
     }
 }
 
 impl FrameInputs {
-    pub(crate) fn new<I: Input>(frame: u64, inputs: &[PlayerInput<I>]) -> Self {
+    /// The inputs of `frame`, in player order.
+    pub fn new<I: Input>(frame: u64, inputs: &[PlayerInput<I>]) -> Self {
         let value = |input: &PlayerInput<I>| Value::of(input.value()).unwrap_or(Value::Null);
         let absent = (0..).zip(inputs).filter(|(_, input)| input.status() == InputStatus::Absent);
         Self {
@@ -116,7 +121,8 @@ impl FrameInputs {
 }
 
 impl AgreedState {
-    pub(crate) fn new<S: Snapshot>(frame: u64, checksum: Checksum, state: Option<&[u8]>) -> Self {
+    /// The state of `frame`, from its canonical bytes if they were kept.
+    pub fn new<S: Snapshot>(frame: u64, checksum: Checksum, state: Option<&[u8]>) -> Self {
         Self {
             frame: Frame::new(frame),
             checksum: checksum.to_string(),
@@ -161,12 +167,29 @@ impl Dump {
             last_agreed: None,
             inputs: Vec::new(),
             rollbacks: Vec::new(),
+            telemetry: None,
             played: None,
         }
     }
 
+    /// An empty dump of `frame`, for another netcode to fill in. `names` are those of the side that
+    /// writes it and then the other.
+    pub fn between(game: &str, build: &str, names: [&str; 2], frame: u64) -> Self {
+        let [game, build, local_name] = [game, build, names[0]].map(str::to_owned);
+        Self::new(&Identity { game, build, local_name, ..Identity::default() }, names[1], frame)
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote.
+    ///
+    /// # Errors
+    /// If it is not a dump, or is one of a newer format.
+    pub fn from_json(json: &[u8]) -> Result<Self, ReadError> {
+        let json = check_format(json, "dump", FORMAT)?;
+        serde_json::from_slice(json).map_err(|error| ReadError::invalid("dump", error))
+    }
+
     /// Fills in both states and their diff from canonical bytes, or notes why it cannot.
-    pub(crate) fn compare<S: Snapshot>(&mut self, states: [Option<&[u8]>; 2]) {
+    pub fn compare<S: Snapshot>(&mut self, states: [Option<&[u8]>; 2]) {
         for (peer, bytes) in self.peers.iter_mut().zip(states) {
             match bytes.map(Value::from_canonical::<S>) {
                 Some(Ok(state)) => peer.state = Some(state),

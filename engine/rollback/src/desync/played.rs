@@ -22,6 +22,15 @@ impl Played {
     pub(crate) fn new(frame: u64, state: Option<Vec<u8>>, steps: Vec<PlayedStep>) -> Self {
         Self { from_frame: Frame::new(frame), from_state: state.map(Base64), steps }
     }
+
+    /// How many players the match has.
+    pub fn players(&self) -> usize {
+        let first = self.steps.iter().find_map(|step| match step {
+            PlayedStep::Advance { inputs, .. } => Some(inputs.len()),
+            _ => None,
+        });
+        first.unwrap_or(0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -21,8 +21,26 @@ impl Chain {
         writeln!(out, "{FIELD}{sum:08x}\"}}").expect("a vector takes any write");
     }
 
+    /// Whether `record`, in its [`compact`] form, follows from the ones before it.
+    pub(super) fn accepts(&mut self, record: &str) -> bool {
+        (record.rsplit_once(FIELD))
+            .is_some_and(|(body, rest)| rest == format!("{:08x}\"}}", self.extend(body.as_bytes())))
+    }
+
     fn extend(&mut self, bytes: &[u8]) -> u32 {
         self.0.update(bytes);
         self.0.clone().finalize()
     }
+}
+
+/// Valid JSON without the spaces between its tokens, so that laying it out anew is not an edit.
+pub(super) fn compact(json: &str) -> String {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    let mut json = json.to_owned();
+    json.retain(|c| {
+        is_in_string ^= c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        is_in_string || !c.is_ascii_whitespace()
+    });
+    json
 }

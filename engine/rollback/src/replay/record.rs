@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use lagstorm_core::{ChecksumKind, Frame, PeerId, PlayerId, Value};
+use lagstorm_core::{
+    ChecksumKind, Frame, Input, InputStatus, PeerId, PlayerId, PlayerInput, Snapshot, Value,
+    canonical,
+};
 use serde::{Deserialize, Serialize};
 
+use super::ReadError;
 use super::bytes::{Base64, Hex};
 use crate::desync::dump::{Identity, platform};
 
@@ -71,37 +75,137 @@ impl Header {
             platform: platform(),
         }
     }
+
+    /// How many players the match has.
+    pub fn players(&self) -> usize {
+        self.roster.iter().map(|peer| peer.players).fold(0, usize::saturating_add)
+    }
+
+    /// A peer's name; empty if the roster has no such peer.
+    pub fn name_of(&self, peer: PeerId) -> &str {
+        self.roster.get(peer.index()).map_or("", |peer| &peer.name)
+    }
+}
+
+/// A line of a replay that says what was played.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Record {
+    /// A confirmed frame.
+    Frame(RecordedFrame),
+    /// A whole state.
+    Keyframe(Box<Keyframe>),
+}
+
+impl Record {
+    /// The frame that the match is at after it.
+    pub fn frame(&self) -> Frame {
+        match self {
+            Self::Frame(recorded) => recorded.frame,
+            Self::Keyframe(keyframe) => keyframe.frame,
+        }
+    }
 }
 
 /// One confirmed frame.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct FrameRecord {
-    pub(super) frame: Frame,
-    /// `None` for an absent player.
+#[non_exhaustive]
+pub struct RecordedFrame {
+    /// Its number.
+    pub frame: Frame,
     pub(super) inputs: Vec<Option<Hex>>,
+    /// The players that are in the match, and were not in the recorded frame before.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) joined: Vec<PlayerId>,
+    pub joined: Vec<PlayerId>,
+    /// The players that are absent, and were not in the recorded frame before.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) dropped: Vec<PlayerId>,
+    pub dropped: Vec<PlayerId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) checksum: Option<Hex>,
 }
 
+impl RecordedFrame {
+    /// Every player's input, ready for a [`Step`](crate::Step).
+    ///
+    /// # Errors
+    /// If they are not inputs of this type.
+    pub fn inputs<I: Input>(&self) -> Result<Vec<PlayerInput<I>>, ReadError> {
+        let status =
+            |bytes: Option<_>| bytes.map_or(InputStatus::Absent, |_| InputStatus::Confirmed);
+        (self.input_bytes())
+            .map(|bytes| decode_input(self.frame, bytes.unwrap_or_default(), status(bytes)))
+            .collect()
+    }
+
+    /// The canonical bytes of every player's input; `None` for one that is absent.
+    pub fn input_bytes(&self) -> impl Iterator<Item = Option<&[u8]>> {
+        self.inputs.iter().map(|input| input.as_ref().map(|bytes| &bytes.0[..]))
+    }
+
+    /// Its state's checksum in hex, if that was saved.
+    pub fn checksum(&self) -> Option<String> {
+        self.checksum.as_ref().map(|checksum| hex::encode(&checksum.0))
+    }
+}
+
 /// A whole state. Unless it was adopted, it is that of the frame on the line before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Keyframe {
+#[non_exhaustive]
+pub struct Keyframe {
+    /// Its frame.
     #[serde(rename = "keyframe")]
-    pub(super) frame: Frame,
+    pub frame: Frame,
+    /// The peer that it came from, if it does not follow from the lines before.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) adopted_from: Option<PeerId>,
-    /// For people, and for builds whose snapshot type has changed. A large state has none.
+    pub adopted_from: Option<PeerId>,
+    /// The state field by field, for people and for other builds. One over 64 KiB has none.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) state: Option<Value>,
+    pub state: Option<Value>,
     pub(super) bytes: Base64,
 }
 
+impl Keyframe {
+    /// The state's canonical bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes.0
+    }
+
+    /// The state, ready for [`Game::load`](crate::Game::load).
+    ///
+    /// # Errors
+    /// If it is not a state of this type.
+    pub fn snapshot<S: Snapshot>(&self) -> Result<S, ReadError> {
+        decode_state(self.frame, self.bytes())
+    }
+
+    /// The state with each number's exact type, if `S` is the type that it was written from.
+    pub fn exact_state<S: Snapshot>(&self) -> Option<Value> {
+        let is_as_shown = |exact: &Value| {
+            self.state.as_ref().is_none_or(|shown| {
+                exact.as_read().is_some_and(|read| read.to_string() == shown.to_string())
+            })
+        };
+        Value::from_canonical::<S>(self.bytes()).ok().filter(is_as_shown)
+    }
+}
+
 /// The last line of a replay that was not cut off.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub(super) struct End {
     pub(super) end: Frame,
+}
+
+pub(super) fn decode_state<S: Snapshot>(frame: Frame, bytes: &[u8]) -> Result<S, ReadError> {
+    canonical::decode(bytes).map_err(|error| ReadError::unfit("the state", frame, &error))
+}
+
+pub(super) fn decode_input<I: Input>(
+    frame: Frame,
+    bytes: &[u8],
+    status: InputStatus,
+) -> Result<PlayerInput<I>, ReadError> {
+    let value =
+        if status == InputStatus::Absent { Ok(I::default()) } else { canonical::decode(bytes) };
+    let value = value.map_err(|error| ReadError::unfit("an input", frame, &error))?;
+    Ok(PlayerInput::new(value, status))
 }

@@ -5,13 +5,17 @@ use lagstorm_core::{
     canonical,
 };
 
+use super::Telemetry;
 use super::bytes::{Base64, Hex};
 use super::chain::Chain;
-use super::record::{End, FrameRecord, Header, Keyframe};
+use super::record::{End, Header, Keyframe, RecordedFrame};
 
-/// Keyframes are this far apart, and as far again for each `KEYFRAME_BYTES` of state.
-const KEYFRAME_FRAMES: u64 = 600;
-const KEYFRAME_BYTES: usize = 256 << 10;
+/// Keyframes of up to `KEYFRAME_BYTES` are this far apart. Twice the bytes go twice as far.
+const KEYFRAME_FRAMES: u64 = 120;
+const KEYFRAME_BYTES: usize = 4096;
+const MAX_KEYFRAME_STRETCH: usize = 256;
+
+const TELEMETRY_FRAMES: u64 = 600;
 
 /// Writing a larger state out field by field would hold up the game.
 const MAX_SHOWN_STATE_BYTES: usize = 64 << 10;
@@ -22,6 +26,7 @@ pub(crate) struct Recorder {
     given: Vec<u8>,
     newest: Frame,
     next_keyframe: u64,
+    next_telemetry: u64,
     was_present: Vec<bool>,
     /// Only the next confirmed frame tells whether play goes on from here, or this was a resync.
     adopted: Option<Keyframe>,
@@ -40,6 +45,7 @@ impl Recorder {
             given: Vec::new(),
             newest: Frame::ZERO,
             next_keyframe: 0,
+            next_telemetry: TELEMETRY_FRAMES,
             was_present: Vec::new(),
             adopted: None,
             resynced_from: None,
@@ -77,7 +83,7 @@ impl Recorder {
         // The first state after a resync does not follow from the lines before it.
         let checksum = confirmed.checksum().filter(|_| self.resynced_from.is_none());
         let checksum = checksum.map(|checksum| Hex(checksum.as_bytes().to_vec()));
-        let record = FrameRecord { frame, inputs, joined, dropped, checksum };
+        let record = RecordedFrame { frame, inputs, joined, dropped, checksum };
         self.chain.write(&record, &mut self.lines);
         self.newest = frame;
 
@@ -91,9 +97,23 @@ impl Recorder {
 
     /// Periodic keyframes fall on round frames, so that all who record a match have the same ones.
     fn write_keyframe(&mut self, keyframe: &Keyframe) {
-        let interval = KEYFRAME_FRAMES * (1 + (keyframe.bytes.0.len() / KEYFRAME_BYTES) as u64);
+        let stretch = keyframe.bytes().len().div_ceil(KEYFRAME_BYTES).next_power_of_two();
+        let interval = KEYFRAME_FRAMES * stretch.min(MAX_KEYFRAME_STRETCH) as u64;
         self.next_keyframe = (keyframe.frame.get() + 1).next_multiple_of(interval);
         self.chain.write(keyframe, &mut self.lines);
+    }
+
+    #[expect(dead_code)]
+    pub(crate) fn wants_telemetry(&self) -> bool {
+        self.newest.get() >= self.next_telemetry && !self.is_finished
+    }
+
+    #[expect(dead_code)]
+    pub(crate) fn write_telemetry(&mut self, telemetry: Telemetry) {
+        self.next_telemetry = self.newest.get() + TELEMETRY_FRAMES;
+        if !self.is_finished {
+            self.chain.write(&Telemetry { frame: self.newest, ..telemetry }, &mut self.lines);
+        }
     }
 
     pub(crate) fn poll(&mut self) -> Option<&[u8]> {
