@@ -5,6 +5,7 @@ use std::time::Duration;
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::{GameInfo, Scenario};
 
+use crate::playback::Resimulate;
 use crate::{GameFactory, Node, NodeError, NodeSetup, RollbackNode, Run, SyncTest, run};
 
 /// The games that scenarios can name. The first added is the default.
@@ -18,6 +19,7 @@ pub struct Catalog {
 trait Entry: Send + Sync {
     fn run(&self, scenario: &Scenario, seed: u64, progress: &dyn Fn(Duration)) -> Run;
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
+    fn resimulate(&self) -> &dyn Resimulate;
 }
 
 pub(crate) type StartNode<G> =
@@ -30,6 +32,10 @@ impl<F: GameFactory> Entry for (F, StartNode<F::Game>) {
 
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
         test.run(&self.0)
+    }
+
+    fn resimulate(&self) -> &dyn Resimulate {
+        &self.0
     }
 }
 
@@ -61,6 +67,10 @@ impl Catalog {
     fn entry(&self, game: &str) -> &dyn Entry {
         let index = self.games.iter().position(|info| info.name() == game);
         &*self.entries[index.expect("the game's name came from this catalog")]
+    }
+
+    pub(crate) fn resimulate(&self, game: &str) -> &dyn Resimulate {
+        self.entry(game).resimulate()
     }
 
     /// Runs a scenario with one seed. A panic in the game or node fails the run.

@@ -1,6 +1,8 @@
 //! How the harness makes a game and its synthetic players.
 
-use lagstorm_core::Game;
+use std::collections::BTreeMap;
+
+use lagstorm_core::{Game, Value};
 use lagstorm_link::derive_seed;
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
 
@@ -22,6 +24,13 @@ pub trait GameFactory: Send + Sync + 'static {
 
     /// An instance at the start of a match. A run makes several, which must share nothing.
     fn create(&self, setup: &GameSetup) -> Self::Game;
+
+    /// An instance as a recorded match began. `setup` has the recorded `seed` and `options`;
+    /// override this if your sessions have other setup data, such as a map.
+    fn recreate(&self, setup: &GameSetup, recorded: &BTreeMap<String, Value>) -> Self::Game {
+        let _ = recorded;
+        self.create(setup)
+    }
 
     /// A player whose presses follow from `seed` alone. The harness plays `Idle` itself.
     fn player(&self, style: InputStyle, seed: u64) -> Presses<<Self::Game as Game>::Input>;

@@ -58,6 +58,7 @@ mod factory;
 mod host;
 mod node;
 mod panic;
+pub mod playback;
 mod report;
 mod rollback_node;
 mod run;

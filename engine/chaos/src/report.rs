@@ -8,7 +8,7 @@ use lagstorm_rollback::Dump;
 use lagstorm_scenario::Situation;
 use serde::Serialize;
 
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 /// Every run of one command. `docs/command-line.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]

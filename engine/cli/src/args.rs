@@ -37,6 +37,20 @@ pub(crate) enum Command {
     },
     /// Check a game's determinism: roll back on every frame, with no network, and compare
     Synctest(SyncTestArgs),
+    /// Resimulate a replay and verify it, or repeat the rollbacks of a desync dump
+    Replay(ReplayArgs),
+    /// Compare two replays, two dumps or two printed states, field by field
+    Diff {
+        /// The first file
+        a: PathBuf,
+        /// The second file
+        b: PathBuf,
+    },
+    /// Summarise a report, dump or replay, by peer and by link
+    Inspect {
+        /// The file
+        file: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -89,6 +103,24 @@ pub(crate) struct SyncTestArgs {
     /// The seed of the game and the players
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ReplayArgs {
+    /// A replay, or with --as-played a dump
+    pub(crate) file: PathBuf,
+    /// Print the state at this frame
+    #[arg(long, value_name = "N", group = "job")]
+    pub(crate) frame: Option<u64>,
+    /// Print the whole match as one JSON document
+    #[arg(long, group = "job")]
+    pub(crate) export: bool,
+    /// Repeat a dump's saves and rollbacks, and compare them with a straight run
+    #[arg(long, group = "job")]
+    pub(crate) as_played: bool,
+    /// An option for the game, in place of the recorded one; may be repeated
+    #[arg(long, value_name = "K=V", value_parser = key_and_value)]
+    pub(crate) game_option: Vec<(String, String)>,
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -12,6 +12,7 @@ mod args;
 mod commands;
 mod games;
 mod out_dir;
+mod saved;
 mod sources;
 mod terminal;
 
@@ -34,6 +35,9 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Command::Run(args) => commands::run(catalog, &args, &out, terminal),
         Command::Check { paths } => commands::check(catalog, &paths, terminal),
         Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
+        Command::Replay(args) => commands::replay(catalog, &args, terminal),
+        Command::Diff { a, b } => commands::diff(catalog, [&a, &b], terminal),
+        Command::Inspect { file } => commands::inspect(&file, terminal),
     };
     match outcome {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,

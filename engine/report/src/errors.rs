@@ -4,11 +4,16 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use lagstorm_scenario::Error;
 
 use crate::printable;
-use crate::style::{BAD, STRONG, is_unprintable};
+use crate::style::{BAD, CAUTION, STRONG, is_unprintable};
 
 /// A one-line error.
 pub fn error(message: &str) -> String {
     format!("{BAD}error{BAD:#}{STRONG}: {}{STRONG:#}\n", printable(message))
+}
+
+/// A one-line warning.
+pub fn warning(message: &str) -> String {
+    format!("{CAUTION}warning{CAUTION:#}: {}\n", printable(message))
 }
 
 /// A scenario's refusal, with its file, line and column, and that line's text.

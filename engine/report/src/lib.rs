@@ -6,10 +6,16 @@
 #![forbid(unsafe_code)]
 
 mod errors;
+mod fields;
+mod replays;
 mod results;
 mod style;
+mod summaries;
 mod table;
 
-pub use errors::{error, scenario_error};
-pub use results::{desync_details, failures, results_table, summary};
+pub use errors::{error, scenario_error, warning};
+pub use fields::desync_details;
+pub use replays::{as_played, comparison, flaw, verification};
+pub use results::{failures, results_table, summary};
 pub use style::{counted, printable};
+pub use summaries::{dump_summary, replay_summary, report_summary};

@@ -6,30 +6,14 @@ use std::time::Duration;
 
 use anstyle::Style;
 use lagstorm_chaos::{PeerReport, RunReport};
-use lagstorm_rollback::{Dump, Value};
-use unicode_width::UnicodeWidthChar;
 
-use crate::style::{BAD, FAINT, GOOD, STRONG};
+use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
 use crate::table::{self, Cell};
 use crate::{counted, printable};
 
 const MAX_NAME_WIDTH: usize = 34;
 const MAX_DETAILED_FAILURES: usize = 3;
 const MAX_SHOWN_VIOLATIONS: usize = 5;
-const MAX_SHOWN_FIELDS: usize = 8;
-
-fn shortened(text: &str, max_width: usize) -> String {
-    let text = printable(text);
-    let mut width = 0;
-    let mut is_over = |c: char| {
-        width += c.width().unwrap_or(0);
-        width > max_width
-    };
-    match text.char_indices().find(|&(_, c)| is_over(c)) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
-}
 
 /// One row for each scenario's runs. Each figure is the worst of any peer or link in any of them.
 pub fn results_table<'a>(scenarios: impl Iterator<Item = &'a [RunReport]>) -> String {
@@ -130,24 +114,4 @@ pub fn summary(
         printable(&report.to_string_lossy()),
         runs.len() - passed,
     )
-}
-
-/// A dump's frame, its differing fields side by side, and its notes.
-pub fn desync_details(dump: &Dump) -> String {
-    let cells = |style: Style, texts: [&str; 3]| texts.map(|text| (style, shortened(text, 40)));
-    let mut rows = vec![cells(FAINT, ["field", &dump.peers[0].name, &dump.peers[1].name])];
-    for difference in dump.diff.iter().take(MAX_SHOWN_FIELDS) {
-        let [local, remote] = [&difference.local, &difference.remote]
-            .map(|value| value.as_ref().map_or("missing".to_owned(), Value::to_string));
-        rows.push(cells(Style::new(), [&difference.path, &local, &remote]));
-    }
-    let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}frame {} differs{STRONG:#}\n", dump.frame);
-    let more = dump.diff.len().checked_sub(MAX_SHOWN_FIELDS).filter(|&more| more > 0);
-    let more = more.map(|more| format!("and {}", counted(more, "more field")));
-    let (table, notes) =
-        (table::render(&rows, 1..3), dump.notes.iter().map(|note| printable(note)));
-    for line in table.lines().map(str::to_owned).chain(more).chain(notes) {
-        let _ = writeln!(text, "  {line}");
-    }
-    text
 }

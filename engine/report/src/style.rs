@@ -1,9 +1,11 @@
 //! Colours, and text that is safe to print.
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthChar;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const STRONG: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dimmed();
 
@@ -16,6 +18,19 @@ pub(crate) fn is_unprintable(c: char) -> bool {
 pub fn printable(text: &str) -> String {
     let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(spell).collect()
+}
+
+pub(crate) fn shortened(text: &str, max_width: usize) -> String {
+    let text = printable(text);
+    let mut width = 0;
+    let mut is_over = |c: char| {
+        width += c.width().unwrap_or(0);
+        width > max_width
+    };
+    match text.char_indices().find(|&(_, c)| is_over(c)) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
 }
 
 /// A number and a noun whose plural ends in `s`.

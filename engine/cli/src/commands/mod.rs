@@ -1,13 +1,21 @@
 //! One file for each command, and how any of them ends.
 
 mod check;
+mod diff;
+mod inspect;
+mod replay;
 mod run;
 mod synctest;
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 pub(crate) use check::check;
-use lagstorm_report::{counted, error, scenario_error};
+pub(crate) use diff::diff;
+pub(crate) use inspect::inspect;
+use lagstorm_report::{counted, error, flaw, scenario_error, warning};
+use lagstorm_rollback::replay::{Ending, Replay};
+pub(crate) use replay::replay;
 pub(crate) use run::run;
 use serde::Serialize;
 pub(crate) use synctest::synctest;
@@ -15,7 +23,32 @@ pub(crate) use synctest::synctest;
 use crate::terminal::Terminal;
 
 /// The version of the JSON documents that the commands print, apart from reports and dumps.
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
+
+/// A document that says what it is.
+#[derive(Serialize)]
+struct Labelled<T> {
+    kind: &'static str,
+    format: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl<T> Labelled<T> {
+    fn new(kind: &'static str, content: T) -> Self {
+        Self { kind, format: FORMAT, content }
+    }
+}
+
+/// Says so if a replay is cut off or edited, and gives whether it is unedited.
+fn warn_of_flaw(replay: &Replay, path: &Path, terminal: Terminal) -> bool {
+    let is_unedited = !matches!(replay.ending(), Ending::Edited { .. });
+    if let Some(flaw) = flaw(replay) {
+        let show = if is_unedited { warning } else { error };
+        terminal.warn(&show(&format!("{}: {flaw}", path.display())));
+    }
+    is_unedited
+}
 
 pub(crate) enum Verdict {
     Passed,
@@ -31,6 +64,7 @@ impl Verdict {
 /// Why a command could not do its job.
 pub(crate) enum Refusal {
     Scenarios(Vec<lagstorm_scenario::Error>),
+    File(PathBuf, String),
     Other(String),
 }
 
@@ -67,6 +101,11 @@ impl Refusal {
             Self::Other(message) => {
                 terminal.warn(&error(message));
                 vec![ErrorEntry { message: message.clone(), ..ErrorEntry::default() }]
+            }
+            Self::File(path, message) => {
+                terminal.warn(&error(&format!("{}: {message}", path.display())));
+                let file = Some(path.to_string_lossy().into_owned());
+                vec![ErrorEntry { file, message: message.clone(), ..ErrorEntry::default() }]
             }
             Self::Scenarios(errors) => {
                 terminal.warn(&errors.iter().map(scenario_error).collect::<Vec<_>>().join("\n"));

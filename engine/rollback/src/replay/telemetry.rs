@@ -32,6 +32,8 @@ pub struct Telemetry {
 pub struct LinkTelemetry {
     /// The peer at the other end.
     pub peer: PeerId,
+    /// Its name.
+    pub name: String,
     /// The smoothed round trip.
     pub rtt_ms: f32,
     /// Its mean deviation.
@@ -49,12 +51,13 @@ impl Telemetry {
     pub(crate) fn new(
         frame: Frame,
         stats: &SessionStats,
-        links: impl Iterator<Item = (PeerId, LinkStats)>,
+        links: impl Iterator<Item = (PeerId, String, LinkStats)>,
     ) -> Self {
         let millis = |time: Duration| time.as_micros() as f32 / 1000.0;
-        let measured = links.filter_map(|(peer, link)| {
+        let measured = links.filter_map(|(peer, name, link)| {
             Some(LinkTelemetry {
                 peer,
+                name,
                 rtt_ms: millis(link.rtt?),
                 jitter_ms: millis(link.jitter),
                 loss: link.loss,

@@ -1,0 +1,16 @@
+//! Replays, dumps and reports after the event: playing them again, comparing and summarising them.
+
+mod compare;
+mod export;
+mod report_summary;
+mod resimulator;
+mod summary;
+
+pub use compare::{Comparison, InputDifference, PrintedState};
+pub use export::Export;
+pub use report_summary::{
+    Delays, LinkTotals, PeerTotals, ReportSummary, SavedReport, ScenarioSummary,
+};
+pub(crate) use resimulator::Resimulate;
+pub use resimulator::{PlayError, Resimulator};
+pub use summary::{Adoption, DumpSummary, PeerSummary, ReplaySummary};

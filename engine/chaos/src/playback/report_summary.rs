@@ -1,0 +1,200 @@
+//! A saved report in brief: each scenario's peers and links, over all its seeds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+/// What a summary needs of a `report.json`. Other keys are ignored, and missing figures are 0.
+#[derive(Debug, Deserialize)]
+pub struct SavedReport {
+    runs: Vec<SavedRun>,
+}
+
+impl SavedReport {
+    /// The newest version of the format.
+    pub const FORMAT: u32 = crate::report::FORMAT;
+}
+
+#[derive(Debug, Deserialize)]
+struct SavedRun {
+    scenario: String,
+    seed: u64,
+    passed: bool,
+    #[serde(default)]
+    violations: Vec<SavedViolation>,
+    #[serde(default)]
+    peers: Vec<PeerTotals>,
+    #[serde(default)]
+    links: Vec<LinkTotals>,
+}
+
+#[derive(Debug, Deserialize)]
+struct SavedViolation {
+    kind: String,
+    message: String,
+}
+
+/// A report in brief.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ReportSummary {
+    /// Each scenario, in the report's order.
+    pub scenarios: Vec<ScenarioSummary>,
+}
+
+/// One scenario's runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ScenarioSummary {
+    /// Its name.
+    pub scenario: String,
+    /// How many runs.
+    pub runs: usize,
+    /// Each seed that failed, with its first violation.
+    pub failures: BTreeMap<u64, String>,
+    /// Each peer.
+    pub peers: Vec<PeerTotals>,
+    /// Each link direction.
+    pub links: Vec<LinkTotals>,
+}
+
+/// One peer, over a scenario's runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PeerTotals {
+    /// Its name.
+    pub name: String,
+    /// The lowest of any run.
+    pub confirmed_frame: u64,
+    /// The sum.
+    pub rollbacks: u64,
+    /// The deepest of any run.
+    pub max_rollback: u64,
+    /// The sum.
+    pub mispredictions: u64,
+    /// The sum.
+    pub ticks: u64,
+    /// The sum.
+    pub stalled_ticks: u64,
+    /// The longest of any run.
+    pub max_stall_ms: f64,
+    /// The peers that it dropped in any run.
+    pub dropped: BTreeSet<String>,
+}
+
+/// One link direction, over a scenario's runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct LinkTotals {
+    /// The sender.
+    pub from: String,
+    /// The receiver.
+    pub to: String,
+    /// The sum.
+    pub packets: u64,
+    /// The sum.
+    pub bytes: u64,
+    /// The sum.
+    pub lost: u64,
+    /// The sum.
+    pub duplicated: u64,
+    /// The sum.
+    pub reordered: u64,
+    /// Over the packets that arrived in all runs.
+    pub delay_ms: Delays,
+    /// The highest of any run.
+    pub bits_per_second: u64,
+}
+
+/// One-way delays in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Delays {
+    /// The shortest.
+    pub min: f64,
+    /// The mean.
+    pub mean: f64,
+    /// The longest.
+    pub max: f64,
+}
+
+fn add_up<const N: usize>(pairs: [(&mut u64, u64); N]) {
+    pairs.into_iter().for_each(|(total, more)| *total = total.saturating_add(more));
+}
+
+impl PeerTotals {
+    fn add(&mut self, run: Self) {
+        self.confirmed_frame = self.confirmed_frame.min(run.confirmed_frame);
+        self.max_rollback = self.max_rollback.max(run.max_rollback);
+        self.max_stall_ms = self.max_stall_ms.max(run.max_stall_ms);
+        add_up([
+            (&mut self.rollbacks, run.rollbacks),
+            (&mut self.mispredictions, run.mispredictions),
+            (&mut self.ticks, run.ticks),
+            (&mut self.stalled_ticks, run.stalled_ticks),
+        ]);
+        self.dropped.extend(run.dropped);
+    }
+}
+
+impl LinkTotals {
+    fn add(&mut self, run: Self) {
+        let [before, now] =
+            [&*self, &run].map(|link| link.packets.saturating_sub(link.lost) as f64);
+        let (ours, theirs) = (self.delay_ms, run.delay_ms);
+        if now > 0.0 {
+            self.delay_ms = Delays {
+                min: if before > 0.0 { ours.min.min(theirs.min) } else { theirs.min },
+                mean: (ours.mean * before + theirs.mean * now) / (before + now),
+                max: ours.max.max(theirs.max),
+            };
+        }
+        self.bits_per_second = self.bits_per_second.max(run.bits_per_second);
+        add_up([
+            (&mut self.packets, run.packets),
+            (&mut self.bytes, run.bytes),
+            (&mut self.lost, run.lost),
+            (&mut self.duplicated, run.duplicated),
+            (&mut self.reordered, run.reordered),
+        ]);
+    }
+}
+
+/// Adds each of a run's rows to the total with the same key, or starts one.
+fn merge<T, K: Ord>(totals: &mut Vec<T>, rows: Vec<T>, key: fn(&T) -> K, add: fn(&mut T, T)) {
+    let places: BTreeMap<K, usize> = totals.iter().map(key).zip(0..).collect();
+    for row in rows {
+        match places.get(&key(&row)) {
+            Some(&place) => add(&mut totals[place], row),
+            None => totals.push(row),
+        }
+    }
+}
+
+impl ReportSummary {
+    /// The summary of `report`.
+    pub fn of(report: SavedReport) -> Self {
+        let (mut scenarios, mut last_seed) = (Vec::<ScenarioSummary>::new(), 0_u64);
+        for run in report.runs {
+            // Two files can give one name to different scenarios; the seeds then start again.
+            let is_same =
+                |last: &ScenarioSummary| last.scenario == run.scenario && run.seed > last_seed;
+            if !scenarios.last().is_some_and(is_same) {
+                scenarios.push(ScenarioSummary { scenario: run.scenario, ..Default::default() });
+            }
+            let Some(summary) = scenarios.last_mut() else { continue };
+            (summary.runs, last_seed) = (summary.runs + 1, run.seed);
+            if !run.passed {
+                let first = run.violations.first().map(|v| format!("{}: {}", v.kind, v.message));
+                summary.failures.insert(run.seed, first.unwrap_or_default());
+            }
+            merge(&mut summary.peers, run.peers, |peer| peer.name.clone(), PeerTotals::add);
+            let ends = |link: &LinkTotals| (link.from.clone(), link.to.clone());
+            merge(&mut summary.links, run.links, ends, LinkTotals::add);
+        }
+        Self { scenarios }
+    }
+}

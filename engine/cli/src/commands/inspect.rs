@@ -1,0 +1,47 @@
+//! `lagstorm inspect`.
+
+use std::io;
+use std::path::Path;
+
+use lagstorm_chaos::playback::{DumpSummary, ReplaySummary, ReportSummary};
+use lagstorm_report::{dump_summary, replay_summary, report_summary};
+use serde::Serialize;
+
+use super::{Labelled, Refusal, Verdict, warn_of_flaw};
+use crate::saved::{Saved, refusal};
+use crate::terminal::Terminal;
+
+/// What the file records is not judged, so only an edited replay fails.
+pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusal> {
+    match Saved::open(path)? {
+        Saved::Replay(replay) => {
+            let summary = ReplaySummary::of(&replay);
+            show("replay_summary", &replay_summary(&summary), &summary, terminal)?;
+            return Ok(Verdict::of(warn_of_flaw(&replay, path, terminal)));
+        }
+        Saved::Dump(dump) => {
+            show("dump_summary", &dump_summary(&dump), DumpSummary::of(&dump), terminal)?
+        }
+        Saved::Report(report) => {
+            let summary = ReportSummary::of(report);
+            show("report_summary", &report_summary(&summary), &summary, terminal)?;
+        }
+        Saved::State(_) => {
+            return Err(refusal(path, "it is a printed state, which only `diff` takes"));
+        }
+    }
+    Ok(Verdict::Passed)
+}
+
+fn show(
+    kind: &'static str,
+    text: &str,
+    summary: impl Serialize,
+    terminal: Terminal,
+) -> io::Result<()> {
+    if terminal.is_json {
+        terminal.document(&Labelled::new(kind, summary))
+    } else {
+        terminal.say(text)
+    }
+}

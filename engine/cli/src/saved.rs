@@ -1,0 +1,105 @@
+//! The files that Lagstorm writes, told apart by what is in them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use lagstorm_chaos::playback::{PrintedState, SavedReport};
+use lagstorm_rollback::Dump;
+use lagstorm_rollback::replay::Replay;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use crate::commands::{FORMAT, Refusal};
+
+const MAX_BYTES: u64 = 1 << 30;
+const TOO_LARGE: &str = "it is over 1 GiB";
+const UNKNOWN: &str = "it is not a replay, dump or report";
+
+pub(crate) enum Saved {
+    Replay(Box<Replay>),
+    Dump(Box<Dump>),
+    Report(SavedReport),
+    State(PrintedState),
+}
+
+/// The keys of the file's first JSON value that say what it is.
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct Label {
+    kind: Option<String>,
+    format: Option<u64>,
+    runs: Option<IgnoredAny>,
+}
+
+pub(crate) fn refusal(path: &Path, cause: impl ToString) -> Refusal {
+    Refusal::File(path.to_owned(), cause.to_string())
+}
+
+impl Saved {
+    pub(crate) fn open(path: &Path) -> Result<Self, Refusal> {
+        let bytes =
+            read(path).map_err(|error| refusal(path, format!("cannot read it: {error}")))?;
+        Self::parse(&bytes).map_err(|cause| refusal(path, cause))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        if json.trim_ascii().is_empty() {
+            return Err("it is empty".to_owned());
+        } else if matches!(json, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return Err("it is in UTF-16; save it as UTF-8".to_owned());
+        }
+        let label = Label::deserialize(&mut serde_json::Deserializer::from_slice(json));
+        let label = label.map_err(|error| match error.is_eof() {
+            true => format!("it is cut off at line {}, too early to be read", error.line()),
+            false => format!("{UNKNOWN}: {error}"),
+        })?;
+        let read = match (label.kind.as_deref(), label.format) {
+            (Some("replay"), _) => Replay::read(json).map(Box::new).map(Self::Replay),
+            (Some("dump"), _) => Dump::from_json(json).map(Box::new).map(Self::Dump),
+            (Some("state"), Some(format)) => {
+                return document(json, "state", format, FORMAT).map(Self::State);
+            }
+            (None, Some(format)) if label.runs.is_some() => {
+                return document(json, "report", format, SavedReport::FORMAT).map(Self::Report);
+            }
+            _ => return Err(UNKNOWN.to_owned()),
+        };
+        read.map_err(|error| error.to_string())
+    }
+
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Replay(_) => "replay",
+            Self::Dump(_) => "dump",
+            Self::Report(_) => "report",
+            Self::State(_) => "state",
+        }
+    }
+}
+
+fn document<T: DeserializeOwned>(
+    json: &[u8],
+    kind: &str,
+    format: u64,
+    newest: u32,
+) -> Result<T, String> {
+    if format > newest.into() {
+        return Err(format!(
+            "this {kind} has format {format}, but this build reads up to {newest}; use a newer one"
+        ));
+    }
+    serde_json::from_slice(json).map_err(|error| format!("this is not a valid {kind}: {error}"))
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    // A pipe has no length to ask for.
+    if file.metadata()?.len() > MAX_BYTES
+        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
+    {
+        return Err(io::Error::other(TOO_LARGE));
+    }
+    Ok(bytes)
+}
