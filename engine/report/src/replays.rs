@@ -137,6 +137,16 @@ pub fn as_played(dump: &Dump, found: &AsPlayed) -> String {
     };
     let (repeated, from) = (counted(found.rollbacks, "rollback"), found.from_frame);
     text += &format!("  Played from frame {from}, with {repeated}.\n");
+    if let (Finding::Reproduced, Some(fault), Some(agreed)) =
+        (found.finding, &found.fault, &dump.last_agreed)
+        && fault.matches_dump
+        && fault.frame <= agreed.frame
+    {
+        text += &format!(
+            "  The peers agreed at frame {}, so at first both went wrong alike.\n",
+            agreed.frame
+        );
+    }
     if !found.reaches_agreed_state {
         text += "  The straight run misses the last state that both peers had: some state is not in \
                  the snapshot, or this is another build.\n";

@@ -40,6 +40,8 @@ struct Repeated<'a> {
     passed: bool,
     game: &'a str,
     peer: &'a str,
+    /// The dump's frame.
+    frame: Frame,
     #[serde(flatten)]
     found: &'a AsPlayed,
 }
@@ -202,7 +204,8 @@ fn as_played(game: &Resimulator, dump: &Dump, terminal: Terminal) -> Result<bool
     let found = &game.as_played(dump)?;
     terminal.say(&report::as_played(dump, found))?;
     let passed = found.fault.is_none();
-    let document = Repeated { passed, game: &dump.game, peer: &dump.peers[0].name, found };
+    let document =
+        Repeated { passed, game: &dump.game, peer: &dump.peers[0].name, frame: dump.frame, found };
     terminal.document(&Labelled::new("as_played", document))?;
     Ok(passed)
 }

@@ -14,6 +14,10 @@ use crate::{Dump, Rollback};
 /// A game that is not deterministic can give one result twice by chance, and a rollback would then
 /// get the blame.
 const STRAIGHT_RUNS: usize = 8;
+
+/// The straight runs go on for this long, as a clock that is read may not have shown yet.
+const FRAMES_AFTER: u64 = 120;
+
 const MAX_TRIED_DEPTH: u64 = 32;
 
 /// Past this, a state gets two straight runs and a quarter of the tries.
@@ -96,7 +100,11 @@ impl Dump {
             },
         };
         let is_the_writers = self.has_checksum(0, trial.repeat(game, first)?);
+        for frame in (1..=FRAMES_AFTER).map(|after| self.frame.get().saturating_add(after)) {
+            trial.play_straight_to(frame)?;
+        }
         match &mut trial.result.fault {
+            Some(_) if trial.result.finding == Finding::Nondeterministic => {}
             Some(fault) => fault.matches_dump = is_the_writers,
             None if is_the_writers => {
                 let max_depth = if is_large { MAX_TRIED_DEPTH / 4 } else { MAX_TRIED_DEPTH };
@@ -151,7 +159,7 @@ impl<G: Game> Trial<'_, G> {
                     };
                     let is_final = script.last_saves[&frame] == index;
                     let is_due = (self.position..=self.dump.frame.get()).contains(&frame);
-                    if is_final && is_due && self.result.fault.is_none() {
+                    if is_final && is_due {
                         self.compare(frame, &snapshot, rollback)?;
                     }
                     saves.insert(frame, snapshot);
@@ -169,31 +177,42 @@ impl<G: Game> Trial<'_, G> {
         played: &G::Snapshot,
         rollback: Option<Rollback>,
     ) -> Result<(), ReadError> {
-        let (script, from) = (self.script, std::mem::replace(&mut self.position, frame));
-        self.straight.iter_mut().for_each(|game| script.play(game, from, frame, false));
-        let straight = self.straight[0].save();
-        let checksum = script.sum(&straight, frame)?;
+        let Some(straight) = self.play_straight_to(frame)? else { return Ok(()) };
+        if self.result.fault.is_some() {
+            return Ok(());
+        }
         if let Some(agreed) = self.dump.last_agreed.as_ref().filter(|a| a.frame.get() == frame) {
-            self.result.reaches_agreed_state = agreed.checksum == checksum.to_string();
+            self.result.reaches_agreed_state =
+                agreed.checksum == self.script.sum(&straight, frame)?.to_string();
         }
-        for game in &mut self.straight[1..] {
-            self.result.fault = fault(script, frame, [&game.save(), &straight], None)?;
-            if self.result.fault.is_some() {
-                self.result.finding = Finding::Nondeterministic;
-                return Ok(());
-            }
-        }
-        self.result.fault = fault(script, frame, [played, &straight], rollback)?;
+        self.result.fault = fault(self.script, frame, [played, &straight], rollback)?;
         if self.result.fault.is_some() {
             self.result.finding = Finding::Reproduced;
         }
         Ok(())
     }
 
+    /// The state that the straight runs give, unless they have ever differed.
+    fn play_straight_to(&mut self, frame: u64) -> Result<Option<G::Snapshot>, ReadError> {
+        if self.result.finding == Finding::Nondeterministic {
+            return Ok(None);
+        }
+        let (script, from) = (self.script, std::mem::replace(&mut self.position, frame));
+        self.straight.iter_mut().for_each(|game| script.play(game, from, frame, false));
+        let straight = self.straight[0].save();
+        for game in &mut self.straight[1..] {
+            if let Some(fault) = fault(script, frame, [&game.save(), &straight], None)? {
+                (self.result.finding, self.result.fault) = (Finding::Nondeterministic, Some(fault));
+                return Ok(None);
+            }
+        }
+        Ok(Some(straight))
+    }
+
     /// Rolls back to the save before the dump's frame from ever further on. Gives the first try that
     /// ends as the other peer did, or else the first that goes wrong at all.
     fn try_rollbacks(
-        &mut self,
+        &self,
         max_depth: u64,
         new_game: &mut impl FnMut() -> G,
     ) -> Result<Option<Fault>, ReadError> {
@@ -203,7 +222,8 @@ impl<G: Game> Trial<'_, G> {
         let mut game = script.start(new_game())?;
         script.play(&mut game, script.from_frame, saved, false);
         let bytes = state::bytes(&game.save(), Frame::new(saved))?;
-        let straight = self.straight[0].save();
+        script.play(&mut game, saved, frame, false);
+        let straight = game.save();
         let mut first_wrong = None;
         for newest in (1..=max_depth).map(|depth| saved.saturating_add(depth)) {
             let Ok(before) = decode_state(Frame::new(saved), &bytes) else { break };
