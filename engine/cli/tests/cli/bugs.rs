@@ -25,12 +25,12 @@ fn sandbox_for(bug: &str) -> Sandbox {
 }
 
 /// The dump with its inner values on single lines, and without what differs between machines.
-/// Its long last field is tested by playing it.
+/// Its last two fields have tests of their own.
 fn outline(dump: &str) -> String {
     let platform = format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
     let dump = dump.replace(&platform, "[platform]").replace(env!("CARGO_PKG_VERSION"), "[build]");
     let mut text = String::new();
-    for line in dump.lines().take_while(|line| !line.starts_with("  \"played\"")) {
+    for line in dump.lines().take_while(|line| !line.starts_with("  \"telemetry\"")) {
         let is_inner = line.starts_with("     ") || line.starts_with("    }");
         let starts_a_state = line.starts_with("      \"state\"") || line.starts_with("          {");
         if is_inner && !starts_a_state {

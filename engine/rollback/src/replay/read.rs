@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::chain::{Chain, compact};
-use super::record::FORMAT;
+use super::record::{FORMAT, TelemetryLine};
 use super::{Header, Keyframe, ReadError, Record, RecordedFrame, Telemetry, check_format};
 use crate::MAX_PLAYERS;
 
@@ -141,7 +141,9 @@ impl Replay {
                 return Err((frame, "there is not one input for each player".to_owned()));
             }
             (Some(record), _) => self.records.push(record),
-            (None, "telemetry") => self.telemetry.push(parse(json, frame)?),
+            (None, "telemetry") => {
+                self.telemetry.push(parse::<TelemetryLine>(json, frame)?.telemetry)
+            }
             (None, "end") => self.ending = Ending::Finished,
             // A later build may add kinds of line that playing does not need.
             (None, _) => {}
@@ -204,7 +206,7 @@ fn parse<T: DeserializeOwned>(json: &str, frame: Frame) -> Result<T, Flaw> {
 }
 
 fn first_number(json: &str) -> Option<u64> {
-    json.split([':', ',']).nth(1)?.parse().ok()
+    json.split([':', ',']).find_map(|word| word.parse().ok())
 }
 
 /// A cut just after a number's sign or point is not reported as an early end, unless a digit follows.

@@ -8,8 +8,8 @@ use lagstorm_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::ReadError;
 use super::bytes::{Base64, Hex};
+use super::{ReadError, Telemetry};
 use crate::desync::dump::{Identity, platform};
 
 pub(super) const FORMAT: u32 = 1;
@@ -187,6 +187,12 @@ impl Keyframe {
         };
         Value::from_canonical::<S>(self.bytes()).ok().filter(is_as_shown)
     }
+}
+
+/// The recorder's totals, after the frame that they name.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TelemetryLine {
+    pub(super) telemetry: Telemetry,
 }
 
 /// The last line of a replay that was not cut off.

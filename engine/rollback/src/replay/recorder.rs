@@ -8,7 +8,7 @@ use lagstorm_core::{
 use super::Telemetry;
 use super::bytes::{Base64, Hex};
 use super::chain::Chain;
-use super::record::{End, Header, Keyframe, RecordedFrame};
+use super::record::{End, Header, Keyframe, RecordedFrame, TelemetryLine};
 
 /// Keyframes of up to `KEYFRAME_BYTES` are this far apart. Twice the bytes go twice as far.
 const KEYFRAME_FRAMES: u64 = 120;
@@ -103,16 +103,15 @@ impl Recorder {
         self.chain.write(keyframe, &mut self.lines);
     }
 
-    #[expect(dead_code)]
     pub(crate) fn wants_telemetry(&self) -> bool {
         self.newest.get() >= self.next_telemetry && !self.is_finished
     }
 
-    #[expect(dead_code)]
     pub(crate) fn write_telemetry(&mut self, telemetry: Telemetry) {
         self.next_telemetry = self.newest.get() + TELEMETRY_FRAMES;
         if !self.is_finished {
-            self.chain.write(&Telemetry { frame: self.newest, ..telemetry }, &mut self.lines);
+            let telemetry = Telemetry { frame: self.newest, ..telemetry };
+            self.chain.write(&TelemetryLine { telemetry }, &mut self.lines);
         }
     }
 

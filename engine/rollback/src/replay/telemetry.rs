@@ -12,7 +12,6 @@ use crate::SessionStats;
 #[non_exhaustive]
 pub struct Telemetry {
     /// Its newest confirmed frame at the time.
-    #[serde(rename = "telemetry")]
     pub frame: Frame,
     /// Times that it loaded an earlier state.
     pub rollbacks: u64,
@@ -47,7 +46,6 @@ pub struct LinkTelemetry {
 }
 
 impl Telemetry {
-    #[expect(dead_code)]
     pub(crate) fn new(
         frame: Frame,
         stats: &SessionStats,

@@ -8,6 +8,7 @@ mod membership;
 mod messages;
 mod play;
 mod receive;
+mod recording;
 mod resync;
 mod round;
 mod serve;
@@ -238,18 +239,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// The next event.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.events.pop_front().map(|event| self.witness.annotate(event))
-    }
-
-    /// The bytes to append to the replay file, if [`record_replay`](crate::SessionBuilder::record_replay)
-    /// is on and there are any. They are whole lines, and pile up until they are taken.
-    pub fn poll_replay(&mut self) -> Option<&[u8]> {
-        self.witness.recorder()?.poll()
-    }
-
-    /// Stops recording, and gives the replay's last bytes. Without them it reads as cut off.
-    pub fn finish_replay(&mut self) -> Option<&[u8]> {
-        self.witness.recorder()?.finish()
+        self.events.pop_front().map(|event| self.with_evidence(event))
     }
 
     /// Ends the session, and gives the events that remain. A desync whose evidence is still on its
