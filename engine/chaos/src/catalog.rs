@@ -6,7 +6,10 @@ use lagstorm_rollback::Dump;
 use lagstorm_scenario::{GameInfo, Scenario};
 
 use crate::playback::Resimulate;
-use crate::{GameFactory, Node, NodeError, NodeSetup, RollbackNode, Run, SyncTest, run};
+use crate::run::Watchers;
+use crate::{
+    GameFactory, Node, NodeError, NodeSetup, ReplayChunk, RollbackNode, Run, SyncTest, run,
+};
 
 /// The games that scenarios can name. The first added is the default.
 #[derive(Default)]
@@ -17,7 +20,7 @@ pub struct Catalog {
 
 /// A game and its netcode, with their types hidden.
 trait Entry: Send + Sync {
-    fn run(&self, scenario: &Scenario, seed: u64, progress: &dyn Fn(Duration)) -> Run;
+    fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run;
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
     fn resimulate(&self) -> &dyn Resimulate;
 }
@@ -26,8 +29,8 @@ pub(crate) type StartNode<G> =
     Box<dyn Fn(&NodeSetup) -> Result<Box<dyn Node<G>>, NodeError> + Send + Sync>;
 
 impl<F: GameFactory> Entry for (F, StartNode<F::Game>) {
-    fn run(&self, scenario: &Scenario, seed: u64, progress: &dyn Fn(Duration)) -> Run {
-        run::run(&self.0, &self.1, scenario, seed, progress)
+    fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run {
+        run::run(&self.0, &self.1, scenario, seed, watchers)
     }
 
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
@@ -81,13 +84,22 @@ impl Catalog {
         self.run_with_progress(scenario, seed, &|_| {})
     }
 
+    /// Runs it just as [`run`](Self::run) does, and gives `record` each process's replay as it grows.
+    ///
+    /// # Panics
+    /// If the scenario was read against games that are not in this catalog.
+    pub fn record(&self, scenario: &Scenario, seed: u64, record: impl Fn(ReplayChunk<'_>)) -> Run {
+        let watchers = Watchers { progress: &|_| {}, recorder: Some(&record) };
+        self.entry(&scenario.game).run(scenario, seed, watchers)
+    }
+
     pub(crate) fn run_with_progress(
         &self,
         scenario: &Scenario,
         seed: u64,
         progress: &dyn Fn(Duration),
     ) -> Run {
-        self.entry(&scenario.game).run(scenario, seed, progress)
+        self.entry(&scenario.game).run(scenario, seed, Watchers { progress, recorder: None })
     }
 
     /// Runs a sync test, and gives a dump of the first difference that it finds.

@@ -24,17 +24,31 @@ pub(crate) struct Corruption {
     amount: u8,
 }
 
-/// Advances `game`, and then makes any changes that belong to that frame.
-pub(crate) fn advance<G: Game>(game: &mut G, step: &Step<G::Input>, corruptions: &[Corruption]) {
+/// Advances `game`, and then makes any changes that belong to that frame. Gives whether it made one.
+pub(crate) fn advance<G: Game>(
+    game: &mut G,
+    step: &Step<G::Input>,
+    corruptions: &[Corruption],
+) -> bool {
     game.advance(step);
-    let frame = step.frame().get();
+    let (frame, mut is_changed) = (step.frame().get(), false);
     let due = &corruptions[corruptions.partition_point(|earlier| earlier.frame < frame)..];
     for corruption in due.iter().take_while(|corruption| corruption.frame == frame) {
         let snapshot = game.save();
         if let Some((_, changed)) = changes(&snapshot, corruption.offset, corruption.amount).next()
         {
             game.load(&changed);
+            is_changed = true;
         }
+    }
+    is_changed
+}
+
+/// When a process skips from frame `newest` to frame `adopted`, moves the changes that it had yet to
+/// make to the next frame that it will simulate.
+pub(crate) fn carry_over(corruptions: &mut [Corruption], newest: u64, adopted: u64) {
+    for corruption in corruptions.iter_mut().filter(|corruption| corruption.frame > newest) {
+        corruption.frame = corruption.frame.max(adopted + 1);
     }
 }
 
@@ -62,7 +76,7 @@ pub(crate) fn choose<F: GameFactory>(
     frame: u64,
     peer: usize,
 ) -> Option<Corruption> {
-    let amount = peer as u8 + 1;
+    let amount = (peer % 255) as u8 + 1;
     let untouched = play_on(maker, snapshot, frame);
     changes(snapshot, 0, amount)
         .take(MAX_PROBES)

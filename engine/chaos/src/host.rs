@@ -1,18 +1,24 @@
 //! What a node can reach of its simulated machine. Everything that passes through is checked.
 
+use std::io;
 use std::net::SocketAddr;
 use std::ops::Range;
 
-use lagstorm_core::{ConfirmedFrame, Frame, Game, PeerId, PlayerId, Step, Time};
+use lagstorm_core::{ConfirmedFrame, Frame, Game, PeerId, PlayerId, Step};
 use lagstorm_rollback::Dump;
 
-use crate::Presses;
-use crate::checks::{Referee, References};
+use crate::checks::{Adoption, Referee, References};
 use crate::corruption::{self, Corruption};
+use crate::replays::Recorder;
 use crate::world::Sockets;
+use crate::{Presses, ReplayChunk};
 
-/// The parts of a machine that a node uses but does not own.
+/// The parts of a process that a node uses but does not own.
 pub(crate) struct Console<G: Game> {
+    pub(crate) peer: usize,
+    pub(crate) life: usize,
+    /// How many processes its peer had before it.
+    pub(crate) restarts: usize,
     pub(crate) game: G,
     pub(crate) player_ids: Range<usize>,
     pub(crate) players: Vec<Presses<G::Input>>,
@@ -25,62 +31,115 @@ pub(crate) struct Console<G: Game> {
 /// frame, in order. The harness counts rollbacks from these calls, and compares each confirmed
 /// frame with a reference played without any netcode.
 pub struct Host<'a, G: Game> {
-    pub(crate) peer: usize,
     pub(crate) now_micros: u64,
-    pub(crate) local_now: Time,
     pub(crate) console: &'a mut Console<G>,
     pub(crate) sockets: &'a mut Sockets,
     pub(crate) referee: &'a mut Referee,
     pub(crate) references: &'a mut References<G>,
+    pub(crate) recorder: Option<Recorder<'a>>,
 }
 
 impl<G: Game> Host<'_, G> {
-    /// A local player's next press. The `n`th must apply at frame `n` plus the peer's input delay.
+    /// A local player's next press.
+    ///
+    /// A process's `n`th press is for its `n`th frame in the match, and must apply the input delay
+    /// later. If that frame has an input already, the press is discarded; a gap before it repeats
+    /// the last input. The frames before the delay that the process starts with are neutral.
     ///
     /// # Panics
     /// If the player is on another peer.
     pub fn press(&mut self, player: PlayerId) -> G::Input {
         let ids = &self.console.player_ids;
         assert!(ids.contains(&player.index()), "player {player} is on another peer");
-        let input = self.console.players[player.index() - ids.start].next().unwrap_or_default();
-        self.references.record_press(self.referee, self.peer, player.index(), &input);
+        let index = player.index() - ids.start;
+        let input = self.console.players[index].next().unwrap_or_default();
+        self.references.record_press(self.referee, self.console.life, index, &input);
         input
     }
 
-    /// Sends a datagram to another peer.
+    /// Sends a datagram. If no other peer has that address, it vanishes.
     ///
-    /// # Panics
-    /// If `to` is not another peer's address.
-    pub fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
-        if self.referee.allows_send(self.peer, datagram.len()) {
-            self.sockets.send(self.now_micros, self.peer, to, datagram);
+    /// # Errors
+    /// During a `socket_errors` event.
+    pub fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> io::Result<()> {
+        let Console { peer, life, .. } = *self.console;
+        if !self.referee.allows_send(life, datagram.len()) {
+            return Ok(());
+        }
+        let stamp = self.referee.stamp(life);
+        let sent = self.sockets.send(self.now_micros, peer, to, datagram, stamp);
+        sent.inspect_err(|_| self.referee.lives[life].progress.failed_sends += 1)
+    }
+
+    /// Loads `donor`'s confirmed state at `frame`, to join or watch a match. Confirm the frames from
+    /// the next on.
+    pub fn adopt(&mut self, donor: PeerId, frame: Frame, snapshot: &G::Snapshot) {
+        let newest = self.referee.lives[self.console.life].progress.newest;
+        corruption::carry_over(&mut self.console.corruptions, newest, frame.get());
+        self.take_state(donor, frame, snapshot, false);
+    }
+
+    /// Loads `donor`'s confirmed state at `frame`, after a desync. Simulate the later frames again,
+    /// but confirm none of them twice.
+    pub fn resync(&mut self, donor: PeerId, frame: Frame, snapshot: &G::Snapshot) {
+        self.take_state(donor, frame, snapshot, true);
+    }
+
+    fn take_state(&mut self, donor: PeerId, frame: Frame, snapshot: &G::Snapshot, is_resync: bool) {
+        let (life, donor, frame) = (self.console.life, donor.index(), frame.get());
+        let adoption = Adoption { life, donor, frame, is_resync };
+        self.references.adopt(self.referee, adoption, snapshot, &self.console.corruptions);
+        self.console.game.load(snapshot);
+    }
+
+    /// Appends to this process's replay, if one is wanted.
+    pub fn write_replay(&mut self, bytes: &[u8]) {
+        if let Some(record) = self.recorder {
+            record(ReplayChunk { peer: self.console.peer, restarts: self.console.restarts, bytes });
         }
     }
 
     /// Says that a tick could not advance for want of remote input.
     pub fn report_stall(&mut self) {
-        self.referee.progress[self.peer].stall(self.now_micros, self.local_now);
+        self.referee.handle_stall(self.console.life, self.now_micros);
+    }
+
+    /// Says that this node has chosen an input delay, which holds from the next press.
+    pub fn report_input_delay(&mut self, frames: u32) {
+        self.referee.handle_delay_report(self.console.life, frames);
     }
 
     /// Says that `peer` is out of this node's match, and absent after `last_frame`. Call it before
     /// confirming any later frame.
     pub fn report_drop(&mut self, peer: PeerId, last_frame: Frame) {
-        self.referee.handle_drop(self.peer, peer.index(), last_frame.get(), self.local_now);
+        self.referee.handle_drop(self.console.life, peer.index(), last_frame.get());
+    }
+
+    /// Says that `peer`, which may be this one, is in the match from `first_frame`. Call it before
+    /// confirming that frame.
+    pub fn report_join(&mut self, peer: PeerId, first_frame: Frame) {
+        self.referee.handle_join(self.console.life, peer.index(), first_frame.get());
+    }
+
+    /// Says that this node now plays the frames that `peer` has confirmed: as a spectator, or until
+    /// it joins. Call it before playing any.
+    pub fn report_following(&mut self, peer: PeerId) {
+        self.referee.handle_following(self.console.life, peer.index());
     }
 
     /// Says that the handshake with `peer` met a mismatch.
     pub fn report_refusal(&mut self, peer: PeerId, reason: &str) {
-        self.referee.membership.refuse(self.peer, peer.index(), reason);
+        self.referee.handle_refusal(self.console.life, peer.index(), reason);
     }
 
     /// Says that `peer` has confirmed a different state.
     pub fn report_desync(&mut self, peer: PeerId) {
-        self.referee.handle_desync(self.peer, peer.index());
+        self.referee.handle_desync(self.console.life, peer.index());
     }
 
     /// Hands over the evidence of a desync with `peer`.
     pub fn report_dump(&mut self, peer: PeerId, dump: Dump) {
-        self.referee.handle_dump(self.peer, peer.index(), dump);
+        self.referee.handle_dump(self.console.life, peer.index(), dump);
     }
 }
 
@@ -89,7 +148,7 @@ impl<G: Game> Game for Host<'_, G> {
     type Snapshot = G::Snapshot;
 
     fn advance(&mut self, step: &Step<'_, G::Input>) {
-        self.referee.handle_advance(self.peer, step.frame().get(), self.now_micros, self.local_now);
+        self.referee.handle_advance(self.console.life, step.frame().get(), self.now_micros);
         corruption::advance(&mut self.console.game, step, &self.console.corruptions);
     }
 
@@ -106,16 +165,19 @@ impl<G: Game> Game for Host<'_, G> {
     }
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, G::Input, G::Snapshot>) {
-        if let Some(checksum) = frame.checksum()
-            && self.referee.handle_confirm(self.peer, frame.frame().get(), checksum)
-        {
-            self.references.check(self.referee, self.peer, frame, &self.console.corruptions);
+        let life = self.console.life;
+        if self.referee.handle_confirm(life, frame.frame().get(), frame.checksum()) {
+            self.references.check(self.referee, life, frame, &self.console.corruptions);
         }
         self.console.game.confirm(frame);
     }
 
     fn accept_resync(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
-        self.console.game.accept_resync(frame, theirs)
+        let is_accepted = self.console.game.accept_resync(frame, theirs);
+        if !is_accepted {
+            self.referee.handle_veto(self.console.life);
+        }
+        is_accepted
     }
 
     fn checksum(snapshot: &G::Snapshot) -> Option<u64> {

@@ -58,7 +58,9 @@ mod factory;
 mod host;
 mod node;
 mod panic;
+mod peer_report;
 pub mod playback;
+mod replays;
 mod report;
 mod rollback_node;
 mod run;
@@ -70,8 +72,8 @@ pub use catalog::Catalog;
 pub use factory::{GameFactory, GameSetup, Presses};
 pub use host::Host;
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
-pub use report::{
-    DelayReport, DesyncReport, LinkReport, PeerReport, Report, Run, RunReport, Violation,
-};
+pub use peer_report::{DropReport, JoinReport, Outcome, PeerReport, ResyncReport};
+pub use replays::ReplayChunk;
+pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
 pub use rollback_node::RollbackNode;
 pub use synctest::SyncTest;

@@ -3,14 +3,15 @@
 use std::net::SocketAddr;
 
 use lagstorm_core::{Game, RejectedPackets, Time};
-use lagstorm_scenario::Scenario;
+use lagstorm_scenario::{InputDelay, Scenario};
 
 use crate::Host;
 
 /// Why a node cannot go on. It fails the run.
 pub type NodeError = Box<dyn std::error::Error>;
 
-/// The netcode of one simulated machine: datagrams and time in, datagrams out.
+/// The netcode of one simulated process: datagrams and time in, datagrams out. A restart makes a
+/// new one.
 ///
 /// Each time the machine's process wakes, the node is given what waits in its socket, and then
 /// [`wake`](Self::wake) is called. Times are on the machine's own clock, which has its own origin
@@ -32,6 +33,20 @@ pub trait Node<G: Game> {
         let _ = now;
     }
 
+    /// Says goodbye through `host`. The process is gone as soon as this returns.
+    fn leave(&mut self, now: Time, host: &mut Host<'_, G>) {
+        let _ = (now, host);
+    }
+
+    /// Changes the input delay, from the next press on.
+    ///
+    /// # Errors
+    /// If the node cannot.
+    fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), NodeError> {
+        let _ = delay;
+        Err("this netcode cannot change its input delay in play".into())
+    }
+
     /// What only the node can count.
     fn stats(&self) -> NodeStats {
         NodeStats::default()
@@ -51,14 +66,16 @@ pub struct NodeSetup<'a> {
     pub scenario: &'a Scenario,
     /// This machine's position among the scenario's peers.
     pub peer: usize,
-    /// Every peer's address, in the same order.
+    /// Every peer's address as it is now, in the same order.
     pub addresses: &'a [SocketAddr],
     /// The game's build id.
     pub build_id: &'a str,
     /// The seed that the game was made with, which is the same on every peer.
     pub game_seed: u64,
-    /// For the node's own randomness; different on every peer.
+    /// For the node's own randomness; different in every process.
     pub node_seed: u64,
+    /// Whether a replay is wanted, through [`Host::write_replay`]. It must not change the run.
+    pub records_replay: bool,
 }
 
 /// What only a [`Node`] can count. The harness measures everything else itself.

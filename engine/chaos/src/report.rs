@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use lagstorm_core::RejectedPackets;
 use lagstorm_link::Totals;
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::Situation;
 use serde::Serialize;
+
+use crate::PeerReport;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -88,45 +89,6 @@ pub struct DesyncReport {
     pub fields: Vec<String>,
     /// The path of the first dump. Whoever writes it fills this in.
     pub dump: Option<String>,
-}
-
-/// One peer's figures, up to the scenario's `duration` unless they say otherwise.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct PeerReport {
-    /// Its name.
-    pub name: String,
-    /// Its newest confirmed frame.
-    pub confirmed_frame: u64,
-    /// The frame that everyone in its match confirmed after `duration`; 0 if there is none.
-    pub final_frame: u64,
-    /// That frame's checksum, in hex.
-    pub final_checksum: Option<String>,
-    /// Times that it went back to an earlier state.
-    pub rollbacks: u64,
-    /// The most frames that it simulated again at once.
-    pub max_rollback: u64,
-    /// Remote inputs that differed from the guess in use when they arrived.
-    pub mispredictions: u64,
-    /// Its ticks in the match, stalled or not.
-    pub ticks: u64,
-    /// Those spent waiting for remote input.
-    pub stalled_ticks: u64,
-    /// Its longest wait.
-    pub max_stall_ms: f64,
-    /// Datagrams that it dropped.
-    pub rejected_packets: RejectedPackets,
-    /// Datagrams that its full socket buffer dropped.
-    pub overflowed_packets: u64,
-    /// The peers that it dropped, at any time.
-    pub dropped: Vec<String>,
-}
-
-impl PeerReport {
-    /// The share of its ticks that were stalled, from 0 to 1.
-    pub fn stall_share(&self) -> f64 {
-        self.stalled_ticks as f64 / self.ticks.max(1) as f64
-    }
 }
 
 /// One link direction's figures, for the packets sent before `duration`.

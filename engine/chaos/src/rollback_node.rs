@@ -3,8 +3,10 @@
 use std::net::SocketAddr;
 
 use lagstorm_core::{ChecksumKind, Game, Key, Time};
-use lagstorm_rollback::{Event, Markov, Neutral, Peer, Session, SessionBuilder, Tick};
-use lagstorm_scenario::{self as scenario, PredictorKind};
+use lagstorm_rollback::{
+    Event, Markov, Neutral, OnDesync, Peer, Request, Role, Session, SessionBuilder, Tick,
+};
+use lagstorm_scenario::{self as scenario, InputDelay, PredictorKind};
 
 use crate::{Host, Node, NodeError, NodeSetup, NodeStats};
 
@@ -12,6 +14,7 @@ use crate::{Host, Node, NodeError, NodeSetup, NodeStats};
 pub struct RollbackNode<G: Game> {
     session: Session<G::Input, G::Snapshot, SocketAddr>,
     awaited_dumps: usize,
+    has_started: bool,
 }
 
 impl<G: Game> RollbackNode<G> {
@@ -24,7 +27,13 @@ impl<G: Game> RollbackNode<G> {
         let roster = scenario.peers.iter().enumerate().map(|(index, peer)| {
             let is_local = index == setup.peer;
             let entry = if is_local { Peer::local() } else { Peer::remote(setup.addresses[index]) };
-            entry.players(peer.players).name(&peer.name)
+            let entry = match peer.role {
+                scenario::Role::Host => entry.role(Role::Host),
+                scenario::Role::Spectator => entry.role(Role::Spectator),
+                _ if peer.is_open => entry.players(peer.players).open(),
+                _ => entry.players(peer.players),
+            };
+            entry.name(&peer.name)
         });
         let builder =
             SessionBuilder::new(&scenario.game, Key::from_secret(setup.game_seed.to_le_bytes()))
@@ -33,9 +42,15 @@ impl<G: Game> RollbackNode<G> {
                 .setup("seed", &setup.game_seed)
                 .setup("options", &scenario.game_options)
                 .tick_rate(scenario.tick_rate)
-                .input_delay(settings.input_delay)
+                .input_delay(settings.input_delay.at_first())
                 .max_prediction(settings.max_prediction)
                 .disconnect_timeout(settings.disconnect_timeout)
+                .save_interval(settings.save_interval)
+                .spectator_delay(settings.spectator_delay)
+                .on_desync(match settings.on_desync {
+                    scenario::OnDesync::Resync => OnDesync::Resync,
+                    _ => OnDesync::Report,
+                })
                 .checksum(match settings.checksum {
                     scenario::ChecksumKind::Sha256 => ChecksumKind::Sha256,
                     _ => ChecksumKind::Crc32,
@@ -45,7 +60,14 @@ impl<G: Game> RollbackNode<G> {
             PredictorKind::Markov => builder.predictor(Markov::default),
             _ => builder,
         };
-        Ok(Self { session: builder.build(setup.node_seed.into())?, awaited_dumps: 0 })
+        let is_auto = settings.input_delay == InputDelay::Auto;
+        let builder = if is_auto { builder.auto_input_delay() } else { builder };
+        let builder = if setup.records_replay { builder.record_replay() } else { builder };
+        Ok(Self {
+            session: builder.build(setup.node_seed.into())?,
+            awaited_dumps: 0,
+            has_started: false,
+        })
     }
 
     fn report_events(&mut self, host: &mut Host<'_, G>) {
@@ -56,6 +78,14 @@ impl<G: Game> RollbackNode<G> {
                     host.report_refusal(peer, &reasons.join(", "));
                 }
                 Event::Dropped { peer, last_frame, .. } => host.report_drop(peer, last_frame),
+                Event::Joined { peer, first_frame, .. } => host.report_join(peer, first_frame),
+                // Until it starts, a follower may yet turn out to be a founder.
+                Event::Started => {
+                    self.has_started = true;
+                    self.session.source().into_iter().for_each(|peer| host.report_following(peer));
+                }
+                Event::Following { peer, .. } if self.has_started => host.report_following(peer),
+                Event::InputDelayChanged { frames, .. } => host.report_input_delay(frames),
                 Event::Desync { peer, .. } => {
                     self.awaited_dumps += 1;
                     host.report_desync(peer);
@@ -68,6 +98,36 @@ impl<G: Game> RollbackNode<G> {
             }
         }
     }
+
+    /// Like `Session::drive`, but it tells the host whose state it loads.
+    fn drive(&mut self, host: &mut Host<'_, G>) -> Result<(), NodeError> {
+        let mut is_resync = false;
+        while let Some(request) = self.session.poll_request()? {
+            let follows_an_offer =
+                std::mem::replace(&mut is_resync, matches!(request, Request::Resync(_)));
+            match request {
+                Request::Load { frame, snapshot, adopted_from: Some(donor), .. } => {
+                    if follows_an_offer {
+                        host.resync(donor, frame, snapshot);
+                    } else {
+                        host.adopt(donor, frame, snapshot);
+                    }
+                }
+                other => other.apply(host),
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, now: Time, host: &mut Host<'_, G>) {
+        while let Some((to, datagram)) = self.session.poll_transmit(now) {
+            // A send that fails is one more lost packet.
+            let _ = host.send(*to, datagram);
+        }
+        while let Some(bytes) = self.session.poll_replay() {
+            host.write_replay(bytes);
+        }
+    }
 }
 
 impl<G: Game> Node<G> for RollbackNode<G> {
@@ -77,16 +137,29 @@ impl<G: Game> Node<G> for RollbackNode<G> {
 
     fn wake(&mut self, now: Time, host: &mut Host<'_, G>) -> Result<Time, NodeError> {
         while self.session.next_tick() <= now {
-            if self.session.tick(now, |player| host.press(player))? == Tick::Stalled {
+            let tick = self.session.tick(now, |player| host.press(player))?;
+            self.report_events(host);
+            if tick == Tick::Stalled {
                 host.report_stall();
             }
+            self.drive(host)?;
             self.report_events(host);
-            self.session.drive(host)?;
         }
-        while let Some((to, datagram)) = self.session.poll_transmit(now) {
-            host.send(*to, datagram);
-        }
+        self.flush(now, host);
         Ok(self.session.next_tick())
+    }
+
+    fn leave(&mut self, now: Time, host: &mut Host<'_, G>) {
+        self.session.leave();
+        self.flush(now, host);
+    }
+
+    fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), NodeError> {
+        match delay {
+            InputDelay::Auto => self.session.set_auto_input_delay(),
+            InputDelay::Frames(frames) => self.session.set_input_delay(frames)?,
+        }
+        Ok(())
     }
 
     fn resume(&mut self, now: Time) {

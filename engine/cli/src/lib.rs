@@ -11,6 +11,7 @@
 mod args;
 mod commands;
 mod games;
+mod kept;
 mod out_dir;
 mod saved;
 mod sources;

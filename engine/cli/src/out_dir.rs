@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use tempfile::TempPath;
 
 use crate::terminal::write_json;
 
@@ -13,6 +14,8 @@ const RUNS_FOLDER: &str = "runs";
 const SEED_MARK: &str = "-seed-";
 pub(crate) const SCENARIO_COPY: &str = "scenario.yaml";
 pub(crate) const DUMP_PREFIX: &str = "desync-";
+pub(crate) const REPLAY_PREFIX: &str = "replay-";
+pub(crate) const REPLAY_SUFFIX: &str = ".jsonl";
 
 const MAX_SLUG_BYTES: usize = 100;
 
@@ -44,11 +47,13 @@ impl<'a> OutDir<'a> {
         Ok(Self(root))
     }
 
-    /// Beside a newer copy of the scenario, an older run's dumps would be false evidence.
-    pub(crate) fn remove_dumps(&self, folder: &str) -> io::Result<()> {
+    /// Beside a newer copy of the scenario, an older run's dumps and replays would be
+    /// false evidence.
+    pub(crate) fn remove_evidence(&self, folder: &str) -> io::Result<()> {
         for entry in fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten() {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-            if name.starts_with(DUMP_PREFIX) && name.ends_with(".json") {
+            let is_named = |prefix, suffix| name.starts_with(prefix) && name.ends_with(suffix);
+            if is_named(DUMP_PREFIX, ".json") || is_named(REPLAY_PREFIX, REPLAY_SUFFIX) {
                 fs::remove_file(&path).map_err(|error| cannot_write(&path, &error))?;
             }
         }
@@ -72,17 +77,41 @@ impl<'a> OutDir<'a> {
         relative: &str,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> io::Result<PathBuf> {
+        let mut draft = self.draft(relative)?;
+        draft.append(fill)?;
+        draft.finish()
+    }
+
+    /// An empty file that takes its name only when it is finished.
+    pub(crate) fn draft(&self, relative: &str) -> io::Result<Draft> {
         let path = self.0.join(relative);
         let folder = path.parent().unwrap_or(self.0);
-        let write = || {
-            fs::create_dir_all(folder)?;
-            // Made by hand, as the crate's own files can be read by their owner alone.
-            let mut file =
-                tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-            fill(file.as_file_mut())?;
-            file.persist(&path).map_err(|failure| failure.error)
-        };
-        write().map_err(|error| cannot_write(&path, &error))?;
+        // Made by hand, as the crate's own files can be read by their owner alone.
+        let make = |()| tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+        let file = fs::create_dir_all(folder).and_then(make);
+        let temporary = file.map_err(|error| cannot_write(&path, &error))?.into_temp_path();
+        Ok(Draft { temporary, path })
+    }
+}
+
+/// It is open only while it is appended to, as a run can have hundreds. Dropping it removes it.
+pub(crate) struct Draft {
+    temporary: TempPath,
+    path: PathBuf,
+}
+
+impl Draft {
+    pub(crate) fn append(
+        &mut self,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let file = File::options().append(true).open(&self.temporary);
+        file.and_then(|mut file| fill(&mut file)).map_err(|error| cannot_write(&self.path, &error))
+    }
+
+    pub(crate) fn finish(self) -> io::Result<PathBuf> {
+        let Self { temporary, path } = self;
+        temporary.persist(&path).map_err(|failure| cannot_write(&path, &failure.error))?;
         Ok(path)
     }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anstyle::Style;
-use lagstorm_chaos::{PeerReport, RunReport};
+use lagstorm_chaos::{Outcome, PeerReport, RunReport};
+use lagstorm_scenario::{Named, Role, Situation};
 
 use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
 use crate::table::{self, Cell};
@@ -14,6 +15,8 @@ use crate::{counted, printable};
 const MAX_NAME_WIDTH: usize = 34;
 const MAX_DETAILED_FAILURES: usize = 3;
 const MAX_SHOWN_VIOLATIONS: usize = 5;
+const MAX_SHOWN_STORIES: usize = 8;
+const MAX_STORY_STEPS: usize = 6;
 
 /// One row for each scenario's runs. Each figure is the worst of any peer or link in any of them.
 pub fn results_table<'a>(scenarios: impl Iterator<Item = &'a [RunReport]>) -> String {
@@ -34,7 +37,7 @@ fn row(runs: &[RunReport]) -> [Cell; 9] {
         if passed == runs.len() { (GOOD, "ok".to_owned()) } else { (BAD, "FAIL".to_owned()) },
         plain(shortened(runs.first().map_or("", |run| &run.scenario), MAX_NAME_WIDTH)),
         plain(format!("{passed}/{}", runs.len())),
-        plain(peers().map(|peer| peer.confirmed_frame).min().unwrap_or(0).to_string()),
+        plain(runs.iter().map(fewest_frames).min().unwrap_or(0).to_string()),
         plain(most(|peer| peer.rollbacks)),
         plain(most(|peer| peer.max_rollback)),
         plain(format!("{:.1}%", peers().map(PeerReport::stall_share).fold(0.0, f64::max) * 100.0)),
@@ -43,13 +46,29 @@ fn row(runs: &[RunReport]) -> [Cell; 9] {
     ]
 }
 
+/// Those who crashed or left count only if all did.
+fn fewest_frames(run: &RunReport) -> u64 {
+    let is_gone = |peer: &PeerReport| matches!(peer.outcome, Outcome::Crashed | Outcome::Left);
+    let least = run.peers.iter().map(|peer| (is_gone(peer), peer.confirmed_frame)).min();
+    least.map_or(0, |(_, frame)| frame)
+}
+
 /// What a run can pass with, but that the figures would hide.
 fn notes(runs: &[RunReport]) -> String {
     let peers = || runs.iter().flat_map(|run| &run.peers);
+    let reached = |situation| runs.iter().any(|run| run.reached.contains(&situation));
+    let never_started = runs.iter().any(|run| run.peers.iter().all(|peer| peer.ticks == 0));
     let notes = [
-        ("never started", peers().any(|peer| peer.ticks == 0)),
-        ("drop", peers().any(|peer| !peer.dropped.is_empty())),
+        ("never started", never_started),
+        ("left waiting", !never_started && peers().any(|peer| peer.outcome == Outcome::Waiting)),
+        ("host", peers().any(|peer| peer.role == Role::Host)),
+        ("spectator", peers().any(|peer| peer.role == Role::Spectator)),
+        ("drop", reached(Situation::Drop)),
+        ("split", reached(Situation::Split)),
+        ("join", reached(Situation::Joined)),
+        ("rejoin", reached(Situation::Rejoined)),
         ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),
+        ("resync", reached(Situation::Resynced)),
     ];
     notes.iter().filter(|(_, is_so)| *is_so).map(|(note, _)| *note).collect::<Vec<_>>().join(", ")
 }
@@ -85,6 +104,9 @@ fn failure(run: &RunReport, out: &Path, command: &str) -> String {
     if let Some(more @ 1..) = run.violations.len().checked_sub(MAX_SHOWN_VIOLATIONS) {
         let _ = writeln!(text, "  and {} in the report", counted(more, "more violation"));
     }
+    for line in run.peers.iter().filter_map(story).take(MAX_SHOWN_STORIES) {
+        let _ = writeln!(text, "  {FAINT}{}{FAINT:#}", printable(&line));
+    }
     if let Some(dump) = run.desyncs.iter().find_map(|desync| desync.dump.as_ref()) {
         let _ = writeln!(
             text,
@@ -94,6 +116,34 @@ fn failure(run: &RunReport, out: &Path, command: &str) -> String {
     }
     let _ = writeln!(text, "  {FAINT}repeat it:{FAINT:#} {}", printable(command));
     text
+}
+
+/// A peer's drops, joins and resyncs by frame, and how it ended; `None` if it only played.
+fn story(peer: &PeerReport) -> Option<String> {
+    let drops = peer.drops.iter().map(|it| (it.last_frame, format!("dropped {} after", it.peer)));
+    let joins = peer.joins.iter().map(|it| match it.peer == peer.name {
+        true => (it.first_frame, "joined at".to_owned()),
+        false => (it.first_frame, format!("let {} in at", it.peer)),
+    });
+    let resyncs = peer.resyncs.iter().map(|it| (it.frame, format!("took {}'s state at", it.from)));
+    let mut dated: Vec<(u64, String)> = drops.chain(joins).chain(resyncs).collect();
+    dated.sort_by_key(|(frame, _)| *frame);
+    let shown = dated.iter().take(MAX_STORY_STEPS);
+    let mut steps: Vec<String> =
+        shown.map(|(frame, what)| format!("{what} frame {frame}")).collect();
+    steps.extend((dated.len() > MAX_STORY_STEPS).then(|| "...".to_owned()));
+    steps.extend(match peer.outcome {
+        Outcome::Waiting => Some("was left waiting".to_owned()),
+        Outcome::Hung => Some("hung".to_owned()),
+        Outcome::Crashed => Some("crashed".to_owned()),
+        Outcome::Left => Some("left".to_owned()),
+        _ => None,
+    });
+    let role = match peer.role {
+        Role::Player => String::new(),
+        role => format!(" ({})", role.name()),
+    };
+    (!steps.is_empty()).then(|| format!("{}{role} {}", peer.name, steps.join(", ")))
 }
 
 /// The closing lines: the counts, and how much was simulated in how long.

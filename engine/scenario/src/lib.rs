@@ -16,6 +16,7 @@
 
 #![forbid(unsafe_code)]
 
+mod choices;
 mod encoding;
 mod error;
 mod games;
@@ -28,11 +29,11 @@ mod read;
 mod tree;
 mod units;
 
+pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation};
 pub use error::{Error, Place};
 pub use games::{GameInfo, GameOptions};
 pub use model::{
-    Action, ChecksumKind, Event, Expectations, InputStyle, Mode, Peer, PeerRef, PredictorKind,
-    Scenario, SessionSettings, Situation,
+    Action, Event, Expectations, InputDelay, Peer, PeerRef, Scenario, SessionSettings,
 };
 pub use names::Named;
 pub use network::{LinkRule, LinkSettings, Links};

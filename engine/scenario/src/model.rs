@@ -8,10 +8,9 @@ use lagstorm_link::Conditions;
 use serde::Serialize;
 
 use crate::json::{millis, optional_millis};
-use crate::names::named_enum;
 use crate::{
-    Error, GameInfo, GameOptions, LinkRule, LinkSettings, Links, MAX_FILE_BYTES, encoding, read,
-    tree,
+    ChecksumKind, Error, GameInfo, GameOptions, InputStyle, LinkRule, LinkSettings, Links,
+    MAX_FILE_BYTES, Mode, OnDesync, PredictorKind, Role, Situation, encoding, read, tree,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -102,8 +101,13 @@ impl Scenario {
 pub struct Peer {
     /// Its name.
     pub name: String,
-    /// How many players it has.
+    /// What it does in the match.
+    pub role: Role,
+    /// How many players it has; none, for a host or spectator.
     pub players: usize,
+    /// Its slot is empty at the start: the match does not wait for it, and it joins as a newcomer.
+    #[serde(rename = "open")]
+    pub is_open: bool,
     /// How they play.
     pub inputs: InputStyle,
     /// When its process starts.
@@ -113,6 +117,18 @@ pub struct Peer {
     pub clock_drift_ppm: f64,
     /// Its netcode's settings.
     pub session: SessionSettings,
+}
+
+impl Peer {
+    /// Whether it is a player or the host.
+    pub fn is_member(&self) -> bool {
+        self.role != Role::Spectator
+    }
+
+    /// Whether the match waits for it to start.
+    pub fn is_founder(&self) -> bool {
+        self.is_member() && !self.is_open
+    }
 }
 
 /// A peer named elsewhere in the scenario. It serialises as its name.
@@ -132,7 +148,7 @@ pub struct PeerRef {
 #[non_exhaustive]
 pub struct SessionSettings {
     /// Frames between a press and its effect.
-    pub input_delay: u32,
+    pub input_delay: InputDelay,
     /// The deepest rollback; 0 is lockstep.
     pub max_prediction: u32,
     /// How remote inputs are guessed.
@@ -142,6 +158,35 @@ pub struct SessionSettings {
     /// How long a peer may be silent before it is dropped.
     #[serde(rename = "disconnect_timeout_ms", serialize_with = "millis")]
     pub disconnect_timeout: Duration,
+    /// What is done about a desync.
+    pub on_desync: OnDesync,
+    /// Only frames that are multiples of this are saved and summed.
+    pub save_interval: u32,
+    /// How many frames a spectator stays behind.
+    pub spectator_delay: u32,
+}
+
+/// The frames between a press and its effect. It serialises as a number, or as `auto`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputDelay {
+    /// The netcode chooses it from what it measures.
+    Auto,
+    /// This many.
+    #[serde(untagged)]
+    Frames(u32),
+}
+
+impl InputDelay {
+    pub(crate) const DEFAULT_FRAMES: u32 = 2;
+
+    /// The delay that a process starts with.
+    pub fn at_first(self) -> u32 {
+        match self {
+            Self::Auto => Self::DEFAULT_FRAMES,
+            Self::Frames(frames) => frames,
+        }
+    }
 }
 
 /// Something that happens during a run.
@@ -179,6 +224,33 @@ pub enum Action {
     },
     /// Changes one number in a peer's state.
     CorruptState(PeerRef),
+    /// Makes a peer's sends fail.
+    SocketErrors(PeerRef),
+    /// Ends a process without a word.
+    Crash(PeerRef),
+    /// Ends a process once it has said goodbye.
+    Leave(PeerRef),
+    /// Starts a new process, with no memory of the last.
+    Restart(PeerRef),
+    /// Gives a peer a new address.
+    Rebind(PeerRef),
+    /// Changes a setting in play.
+    Session {
+        /// Whose; every player's, if not given.
+        peer: Option<PeerRef>,
+        /// The new input delay.
+        input_delay: InputDelay,
+    },
+    /// Delivers a peer's old datagrams to it again.
+    ReplayPackets {
+        /// Which.
+        peer: PeerRef,
+        /// How long after its first arrival each comes again.
+        #[serde(rename = "age_ms", serialize_with = "millis")]
+        age: Duration,
+    },
+    /// Has a stranger send a peer random datagrams.
+    Junk(PeerRef),
 }
 
 /// What must hold for a run to pass. `docs/scenarios.md` defines each.
@@ -206,74 +278,4 @@ pub struct Expectations {
     pub max_bandwidth_bits_per_second: Option<u64>,
     /// The run meets all of these.
     pub reached: Vec<Situation>,
-}
-
-named_enum! {
-    /// A kind of netcode.
-    Mode, "mode" {
-        /// Peers exchange inputs, predict and roll back.
-        Rollback = "rollback",
-    }
-}
-
-named_enum! {
-    /// How a synthetic player plays.
-    InputStyle, "input style" {
-        /// Never presses anything.
-        Idle = "idle",
-        /// A new value on most frames.
-        Mash = "mash",
-        /// A new value about every 8 frames.
-        Hold = "hold",
-        /// Like a person: held directions and practised motions.
-        Combos = "combos",
-    }
-}
-
-named_enum! {
-    /// How remote inputs are guessed.
-    PredictorKind, "predictor" {
-        /// The last input again.
-        RepeatLast = "repeat_last",
-        /// Nothing pressed.
-        Neutral = "neutral",
-        /// From the player's habits.
-        Markov = "markov",
-    }
-}
-
-named_enum! {
-    /// How states are summed.
-    ChecksumKind, "checksum" {
-        /// CRC-32.
-        Crc32 = "crc32",
-        /// SHA-256.
-        Sha256 = "sha256",
-    }
-}
-
-named_enum! {
-    /// Something that a run can meet on its way.
-    Situation, "situation" {
-        /// A peer rolled back.
-        Rollback = "rollback",
-        /// A rollback was as deep as the peer's `max_prediction`.
-        DeepestRollback = "deepest-rollback",
-        /// A rollback loaded the starting state.
-        FirstFrameRollback = "first-frame-rollback",
-        /// A peer waited for remote input.
-        WindowFull = "window-full",
-        /// A peer rolled back on a tick where it could not advance.
-        RollbackWhileStalled = "rollback-while-stalled",
-        /// A peer ran several ticks in one wake.
-        CatchUp = "catch-up",
-        /// A peer dropped another.
-        Drop = "drop",
-        /// A peer raised a desync.
-        Desync = "desync",
-        /// A bottleneck's queue dropped a packet.
-        LinkQueueFull = "link-queue-full",
-        /// A peer's socket buffer dropped a packet.
-        SocketBufferFull = "socket-buffer-full",
-    }
 }

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use lagstorm_link::Distribution;
-use lagstorm_scenario::{Action, Error, GameInfo, InputStyle, PredictorKind, Scenario};
+use lagstorm_scenario::{Action, Error, GameInfo, InputDelay, InputStyle, PredictorKind, Scenario};
 use proptest::prelude::*;
 
 fn parse_bytes(bytes: &[u8]) -> Result<Scenario, Error> {
@@ -40,9 +40,9 @@ fn defaults_are_those_of_the_reference() {
         seed: 0
         seeds: 1
         inputs: combos
-        peers: [{name: p1, role: player, players: 1, start: 0, clock_drift: 0}, p2]
+        peers: [{name: p1, role: player, players: 1, open: false, start: 0, clock_drift: 0}, p2]
         session: {input_delay: 2, max_prediction: 8, predictor: repeat_last, checksum: crc32,
-                  disconnect_timeout: 5s, on_desync: report}
+                  disconnect_timeout: 5s, on_desync: report, save_interval: 1, spectator_delay: 6}
         network:
         links: []
         events:
@@ -104,7 +104,7 @@ expect: {playing: ann, max_bandwidth: 64kbit}",
     );
     let (ann, bo) = (&scenario.peers[0], &scenario.peers[1]);
     assert_eq!((ann.players, ann.inputs, ann.start), (2, InputStyle::Mash, ms(1000)));
-    assert_eq!((ann.clock_drift_ppm, ann.session.input_delay), (-5000.0, 3));
+    assert_eq!((ann.clock_drift_ppm, ann.session.input_delay), (-5000.0, InputDelay::Frames(3)));
     assert_eq!(ann.session.predictor, PredictorKind::RepeatLast);
     assert_eq!(bo.session.predictor, PredictorKind::Markov);
     assert_eq!(scenario.game_options.get("bug"), Some("map-order"));

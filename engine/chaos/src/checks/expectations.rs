@@ -3,9 +3,10 @@
 use lagstorm_scenario::{Expectations, Named, PeerRef};
 
 use super::Referee;
+use super::settling::AtDuration;
 use crate::report::millis;
 use crate::world::micros;
-use crate::{PeerReport, RunReport, Violation};
+use crate::{Outcome, PeerReport, RunReport, Violation};
 
 impl Referee {
     pub(super) fn unmet(&self, expect: &Expectations, run: &RunReport) -> Vec<Violation> {
@@ -63,16 +64,19 @@ impl Referee {
 
     fn disconnected(&self, expected: &[PeerRef]) -> Option<String> {
         let by_anyone =
-            |peer| (0..self.peers.len()).any(|by| self.membership.has_dropped(by, peer));
+            |peer: usize| self.lives.iter().any(|by| by.seats[peer].cuts().next().is_some());
         self.exactly("dropped by another peer", expected, by_anyone)
     }
 
     fn refused(&self, expected: &[PeerRef]) -> Option<String> {
-        let first_refusal = |peer: usize| Some((peer, self.membership.refusals(peer).next()?));
+        let first_refusal = |peer: usize| {
+            let mut lives = self.lives_of[peer].iter();
+            Some((peer, lives.find_map(|&life| self.lives[life].refusals.first_key_value())?))
+        };
         let message = self
             .exactly("met a mismatch at the handshake", expected, |p| first_refusal(p).is_some())?;
         Some(match (0..self.peers.len()).find_map(first_refusal) {
-            Some((peer, (other, reason))) => {
+            Some((peer, (&other, reason))) => {
                 format!("{message}; {} refused {}: {reason}", self.name(peer), self.name(other))
             }
             None => message,
@@ -82,16 +86,17 @@ impl Referee {
     fn playing(&self, expected: &[PeerRef]) -> Option<String> {
         let first = expected.first()?;
         let is_playing = |peer: usize| {
-            self.progress[peer].started_at.is_some()
-                && self.membership.are_together(first.index, peer)
+            let lives = self.latest_life(first.index).zip(self.latest_life(peer));
+            lives.is_some_and(|(first, other)| self.are_together(first, other))
         };
         self.exactly(&format!("in {}'s match at the end", first.name), expected, is_playing)
     }
 
-    /// A frozen process is not running. If all are frozen, all count, or the check could not fail.
+    /// A frozen process is not running. If none is, all count, or the check could not fail.
     fn min_frames(&self, least: u64) -> Option<String> {
-        let are_all_frozen = self.at_duration.iter().all(|peer| peer.was_frozen);
-        let running = self.at_duration.iter().filter(|peer| are_all_frozen || !peer.was_frozen);
+        let runs = |peer: &&AtDuration| !peer.was_frozen && peer.report.outcome == Outcome::Running;
+        let does_any_run = self.at_duration.iter().any(|peer| runs(&peer));
+        let running = self.at_duration.iter().filter(|peer| !does_any_run || runs(peer));
         let PeerReport { name, confirmed_frame, .. } =
             &running.min_by_key(|peer| peer.report.confirmed_frame)?.report;
         (*confirmed_frame < least).then(|| {

@@ -1,118 +1,166 @@
-//! Who is in whose match, and whether each drop had a cause.
+//! Who is in whose match, and from which frame, by what each process reports.
 
-use lagstorm_core::Time;
 use lagstorm_scenario::Situation;
 
 use super::Referee;
 
-/// What one peer has had to do with another.
-#[derive(Clone, Default)]
-struct Relation {
-    /// The last frame that has the other's inputs, once it is dropped.
-    cut: Option<u64>,
-    refusal: Option<String>,
-    /// The newest intact datagram read from the other, and when by the reader's clock.
-    newest_number: u64,
-    heard_at: Time,
+/// A reported join or drop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Change {
+    /// The first frame that it holds for.
+    pub(super) from: u64,
+    pub(super) is_present: bool,
 }
 
-pub(crate) struct Membership {
-    relations: Vec<Vec<Relation>>,
-    /// Bit `n` is set if the peer has dropped peer `n`.
-    dropped: Vec<u64>,
+/// One peer's place in another's match.
+#[derive(Clone)]
+pub(super) struct Seat {
+    pub(super) changes: Vec<Change>,
+    /// How many of them the confirmed frames have reached.
+    applied: usize,
+    /// In the newest confirmed frame.
+    pub(super) is_present: bool,
 }
 
-impl Membership {
-    pub(super) fn new(peers: usize) -> Self {
-        Self { relations: vec![vec![Relation::default(); peers]; peers], dropped: vec![0; peers] }
+impl Seat {
+    pub(super) fn new(is_present: bool) -> Self {
+        Self { changes: Vec::new(), applied: 0, is_present }
     }
 
-    /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
-    pub(crate) fn hear(&mut self, peer: usize, from: usize, number: u64, local_now: Time) {
-        let relation = &mut self.relations[peer][from];
-        if number > relation.newest_number {
-            (relation.newest_number, relation.heard_at) = (number, local_now);
-        }
+    pub(super) fn is_counted(&self) -> bool {
+        self.changes[self.applied..].last().map_or(self.is_present, |change| change.is_present)
     }
 
-    pub(crate) fn refuse(&mut self, peer: usize, other: usize, reason: &str) {
-        self.relations[peer][other].refusal = Some(reason.to_owned());
+    /// Applies the changes that are due at `frame`, and gives the last of them.
+    pub(super) fn advance_to(&mut self, frame: u64) -> Option<Change> {
+        let pending = &self.changes[self.applied..];
+        let due = pending.iter().rposition(|change| change.from <= frame)?;
+        let change = pending[due];
+        (self.applied, self.is_present) = (self.applied + due + 1, change.is_present);
+        Some(change)
     }
 
-    /// Each other peer that `peer` refused, and why.
-    pub(super) fn refusals(&self, peer: usize) -> impl Iterator<Item = (usize, &str)> {
-        let relations = self.relations[peer].iter().enumerate();
-        relations.filter_map(|(other, relation)| Some((other, relation.refusal.as_deref()?)))
-    }
-
-    pub(super) fn has_dropped(&self, peer: usize, other: usize) -> bool {
-        self.dropped[peer] >> other & 1 == 1
-    }
-
-    pub(super) fn are_together(&self, a: usize, b: usize) -> bool {
-        !self.has_dropped(a, b) && !self.has_dropped(b, a)
-    }
-
-    /// The peers that `peer` still counts in its match, itself included.
-    pub(super) fn match_of(&self, peer: usize) -> impl Iterator<Item = usize> {
-        (0..self.dropped.len()).filter(move |&other| !self.has_dropped(peer, other))
-    }
-
-    pub(super) fn is_absent(&self, peer: usize, other: usize, frame: u64) -> bool {
-        self.relations[peer][other].cut.is_some_and(|last_frame| frame > last_frame)
-    }
-
-    /// Bit `n` is set if peer `n` is absent from `peer`'s `frame`.
-    pub(super) fn absent_at(&self, peer: usize, frame: u64) -> u64 {
-        if self.dropped[peer] == 0 {
-            return 0;
-        }
-        let absent = (0..self.dropped.len()).filter(|&other| self.is_absent(peer, other, frame));
-        absent.map(|other| 1 << other).sum()
-    }
-
-    /// Whether two peers end some third peer's inputs differently.
-    pub(super) fn differ_on_a_third(&self, a: usize, b: usize) -> bool {
-        let cuts = self.relations[a].iter().zip(&self.relations[b]).enumerate();
-        self.dropped[a] | self.dropped[b] != 0
-            && cuts.into_iter().any(|(third, (x, y))| third != a && third != b && x.cut != y.cut)
+    /// The last frames of the drops.
+    pub(super) fn cuts(&self) -> impl Iterator<Item = u64> {
+        self.changes.iter().filter(|change| !change.is_present).map(|change| change.from - 1)
     }
 }
 
 impl Referee {
-    pub(crate) fn handle_drop(
-        &mut self,
-        peer: usize,
-        other: usize,
-        last_frame: u64,
-        local_now: Time,
-    ) {
-        self.reached.insert(Situation::Drop);
-        let (name, membership) = (self.name(other).to_owned(), &self.membership);
-        let (relation, progress) = (&membership.relations[peer][other], &self.progress[peer]);
-        let silence =
-            local_now.since(relation.heard_at.max(progress.started_at.unwrap_or(local_now)));
-        let timeout = self.peers[peer].session.disconnect_timeout;
-        let has_cause = silence >= timeout
-            || membership.has_dropped(other, peer)
-            || membership.differ_on_a_third(peer, other);
-        let confirmed = progress.confirmed;
+    /// A process that plays without having followed or joined has started with the match.
+    pub(super) fn begin_if_founding(&mut self, life: usize) {
+        if self.lives[life].first_frame.is_none()
+            && self.lives[life].source.is_none()
+            && self.peer_of(life).is_member()
+        {
+            self.begin(life, 1);
+        }
+    }
 
-        if relation.cut.is_some() {
-            return self.violate(peer, "confirmed-changed", format_args!("dropped {name} twice"));
+    fn begin(&mut self, life: usize, first_frame: u64) {
+        let life = &mut self.lives[life];
+        (life.first_frame, life.listens_since) = (Some(first_frame), life.woke_at);
+        life.unsettled_through = life.unsettled_through.max(first_frame - 1);
+    }
+
+    /// Whether it is a member of a match, or a spectator that has seen some of one.
+    pub(super) fn has_begun(&self, life: usize) -> bool {
+        self.lives[life].first_frame.is_some()
+            || !self.peer_of(life).is_member() && self.lives[life].progress.newest > 0
+    }
+
+    pub(crate) fn handle_refusal(&mut self, life: usize, other: usize, reason: &str) {
+        self.lives[life].refusals.insert(other, reason.to_owned());
+    }
+
+    pub(crate) fn handle_following(&mut self, life: usize, source: usize) {
+        let has_moved = self.lives[life].source.replace(source).is_some_and(|old| old != source);
+        let is_spectator = !self.peer_of(life).is_member();
+        self.reach_if(has_moved && is_spectator, Situation::SpectatorRehomed);
+    }
+
+    /// A spectator only passes on what its source decided, which its frames are checked against.
+    pub(crate) fn handle_drop(&mut self, life: usize, other: usize, last_frame: u64) {
+        if !self.peer_of(life).is_member() {
+            return;
         }
-        if !has_cause {
-            let what =
-                format_args!("dropped {name} after {silence:.1?} of silence, not {timeout:?}");
-            self.violate(peer, "causeless-drop", what);
+        self.begin_if_founding(life);
+        self.reached.insert(Situation::Drop);
+        let (name, reporter) = (self.name(other).to_owned(), &self.lives[life]);
+        let (confirmed, has_players) = (reporter.progress.confirmed, self.peers[other].players > 0);
+        if !reporter.counts(other) && !reporter.follows_at(confirmed + 1) {
+            let what = format_args!("dropped {name}, which was not in its match");
+            return self.violate(life, "confirmed-changed", what);
         }
-        if last_frame < confirmed {
+        self.check_drop_cause(life, other);
+        if last_frame < confirmed && has_players {
             let what =
                 format_args!("cut {name} at frame {last_frame} after confirming {confirmed}");
-            self.violate(peer, "confirmed-changed", what);
+            self.violate(life, "confirmed-changed", what);
         }
-        self.membership.relations[peer][other].cut = Some(last_frame);
-        self.membership.dropped[peer] |= 1 << other;
-        self.agreement.part(peer, other, self.progress[other].confirmed);
+        let change = Change { from: last_frame.saturating_add(1), is_present: false };
+        self.lives[life].seats[other].changes.push(change);
+        let is_mutual = |theirs: usize| {
+            self.lives[theirs].is_running() && self.has_dropped(theirs, self.lives[life].peer)
+        };
+        if self.latest_life(other).is_some_and(is_mutual) {
+            self.reached.insert(Situation::Split);
+        }
+    }
+
+    pub(crate) fn handle_join(&mut self, life: usize, other: usize, first_frame: u64) {
+        if !self.peer_of(life).is_member() {
+            return;
+        }
+        let is_own = other == self.lives[life].peer;
+        if !is_own {
+            self.begin_if_founding(life);
+        }
+        let (name, reporter) = (self.name(other).to_owned(), &self.lives[life]);
+        let (confirmed, is_restart) = (reporter.progress.confirmed, reporter.is_restart);
+        let is_in_already = match is_own {
+            true => reporter.first_frame.is_some(),
+            false => reporter.counts(other) && !reporter.follows_at(confirmed + 1),
+        };
+        // A process that has played can never come back: two matches would merge.
+        let could_join = |&theirs: &usize| {
+            self.lives[theirs].first_frame.is_none_or(|first| first == first_frame)
+        };
+        if is_in_already || !self.lives_of[other].iter().any(could_join) {
+            let what = format_args!("let {name} join at frame {first_frame}, with no new process");
+            return self.violate(life, "causeless-join", what);
+        }
+        if first_frame <= confirmed && self.peers[other].players > 0 {
+            let what =
+                format_args!("let {name} join at frame {first_frame} after confirming {confirmed}");
+            self.violate(life, "confirmed-changed", what);
+        }
+        self.lives[life].seats[other].changes.push(Change { from: first_frame, is_present: true });
+        if is_own {
+            self.begin(life, first_frame.max(1));
+            self.reached.insert(if is_restart { Situation::Rejoined } else { Situation::Joined });
+        }
+    }
+
+    /// Whether `life` is in a match that `peer` is out of.
+    pub(super) fn has_dropped(&self, life: usize, peer: usize) -> bool {
+        self.lives[life].first_frame.is_some() && !self.lives[life].counts(peer)
+    }
+
+    /// The process whose match `life` is in or watches: itself, or a spectator's source.
+    pub(super) fn anchor(&self, life: usize) -> Option<usize> {
+        let member = match self.peer_of(life).is_member() {
+            true => life,
+            false => self.latest_life(self.lives[life].source?)?,
+        };
+        let is_in_a_match = self.lives[member].is_running() && self.has_begun(member);
+        (is_in_a_match && self.lives[life].is_running() && self.has_begun(life)).then_some(member)
+    }
+
+    pub(super) fn are_together(&self, a: usize, b: usize) -> bool {
+        self.anchor(a).zip(self.anchor(b)).is_some_and(|(a, b)| {
+            let (a, b) = (&self.lives[a], &self.lives[b]);
+            a.counts(b.peer) && b.counts(a.peer)
+        })
     }
 }

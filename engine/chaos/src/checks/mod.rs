@@ -1,26 +1,45 @@
 //! The checks. They watch what passes between each node and its machine, and trust no node.
+//!
+//! A `peer` is a position in the roster. A `life` is one process of a peer, numbered across the run
+//! in the order of starting.
 
+mod adoption;
 mod agreement;
 mod bounds;
+mod causes;
+mod desyncs;
 mod expectations;
+mod hearing;
+mod life;
+mod log;
 mod membership;
+mod presses;
 mod progress;
 mod reference;
 mod settling;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
+pub(crate) use adoption::Adoption;
 use agreement::Agreement;
+use desyncs::Evidence;
+pub(crate) use hearing::Stamp;
 use lagstorm_core::{Checksum, Time};
-use lagstorm_scenario::{Peer, Scenario, Situation};
-use membership::Membership;
-use progress::Progress;
+use lagstorm_scenario::{Action, OnDesync, Peer, Role, Scenario, Situation};
+use life::Life;
+use log::Horizon;
 pub(crate) use reference::{References, comparable_bytes};
 use settling::AtDuration;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::Violation;
+use crate::{NodeStats, Outcome, Violation};
+
+/// The frames remembered on either side of each running process. The first is twice what two
+/// members can be apart. The second is for runs where a state or frames can be long on their way.
+const FRAMES_KEPT: u64 = 1024;
+const FRAMES_KEPT_FOR_ADOPTERS: u64 = 16_384;
 
 /// A running hash of everything that makes two runs the same run.
 #[derive(Default)]
@@ -39,38 +58,58 @@ impl Fingerprint {
 
 /// Holds what is known of a run, and the violations found so far. Each check adds its methods in a
 /// file of its own.
+#[derive(Default)]
 pub(crate) struct Referee {
     peers: Vec<Peer>,
-    pub(crate) progress: Vec<Progress>,
-    pub(crate) membership: Membership,
+    host: Option<usize>,
+    tick_rate: u32,
+    /// Each peer's first player, and last the number of players.
+    first_players: Vec<usize>,
+    frames_kept: u64,
+    pub(crate) lives: Vec<Life>,
+    /// For each peer: its lives, and how many all peers had had when its address last changed.
+    lives_of: Vec<Vec<usize>>,
+    lives_at_last_move: Vec<usize>,
+    datagrams_sent: u64,
     agreement: Agreement,
+    evidence: BTreeMap<u64, Evidence>,
+    /// The first frame at which a peer's state was not its reference's.
+    left_reference_at: BTreeMap<usize, u64>,
     pub(crate) fingerprint: Fingerprint,
     /// Empty until the scenario's `duration`.
     at_duration: Vec<AtDuration>,
-    /// Each running peer's final frame and its checksum; empty unless the run has settled.
+    /// Each playing peer's final frame and its checksum; empty unless the run has settled.
     finals: BTreeMap<usize, (u64, Checksum)>,
-    /// The peer whose code is running, to name in a panic.
+    /// The life whose code is running, to name in a panic.
     awake: usize,
     is_aborted: bool,
     reached: BTreeSet<Situation>,
     violations: Vec<(usize, Violation)>,
 }
 
+fn frames_kept(scenario: &Scenario) -> u64 {
+    let adopts = |peer: &Peer| !peer.is_founder() || peer.session.on_desync == OnDesync::Resync;
+    let restarts = scenario.events.iter().any(|event| matches!(event.action, Action::Restart(_)));
+    let lag = scenario.peers.iter().map(|peer| peer.session.spectator_delay).max().unwrap_or(0);
+    match restarts || scenario.peers.iter().any(adopts) {
+        true => FRAMES_KEPT_FOR_ADOPTERS + u64::from(lag),
+        false => FRAMES_KEPT,
+    }
+}
+
 impl Referee {
     pub(crate) fn new(scenario: &Scenario) -> Self {
-        let count = scenario.peers.len();
+        let peers = &scenario.peers;
+        let players_before = |index: usize| peers[..index].iter().map(|peer| peer.players).sum();
         Self {
-            peers: scenario.peers.clone(),
-            progress: vec![Progress::default(); count],
-            membership: Membership::new(count),
-            agreement: Agreement::new(count),
-            fingerprint: Fingerprint::default(),
-            at_duration: Vec::new(),
-            finals: BTreeMap::new(),
-            awake: 0,
-            is_aborted: false,
-            reached: BTreeSet::new(),
-            violations: Vec::new(),
+            peers: peers.clone(),
+            host: peers.iter().position(|peer| peer.role == Role::Host),
+            tick_rate: scenario.tick_rate,
+            first_players: (0..=peers.len()).map(players_before).collect(),
+            frames_kept: frames_kept(scenario),
+            lives_of: vec![Vec::new(); peers.len()],
+            lives_at_last_move: vec![0; peers.len()],
+            ..Self::default()
         }
     }
 
@@ -78,74 +117,96 @@ impl Referee {
         &self.peers[peer].name
     }
 
-    /// Records that `peer` did `what`, unless it has a violation of this kind already.
-    fn violate(&mut self, peer: usize, kind: &str, what: impl std::fmt::Display) {
+    fn peer_of(&self, life: usize) -> &Peer {
+        &self.peers[self.lives[life].peer]
+    }
+
+    fn latest_life(&self, peer: usize) -> Option<usize> {
+        self.lives_of[peer].last().copied()
+    }
+
+    /// In the order of their peers.
+    fn running(&self) -> impl Iterator<Item = usize> {
+        let latest = self.lives_of.iter().filter_map(|lives| lives.last().copied());
+        latest.filter(|&life| self.lives[life].is_running())
+    }
+
+    fn players(&self) -> usize {
+        self.first_players[self.peers.len()]
+    }
+
+    pub(crate) fn player_ids(&self, peer: usize) -> Range<usize> {
+        self.first_players[peer]..self.first_players[peer + 1]
+    }
+
+    /// `None` for a spectator.
+    fn player_bits(&self, peer: usize) -> Option<u64> {
+        self.peers[peer].is_member().then(|| self.player_ids(peer).map(|id| 1 << id).sum())
+    }
+
+    fn horizon(&self) -> Horizon {
+        Horizon::new(self.running().map(|it| self.lives[it].progress.confirmed), self.frames_kept)
+    }
+
+    /// Records that `life` did `what`, unless its peer has a violation of this kind already.
+    pub(crate) fn violate(&mut self, life: usize, kind: &str, what: impl std::fmt::Display) {
+        let peer = self.lives[life].peer;
         if !self.violations.iter().any(|(who, earlier)| *who == peer && earlier.kind == kind) {
             let message = format!("{} {what}", self.name(peer));
             self.violations.push((peer, Violation { kind: kind.to_owned(), message }));
         }
     }
 
-    /// Situations count until `duration`, like the other figures. Drops and desyncs count after too.
+    /// Situations count until `duration`, like the other figures. Those of membership and desyncs
+    /// count after too.
     pub(crate) fn reach_if(&mut self, condition: bool, situation: Situation) {
         if condition && self.at_duration.is_empty() {
             self.reached.insert(situation);
         }
     }
 
-    /// Ends the run early because of the peer that is awake.
+    /// Ends the run early because of the process that is awake.
     pub(crate) fn abort(&mut self, kind: &str, what: &str) {
-        let frame = self.progress[self.awake].position;
+        let frame = self.lives[self.awake].progress.position;
         self.violate(self.awake, kind, format_args!("at frame {frame} {what}"));
         self.is_aborted = true;
     }
 
-    pub(crate) fn begin_wake(&mut self, peer: usize) {
-        self.awake = peer;
-        self.progress[peer].wake = progress::Wake::default();
+    pub(crate) fn start_life(&mut self, peer: usize, local_now: Time) -> usize {
+        let (life, is_restart) = (self.lives.len(), !self.lives_of[peer].is_empty());
+        let book = self.agreement.open_book(life, self.player_bits(peer), 0);
+        self.lives.push(Life::new(&self.peers, peer, is_restart, book, local_now));
+        self.lives_of[peer].push(life);
+        self.awake = life;
+        life
     }
 
-    pub(crate) fn end_wake(&mut self, peer: usize) {
-        let wake = self.progress[peer].wake;
+    pub(crate) fn end_life(&mut self, life: usize, outcome: Outcome, now_micros: u64) {
+        self.lives[life].outcome = outcome;
+        self.lives[life].progress.end_stall(now_micros);
+    }
+
+    pub(crate) fn note_stats(&mut self, life: usize, stats: NodeStats) {
+        self.lives[life].stats = stats;
+    }
+
+    /// What runs next is this process's code.
+    pub(crate) fn enter(&mut self, life: usize) {
+        self.awake = life;
+    }
+
+    /// Comes after it has read its socket.
+    pub(crate) fn begin_wake(&mut self, life: usize, local_now: Time) {
+        self.lives[life].woke_at = local_now;
+        self.lives[life].progress.wake = progress::Wake::default();
+    }
+
+    pub(crate) fn end_wake(&mut self, life: usize) {
+        let wake = self.lives[life].progress.wake;
         self.reach_if(wake.stalled, Situation::WindowFull);
         self.reach_if(wake.rolled_back, Situation::Rollback);
         self.reach_if(wake.rolled_back && wake.new_frames == 0, Situation::RollbackWhileStalled);
         self.reach_if(wake.new_frames > 1, Situation::CatchUp);
-        self.check_window(peer);
-    }
-
-    pub(crate) fn handle_advance(
-        &mut self,
-        peer: usize,
-        frame: u64,
-        now_micros: u64,
-        local_now: Time,
-    ) {
-        let confirmed = self.progress[peer].confirmed;
-        if frame <= confirmed {
-            let what = format_args!("simulated frame {frame} again after confirming {confirmed}");
-            self.violate(peer, "confirmed-changed", what);
-        }
-        if let Some(depth) = self.progress[peer].advance(frame, now_micros, local_now) {
-            let window = self.peers[peer].session.max_prediction;
-            self.reach_if(depth == u64::from(window), Situation::DeepestRollback);
-            self.reach_if(frame == 1, Situation::FirstFrameRollback);
-        }
-    }
-
-    /// Gives `false` if this is not the frame that comes next.
-    pub(crate) fn handle_confirm(&mut self, peer: usize, frame: u64, checksum: Checksum) -> bool {
-        self.fingerprint.add([peer as u64, frame], checksum.as_bytes());
-        let confirmed = self.progress[peer].confirmed;
-        if frame != confirmed + 1 {
-            let what = format_args!("confirmed frame {frame} after frame {confirmed}");
-            self.violate(peer, "confirmed-changed", what);
-            return false;
-        }
-        self.progress[peer].confirmed = frame;
-        if let Some(at_duration) = self.at_duration.get_mut(peer) {
-            at_duration.later_checksums.push(checksum);
-        }
-        true
+        self.check_window(life);
     }
 }

@@ -1,11 +1,13 @@
-//! One peer's frames, rollbacks and stalls, counted from its calls on the game.
+//! One process's frames, rollbacks and stalls, counted from its calls on the game.
 
-use lagstorm_core::Time;
+use lagstorm_core::Checksum;
+use lagstorm_scenario::Situation;
 
+use super::Referee;
+use crate::PeerReport;
 use crate::report::millis;
-use crate::{NodeStats, PeerReport};
 
-/// What a peer has done in its current wake.
+/// What a process has done in its current wake.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Wake {
     pub(super) new_frames: u32,
@@ -21,10 +23,11 @@ pub(crate) struct Progress {
     /// The frame that it simulated last.
     pub(super) position: u64,
     pub(super) confirmed: u64,
-    /// On its own clock, its first tick in the match.
-    pub(super) started_at: Option<Time>,
     pub(super) wake: Wake,
     pub(crate) overflowed_packets: u64,
+    pub(crate) failed_sends: u64,
+    /// New frames, but for those that a joiner plays to catch up.
+    frames: u64,
     rollbacks: u64,
     max_rollback: u64,
     stalled_ticks: u64,
@@ -34,14 +37,13 @@ pub(crate) struct Progress {
 
 impl Progress {
     /// Gives the depth of the rollback, if this step starts one.
-    pub(super) fn advance(&mut self, frame: u64, now_micros: u64, local_now: Time) -> Option<u64> {
-        self.started_at.get_or_insert(local_now);
+    fn advance(&mut self, frame: u64, is_a_tick: bool, now_micros: u64) -> Option<u64> {
         let went_back = frame <= std::mem::replace(&mut self.position, frame);
         if frame > self.newest {
             self.newest = frame;
-            self.wake.new_frames += 1;
-            self.longest_stall_micros = self.longest_stall(now_micros);
-            self.stalled_since_micros = None;
+            self.frames += u64::from(is_a_tick);
+            self.wake.new_frames += u32::from(is_a_tick);
+            self.end_stall(now_micros);
         }
         went_back.then(|| {
             let depth = self.newest + 1 - frame;
@@ -52,11 +54,17 @@ impl Progress {
         })
     }
 
-    pub(crate) fn stall(&mut self, now_micros: u64, local_now: Time) {
-        self.started_at.get_or_insert(local_now);
-        self.stalled_since_micros.get_or_insert(now_micros);
-        self.stalled_ticks += 1;
-        self.wake.stalled = true;
+    /// Playing on from an adopted state is not a rollback.
+    pub(super) fn adopt(&mut self, frame: u64, is_resync: bool) {
+        self.position = frame;
+        if !is_resync {
+            (self.newest, self.confirmed) = (frame, frame);
+        }
+    }
+
+    pub(super) fn end_stall(&mut self, now_micros: u64) {
+        self.longest_stall_micros = self.longest_stall(now_micros);
+        self.stalled_since_micros = None;
     }
 
     fn longest_stall(&self, now_micros: u64) -> u64 {
@@ -64,19 +72,67 @@ impl Progress {
         self.longest_stall_micros.max(ongoing)
     }
 
-    pub(super) fn report(&self, name: &str, now_micros: u64, node: NodeStats) -> PeerReport {
-        PeerReport {
-            name: name.to_owned(),
-            confirmed_frame: self.confirmed,
-            rollbacks: self.rollbacks,
-            max_rollback: self.max_rollback,
-            mispredictions: node.mispredictions,
-            ticks: self.newest + self.stalled_ticks,
-            stalled_ticks: self.stalled_ticks,
-            max_stall_ms: millis(self.longest_stall(now_micros)),
-            rejected_packets: node.rejected,
-            overflowed_packets: self.overflowed_packets,
-            ..PeerReport::default()
+    /// Adds its figures to those of its peer's earlier processes.
+    pub(super) fn add_to(&self, report: &mut PeerReport, now_micros: u64) {
+        report.confirmed_frame = self.confirmed;
+        report.rollbacks += self.rollbacks;
+        report.max_rollback = report.max_rollback.max(self.max_rollback);
+        report.ticks += self.frames + self.stalled_ticks;
+        report.stalled_ticks += self.stalled_ticks;
+        report.max_stall_ms = report.max_stall_ms.max(millis(self.longest_stall(now_micros)));
+        report.overflowed_packets += self.overflowed_packets;
+        report.failed_sends += self.failed_sends;
+    }
+}
+
+impl Referee {
+    pub(crate) fn handle_advance(&mut self, life: usize, frame: u64, now_micros: u64) {
+        self.begin_if_founding(life);
+        let is_a_tick = !self.peer_of(life).is_member() || !self.lives[life].follows_at(frame);
+        let settings = self.peer_of(life).session;
+        let progress = &mut self.lives[life].progress;
+        let Some(depth) = progress.advance(frame, is_a_tick, now_micros) else { return };
+        let confirmed = progress.confirmed;
+        // With sparse saving, a rollback has to start from the last confirmed frame that was saved.
+        if frame <= confirmed - confirmed % u64::from(settings.save_interval) {
+            let what = format_args!("simulated frame {frame} again after confirming {confirmed}");
+            self.violate(life, "confirmed-changed", what);
         }
+        self.reach_if(depth == u64::from(settings.max_prediction), Situation::DeepestRollback);
+        self.reach_if(frame == 1, Situation::FirstFrameRollback);
+    }
+
+    /// A spectator's waiting, or a joiner's, is no stall in the match.
+    pub(crate) fn handle_stall(&mut self, life: usize, now_micros: u64) {
+        self.begin_if_founding(life);
+        let waiter = &mut self.lives[life];
+        if waiter.first_frame.is_some() && !waiter.follows_at(waiter.progress.newest + 1) {
+            waiter.progress.stalled_since_micros.get_or_insert(now_micros);
+            waiter.progress.stalled_ticks += 1;
+            waiter.progress.wake.stalled = true;
+        }
+    }
+
+    /// Gives `false` if this is not the frame that comes next.
+    pub(crate) fn handle_confirm(
+        &mut self,
+        life: usize,
+        frame: u64,
+        checksum: Option<Checksum>,
+    ) -> bool {
+        if let Some(checksum) = checksum {
+            self.fingerprint.add([self.lives[life].peer as u64, frame], checksum.as_bytes());
+        } else if frame.is_multiple_of(self.peer_of(life).session.save_interval.into()) {
+            let what = format_args!("confirmed frame {frame} without its state");
+            self.violate(life, "unsaved-state", what);
+        }
+        let confirmed = self.lives[life].progress.confirmed;
+        if frame != confirmed + 1 {
+            let what = format_args!("confirmed frame {frame} after frame {confirmed}");
+            self.violate(life, "confirmed-changed", what);
+            return false;
+        }
+        self.lives[life].progress.confirmed = frame;
+        true
     }
 }

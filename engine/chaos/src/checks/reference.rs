@@ -1,15 +1,18 @@
 //! Every confirmed frame must equal the real presses played through the game in a plain loop.
 //!
-//! Each peer has a reference of its own, which is never rolled back. So a drop, a split or a
-//! corrupted state needs no special case: the reference just follows that peer's cuts and changes.
+//! Each process has a reference of its own, which is never rolled back. So a drop, a split or a
+//! corrupted state needs no special case: the reference just follows that process's cuts and
+//! changes. It loads only a state that the process adopts, which must be one that its donor confirmed.
 
-use std::collections::VecDeque;
-
-use lagstorm_core::{ConfirmedFrame, Game, InputStatus, PlayerInput, Step, Value, canonical, diff};
-use lagstorm_scenario::Scenario;
-use serde::Serialize;
+use lagstorm_core::{ConfirmedFrame, Frame, Game, InputStatus, PlayerInput, Step, canonical, diff};
+use lagstorm_scenario::OnDesync;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Referee;
+use super::adoption::Adoption;
+use super::agreement::Entry;
+use super::log::Log;
+use super::presses::{Presses, bytes_of, tree_of};
 use crate::corruption::{self, Corruption};
 
 /// Replaces `bytes` with what two snapshots are compared by.
@@ -24,16 +27,16 @@ pub(crate) fn comparable_bytes<G: Game>(snapshot: &G::Snapshot, bytes: &mut Vec<
 struct Reference<G: Game> {
     game: G,
     snapshot: G::Snapshot,
-    /// For each player, the presses that this peer has yet to confirm.
-    pending: Vec<VecDeque<G::Input>>,
-    /// Once a peer is wrong, nothing after can be right.
+    /// What it was played with, if a resync may have to play it again.
+    played: Log<Vec<PlayerInput<G::Input>>>,
+    /// Once a process is wrong, nothing after can be right.
     is_abandoned: bool,
 }
 
 pub(crate) struct References<G: Game> {
-    references: Vec<Reference<G>>,
-    /// Each player's peer.
-    owners: Vec<usize>,
+    /// For each life, while it runs.
+    references: Vec<Option<Reference<G>>>,
+    presses: Presses<G::Input>,
     inputs: Vec<PlayerInput<G::Input>>,
     claimed: Vec<u8>,
     expected: Vec<u8>,
@@ -41,20 +44,10 @@ pub(crate) struct References<G: Game> {
 }
 
 impl<G: Game> References<G> {
-    pub(crate) fn new(scenario: &Scenario, mut new_game: impl FnMut() -> G) -> Self {
-        let peers = scenario.peers.iter().enumerate();
-        let owners: Vec<usize> =
-            peers.flat_map(|(index, peer)| std::iter::repeat_n(index, peer.players)).collect();
-        let before_first_press = |&owner: &usize| {
-            vec![G::Input::default(); scenario.peers[owner].session.input_delay as usize].into()
-        };
-        let reference = |_| {
-            let (mut game, pending) = (new_game(), owners.iter().map(before_first_press).collect());
-            Reference { snapshot: game.save(), game, pending, is_abandoned: false }
-        };
+    pub(crate) fn new() -> Self {
         Self {
-            references: scenario.peers.iter().map(reference).collect(),
-            owners,
+            references: Vec::new(),
+            presses: Presses::new(),
             inputs: Vec::new(),
             claimed: Vec::new(),
             expected: Vec::new(),
@@ -62,121 +55,168 @@ impl<G: Game> References<G> {
         }
     }
 
+    /// Gives the newest life its reference, `game`, and checks the state that it starts from.
+    pub(crate) fn add(&mut self, referee: &mut Referee, mut game: G, start: &G::Snapshot) {
+        let (life, snapshot, played) = (self.references.len(), game.save(), Log::default());
+        self.references.push(Some(Reference { game, snapshot, played, is_abandoned: false }));
+        self.presses.add_life(referee, life);
+        let state = Some(self.claim(0, start));
+        referee.record(life, 0, Entry { state, ..Entry::default() });
+        self.check_state(referee, life, 0, start);
+    }
+
+    pub(crate) fn remove(&mut self, life: usize) {
+        self.references[life] = None;
+    }
+
     pub(crate) fn largest_state_bytes(&self) -> usize {
         self.largest_state_bytes
     }
 
-    pub(crate) fn record_press(
-        &mut self,
-        referee: &Referee,
-        owner: usize,
-        player: usize,
-        input: &G::Input,
-    ) {
-        for (peer, reference) in self.references.iter_mut().enumerate() {
-            // A peer that has dropped the owner may still have to confirm what it holds, but holds
-            // nothing pressed since.
-            if !reference.is_abandoned && referee.membership.are_together(peer, owner) {
-                reference.pending[player].push_back(input.clone());
-            }
+    /// Forgets the frames that no running process is near.
+    pub(crate) fn trim(&mut self, referee: &mut Referee) {
+        let horizon = referee.horizon();
+        referee.agreement.trim(&horizon);
+        self.presses.trim(referee, &horizon);
+        for reference in self.references.iter_mut().flatten() {
+            reference.played.trim(&horizon, 0);
         }
     }
 
-    pub(crate) fn check_start(
+    /// `player` counts within its peer.
+    pub(crate) fn record_press(
         &mut self,
         referee: &mut Referee,
-        peer: usize,
-        snapshot: &G::Snapshot,
+        life: usize,
+        player: usize,
+        input: &G::Input,
     ) {
-        self.record_state(referee, peer, 0, snapshot);
-        self.check_state(referee, peer, 0, snapshot);
+        self.presses.record(referee, life, player, input);
     }
 
     pub(crate) fn check(
         &mut self,
         referee: &mut Referee,
-        peer: usize,
+        life: usize,
         confirmed: &ConfirmedFrame<G::Input, G::Snapshot>,
         corruptions: &[Corruption],
     ) {
         let frame = confirmed.frame().get();
-        let Some(state) = confirmed.snapshot() else { return };
-        self.record_state(referee, peer, frame, state);
-        if self.references[peer].is_abandoned {
+        let entry = self.entry(referee.newest_entry(life), confirmed);
+        let holders = referee.record(life, frame, entry);
+        referee.note_late_frame(life, frame, confirmed.checksum(), entry);
+        let verdict = if confirmed.inputs().len() != referee.players() {
+            Err(format!("with {} players' inputs", confirmed.inputs().len()))
+        } else if !referee.peer_of(life).is_member() {
+            self.inputs.clear();
+            self.inputs.extend_from_slice(confirmed.inputs());
+            referee.check_watched(life, frame, entry, holders)
+        } else if referee.lives[life].follows_at(frame) {
+            referee.follow_seats(life, frame, entry);
+            self.inputs.clear();
+            self.inputs.extend_from_slice(confirmed.inputs());
+            let is_vouched_for = holders.is_some() || referee.agreement.has_forgotten(frame);
+            // A joiner may be given inputs that no member has confirmed yet.
+            if is_vouched_for {
+                Ok(())
+            } else {
+                self.presses.check_any(referee, frame, &self.inputs)
+            }
+        } else {
+            self.presses.check(referee, life, frame, confirmed.inputs(), &mut self.inputs)
+        };
+        let Some(reference) = self.references[life].as_mut().filter(|it| !it.is_abandoned) else {
             return;
+        };
+        if let Err(what) = verdict {
+            reference.is_abandoned = true;
+            referee.mark_wrong(life, frame);
+            let what = format_args!("confirmed frame {frame} {what}");
+            return referee.violate(life, "wrong-input", what);
         }
-        if let Err(what) = self.take_inputs(referee, peer, confirmed) {
-            self.references[peer].is_abandoned = true;
-            referee.agreement.mark_wrong(peer, frame);
-            return referee.violate(
-                peer,
-                "wrong-input",
-                format_args!("confirmed frame {frame} {what}"),
-            );
+        if referee.peer_of(life).session.on_desync == OnDesync::Resync {
+            reference.played.set(frame, self.inputs.clone());
         }
-        let Reference { game, snapshot, .. } = &mut self.references[peer];
-        corruption::advance(game, &Step::new(confirmed.frame(), &self.inputs), corruptions);
-        game.save_over(snapshot);
-        self.check_state(referee, peer, frame, state);
+        let step = Step::new(confirmed.frame(), &self.inputs);
+        if corruption::advance(&mut reference.game, &step, corruptions) {
+            referee.mark_wrong(life, frame);
+        }
+        if let Some(state) = confirmed.snapshot() {
+            reference.game.save_over(&mut reference.snapshot);
+            self.check_state(referee, life, frame, state);
+        }
     }
 
-    fn record_state(
+    /// The reference takes the same state. After a resync it plays the confirmed frames again.
+    pub(crate) fn adopt(
         &mut self,
         referee: &mut Referee,
-        peer: usize,
-        frame: u64,
+        adoption: Adoption,
         snapshot: &G::Snapshot,
+        corruptions: &[Corruption],
     ) {
+        let Adoption { life, frame, .. } = adoption;
+        let (state, old_book) = (self.claim(frame, snapshot), referee.lives[life].book);
+        let is_verified = referee.handle_adoption(adoption, state);
+        let Some(reference) = &mut self.references[life] else { return };
+        reference.game.load(snapshot);
+        reference.is_abandoned = !is_verified;
+        if !adoption.is_resync {
+            reference.played = Log::default();
+        }
+        let interval = u64::from(referee.peer_of(life).session.save_interval);
+        for frame in frame + 1..=referee.lives[life].progress.confirmed {
+            let old = referee.agreement.entry(old_book, frame);
+            let Some((inputs, old)) = reference.played.get(frame).zip(old) else {
+                reference.is_abandoned = true;
+                return;
+            };
+            let step = Step::new(Frame::new(frame), inputs);
+            if corruption::advance(&mut reference.game, &step, corruptions) {
+                referee.mark_wrong(life, frame);
+            }
+            let state = frame.is_multiple_of(interval).then(|| {
+                comparable_bytes::<G>(&reference.game.save(), &mut self.expected);
+                xxh3_64(&self.expected)
+            });
+            referee.record(life, frame, Entry { state, ..old });
+        }
+    }
+
+    fn entry(&mut self, before: Entry, confirmed: &ConfirmedFrame<G::Input, G::Snapshot>) -> Entry {
+        let (mut absent, bytes) = (0, &mut self.expected);
+        bytes.clear();
+        for (player, input) in confirmed.inputs().iter().enumerate() {
+            absent |= u64::from(input.status() == InputStatus::Absent) << (player % 64);
+            bytes.push(input.status() as u8);
+            canonical::encode(input.value(), bytes).expect("the game's input can be serialised");
+        }
+        let history = xxh3_64_with_seed(bytes, before.history);
+        let state = confirmed.snapshot().map(|state| self.claim(confirmed.frame().get(), state));
+        Entry { history, absent, state }
+    }
+
+    /// Fills `claimed` with a process's state, and gives its hash.
+    fn claim(&mut self, frame: u64, snapshot: &G::Snapshot) -> u64 {
         comparable_bytes::<G>(snapshot, &mut self.claimed);
         let mut state_bytes = self.claimed.len();
         // A game's own checksum says nothing of its size, which the bound on buffers needs.
-        if frame.is_multiple_of(64) && G::checksum(snapshot).is_some() {
+        if frame.is_multiple_of(60) && G::checksum(snapshot).is_some() {
             state_bytes = bytes_of(snapshot).len();
         }
         self.largest_state_bytes = self.largest_state_bytes.max(state_bytes);
-        referee.agreement.record(peer, frame, &self.claimed, &referee.membership);
-    }
-
-    /// Fills `inputs` with what the players really pressed, and compares what the peer used.
-    fn take_inputs(
-        &mut self,
-        referee: &Referee,
-        peer: usize,
-        confirmed: &ConfirmedFrame<G::Input, G::Snapshot>,
-    ) -> Result<(), String> {
-        if confirmed.inputs().len() != self.owners.len() {
-            return Err(format!("with {} players' inputs", confirmed.inputs().len()));
-        }
-        self.inputs.clear();
-        for (player, (&owner, used)) in self.owners.iter().zip(confirmed.inputs()).enumerate() {
-            let whose = || format!("player {player} (on {})", referee.name(owner));
-            let real = if referee.membership.is_absent(peer, owner, confirmed.frame().get()) {
-                PlayerInput::new(G::Input::default(), InputStatus::Absent)
-            } else {
-                let press = self.references[peer].pending[player].pop_front();
-                let press = press.ok_or_else(|| format!("before {} had pressed it", whose()))?;
-                PlayerInput::new(press, InputStatus::Confirmed)
-            };
-            // Bytes settle what `==` cannot: a NaN, or a field that is not sent.
-            let is_same =
-                real.value() == used.value() || bytes_of(real.value()) == bytes_of(used.value());
-            if !is_same || real.status() != used.status() {
-                return Err(format!("with {} for {}, not {}", shown(used), whose(), shown(&real)));
-            }
-            self.inputs.push(real);
-        }
-        Ok(())
+        xxh3_64(&self.claimed)
     }
 
     /// Compares `claimed`, the bytes of `snapshot`, with the reference's state.
     fn check_state(
         &mut self,
         referee: &mut Referee,
-        peer: usize,
+        life: usize,
         frame: u64,
         snapshot: &G::Snapshot,
     ) {
-        let reference = &mut self.references[peer];
+        let Some(reference) = &mut self.references[life] else { return };
         comparable_bytes::<G>(&reference.snapshot, &mut self.expected);
         if self.claimed == self.expected {
             return;
@@ -187,25 +227,8 @@ impl<G: Game> References<G> {
             super::verdict::describe(&diff(&claimed, &expected, 1000), "there", "in the replay");
         let what =
             format_args!("confirmed frame {frame} unlike a plain replay of the inputs{detail}");
-        referee.agreement.mark_wrong(peer, frame);
-        referee.violate(peer, "wrong-state", what);
-    }
-}
-
-fn bytes_of(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    canonical::encode(value, &mut bytes).expect("it has been serialised before");
-    bytes
-}
-
-fn tree_of(value: &impl Serialize) -> Value {
-    Value::of(value).unwrap_or(Value::Null)
-}
-
-fn shown<I: Serialize>(input: &PlayerInput<I>) -> String {
-    match input.status() {
-        InputStatus::Confirmed => tree_of(input.value()).to_string(),
-        InputStatus::Absent => "no input".to_owned(),
-        _ => format!("the guess {}", tree_of(input.value())),
+        referee.mark_wrong(life, frame);
+        referee.left_reference_at.entry(referee.lives[life].peer).or_insert(frame);
+        referee.violate(life, "wrong-state", what);
     }
 }

@@ -3,109 +3,182 @@
 use std::time::Duration;
 
 use lagstorm_core::Checksum;
+use lagstorm_scenario::OnDesync;
 
 use super::Referee;
-use crate::{NodeStats, PeerReport};
+use super::agreement::Entry;
+use crate::{Outcome, PeerReport};
 
 /// Added to twice the longest `disconnect_timeout`.
 const GRACE: Duration = Duration::from_secs(10);
 
-/// After a refusal no match starts; this is time enough for every handshake to end.
-const REFUSAL_WAIT: Duration = Duration::from_secs(5);
+/// Time enough for every handshake to end, before a run ends with a peer that is in no match.
+const HANDSHAKE_WAIT: Duration = Duration::from_secs(5);
 
 /// One peer, as it was at the scenario's `duration`.
 pub(super) struct AtDuration {
     pub(super) report: PeerReport,
     pub(super) was_frozen: bool,
-    /// It is frozen, and all who are not have dropped it: it has hung, and stays so.
-    has_hung: bool,
-    newest: u64,
-    /// Those of the frames that it has confirmed since.
-    pub(super) later_checksums: Vec<Checksum>,
 }
 
-/// What keeps a run from ending: a peer, the kind of violation that it would be, and its words.
-type Holdup = (usize, &'static str, String);
+/// What keeps a run from ending: the kind of violation that it would be, and its words.
+type Holdup = (&'static str, String);
 
 impl Referee {
-    /// Takes each node's figures, and whether its process is frozen.
-    pub(crate) fn end_statistics(
-        &mut self,
-        now_micros: u64,
-        nodes: impl Iterator<Item = (NodeStats, bool)>,
-    ) {
-        let peers = self.progress.iter().zip(&self.peers).zip(nodes);
-        self.at_duration = peers
-            .map(|((progress, peer), (stats, was_frozen))| AtDuration {
-                report: progress.report(&peer.name, now_micros, stats),
+    /// Takes each peer's figures. `frozen` says whose process is.
+    pub(crate) fn end_statistics(&mut self, now_micros: u64, frozen: &[bool]) {
+        self.at_duration = (frozen.iter().enumerate())
+            .map(|(peer, &was_frozen)| AtDuration {
+                report: self.figures(peer, now_micros),
                 was_frozen,
-                has_hung: false,
-                newest: progress.newest,
-                later_checksums: Vec::new(),
             })
             .collect();
-        let everyone = 0..self.peers.len();
-        let awake: Vec<usize> =
-            everyone.clone().filter(|&p| !self.at_duration[p].was_frozen).collect();
-        for peer in everyone {
-            let is_given_up = awake.iter().all(|&other| self.membership.has_dropped(other, peer));
-            self.at_duration[peer].has_hung = is_given_up && !awake.is_empty();
+        for life in &mut self.lives {
+            life.unsettled_through = life.unsettled_through.max(life.progress.newest);
+        }
+        let is_frozen = |life: &usize| frozen[self.lives[*life].peer];
+        let (asleep, awake): (Vec<usize>, Vec<usize>) =
+            self.running().filter(|&it| self.lives[it].first_frame.is_some()).partition(is_frozen);
+        for life in asleep.into_iter().filter(|_| !awake.is_empty()) {
+            if awake.iter().all(|&other| self.has_dropped(other, self.lives[life].peer)) {
+                self.lives[life].outcome = Outcome::Hung;
+            }
         }
     }
 
-    /// The peers that run on after `duration`.
-    pub(crate) fn running(&self) -> Vec<usize> {
-        (0..self.peers.len()).filter(|&peer| !self.at_duration[peer].has_hung).collect()
+    pub(super) fn note_late_frame(
+        &mut self,
+        life: usize,
+        frame: u64,
+        checksum: Option<Checksum>,
+        entry: Entry,
+    ) {
+        if let Some(checksum) = checksum.filter(|_| !self.at_duration.is_empty()) {
+            self.lives[life].late_frames.insert(frame, (checksum, entry));
+        }
     }
 
     /// Gives `true` when the run is over, well or badly. `busy` is a node that asks to be waited for.
     pub(crate) fn try_to_settle(&mut self, overtime: Duration, busy: Option<usize>) -> bool {
-        let everyone = 0..self.peers.len();
-        if everyone.clone().any(|peer| self.membership.refusals(peer).next().is_some()) {
-            return overtime >= REFUSAL_WAIT;
-        }
-        let holdup = (self.running().into_iter().find_map(|peer| self.holdup(peer)))
-            .or_else(|| busy.map(|peer| (peer, "stuck", "was still busy".to_owned())));
-        let Some((peer, kind, what)) = holdup else {
-            self.finals =
-                self.running().into_iter().map(|peer| (peer, self.final_state(peer))).collect();
-            return true;
+        let (playing, outside): (Vec<usize>, Vec<usize>) =
+            self.running().partition(|&life| self.anchor(life).is_some());
+        let holdup = (playing.iter().find_map(|&life| Some((life, self.holdup(life)?))))
+            .or_else(|| outside.iter().find_map(|&life| Some((life, self.shut_out(life)?))))
+            .or_else(|| busy.map(|life| (life, ("stuck", "was still busy".to_owned()))));
+        let Some((life, (kind, what))) = holdup else {
+            let last = |&life: &usize| {
+                let frame = self.final_frame(life);
+                (self.lives[life].peer, (frame, self.lives[life].late_frames[&frame].0))
+            };
+            self.finals = playing.iter().map(last).collect();
+            return outside.is_empty() || overtime >= HANDSHAKE_WAIT;
         };
-        let timeout = self.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
-        let limit = timeout.unwrap_or_default() * 2 + GRACE;
+        let limit = self.settling_limit();
         if overtime >= limit {
-            self.violate(peer, kind, format_args!("{what}, {limit:?} after every fault had ended"));
+            self.finals.clear();
+            self.violate(life, kind, format_args!("{what}, {limit:?} after every fault had ended"));
         }
         overtime >= limit
     }
 
-    /// The first frame that nobody in the peer's match had simulated at `duration`.
-    fn final_frame(&self, peer: usize) -> u64 {
-        let members = self.membership.match_of(peer);
-        1 + members.map(|member| self.at_duration[member].newest).max().unwrap_or(0)
+    /// Whole seconds are added for the frames that a spectator lags, or that pass between two saves.
+    fn settling_limit(&self) -> Duration {
+        let timeout = self.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
+        let lag = self.peers.iter().map(|peer| {
+            peer.session.save_interval - 1
+                + if peer.is_member() { 0 } else { peer.session.spectator_delay }
+        });
+        let lag = Duration::from_secs((lag.max().unwrap_or(0) / self.tick_rate).into());
+        timeout.unwrap_or_default() * 2 + GRACE + lag
     }
 
-    fn final_state(&self, peer: usize) -> (u64, Checksum) {
-        let (frame, at_duration) = (self.final_frame(peer), &self.at_duration[peer]);
-        let since = frame.saturating_sub(at_duration.report.confirmed_frame + 1);
-        (frame, at_duration.later_checksums[since as usize])
+    /// The first saved frame that nobody in the match had simulated at `duration`, nor has joined or
+    /// adopted a state since.
+    fn final_frame(&self, life: usize) -> u64 {
+        let fellows = self.running().filter(|&other| self.are_together(life, other));
+        let unsettled = fellows.map(|other| self.lives[other].unsettled_through).max();
+        let interval = self.peer_of(life).session.save_interval;
+        (unsettled.unwrap_or(0) + 1).next_multiple_of(interval.into())
     }
 
-    fn holdup(&self, peer: usize) -> Option<Holdup> {
-        let (confirmed, wanted) = (self.progress[peer].confirmed, self.final_frame(peer));
-        if confirmed < wanted || self.at_duration[peer].later_checksums.is_empty() {
-            return Some((peer, "stuck", format!("had confirmed frame {confirmed} of {wanted}")));
-        }
-        self.membership.match_of(peer).find_map(|other| {
-            let name = self.name(other);
-            if self.membership.has_dropped(other, peer)
-                || self.membership.differ_on_a_third(peer, other)
-            {
-                return Some((peer, "stuck", format!("still counted {name} in its match")));
+    fn holdup(&self, life: usize) -> Option<Holdup> {
+        let (ours, wanted) = (&self.lives[life], self.final_frame(life));
+        let Some((_, entry)) = ours.late_frames.get(&wanted) else {
+            let confirmed = ours.progress.confirmed;
+            return Some(("stuck", format!("had confirmed frame {confirmed} of {wanted}")));
+        };
+        let is_fellow = |&peer: &usize| match self.peer_of(life).is_member() {
+            true => peer != ours.peer && ours.counts(peer),
+            false => ours.source == Some(peer),
+        };
+        (0..self.peers.len()).filter(is_fellow).find_map(|peer| {
+            let name = self.name(peer);
+            let Some(other) = self.latest_life(peer).filter(|&it| self.are_together(life, it))
+            else {
+                return Some(("stuck", format!("still counted {name} in its match")));
+            };
+            match self.lives[other].late_frames.get(&wanted) {
+                _ if self.final_frame(other) != wanted => {
+                    Some(("stuck", format!("and {name} still differed on who is in their match")))
+                }
+                Some((_, theirs)) if theirs.history != entry.history => {
+                    Some(("split-brain", format!("was in a match with {name}, with other inputs")))
+                }
+                Some((_, theirs)) => {
+                    self.unhandled_desync(life, other, theirs.state != entry.state)
+                }
+                None => None,
             }
-            let frame = self.agreement.unraised(peer, other)?;
-            let what = format!("had raised no desync with {name}, whose frame {frame} differs");
-            Some((peer, "missed-desync", what))
         })
+    }
+
+    /// With a host, players compare only with it.
+    fn unhandled_desync(&self, life: usize, other: usize, still_differs: bool) -> Option<Holdup> {
+        let (ours, theirs) = (&self.lives[life], &self.lives[other]);
+        let compares = !self.peer_of(life).is_member()
+            || self.host.is_none_or(|host| host == ours.peer || host == theirs.peer);
+        let (frame, name) =
+            (self.first_difference(life, other).filter(|_| compares)?, self.name(theirs.peer));
+        if !self.has_raised(life, theirs.peer) {
+            let what = format!("had raised no desync with {name}, whose frame {frame} differs");
+            return Some(("missed-desync", what));
+        }
+        // No state can heal a game that is not deterministic.
+        let can_heal = self.peer_of(life).session.on_desync == OnDesync::Resync
+            && self.left_reference_at.is_empty()
+            && !(ours.has_vetoed || theirs.has_vetoed);
+        (can_heal && still_differs)
+            .then(|| ("missed-resync", format!("still differed from {name}, since frame {frame}")))
+    }
+
+    /// For a process that is in no match: whether there is one that it could be in.
+    fn shut_out(&self, life: usize) -> Option<Holdup> {
+        let is_open_to = |other: usize| {
+            let peer = self.lives[other].peer;
+            let is_refused = !self.lives[life].refusals.is_empty();
+            !is_refused && !self.has_moved_since(peer, life)
+        };
+        let is_a_door = |&other: &usize| {
+            let peers = [life, other].map(|it| self.lives[it].peer);
+            self.lives[other].first_frame.is_some()
+                && self.host.is_none_or(|host| peers.contains(&host))
+        };
+        if let Some(member) = self.running().filter(is_a_door).find(|&it| is_open_to(it)) {
+            let name = &self.peer_of(member).name;
+            return Some(("stuck", format!("was not in a match, though {name} was")));
+        }
+        let is_waiting = |peer: usize| {
+            self.latest_life(peer).is_some_and(|it| {
+                let founder = &self.lives[it];
+                founder.is_running()
+                    && founder.first_frame.is_none()
+                    && founder.source.is_none()
+                    && founder.refusals.is_empty()
+                    && self.running().all(|other| !self.has_moved_since(peer, other))
+            })
+        };
+        let mut founders = (0..self.peers.len()).filter(|&peer| self.peers[peer].is_founder());
+        (founders.all(is_waiting) && self.peer_of(life).is_founder())
+            .then(|| ("stuck", "had not started the match".to_owned()))
     }
 }

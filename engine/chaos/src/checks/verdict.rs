@@ -7,7 +7,10 @@ use lagstorm_rollback::Dump;
 use lagstorm_scenario::{Action, Scenario};
 
 use super::Referee;
-use crate::{DesyncReport, LinkReport, NodeStats, PeerReport, Run, RunReport, Violation};
+use crate::{
+    DesyncReport, DropReport, JoinReport, LinkReport, Outcome, PeerReport, ResyncReport, Run,
+    RunReport, Violation,
+};
 
 const MAX_SHOWN_VALUE_CHARS: usize = 60;
 
@@ -86,22 +89,55 @@ impl Referee {
         if scenario.expect.desync {
             !scenario.events.iter().any(|event| matches!(event.action, Action::CorruptState(_)))
         } else {
-            self.agreement.wrong_from(peer).is_some_and(|frame| frame >= first.frame)
+            self.left_reference_at.get(&peer).is_some_and(|&frame| frame >= first.frame)
         }
     }
 
-    fn peer_report(&self, peer: usize) -> PeerReport {
-        let figures = match self.at_duration.get(peer) {
-            Some(at_duration) => at_duration.report.clone(),
-            None => self.progress[peer].report(self.name(peer), 0, NodeStats::default()),
-        };
-        let dropped =
-            (0..self.peers.len()).filter(|&other| self.membership.has_dropped(peer, other));
-        PeerReport {
-            final_frame: self.finals.get(&peer).map_or(0, |(frame, _)| *frame),
-            final_checksum: self.finals.get(&peer).map(|(_, checksum)| checksum.to_string()),
-            dropped: dropped.map(|other| self.name(other).to_owned()).collect(),
-            ..figures
+    /// The figures of all of a peer's processes so far.
+    pub(super) fn figures(&self, peer: usize, now_micros: u64) -> PeerReport {
+        let mut report = PeerReport::new(&self.peers[peer]);
+        for life in self.lives_of[peer].iter().map(|&life| &self.lives[life]) {
+            life.progress.add_to(&mut report, now_micros);
+            report.add_node(life.stats);
+            report.restarts += u64::from(life.is_restart);
+            report.outcome = life.outcome;
         }
+        report
+    }
+
+    fn peer_report(&self, peer: usize) -> PeerReport {
+        let at_duration = self.at_duration.get(peer).map(|it| it.report.clone());
+        let mut report = at_duration.unwrap_or_else(|| self.figures(peer, 0));
+        let name = |peer: usize| self.name(peer).to_owned();
+        for life in self.lives_of[peer].iter().map(|&life| &self.lives[life]) {
+            for (other, seat) in life.seats.iter().enumerate() {
+                let drops =
+                    seat.cuts().map(|last_frame| DropReport { peer: name(other), last_frame });
+                report.drops.extend(drops);
+                let joins = seat.changes.iter().filter(|change| change.is_present);
+                let joins =
+                    joins.map(|join| JoinReport { peer: name(other), first_frame: join.from });
+                report.joins.extend(joins);
+            }
+            let resyncs = life.resyncs.iter();
+            report
+                .resyncs
+                .extend(resyncs.map(|&(from, frame)| ResyncReport { from: name(from), frame }));
+            report.outcome = life.outcome;
+        }
+        report.drops.sort_by_key(|drop| drop.last_frame);
+        report.joins.sort_by_key(|join| join.first_frame);
+        let is_dropped = |other: &String| report.drops.iter().any(|drop| drop.peer == *other);
+        report.dropped = (0..self.peers.len()).map(name).filter(is_dropped).collect();
+        if self
+            .latest_life(peer)
+            .is_some_and(|it| self.lives[it].is_running() && !self.has_begun(it))
+        {
+            report.outcome = Outcome::Waiting;
+        }
+        if let Some((frame, checksum)) = self.finals.get(&peer) {
+            (report.final_frame, report.final_checksum) = (*frame, Some(checksum.to_string()));
+        }
+        report
     }
 }

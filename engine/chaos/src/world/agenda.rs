@@ -13,6 +13,8 @@ pub(super) enum Happening {
     Heal,
     Start(usize),
     Arrival(Box<Datagram>),
+    /// The `junk` event with this index is due to send again.
+    Junk(usize),
     Wake(usize),
     /// The checks that look at the whole world are due.
     Audit,
@@ -23,7 +25,7 @@ impl Happening {
     fn rank(&self) -> u64 {
         match self {
             Self::Begin(_) | Self::End(_) | Self::Heal | Self::Start(_) => 0,
-            Self::Arrival(_) => 1,
+            Self::Arrival(_) | Self::Junk(_) => 1,
             Self::Wake(_) => 2,
             Self::Audit => 3,
         }
@@ -68,6 +70,10 @@ impl Agenda {
         self.added += 1;
         self.entries
             .push(Entry { key: (at_micros, happening.rank() << 62 | self.added), happening });
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
     }
 
     pub(super) fn next_micros(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! Every link direction, under the events that are in force.
 
-use lagstorm_link::{Conditions, Fate, Link, derive_seed};
+use lagstorm_link::{Conditions, Fate, Link, Loss, derive_seed};
 use lagstorm_scenario::{Action, Links, Scenario};
 
 use super::micros;
@@ -15,8 +15,10 @@ struct Path {
 
 pub(crate) struct Paths<'a> {
     scenario: &'a Scenario,
-    /// Every ordered pair of peers, by sender and then receiver.
+    /// Every ordered pair of peers that are not both spectators, by sender and then receiver.
     paths: Vec<Path>,
+    /// For every sender and receiver, their place in `paths`.
+    places: Vec<Option<u32>>,
     /// The events in force that change links, in the order that they began.
     active: Vec<usize>,
     least_delay_micros: u64,
@@ -43,18 +45,29 @@ fn apply(action: &Action, from: usize, to: usize, conditions: &mut Conditions) {
 
 impl<'a> Paths<'a> {
     pub(crate) fn new(scenario: &'a Scenario, seed: u64) -> Self {
-        let mut paths = Vec::new();
+        let (mut paths, mut places) = (Vec::new(), Vec::new());
         for (from, sender) in scenario.peers.iter().enumerate() {
             let sender_seed = derive_seed(seed, &format!("link/{}", sender.name));
-            for (to, receiver) in scenario.peers.iter().enumerate().filter(|(to, _)| *to != from) {
+            for (to, receiver) in scenario.peers.iter().enumerate() {
+                let is_linked = to != from && (sender.is_member() || receiver.is_member());
+                places.push(is_linked.then_some(paths.len() as u32));
+                if !is_linked {
+                    continue;
+                }
                 let before_events = scenario.conditions(from, to);
                 let link =
                     Link::new(derive_seed(sender_seed, &receiver.name), before_events.clone());
                 paths.push(Path { from, to, before_events, link });
             }
         }
-        let mut paths =
-            Self { scenario, paths, active: Vec::new(), least_delay_micros: 0, is_healed: false };
+        let mut paths = Self {
+            scenario,
+            paths,
+            places,
+            active: Vec::new(),
+            least_delay_micros: 0,
+            is_healed: false,
+        };
         paths.find_least_delay();
         paths
     }
@@ -108,8 +121,10 @@ impl<'a> Paths<'a> {
         at_micros: u64,
         bytes: usize,
     ) -> Option<Fate> {
-        let index = from * (self.scenario.peers.len() - 1) + to - usize::from(to > from);
-        (!self.is_healed).then(|| self.paths[index].link.send(at_micros, bytes))
+        let Some(place) = self.places[from * self.scenario.peers.len() + to] else {
+            return Some(Fate::Lost(Loss::Cut));
+        };
+        (!self.is_healed).then(|| self.paths[place as usize].link.send(at_micros, bytes))
     }
 
     pub(crate) fn reports(&self) -> Vec<LinkReport> {

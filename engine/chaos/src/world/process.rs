@@ -13,7 +13,7 @@ pub(super) struct Process {
     /// What the clock gains in each true microsecond.
     drift_nanos: f64,
     last_wake_micros: Option<u64>,
-    /// When the node has asked to wake; `None` before the process starts.
+    /// When the node has asked to wake; `None` while there is no process.
     wanted_micros: Option<u64>,
     /// The wake that is on the agenda. Any other there for this process is stale.
     pub(super) booked_micros: Option<u64>,
@@ -25,9 +25,9 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub(super) fn new(clock_seed: u64, drift_ppm: f64) -> Self {
+    pub(super) fn new(drift_ppm: f64) -> Self {
         Self {
-            origin_nanos: clock_seed % MAX_ORIGIN_NANOS,
+            origin_nanos: 0,
             drift_nanos: drift_ppm / 1000.0,
             last_wake_micros: None,
             wanted_micros: None,
@@ -43,8 +43,14 @@ impl Process {
         Time::from_nanos((self.origin_nanos + true_micros * 1000).saturating_add_signed(gained))
     }
 
-    pub(super) fn start(&mut self, first_wake_micros: u64) {
-        self.wanted_micros = Some(first_wake_micros);
+    pub(super) fn start(&mut self, clock_seed: u64, first_wake_micros: u64) {
+        self.origin_nanos = clock_seed % MAX_ORIGIN_NANOS;
+        (self.wanted_micros, self.last_wake_micros) = (Some(first_wake_micros), None);
+    }
+
+    /// A freeze or slowness is the machine's, and goes on for the next process.
+    pub(super) fn stop(&mut self) {
+        (self.wanted_micros, self.booked_micros) = (None, None);
     }
 
     /// Notes a wake at `now_micros`, in which the node asked for the next at `wanted` on its clock.

@@ -1,14 +1,21 @@
 //! The simulated hosts and their UDP sockets. This is the only module that uses `turmoil-net`.
 
 use std::collections::VecDeque;
+use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::task::{Context, Poll, Waker};
 
 use lagstorm_core::MAX_DATAGRAM_BYTES;
 use turmoil_net::shim::tokio::net::UdpSocket;
-use turmoil_net::{EnterGuard, HostId, Net, Packet, Transport};
+use turmoil_net::{EnterGuard, HostId, Net, Packet, Transport, UdpDatagram};
 
-const PORT: u16 = 7000;
+use crate::checks::Stamp;
+
+/// Each rebind takes the next port.
+const FIRST_PORT: u16 = 7000;
+
+/// In the same test range as the peers, and none of theirs.
+const STRANGER: Ipv4Addr = Ipv4Addr::new(198, 19, 0, 1);
 
 /// A socket buffer holds this many datagrams, about what Linux's default does of small ones.
 /// `turmoil-net` has no limit of its own.
@@ -26,20 +33,39 @@ pub(super) struct Datagram {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Label {
+pub(super) enum Label {
+    /// It is as this peer sent it.
+    Intact { from: usize, stamp: Stamp },
+    /// The network damaged it.
+    Damaged,
+    /// It was replayed, or is a stranger's.
+    Injected,
+}
+
+/// A datagram that is yet to meet its link.
+pub(super) struct Sent {
+    pub(super) datagram: Datagram,
     pub(super) from: usize,
-    pub(super) sent_at_micros: u64,
-    /// Counts up from 1 in the order of sending.
-    pub(super) number: u64,
-    pub(super) is_intact: bool,
+    pub(super) at_micros: u64,
 }
 
 impl Datagram {
-    pub(super) fn payload(&self) -> &[u8] {
+    fn udp(&self) -> &UdpDatagram {
         match &self.packet.payload {
-            Transport::Udp(udp) => &udp.payload,
+            Transport::Udp(udp) => udp,
             Transport::Tcp(_) => unreachable!("hosts have only UDP sockets"),
         }
+    }
+
+    pub(super) fn payload(&self) -> &[u8] {
+        &self.udp().payload
+    }
+
+    pub(super) fn from_stranger(to: usize, payload: Vec<u8>) -> Self {
+        let udp = UdpDatagram { src_port: FIRST_PORT, dst_port: 0, payload: payload.into() };
+        let (src, dst) = (STRANGER.into(), address_of(to).ip());
+        let packet = Packet { src, dst, ttl: 64, payload: Transport::Udp(udp) };
+        Self { packet, to, label: Label::Injected }
     }
 
     pub(super) fn flip_bit(&mut self, bit: usize) {
@@ -48,15 +74,17 @@ impl Datagram {
             bytes[bit / 8] ^= 1 << (bit % 8);
             udp.payload = bytes.into();
         }
-        self.label.is_intact = false;
+        self.label = Label::Damaged;
     }
 }
 
 struct Host {
     id: HostId,
     socket: Option<UdpSocket>,
-    /// One label for each datagram in the host's outbound queue, and in its socket buffer.
-    outbound: VecDeque<Label>,
+    /// The `socket_errors` events in force.
+    faults: u32,
+    /// An entry for each datagram in the host's outbound queue, and in its socket buffer.
+    outbound: VecDeque<(u64, Stamp)>,
     inbound: VecDeque<Label>,
 }
 
@@ -64,7 +92,6 @@ pub(crate) struct Sockets {
     hosts: Vec<Host>,
     addresses: Vec<SocketAddr>,
     net: EnterGuard,
-    sent: u64,
     oldest_outbound_micros: Option<u64>,
     drained: Vec<Packet>,
     buffer: Box<[u8; MAX_DATAGRAM_BYTES]>,
@@ -73,13 +100,15 @@ pub(crate) struct Sockets {
 /// In 198.18.0.0/15, which is set aside for network tests.
 fn address_of(host: usize) -> SocketAddr {
     let (subnet, last) = (host / HOSTS_PER_SUBNET, host % HOSTS_PER_SUBNET + 1);
-    (Ipv4Addr::new(198, 18, subnet as u8, last as u8), PORT).into()
+    (Ipv4Addr::new(198, 18, subnet as u8, last as u8), FIRST_PORT).into()
 }
 
 fn host_at(ip: IpAddr) -> Option<usize> {
     let IpAddr::V4(ip) = ip else { return None };
-    let [_, _, subnet, last] = ip.octets().map(usize::from);
-    Some(subnet * HOSTS_PER_SUBNET + last.checked_sub(1)?)
+    let [198, 18, subnet, last @ 1..=HOSTS_PER_SUBNET] = ip.octets().map(usize::from) else {
+        return None;
+    };
+    Some(subnet * HOSTS_PER_SUBNET + last - 1)
 }
 
 impl Sockets {
@@ -89,6 +118,7 @@ impl Sockets {
         let hosts = addresses.iter().map(|address| Host {
             id: net.add_host(address.ip()),
             socket: None,
+            faults: 0,
             outbound: VecDeque::new(),
             inbound: VecDeque::new(),
         });
@@ -96,7 +126,6 @@ impl Sockets {
             hosts: hosts.collect(),
             addresses,
             net: net.enter(),
-            sent: 0,
             oldest_outbound_micros: None,
             drained: Vec::new(),
             buffer: Box::new([0; MAX_DATAGRAM_BYTES]),
@@ -122,14 +151,49 @@ impl Sockets {
         self.hosts[host].socket.as_ref().expect("a process binds its socket before it runs")
     }
 
-    pub(crate) fn send(&mut self, now_micros: u64, from: usize, to: SocketAddr, payload: &[u8]) {
-        let is_other_peer = |host: usize| host != from && self.addresses.get(host) == Some(&to);
-        assert!(host_at(to.ip()).is_some_and(is_other_peer), "{to} is not another peer's address");
-        self.socket(from).try_send_to(payload, to).expect("the datagram's size was checked");
-        self.sent += 1;
-        let label = Label { from, sent_at_micros: now_micros, number: self.sent, is_intact: true };
-        self.hosts[from].outbound.push_back(label);
-        self.oldest_outbound_micros.get_or_insert(now_micros);
+    /// What waits in its buffer is lost.
+    pub(super) fn close(&mut self, host: usize) {
+        // A socket closes on whichever host is current.
+        self.net.set_current(self.hosts[host].id);
+        self.hosts[host].socket = None;
+        self.hosts[host].inbound.clear();
+    }
+
+    pub(super) fn rebind(&mut self, host: usize) {
+        let port = self.addresses[host].port() + 1;
+        self.addresses[host].set_port(port);
+        if self.hosts[host].socket.is_some() {
+            self.close(host);
+            self.bind(host);
+        }
+    }
+
+    pub(super) fn set_errors(&mut self, host: usize, begins: bool) {
+        let faults = &mut self.hosts[host].faults;
+        *faults = if begins { *faults + 1 } else { *faults - 1 };
+    }
+
+    pub(super) fn heal(&mut self) {
+        self.hosts.iter_mut().for_each(|host| host.faults = 0);
+    }
+
+    pub(crate) fn send(
+        &mut self,
+        now_micros: u64,
+        from: usize,
+        to: SocketAddr,
+        payload: &[u8],
+        stamp: Stamp,
+    ) -> io::Result<()> {
+        if self.hosts[from].faults > 0 {
+            return Err(io::ErrorKind::NetworkUnreachable.into());
+        }
+        if host_at(to.ip()).is_some_and(|host| host != from && host < self.hosts.len()) {
+            self.socket(from).try_send_to(payload, to)?;
+            self.hosts[from].outbound.push_back((now_micros, stamp));
+            self.oldest_outbound_micros.get_or_insert(now_micros);
+        }
+        Ok(())
     }
 
     /// When the oldest datagram that has not been drained was sent.
@@ -138,22 +202,35 @@ impl Sockets {
     }
 
     /// Takes every host's sent datagrams. It visits every host, so it is called as seldom as can be.
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = Datagram> {
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = Sent> {
         self.oldest_outbound_micros = None;
         self.net.egress_all(&mut self.drained);
         self.drained.drain(..).map(|packet| {
             let [from, to] =
                 [packet.src, packet.dst].map(|ip| host_at(ip).expect("checked on send"));
-            let label = self.hosts[from].outbound.pop_front().expect("every send leaves a label");
-            Datagram { packet, to, label }
+            let (at_micros, stamp) =
+                self.hosts[from].outbound.pop_front().expect("every send leaves an entry");
+            let label = Label::Intact { from, stamp };
+            Sent { datagram: Datagram { packet, to, label }, from, at_micros }
         })
     }
 
-    /// Gives `false` if the socket buffer was full.
+    /// Whether a socket is open at the datagram's address. An injected one is aimed there first.
+    pub(super) fn accepts(&self, datagram: &mut Datagram) -> bool {
+        let port = self.addresses[datagram.to].port();
+        if let (Label::Injected, Transport::Udp(udp)) =
+            (datagram.label, &mut datagram.packet.payload)
+        {
+            udp.dst_port = port;
+        }
+        self.hosts[datagram.to].socket.is_some() && datagram.udp().dst_port == port
+    }
+
+    /// Takes a datagram that it [accepts](Self::accepts). Gives `false` if the socket buffer was full.
     pub(super) fn deliver(&mut self, datagram: Datagram) -> bool {
         let host = &mut self.hosts[datagram.to];
         let has_room = host.inbound.len() < SOCKET_BUFFER_DATAGRAMS;
-        if has_room && host.socket.is_some() {
+        if has_room {
             host.inbound.push_back(datagram.label);
             self.net.deliver(datagram.packet);
         }
@@ -170,12 +247,8 @@ impl Sockets {
     }
 }
 
-/// A socket closes on whichever host is current, so each needs its own made current first.
 impl Drop for Sockets {
     fn drop(&mut self) {
-        for host in &mut self.hosts {
-            self.net.set_current(host.id);
-            host.socket = None;
-        }
+        (0..self.hosts.len()).for_each(|host| self.close(host));
     }
 }

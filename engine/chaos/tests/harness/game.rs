@@ -10,6 +10,7 @@ pub struct State {
     pub mix: u32,
 }
 
+#[derive(Default)]
 pub struct Mixer {
     state: State,
     panics_at: Option<u64>,

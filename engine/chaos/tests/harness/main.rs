@@ -4,7 +4,10 @@
 
 mod expectations;
 mod game;
+mod lifecycles;
 mod networks;
 mod own_checksum;
+mod puppet;
 mod world;
 mod wrong_nodes;
+mod wrong_sessions;

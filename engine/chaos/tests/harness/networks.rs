@@ -1,5 +1,6 @@
 //! Under any generated network, confirmed states converge on the reference.
 
+use lagstorm_chaos::Outcome;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
@@ -62,7 +63,7 @@ proptest! {
         let yaml = format!("duration: 8s\nseed: {seed}\npeers: [{peers}]\nnetwork: {network}\nevents: [{events}]");
         let report = run(&yaml);
         prop_assert_eq!(violations(&report), [""; 0], "{}", yaml);
-        for a in report.peers.iter().filter(|a| a.final_frame > 0 || !events.contains("freeze")) {
+        for a in report.peers.iter().filter(|a| a.outcome != Outcome::Hung) {
             prop_assert!(a.final_checksum.is_some());
             for b in report.peers.iter().filter(|b| !a.dropped.contains(&b.name)) {
                 prop_assert_eq!((a.final_frame, &a.final_checksum), (b.final_frame, &b.final_checksum));

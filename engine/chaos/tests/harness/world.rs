@@ -255,7 +255,7 @@ fn progress_adds_up_to_the_time_simulated() {
 /// The format cannot depend on the engine, so it states the engine's limits again.
 #[test]
 fn the_formats_limits_are_the_engines() {
-    use lagstorm_rollback::{MAX_INPUT_DELAY, MAX_PLAYERS, MAX_PREDICTION, MAX_TICK_RATE};
+    use lagstorm_rollback::*;
     let reads = |yaml: String| {
         lagstorm_scenario::Scenario::parse("a".as_ref(), yaml.as_bytes(), catalog().games()).is_ok()
     };
@@ -264,7 +264,11 @@ fn the_formats_limits_are_the_engines() {
         ("tick_rate:", MAX_TICK_RATE),
         ("session:\n  input_delay:", MAX_INPUT_DELAY),
         ("session:\n  max_prediction:", MAX_PREDICTION),
+        ("session:\n  save_interval:", MAX_SAVE_INTERVAL),
+        ("session:\n  spectator_delay:", MAX_SPECTATOR_DELAY),
     ] {
         assert!(reads(format!("{key} {limit}")) && !reads(format!("{key} {}", limit + 1)), "{key}");
     }
+    let watched = |count| format!("peers: [p1{}]", ", {role: spectator}".repeat(count));
+    assert!(reads(watched(MAX_SPECTATORS)) && !reads(watched(MAX_SPECTATORS + 1)));
 }

@@ -72,8 +72,8 @@ impl Lockstep {
             Flaw::DropsWithoutCause => host.report_drop(other, Frame::new(self.frame)),
             Flaw::CutsAConfirmedFrame => host.report_drop(other, Frame::new(5)),
             Flaw::RunsAhead => host.advance(&Step::new(Frame::new(self.frame + 9), &inputs)),
-            Flaw::SendsAHugeDatagram => host.send(self.other, &[0; 1201]),
-            Flaw::Floods => (0..200).for_each(|_| host.send(self.other, &[])),
+            Flaw::SendsAHugeDatagram => host.send(self.other, &[0; 1201]).unwrap(),
+            Flaw::Floods => (0..200).for_each(|_| host.send(self.other, &[]).unwrap()),
             _ => {}
         }
     }
@@ -91,7 +91,7 @@ impl Node<Mixer> for Lockstep {
         if self.inputs[self.me].len() as u64 == self.frame {
             let press = host.press(PlayerId::new(self.me as u16));
             self.inputs[self.me].push(press);
-            host.send(self.other, &[press]);
+            host.send(self.other, &[press])?;
         }
         if self.inputs[1 - self.me].len() as u64 > self.frame && !self.has(Flaw::Freezes) {
             self.play_frame(host);

@@ -1,18 +1,18 @@
 //! `lagstorm run`.
 
-use std::io;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use lagstorm_chaos::{Catalog, Report, Run, RunReport, run_campaign};
+use lagstorm_chaos::{Catalog, Report, RunReport, run_campaign};
 use lagstorm_report::{counted, failures, results_table, summary};
 use lagstorm_scenario::Scenario;
 
 use super::{Refusal, Verdict};
 use crate::args::{Keep, RunArgs};
-use crate::out_dir::{DUMP_PREFIX, OutDir, SCENARIO_COPY, Slugs, run_folder};
+use crate::kept;
+use crate::out_dir::{OutDir, Slugs, run_folder};
 use crate::sources::{self, Source};
 use crate::terminal::Terminal;
 
@@ -42,7 +42,9 @@ pub(crate) fn run(
             return Ok(run.report);
         }
         let folder = run_folder(&slugs[index], run.report.seed);
-        keep_files(&out_dir, &folder, &sources[index], run)
+        let mut report = kept::write_evidence(&out_dir, &folder, &sources[index], run)?;
+        kept::write_replays(&out_dir, &folder, catalog, &scenarios[index], &mut report)?;
+        Ok(report)
     })?;
     drop(progress);
     let elapsed = started.elapsed();
@@ -61,24 +63,6 @@ fn progress_bar(simulated: Duration, runs: u64) -> ProgressBar {
     (ProgressBar::new(simulated.as_millis() as u64).with_style(style))
         .with_message(counted(runs as usize, "run"))
         .with_finish(ProgressFinish::AndClear)
-}
-
-fn keep_files(out_dir: &OutDir, folder: &str, source: &Source, run: Run) -> io::Result<RunReport> {
-    let Run { mut report, dumps, .. } = run;
-    out_dir.remove_dumps(folder)?;
-    let copy = format!("{folder}/{SCENARIO_COPY}");
-    out_dir.write_bytes(&copy, &source.bytes)?;
-    report.files.insert("scenario".to_owned(), copy);
-    for (desync, dumps) in report.desyncs.iter_mut().zip(dumps) {
-        let mut writers = Slugs::default();
-        for dump in dumps {
-            let writer = writers.claim(&dump.peers[0].name);
-            let path = format!("{folder}/{DUMP_PREFIX}{}-{writer}.json", desync.frame);
-            out_dir.write_json(&path, &dump)?;
-            desync.dump.get_or_insert(path);
-        }
-    }
-    Ok(report)
 }
 
 /// The table, and then each failure.

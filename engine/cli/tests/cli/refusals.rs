@@ -59,7 +59,7 @@ fn names() {
         b"peers: [ann, Ann]",
         b"expect: {reached: [full-window]}",
         b"mode: authority",
-        b"events: [{at: 1s, crash: p1}]",
+        b"peers: [a, {role: observer}]",
         b"\"\\e[2Jx\": 1",
     ]);
     assert_snapshot("refusals-of-names", &text);
@@ -90,6 +90,29 @@ fn structure() {
         b"peers: [solo]",
     ]);
     assert_snapshot("refusals-of-structure", &text);
+}
+
+#[test]
+fn sessions() {
+    let text = refusals(&[
+        b"peers: [{role: host}, a, {role: host}]",
+        b"peers: [a, {role: spectator, players: 2}]",
+        b"peers: [a, {role: host, open: true}]",
+        b"peers: [{role: host}, {open: true}]",
+        b"session: {input_delay: atuo}",
+        b"session: {save_interval: 0}",
+        b"events: [{at: 5s, restart: p2}]",
+        b"events:\n  - {at: 9s, leave: p2}\n  - {at: 5s, crash: p2}",
+        b"events:\n  - {at: 5s, crash: p2}\n  - {at: 9s, corrupt_state: p2}",
+        b"peers: [a, {start: 9s}]\nevents: [{at: 5s, crash: p2}]",
+        b"events: [{at: 5s, for: 1s, crash: p2}]",
+        b"events: [{at: 5s, session: {peer: p1, checksum: sha256}}]",
+        b"events: [{at: 5s, session: {peer: p1}}]",
+        b"peers: [a, {role: host}]\nevents: [{at: 5s, session: {peer: p2, input_delay: 1}}]",
+        b"events: [{at: 5s, for: 1s, replay_packets: {peer: p1, age: 10s}}]",
+        b"peers: [a, {role: spectator}]\nexpect: {disconnected: [a, p2]}",
+    ]);
+    assert_snapshot("refusals-of-sessions", &text);
 }
 
 #[test]

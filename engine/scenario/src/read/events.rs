@@ -5,25 +5,43 @@ use std::time::Duration;
 use super::fields::{Field, Fields};
 use super::links::{self, SELECTORS};
 use super::peers::{reference, references};
-use super::{moment, tick_rate};
+use super::{lifecycles, moment, positive_duration, session, tick_rate};
 use crate::error::Problem;
 use crate::{Action, Event, Links, Peer, PeerRef, units};
 
 const MAX_EVENTS: usize = 10_000;
 
-const ACTIONS: &[&str] = &["network", "partition", "cut", "freeze", "slow", "corrupt_state"];
-const RESERVED: &[&str] =
-    &["socket_errors", "crash", "leave", "restart", "rebind", "session", "replay_packets", "junk"];
+const ACTIONS: &[&str] = &[
+    "network",
+    "partition",
+    "cut",
+    "freeze",
+    "slow",
+    "socket_errors",
+    "crash",
+    "leave",
+    "restart",
+    "rebind",
+    "session",
+    "corrupt_state",
+    "replay_packets",
+    "junk",
+];
+const MOMENTARY: &[&str] = &["crash", "leave", "restart", "rebind", "corrupt_state"];
 
 pub(super) fn read(list: Field, peers: &[Peer], duration: Duration) -> Result<Vec<Event>, Problem> {
     if let Some(extra) = list.items().nth(MAX_EVENTS) {
         return Err(extra.problem("this is over the limit of 10,000 events"));
     }
-    list.items().map(|item| event(Field { key: "an event", ..item }, peers, duration)).collect()
+    let items: Vec<Field> = list.items().map(|item| Field { key: "an event", ..item }).collect();
+    let events = items.iter().map(|&item| event(item, peers, duration));
+    let events = events.collect::<Result<Vec<_>, _>>()?;
+    lifecycles::check(&events, peers).map_err(|(index, cause)| items[index].problem(cause))?;
+    Ok(events)
 }
 
 fn event(item: Field, peers: &[Peer], duration: Duration) -> Result<Event, Problem> {
-    let fields = item.fields(&[&["at", "for"], ACTIONS, SELECTORS], RESERVED)?;
+    let fields = item.fields(&[&["at", "for"], ACTIONS, SELECTORS], &[])?;
     let at = moment(fields.require("at")?, duration)?;
     let action = match &fields.present(ACTIONS)[..] {
         [(key, _)] => action(fields.require(key)?, &fields, peers)?,
@@ -33,10 +51,18 @@ fn event(item: Field, peers: &[Peer], duration: Duration) -> Result<Event, Probl
             return Err(Problem::new(place.clone(), message));
         }
     };
-    if let (Action::CorruptState(_), Some(lasts)) = (&action, fields.get("for")) {
-        return Err(lasts.problem("`corrupt_state` happens once, and does not last"));
+    if let (Some((key, _)), Some(lasts)) = (fields.present(MOMENTARY).first(), fields.get("for")) {
+        return Err(lasts.problem(format!("`{key}` happens once, and does not last")));
     }
-    Ok(Event { at, lasts: fields.parse("for", units::duration)?, action })
+    let lasts = fields.parse("for", units::duration)?;
+    let end = lasts.map_or(duration, |lasts| duration.min(at + lasts));
+    if let Action::ReplayPackets { age, .. } = action
+        && age >= end
+    {
+        let cause = format!("no packet is {age:?} old before this event ends, at {end:?}");
+        return Err(fields.require("replay_packets")?.problem(cause));
+    }
+    Ok(Event { at, lasts, action })
 }
 
 fn action(field: Field, event: &Fields, peers: &[Peer]) -> Result<Action, Problem> {
@@ -70,6 +96,18 @@ fn action(field: Field, event: &Fields, peers: &[Peer]) -> Result<Action, Proble
             Action::Slow { peer, tick_rate: tick_rate(fields.require("tick_rate")?)? }
         }
         "corrupt_state" => Action::CorruptState(reference(field, peers)?),
+        "socket_errors" => Action::SocketErrors(reference(field, peers)?),
+        "crash" => Action::Crash(reference(field, peers)?),
+        "leave" => Action::Leave(reference(field, peers)?),
+        "restart" => Action::Restart(reference(field, peers)?),
+        "rebind" => Action::Rebind(reference(field, peers)?),
+        "session" => session::change(field, peers)?,
+        "replay_packets" => {
+            let fields = field.fields(&[&["peer", "age"]], &[])?;
+            let peer = reference(fields.require("peer")?, peers)?;
+            Action::ReplayPackets { peer, age: positive_duration(fields.require("age")?)? }
+        }
+        "junk" => Action::Junk(reference(field, peers)?),
         other => unreachable!("`{other}` is not among `ACTIONS`"),
     })
 }

@@ -27,10 +27,17 @@ pub(super) fn read(field: Field, peers: &[Peer]) -> Result<Expectations, Problem
         playing if playing.is_empty() => Err(list.problem("needs at least one peer")),
         playing => Ok(playing),
     };
+    let disconnected = |list: Field| {
+        let named = named_peers(list)?;
+        match list.items().zip(&named).find(|(_, peer)| !peers[peer.index].is_member()) {
+            Some((item, _)) => Err(item.problem("a spectator is never dropped")),
+            None => Ok(named),
+        }
+    };
     let situations = |list: Field| list.items().map(Field::named).collect();
     Ok(Expectations {
         desync: fields.parse("desync", units::flag)?.unwrap_or(false),
-        disconnected: fields.read("disconnected", named_peers)?,
+        disconnected: fields.read("disconnected", disconnected)?,
         refused: fields.read("refused", named_peers)?.unwrap_or_default(),
         playing: fields.read("playing", playing)?,
         min_frames: fields.read("min_frames", |field| frames(field, u64::MAX))?,

@@ -3,8 +3,10 @@
 mod events;
 mod expect;
 mod fields;
+mod lifecycles;
 mod links;
 mod peers;
+mod session;
 
 use std::time::Duration;
 
@@ -17,6 +19,7 @@ use crate::{GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
 const FORMAT: u32 = 1;
 const MAX_TICK_RATE: u64 = 1000;
 const MAX_NAME_CHARS: usize = 200;
+const FRAME_UNITS: &[&str] = &["frames", "frame", "f"];
 
 const KEYS: &[&str] = &[
     "name",
@@ -146,5 +149,5 @@ fn tick_rate(field: Field) -> Result<u32, Problem> {
 }
 
 fn frames(field: Field, max: u64) -> Result<u64, Problem> {
-    field.parse(|text| units::whole(text, 0..=max, &["frames", "frame", "f"]))
+    field.parse(|text| units::whole(text, 0..=max, FRAME_UNITS))
 }

@@ -1,0 +1,120 @@
+//! What a process takes from another, a state or frames, must be what that one had confirmed.
+
+use lagstorm_scenario::{OnDesync, Situation};
+
+use super::Referee;
+use super::agreement::Entry;
+
+/// A process takes `donor`'s state at `frame`.
+#[derive(Clone, Copy)]
+pub(crate) struct Adoption {
+    pub(crate) life: usize,
+    pub(crate) donor: usize,
+    pub(crate) frame: u64,
+    /// It keeps its confirmed frames and plays them again. Otherwise it goes on from `frame`.
+    pub(crate) is_resync: bool,
+}
+
+impl Referee {
+    /// `state` is the state's hash. Gives whether it is known to be the donor's.
+    pub(super) fn handle_adoption(&mut self, adoption: Adoption, state: u64) -> bool {
+        let Adoption { life, donor, frame, is_resync } = adoption;
+        if let Some(what) = self.misplaced(adoption) {
+            self.violate(life, "causeless-adoption", what);
+        }
+        let own = self.agreement.entry(self.lives[life].book, frame).filter(|_| is_resync);
+        let books = || self.agreement.books.iter().filter(|it| self.lives[it.life].peer == donor);
+        let donated = books().rev().find_map(|book| {
+            let entry = *book.entries.get(frame)?;
+            let is_same_match = own.is_none_or(|own| own.history == entry.history);
+            (entry.state == Some(state) && is_same_match).then_some((entry, book.wrong_from))
+        });
+        if donated.is_none() && !books().any(|book| book.entries.has_forgotten(frame)) {
+            let donor = self.name(donor).to_owned();
+            let what =
+                format_args!("adopted a state that {donor} had not confirmed at frame {frame}");
+            self.violate(life, "wrong-adoption", what);
+        }
+
+        let (entry, wrong_from) = donated.unwrap_or((own.unwrap_or_default(), None));
+        let book = self.agreement.open_book(life, self.player_bits(self.lives[life].peer), frame);
+        self.agreement.books[book].wrong_from = wrong_from.filter(|&first| first <= frame);
+        let adopter = &mut self.lives[life];
+        adopter.book = book;
+        adopter.progress.adopt(frame, is_resync);
+        adopter.unsettled_through = adopter.unsettled_through.max(adopter.progress.confirmed);
+        if is_resync {
+            adopter.resyncs.push((donor, frame));
+            self.reached.insert(Situation::Resynced);
+        } else {
+            adopter.source.get_or_insert(donor);
+            adopter.late_frames.clear();
+            self.follow_seats(life, frame, entry);
+            self.reach_if(true, Situation::StateTransfer);
+        }
+        self.record(life, frame, Entry { state: Some(state), ..entry });
+        donated.is_some()
+    }
+
+    /// Why this process had no business adopting a state, if it had none.
+    fn misplaced(&self, Adoption { life, donor, frame, is_resync }: Adoption) -> Option<String> {
+        let (adopter, name) = (&self.lives[life], self.name(donor));
+        let confirmed = adopter.progress.confirmed;
+        let differs = |&(ours, _): &(usize, usize)| ours == adopter.book;
+        let why = if !is_resync {
+            let has_played = adopter.first_frame.is_some_and(|first| confirmed.max(frame) >= first);
+            has_played.then_some("in place of frames that it played itself")?
+        } else if self.peer_of(life).session.on_desync != OnDesync::Resync {
+            "though desyncs are only to be reported"
+        } else if frame > confirmed {
+            "before confirming that frame"
+        } else if !self.agreement.differences.keys().any(differs) {
+            "though its own differed from nobody's"
+        } else {
+            let is_hosted = adopter.first_frame.is_some() && self.host.is_some();
+            (is_hosted && self.host != Some(donor)).then_some("though the host's wins")?
+        };
+        Some(format!("adopted {name}'s state at frame {frame}, {why}"))
+    }
+
+    pub(crate) fn handle_veto(&mut self, life: usize) {
+        self.lives[life].has_vetoed = true;
+    }
+
+    /// A follower is not told of every drop and join, so its view is that of the frames that it plays.
+    pub(super) fn follow_seats(&mut self, life: usize, frame: u64, entry: Entry) {
+        for peer in 0..self.peers.len() {
+            let Some(players @ 1..) = self.player_bits(peer) else { continue };
+            let seat = &mut self.lives[life].seats[peer];
+            seat.advance_to(frame);
+            seat.is_present = entry.absent & players == 0;
+        }
+    }
+
+    /// Checks a spectator's frame. `holders` are the players who have confirmed it too.
+    pub(super) fn check_watched(
+        &mut self,
+        life: usize,
+        frame: u64,
+        entry: Entry,
+        holders: Option<u64>,
+    ) -> Result<(), String> {
+        let is_too_old = || self.agreement.has_forgotten(frame);
+        let Some(holders) = holders else {
+            let what = "with inputs that no member had confirmed";
+            return if is_too_old() { Ok(()) } else { Err(what.to_owned()) };
+        };
+        let is_cut_later = |peer: usize| {
+            self.lives.iter().flat_map(|it| it.seats[peer].cuts()).any(|cut| cut >= frame)
+        };
+        let lacks = |&peer: &usize| {
+            self.player_bits(peer).is_some_and(|players| players & !entry.absent & !holders != 0)
+                && !is_cut_later(peer)
+        };
+        if let Some(player) = (0..self.peers.len()).find(lacks).filter(|_| !is_too_old()) {
+            let what = format!("confirmed frame {frame} before {} had it", self.name(player));
+            self.violate(life, "spectator-ahead", what);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! Every drop has a cause.
+
+use super::Referee;
+use super::life::Life;
+use crate::Outcome;
+
+impl Referee {
+    pub(super) fn check_drop_cause(&mut self, life: usize, other: usize) {
+        if self.may_drop(life, other) {
+            return;
+        }
+        let name = self.name(other);
+        let estranged = self.occupants(life, other).find(|&it| self.are_estranged(life, it));
+        let what = match (self.decider(life, other), estranged.and_then(|it| self.bridge(life, it)))
+        {
+            (Some(_), _) => format!("dropped {name}, though the host had no cause to"),
+            (None, Some(bridge)) => {
+                format!(
+                    "dropped {name}, though {} was in touch with both",
+                    self.peer_of(bridge).name
+                )
+            }
+            (None, None) => {
+                let timeout = self.peer_of(life).session.disconnect_timeout;
+                let silence = self.silence(life, other);
+                format!("dropped {name} after {silence:.1?} of silence, not {timeout:?}")
+            }
+        };
+        self.violate(life, "causeless-drop", what);
+    }
+
+    /// The host, if this drop is its to decide.
+    fn decider(&self, life: usize, other: usize) -> Option<usize> {
+        self.host.filter(|&host| host != other && host != self.lives[life].peer)
+    }
+
+    fn may_drop(&self, life: usize, other: usize) -> bool {
+        if let Some(host) = self.decider(life, other) {
+            let host_drops = |it: usize| {
+                self.lives[it].seats[other].cuts().count() > self.cuts_in_common(life, it, other)
+                    || self.may_drop(it, other)
+            };
+            return !self.lives[life].counts(host)
+                || self.may_drop(life, host)
+                || self.occupants(life, host).any(host_drops);
+        }
+        self.occupants(life, other).any(|it| {
+            self.lives[it].outcome == Outcome::Left
+                || self.latest_life(other) != Some(it)
+                || self.has_dropped(it, self.lives[life].peer)
+                || self.are_estranged(life, it) && self.bridge(life, it).is_none()
+                || have_split(&self.lives[life], &self.lives[it])
+        })
+    }
+
+    /// The drops of `peer` by `host` that `life` has followed already, or that came before its time.
+    fn cuts_in_common(&self, life: usize, host: usize, peer: usize) -> usize {
+        let (ours, offset) = (&self.lives[life].seats[peer], self.lives[life].frame_offset());
+        let theirs = self.lives[host].seats[peer].cuts();
+        theirs.filter(|&cut| cut < offset || ours.cuts().any(|own| own == cut)).count()
+    }
+
+    /// The processes that `life` may mean by `peer`. That is one, unless several began alike or
+    /// `life` came too late to see it join.
+    fn occupants(&self, life: usize, peer: usize) -> impl Iterator<Item = usize> {
+        let viewer = &self.lives[life];
+        let joined = viewer.seats[peer].changes.iter().rfind(|change| change.is_present);
+        let since = joined.map(|change| change.from).or(viewer.first_frame.filter(|&it| it == 1));
+        self.lives_of[peer].iter().copied().filter(move |&it| {
+            self.lives[it].first_frame.zip(since).is_none_or(|(first, since)| first == since)
+        })
+    }
+
+    /// A member that is in touch with both of two processes, and so can pass their inputs on.
+    fn bridge(&self, a: usize, b: usize) -> Option<usize> {
+        let is_in_touch = |third: usize, end: usize| {
+            self.are_together(third, end) && !self.are_estranged(third, end)
+        };
+        let mut thirds = self.running().filter(|&it| it != a && it != b && self.host.is_none());
+        thirds.find(|&it| self.peer_of(it).is_member() && is_in_touch(it, a) && is_in_touch(it, b))
+    }
+}
+
+/// Whether one has decided a drop or join that the other can no longer agree with.
+fn have_split(a: &Life, b: &Life) -> bool {
+    let contradicts = |one: &Life, other: &Life| {
+        let mut seats = one.seats.iter().zip(&other.seats);
+        seats.any(|(ours, theirs)| {
+            let unshared = |own: &[_], other: &[_]| {
+                own.iter().rfind(|change| !other.contains(*change)).copied()
+            };
+            let Some(super::membership::Change { from, .. }) =
+                unshared(&ours.changes, &theirs.changes)
+            else {
+                return false;
+            };
+            let is_past = other.progress.confirmed >= from;
+            from > other.frame_offset()
+                && (is_past || unshared(&theirs.changes, &ours.changes).is_some())
+        })
+    };
+    contradicts(a, b) || contradicts(b, a)
+}

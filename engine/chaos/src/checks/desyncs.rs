@@ -1,0 +1,108 @@
+//! A desync is raised if, and only if, two peers that compare confirm different states.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lagstorm_rollback::Dump;
+use lagstorm_scenario::Situation;
+
+use super::Referee;
+use super::agreement::Difference;
+use crate::DesyncReport;
+
+/// The dumps of the first two processes that reported one frame, each with its writer's book.
+pub(super) struct Evidence {
+    ends: BTreeSet<usize>,
+    dumps: Vec<(usize, Dump)>,
+}
+
+impl Referee {
+    /// Where any of `life`'s books differs from any of `other`'s.
+    fn differences(
+        &self,
+        life: usize,
+        other: usize,
+    ) -> impl Iterator<Item = ((usize, usize), Difference)> {
+        let owner = |book: usize| self.agreement.books[book].life;
+        (self.agreement.differences.iter().map(|(&pair, &difference)| (pair, difference))).filter(
+            move |&((ours, theirs), _)| {
+                owner(ours) == life && self.lives[owner(theirs)].peer == other
+            },
+        )
+    }
+
+    pub(super) fn has_raised(&self, life: usize, other: usize) -> bool {
+        self.differences(life, other).any(|(_, difference)| difference.is_raised)
+    }
+
+    /// The first frame at which two processes' present lines of states differ.
+    pub(super) fn first_difference(&self, life: usize, other: usize) -> Option<u64> {
+        let pair = (self.lives[life].book, self.lives[other].book);
+        self.agreement.differences.get(&pair).map(|difference| difference.first_frame)
+    }
+
+    pub(crate) fn handle_desync(&mut self, life: usize, other: usize) {
+        self.reached.insert(Situation::Desync);
+        let unraised = self.differences(life, other).filter(|(_, it)| !it.is_raised);
+        if let Some((pair, _)) = unraised.max_by_key(|(pair, _)| *pair) {
+            self.agreement.differences.entry(pair).and_modify(|it| it.is_raised = true);
+        } else {
+            let other = self.name(other);
+            let what = format!("raised a desync with {other}, though their confirmed states agree");
+            self.violate(life, "false-desync", what);
+        }
+    }
+
+    pub(crate) fn handle_dump(&mut self, life: usize, other: usize, dump: Dump) {
+        let claimed = dump.frame.get();
+        let nearest = self.differences(life, other).min_by_key(|(_, it)| {
+            (it.first_frame > claimed, it.first_frame.abs_diff(claimed), !it.is_raised)
+        });
+        let Some(((ours, theirs), Difference { first_frame: frame, .. })) = nearest else { return };
+        // One that came with an adopted state is older than the adopter can tell.
+        let is_inherited =
+            [ours, theirs].iter().any(|&book| self.agreement.books[book].first_frame == frame);
+        if claimed < frame || (claimed > frame && dump.frame_is_exact && !is_inherited) {
+            let other = self.name(other);
+            let what = format!("named frame {claimed}, but first differs from {other} at {frame}");
+            self.violate(life, "wrong-dump", what);
+        }
+        let ends = BTreeSet::from([ours, theirs]);
+        let fresh = || Evidence { ends: ends.clone(), dumps: Vec::new() };
+        let evidence = self.evidence.entry(frame).or_insert_with(fresh);
+        let lacks_diff = evidence.dumps.iter().all(|(_, kept)| kept.diff.is_empty());
+        if evidence.ends != ends && lacks_diff && !dump.diff.is_empty() {
+            *evidence = fresh();
+        }
+        if evidence.ends == ends && evidence.dumps.iter().all(|(writer, _)| *writer != ours) {
+            evidence.dumps.push((ours, dump));
+        }
+    }
+
+    /// The raised desyncs by frame, each with its dumps.
+    pub(super) fn take_desyncs(&mut self) -> Vec<(DesyncReport, Vec<Dump>)> {
+        let mut involved: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
+        for (&pair, difference) in self.agreement.differences.iter().filter(|(_, it)| it.is_raised)
+        {
+            involved.entry(difference.first_frame).or_default().extend(<[usize; 2]>::from(pair));
+        }
+        let mut evidence = std::mem::take(&mut self.evidence);
+        let desync = |(frame, involved): (u64, BTreeSet<usize>)| {
+            let books = &self.agreement.books;
+            let is_wrong = |book: usize| books[book].wrong_from.is_some_and(|it| it <= frame);
+            let peer = |book: usize| self.lives[books[book].life].peer;
+            let mut dumps = evidence.remove(&frame).map_or(Vec::new(), |evidence| evidence.dumps);
+            dumps.sort_by_key(|&(by, ref dump)| (dump.diff.is_empty(), !is_wrong(by), peer(by)));
+            let fields = dumps.first().into_iter().flat_map(|(_, dump)| dump.fields());
+            let wrong: BTreeSet<usize> =
+                involved.into_iter().filter(|&book| is_wrong(book)).map(peer).collect();
+            let report = DesyncReport {
+                frame,
+                peers: wrong.into_iter().map(|peer| self.name(peer).to_owned()).collect(),
+                fields: fields.map(str::to_owned).collect(),
+                dump: None,
+            };
+            (report, dumps.into_iter().map(|(_, dump)| dump).collect())
+        };
+        involved.into_iter().map(desync).collect()
+    }
+}

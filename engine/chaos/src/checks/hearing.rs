@@ -1,0 +1,93 @@
+//! Which process has read whose datagrams, and who has gone a whole timeout without any.
+
+use lagstorm_core::Time;
+use lagstorm_scenario::Situation;
+
+use super::Referee;
+
+/// A silence can still explain a drop until the listener has confirmed this many frames more. That
+/// is more than the widest windows and delays let it have held when the silence ended.
+const LAPSE_FRAMES: u64 = 480;
+
+/// What the harness knows of a datagram's sending.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Stamp {
+    /// Counts up from 1 in the order of sending.
+    number: u64,
+    /// The last frame that the sender had an input for.
+    inputs_through: u64,
+}
+
+/// What one process has read from one peer.
+#[derive(Clone, Default)]
+pub(super) struct Hearing {
+    newest: Stamp,
+    /// By the reader's clock.
+    heard_at: Time,
+    /// The reader's newest frame when a silence as long as its timeout last ended.
+    lapsed_at_frame: Option<u64>,
+}
+
+impl Referee {
+    pub(crate) fn stamp(&mut self, life: usize) -> Stamp {
+        self.datagrams_sent += 1;
+        let sender = &self.lives[life];
+        let inputs_through = sender.frame_offset() + sender.delay.filled_through;
+        Stamp { number: self.datagrams_sent, inputs_through }
+    }
+
+    /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
+    pub(crate) fn hear(&mut self, life: usize, from: usize, stamp: Stamp, local_now: Time) {
+        if stamp.number <= self.lives[life].hearing[from].newest.number {
+            return;
+        }
+        let has_lapsed = self.is_timed_out(life, from);
+        let reader = &mut self.lives[life];
+        let hearing = &mut reader.hearing[from];
+        (hearing.newest, hearing.heard_at) = (stamp, local_now);
+        if has_lapsed && reader.first_frame.is_some() {
+            hearing.lapsed_at_frame = Some(reader.progress.newest);
+        }
+        let has_moved = self.has_moved_since(self.lives[life].peer, life);
+        self.reach_if(has_moved && self.has_begun(life), Situation::AddressFollowed);
+    }
+
+    /// As of its latest wake, since a process that does not run notices nothing.
+    pub(super) fn silence(&self, life: usize, from: usize) -> std::time::Duration {
+        let reader = &self.lives[life];
+        reader.woke_at.since(reader.hearing[from].heard_at.max(reader.listens_since))
+    }
+
+    fn is_timed_out(&self, life: usize, from: usize) -> bool {
+        self.silence(life, from) >= self.peer_of(life).session.disconnect_timeout
+    }
+
+    fn has_lost(&self, life: usize, from: usize) -> bool {
+        let reader = &self.lives[life];
+        let lapse = reader.hearing[from].lapsed_at_frame;
+        self.is_timed_out(life, from)
+            || lapse.is_some_and(|frame| reader.progress.confirmed <= frame + LAPSE_FRAMES)
+    }
+
+    /// Whether either of two processes has lately gone its timeout without the other.
+    pub(super) fn are_estranged(&self, a: usize, b: usize) -> bool {
+        self.has_lost(a, self.lives[b].peer) || self.has_lost(b, self.lives[a].peer)
+    }
+
+    /// Notes a bridge if `life` has `owner`'s input for `frame`, though no datagram from it can have.
+    pub(super) fn look_for_bridge(&mut self, life: usize, owner: usize, frame: u64) {
+        let reader = &self.lives[life];
+        let is_direct =
+            owner == reader.peer || frame <= reader.hearing[owner].newest.inputs_through;
+        self.reach_if(!is_direct && self.host.is_none(), Situation::Bridged);
+    }
+
+    pub(crate) fn handle_rebind(&mut self, peer: usize) {
+        self.lives_at_last_move[peer] = self.lives.len();
+    }
+
+    /// Whether `peer` has left the address that `life` was started with.
+    pub(super) fn has_moved_since(&self, peer: usize, life: usize) -> bool {
+        self.lives_at_last_move[peer] > life
+    }
+}

@@ -1,0 +1,113 @@
+//! The values that a scenario picks by name.
+
+use crate::names::named_enum;
+
+named_enum! {
+    /// A kind of netcode.
+    Mode, "mode" {
+        /// Peers exchange inputs, predict and roll back.
+        Rollback = "rollback",
+    }
+}
+
+named_enum! {
+    /// What a peer does in the match.
+    Role, "role" {
+        /// It has players.
+        Player = "player",
+        /// It has none; all inputs pass through it, and it decides drops.
+        Host = "host",
+        /// It only watches, and the match never waits for it.
+        Spectator = "spectator",
+    }
+}
+
+named_enum! {
+    /// What peers do about a desync.
+    OnDesync, "desync policy" {
+        /// Report it once, and play on.
+        Report = "report",
+        /// Report it, and adopt one state.
+        Resync = "resync",
+    }
+}
+
+named_enum! {
+    /// How a synthetic player plays.
+    InputStyle, "input style" {
+        /// Never presses anything.
+        Idle = "idle",
+        /// A new value on most frames.
+        Mash = "mash",
+        /// A new value about every 8 frames.
+        Hold = "hold",
+        /// Like a person: held directions and practised motions.
+        Combos = "combos",
+    }
+}
+
+named_enum! {
+    /// How remote inputs are guessed.
+    PredictorKind, "predictor" {
+        /// The last input again.
+        RepeatLast = "repeat_last",
+        /// Nothing pressed.
+        Neutral = "neutral",
+        /// From the player's habits.
+        Markov = "markov",
+    }
+}
+
+named_enum! {
+    /// How states are summed.
+    ChecksumKind, "checksum" {
+        /// CRC-32.
+        Crc32 = "crc32",
+        /// SHA-256.
+        Sha256 = "sha256",
+    }
+}
+
+named_enum! {
+    /// Something that a run can meet on its way.
+    Situation, "situation" {
+        /// A peer rolled back.
+        Rollback = "rollback",
+        /// A rollback was as deep as the peer's `max_prediction`.
+        DeepestRollback = "deepest-rollback",
+        /// A rollback loaded the starting state.
+        FirstFrameRollback = "first-frame-rollback",
+        /// A peer waited for remote input.
+        WindowFull = "window-full",
+        /// A peer rolled back on a tick where it could not advance.
+        RollbackWhileStalled = "rollback-while-stalled",
+        /// A peer ran several ticks in one wake.
+        CatchUp = "catch-up",
+        /// A peer dropped another.
+        Drop = "drop",
+        /// A peer raised a desync.
+        Desync = "desync",
+        /// A bottleneck's queue dropped a packet.
+        LinkQueueFull = "link-queue-full",
+        /// A peer's socket buffer dropped a packet.
+        SocketBufferFull = "socket-buffer-full",
+        /// A player confirmed another's input that only a third can have passed on.
+        Bridged = "bridged",
+        /// Two running peers dropped each other.
+        Split = "split",
+        /// A newcomer took an open slot.
+        Joined = "joined",
+        /// A restarted player or host joined the match.
+        Rejoined = "rejoined",
+        /// A late process began from another's state.
+        StateTransfer = "state-transfer",
+        /// A peer adopted another's state after a desync.
+        Resynced = "resynced",
+        /// A spectator moved to another source.
+        SpectatorRehomed = "spectator-rehomed",
+        /// A process read a datagram at an address that it moved to while it ran.
+        AddressFollowed = "address-followed",
+        /// A peer changed its input delay by itself.
+        AutoDelay = "auto-delay",
+    }
+}
