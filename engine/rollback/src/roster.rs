@@ -178,7 +178,6 @@ fn check<A: PartialEq>(roster: &[Peer<A>]) -> Result<(), BuildError> {
     BuildError::check("the number of hosts", count(|peer| peer.role == Role::Host), 0, 1)?;
     let (spectators, most) = (count(|peer| peer.role == Role::Spectator), MAX_SPECTATORS as u64);
     BuildError::check("the number of spectators", spectators, 0, most)?;
-    BuildError::check("the number of peers", roster.len() as u64, 2, max + 1 + most)?;
     let open_hosts = count(|peer| peer.is_open && peer.role == Role::Host);
     BuildError::check("the number of open slots for a host", open_hosts, 0, 0)?;
     let founders = count(|peer| !peer.is_open && peer.role != Role::Spectator);

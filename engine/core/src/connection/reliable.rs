@@ -52,6 +52,8 @@ pub struct Reliable {
     /// transfer does not crowd out the inputs on a narrow link.
     opening: usize,
     next_send: Time,
+    /// The newest fragment sent did not end its message.
+    is_mid_message: bool,
     next_expected: u64,
     early: BTreeMap<u64, (Vec<u8>, bool)>,
     assembling: Vec<u8>,
@@ -85,7 +87,7 @@ impl Reliable {
     pub fn abandon(&mut self) {
         while self.outgoing.pop_back_if(|fragment| fragment.sent_at.is_none()).is_some() {}
         self.outgoing.shrink_to_fit();
-        if self.outgoing.back().is_none_or(|last| !last.ends_message) {
+        if self.is_mid_message {
             self.send(&[]);
         }
     }
@@ -191,6 +193,8 @@ impl Reliable {
             .find(|(_, fragment)| fragment.sent_at.is_none_or(|at| now.since(at) >= patience))?;
         if fragment.sent_at.replace(now).is_some() {
             self.opening /= 2;
+        } else {
+            self.is_mid_message = !fragment.ends_message;
         }
         let oldest_saved = Time::from_nanos(now.as_nanos().saturating_sub(MAX_SAVED_NANOS));
         self.next_send = self.next_send.max(oldest_saved) + SEND_INTERVAL;

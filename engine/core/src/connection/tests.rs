@@ -218,8 +218,28 @@ fn a_large_message_is_paced() {
             sender.handle_payload(&ack).unwrap();
         }
     }
-    assert_eq!(busiest_tick, 5);
+    assert_eq!(busiest_tick, 17);
     assert_eq!(receiver.poll_message(), Some(vec![7; 1 << 20]));
+}
+
+#[test]
+fn an_abandoned_message_arrives_short_and_spares_the_next() {
+    let (mut sender, mut receiver, link) = (Reliable::default(), Reliable::default(), link_of(0));
+    sender.send(&[7; 50_000]);
+    for now in (0..20).map(|tick| at_ms(tick * 16)) {
+        while let Some(payload) = sender.poll_payload(now, &link) {
+            receiver.handle_payload(&payload).unwrap();
+        }
+        if let Some(ack) = receiver.poll_payload(now, &link) {
+            sender.handle_payload(&ack).unwrap();
+        }
+        if now == at_ms(16) {
+            sender.abandon();
+            sender.send(b"next");
+        }
+    }
+    assert!((1..10_000).contains(&receiver.poll_message().unwrap().len()));
+    assert_eq!(receiver.poll_message().unwrap(), b"next");
 }
 
 #[test]
@@ -228,7 +248,7 @@ fn trap_12_neither_an_endless_message_nor_unread_ones_pile_up() {
         let mut receiver = Reliable::default();
         for number in 0..40_000_u64 {
             let mut payload = Vec::new();
-            let header = (0_u64, 0_u64, Some((number, ends_message)));
+            let header = (0_u64, 0_u128, Some((number, ends_message)));
             crate::canonical::encode(&header, &mut payload).unwrap();
             payload.resize(1150, 0);
             let _ = receiver.handle_payload(&payload);

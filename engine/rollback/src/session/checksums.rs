@@ -62,8 +62,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     pub(super) fn stop_all_watches(&mut self, reason: &str) {
         for slot in 0..self.remotes.len() {
-            if self.phase != Phase::Left {
-                self.compare_with(slot, Time::ZERO);
+            if self.phase == Phase::Playing && self.compare_with(slot, Time::ZERO) {
+                self.read_mail(slot, Time::ZERO);
             }
             self.stop_watching(slot, Time::ZERO, reason);
         }

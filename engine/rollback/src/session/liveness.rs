@@ -79,6 +79,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     pub(super) fn part_with(&mut self, seat: usize, cause: DropCause, now: Time) {
         if cause != DropCause::Split {
             self.compare_with(seat, now);
+            self.read_mail(seat, now);
         }
         self.stop_watching(seat, now, "was dropped before it sent its state");
         if self.is_linked_to_tenant(seat) {

@@ -62,17 +62,15 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.phase != Phase::Left && (self.others().has(slot) || is_linked)
     }
 
-    pub(super) fn read_mail(&mut self, now: Time) {
-        for slot in 0..self.remotes.len() {
-            let remote = &mut self.remotes[slot];
-            while self.events.len() < MAX_UNREAD_EVENTS
-                && let Some(bytes) = remote.mail.messages.poll_message()
-            {
-                self.events.push_back(Event::Message { peer: remote.id, bytes });
-            }
-            while let Some(parcel) = self.remotes[slot].mail.poll_parcel() {
-                self.handle_parcel(slot, parcel, now);
-            }
+    pub(super) fn read_mail(&mut self, slot: usize, now: Time) {
+        let remote = &mut self.remotes[slot];
+        while self.events.len() < MAX_UNREAD_EVENTS
+            && let Some(bytes) = remote.mail.messages.poll_message()
+        {
+            self.events.push_back(Event::Message { peer: remote.id, bytes });
+        }
+        while let Some(parcel) = self.remotes[slot].mail.poll_parcel() {
+            self.handle_parcel(slot, parcel, now);
         }
     }
 

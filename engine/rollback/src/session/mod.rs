@@ -196,7 +196,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn run_tick(&mut self, now: Time, press: impl FnMut(PlayerId) -> I) -> Result<Tick, Error> {
         self.end_resync();
         self.compare_checksums(now);
-        self.read_mail(now);
+        (0..self.remotes.len()).for_each(|slot| self.read_mail(slot, now));
         // Each of these may move on to the next phase, which then begins at once.
         if let Phase::Founding { ready_since } = self.phase {
             self.update_founding(now, ready_since);

@@ -53,7 +53,13 @@ fn the_builder_refuses_what_cannot_work() {
     let two = || builder(2, 0);
     let crowded = (0..20).fold(two(), |builder, n| builder.setup(format!("{n}"), &"x".repeat(80)));
     let cases = [
-        (refusal(builder(1, 0)), "the number of players is 1, but must be from 2 to 64"),
+        (refusal(cast("H", 0)), "the number of players is 0, but must be from 1 to 64"),
+        (refusal(cast("HHP", 0)), "the number of hosts is 2"),
+        (refusal(cast("OO", 0)), "the number of peers that the match starts with is 0"),
+        (refusal(cast(&format!("P{}", "S".repeat(257)), 0)), "the number of spectators is 257"),
+        (refusal(two().peers([Peer::unknown().role(Role::Host).players(1)])), "players is 1"),
+        (refusal(two().save_interval(0)), "save_interval is 0"),
+        (refusal(two().spectator_delay(18_001)), "spectator_delay is 18001"),
         (refusal(builder(65, 0)), "the number of players is 65"),
         (refusal(two().peers([Peer::remote(5).players(0)])), "a peer's number of players is 0"),
         (refusal(builder(2, 9)), "exactly one local peer, but has 0"),

@@ -132,11 +132,12 @@ fn a_large_state_is_fetched_while_the_match_goes_on() {
 #[test]
 fn states_are_let_go_even_when_a_peer_is_always_ahead() {
     let mut rig = Rig::plain(3);
+    rig.ends.iter_mut().for_each(|end| end.world.state.ballast = vec![0; 10_000]);
     // Peer 0 hears peer 2 late, so peer 1's checksums are always for frames that it lacks.
     rig.play_with(2000, |from, to| Some(if (from, to) == (2, 0) { 9 } else { 1 }));
     assert!(rig.confirmed(1) > rig.confirmed(0) + 2);
     let buffered = rig.ends[0].session.stats().buffered_bytes;
-    assert!(buffered < 1500, "{buffered}");
+    assert!(buffered < 20 * 10_000, "{buffered}");
 }
 
 #[test]
@@ -158,7 +159,7 @@ fn a_desync_read_on_the_tick_of_a_drop_still_gets_its_dump() {
     rig.ends[0] = frozen;
     rig.play_with(1, |_, _| None);
     let events = rig.events(0);
-    assert!(matches!(events.last(), Some(Event::Dropped { cause: DropCause::DroppedUs, .. })));
+    assert_eq!(drops(events.clone()), [(1, DropCause::DroppedUs)]);
     assert_eq!(dumps_in(events)[0].frame.get(), 50);
 }
 

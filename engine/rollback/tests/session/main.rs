@@ -3,9 +3,18 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod building;
+mod delay;
 mod desyncs;
+mod dropping;
+mod hosting;
+mod joining;
+mod messages;
 mod playing;
 mod requests;
+mod resyncs;
 mod rig;
 mod security;
+mod sparse;
+mod spectating;
 mod traps;
+mod upheaval;

@@ -112,14 +112,6 @@ fn the_peer_that_is_ahead_gets_longer_ticks_and_the_other_shorter() {
     assert_eq!(rig.ends[0].session.stats().stalled_ticks, 0);
 }
 
-fn drops(events: Vec<Event>) -> Vec<(usize, DropCause)> {
-    let drop = |event| match event {
-        Event::Dropped { peer, cause, .. } => Some((peer.index(), cause)),
-        _ => None,
-    };
-    events.into_iter().filter_map(drop).collect()
-}
-
 #[test]
 fn a_silent_peer_is_dropped_after_the_timeout_and_told_so() {
     let mut rig = Rig::new(2, |_, builder| builder.disconnect_timeout(Duration::from_secs(1)));
@@ -136,27 +128,9 @@ fn a_silent_peer_is_dropped_after_the_timeout_and_told_so() {
 }
 
 #[test]
-fn survivors_stay_together_only_if_they_hold_the_same_inputs() {
-    for (head_start, expected) in [(0, vec![]), (3, vec![DropCause::Split])] {
-        let mut rig = Rig::new(3, |_, builder| builder.disconnect_timeout(Duration::from_secs(1)));
-        rig.play(30, 1);
-        rig.play_with(head_start, |from, to| ((from, to) != (2, 0)).then_some(1));
-        rig.play_with(150, |from, to| (from != 2 && to != 2).then_some(1));
-        let events = [rig.events(0), rig.events(1)].concat();
-        assert!(!events.iter().any(|event| matches!(event, Event::Desync { .. })));
-        let mut causes: Vec<_> =
-            drops(events).into_iter().filter(|d| d.0 != 2).map(|d| d.1).collect();
-        causes.retain(|&cause| cause != DropCause::DroppedUs);
-        causes.dedup();
-        assert_eq!(causes, expected);
-        assert!(rig.confirmed(0) > 100 && rig.confirmed(1) > 100);
-    }
-}
-
-#[test]
-fn nobody_starts_or_times_out_until_every_link_is_up() {
+fn nobody_starts_or_times_out_until_every_peer_is_there() {
     let mut rig = Rig::plain(3);
-    rig.play_with(600, |from, to| (from + to != 3).then_some(1));
+    rig.play_with(600, |from, to| (from != 2 && to != 2).then_some(1));
     assert!(rig.ends.iter().flat_map(|end| &end.ticks).all(|&tick| tick == Tick::Connecting));
     rig.play(60, 1);
     rig.assert_in_step(40, &[2]);

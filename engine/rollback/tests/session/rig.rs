@@ -32,7 +32,13 @@ pub struct World {
     pub state: State,
     /// Run after each step, to make this machine go wrong.
     pub meddle: Option<fn(u64, &mut State)>,
-    pub confirmed: Vec<(Vec<PlayerInput<Vec<u8>>>, u64)>,
+    pub may_jump: bool,
+    pub vetoes: bool,
+    pub saves: u64,
+    /// The frames before the first that it confirmed.
+    pub skipped: u64,
+    /// Each frame's inputs, and its `mix` if it was saved.
+    pub confirmed: Vec<(Vec<PlayerInput<Vec<u8>>>, Option<u64>)>,
 }
 
 impl Game for World {
@@ -47,6 +53,7 @@ impl Game for World {
     }
 
     fn save(&mut self) -> State {
+        self.saves += 1;
         self.state.clone()
     }
 
@@ -55,17 +62,41 @@ impl Game for World {
     }
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, Vec<u8>, State>) {
-        assert_eq!(frame.frame().get(), self.confirmed.len() as u64 + 1);
-        self.confirmed.push((frame.inputs().to_vec(), frame.snapshot().unwrap().mix));
+        if self.confirmed.is_empty() {
+            self.skipped = frame.frame().get() - 1;
+        }
+        assert_eq!(frame.frame().get(), self.skipped + self.confirmed.len() as u64 + 1);
+        self.confirmed.push((frame.inputs().to_vec(), frame.snapshot().map(|state| state.mix)));
+    }
+
+    fn accept_resync(&mut self, _: Frame, _: &State) -> bool {
+        !self.vetoes
     }
 }
 
 pub type Builder = SessionBuilder<Vec<u8>, usize>;
 
 pub fn builder(peers: usize, me: usize) -> Builder {
-    let peer =
-        |n: usize| if n == me { Peer::local() } else { Peer::remote(n) }.name(format!("p{n}"));
-    SessionBuilder::new("test", Key::from_secret("secret")).peers((0..peers).map(peer))
+    cast(&"P".repeat(peers), me)
+}
+
+/// A roster with a letter for each peer: player, open slot, host or spectator.
+pub fn cast(letters: &str, me: usize) -> Builder {
+    let peer = |(n, letter)| {
+        let peer = if n == me { Peer::local() } else { Peer::remote(n) }.name(format!("p{n}"));
+        match letter {
+            'O' => peer.open(),
+            'H' => peer.role(Role::Host),
+            'S' => peer.role(Role::Spectator),
+            _ => peer,
+        }
+    };
+    SessionBuilder::new("test", Key::from_secret("secret"))
+        .peers(letters.chars().enumerate().map(peer))
+}
+
+pub fn impatient(builder: Builder) -> Builder {
+    builder.disconnect_timeout(std::time::Duration::from_secs(1))
 }
 
 pub struct End {
@@ -73,6 +104,15 @@ pub struct End {
     pub world: World,
     pub presses: Vec<Vec<u8>>,
     pub ticks: Vec<Tick>,
+    pub is_running: bool,
+    pub address: usize,
+}
+
+impl End {
+    fn new(builder: Builder, address: usize, entropy: u128) -> Self {
+        let (session, world) = (builder.build(entropy).unwrap(), World::default());
+        Self { session, world, presses: vec![], ticks: vec![], is_running: true, address }
+    }
 }
 
 pub struct Sent {
@@ -97,18 +137,27 @@ pub fn mashing(peer: usize, n: usize) -> Vec<u8> {
 
 impl Rig {
     pub fn new(peers: usize, configure: impl Fn(usize, Builder) -> Builder) -> Self {
-        let end = |me| End {
-            session: configure(me, builder(peers, me)).build(me as u128).unwrap(),
-            world: World::default(),
-            presses: Vec::new(),
-            ticks: Vec::new(),
-        };
-        let ends = (0..peers).map(end).collect();
+        Self::cast(&"P".repeat(peers), configure)
+    }
+
+    pub fn cast(letters: &str, configure: impl Fn(usize, Builder) -> Builder) -> Self {
+        let end = |me| End::new(configure(me, cast(letters, me)), me, me as u128);
+        let ends = (0..letters.len()).map(end).collect();
         Self { ends, round: 0, in_flight: Vec::new(), press: mashing, largest_datagram: 0 }
     }
 
     pub fn plain(peers: usize) -> Self {
         Self::new(peers, |_, builder| builder)
+    }
+
+    pub fn crash(&mut self, peer: usize) {
+        self.ends[peer].is_running = false;
+    }
+
+    /// Starts a new process, at an address that no peer knows, and gives the old one.
+    pub fn restart(&mut self, peer: usize, builder: Builder) -> End {
+        let address = 1000 * self.round as usize + peer;
+        std::mem::replace(&mut self.ends[peer], End::new(builder, address, address as u128))
     }
 
     pub fn now(&self) -> Time {
@@ -126,19 +175,31 @@ impl Rig {
             self.round += 1;
             let (now, round, press) = (self.now(), self.round, self.press);
             for sent in self.in_flight.extract_if(.., |sent| sent.due <= round) {
-                self.ends[sent.to].session.handle_datagram(now, &sent.from, &sent.bytes);
+                let end = &mut self.ends[sent.to % 1000];
+                if end.is_running && end.address == sent.to {
+                    end.session.handle_datagram(now, &sent.from, &sent.bytes);
+                }
             }
-            for (from, End { session, world, presses, ticks }) in self.ends.iter_mut().enumerate() {
+            for (peer, end) in self.ends.iter_mut().enumerate().filter(|(_, end)| end.is_running) {
+                let (from, End { session, world, presses, ticks, .. }) = (end.address, end);
                 let press = |_| {
-                    presses.push(press(from, presses.len()));
+                    presses.push(press(peer, presses.len()));
                     presses.last().unwrap().clone()
                 };
                 ticks.push(session.tick(now, press).unwrap());
-                session.drive(world).unwrap();
+                while let Some(request) = session.poll_request().unwrap() {
+                    // A follower that is given a second state starts its story again.
+                    if let Request::Load { adopted_from: Some(_), .. } = request
+                        && std::mem::take(&mut world.may_jump)
+                    {
+                        world.confirmed.clear();
+                    }
+                    request.apply(world);
+                }
                 while let Some((&to, bytes)) = session.poll_transmit(now) {
                     self.largest_datagram = self.largest_datagram.max(bytes.len());
                     let sent = |delay| Sent { due: round + delay, from, to, bytes: bytes.to_vec() };
-                    self.in_flight.extend(fate(from, to).map(sent));
+                    self.in_flight.extend(fate(peer, to % 1000).map(sent));
                 }
             }
         }
@@ -171,12 +232,62 @@ impl Rig {
                     });
                 assert_eq!(*inputs, pressed.collect::<Vec<_>>(), "frame {}", index + 1);
                 reference.step(inputs);
-                assert_eq!(*mix, reference.mix, "frame {}", index + 1);
+                assert_eq!(mix.unwrap_or(reference.mix), reference.mix, "frame {}", index + 1);
             }
             for event in self.events(peer) {
-                assert!(matches!(event, Event::Connected { .. } | Event::Started), "{event:?}");
+                use Event::{Connected, Interrupted, Resumed, Started};
+                let is_harmless = matches!(
+                    event,
+                    Connected { .. } | Started | Interrupted { .. } | Resumed { .. }
+                );
+                assert!(is_harmless, "{event:?}");
             }
         }
+    }
+
+    /// These peers have confirmed at least `frames`, with the same inputs and states wherever two
+    /// have confirmed the same frame.
+    #[track_caller]
+    pub fn assert_together(&self, peers: &[usize], frames: u64) {
+        let mut seen = std::collections::BTreeMap::new();
+        for &peer in peers {
+            assert!(self.confirmed(peer) >= frames, "{peer} confirmed {}", self.confirmed(peer));
+            let world = &self.ends[peer].world;
+            for (frame, ours) in (world.skipped + 1..).zip(&world.confirmed) {
+                assert_eq!(*seen.entry(frame).or_insert(ours), ours, "peer {peer}, frame {frame}");
+            }
+        }
+    }
+
+    /// A player's input in each frame that a peer has confirmed; `None` where it was absent.
+    pub fn inputs_of(&self, player: usize, on_peer: usize) -> Vec<Option<Vec<u8>>> {
+        let inputs = self.ends[on_peer].world.confirmed.iter().map(|(inputs, _)| &inputs[player]);
+        inputs.map(|i| (i.status() != InputStatus::Absent).then(|| i.value().clone())).collect()
+    }
+
+    pub fn members(&self, peer: usize) -> Vec<usize> {
+        self.ends[peer].session.members().map(PeerId::index).collect()
+    }
+
+    pub fn stalls(&self, peer: usize) -> u64 {
+        self.ends[peer].session.stats().stalled_ticks
+    }
+}
+
+pub fn drops(events: Vec<Event>) -> Vec<(usize, DropCause)> {
+    let drop = |event| match event {
+        Event::Dropped { peer, cause, .. } => Some((peer.index(), cause)),
+        _ => None,
+    };
+    events.into_iter().filter_map(drop).collect()
+}
+
+/// Drops about one datagram in `one_in`, and delays the rest by 1 to 4 rounds.
+pub fn lossy(one_in: u64) -> impl FnMut(usize, usize) -> Option<u64> {
+    let mut random = one_in;
+    move |_, _| {
+        random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (!(random >> 33).is_multiple_of(one_in)).then_some(1 + (random >> 62))
     }
 }
 

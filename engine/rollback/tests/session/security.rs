@@ -14,6 +14,8 @@ fn bad_datagrams_are_counted_and_change_nothing() {
     let fresh = from_to(&rig, 1, 0);
     let mut corrupt = fresh.clone();
     corrupt[9] ^= 1;
+    let mut from_nobody = fresh.clone();
+    from_nobody[6] = 9;
     let mut other_match = Rig::plain(3);
     other_match.ends[0].session = builder(3, 0).build(99).unwrap();
     other_match.play(60, 2);
@@ -27,8 +29,9 @@ fn bad_datagrams_are_counted_and_change_nothing() {
     count(1, &[], |rejected| rejected.malformed);
     count(1, b"GET / HTTP/1.1\r\nHost: game\r\n", |rejected| rejected.malformed);
     count(1, &[&fresh[..], &[0; 1200]].concat(), |rejected| rejected.malformed);
-    count(77, &fresh, |rejected| rejected.foreign);
-    count(2, &fresh, |rejected| rejected.foreign);
+    count(77, &from_nobody, |rejected| rejected.foreign);
+    count(77, &corrupt, |rejected| rejected.unauthentic);
+    count(77, &old, |rejected| rejected.replayed);
     count(1, &corrupt, |rejected| rejected.unauthentic);
     count(1, &for_another, |rejected| rejected.unauthentic);
     count(1, &from_to(&other_match, 1, 0), |rejected| rejected.unauthentic);

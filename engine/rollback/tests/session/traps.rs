@@ -77,10 +77,10 @@ fn trap_7_the_widest_burst_fits_the_rings_and_the_datagrams() {
 fn trap_8_a_full_window_keeps_its_pending_rollback() {
     let mut rig = Rig::plain(3);
     rig.play(30, 1);
-    rig.play_with(20, |_, to| (to != 0).then_some(1));
+    rig.play_with(20, |from, to| (from != 2 && to != 0).then_some(1));
     // Peer 1's inputs prove guesses wrong while peer 2's silence keeps the window full.
     let before = rig.ends[0].session.stats().rollbacks;
-    rig.play_with(3, |from, to| ((from, to) != (2, 0)).then_some(1));
+    rig.play_with(3, |from, _| (from != 2).then_some(1));
     assert!(rig.ends[0].ticks.ends_with(&[Tick::Stalled; 3]));
     assert_eq!(rig.ends[0].session.stats().rollbacks, before + 1);
     rig.play(40, 1);
@@ -133,5 +133,6 @@ fn trap_12_a_match_outlasts_its_16_bit_frame_and_sequence_numbers() {
     });
     rig.assert_in_step(139_000, &[2]);
     assert_eq!(rig.ends[0].session.stats().rejected, RejectedPackets::default());
-    assert!(rig.ends[0].session.stats().buffered_bytes < 2000);
+    // Each peer's inputs are kept for up to 768 frames, at about 10 bytes each.
+    assert!(rig.ends[0].session.stats().buffered_bytes < 20_000);
 }
