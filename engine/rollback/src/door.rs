@@ -5,6 +5,9 @@ use std::time::Duration;
 use lagstorm_core::connection::{Connection, Packet, Payload, Rejection, State, Terms};
 use lagstorm_core::{Key, Mismatch, PeerId, Time};
 
+/// A link that has carried no data for this long since its handshake is dialled again.
+const DOUBT_AFTER: Duration = Duration::from_secs(1);
+
 /// What this process makes its connections from.
 pub(crate) struct Credentials {
     slot: usize,
@@ -95,6 +98,14 @@ impl<A: Clone + PartialEq> Door<A> {
         self.link()?.remote_incarnation()
     }
 
+    /// Whether there is a link that needs no second try. The other end may have answered this
+    /// process and then linked with one that called from the same slot a moment before.
+    #[inline]
+    pub(crate) fn is_settled(&self, now: Time) -> bool {
+        self.link()
+            .is_some_and(|link| link.is_mutual() || now.since(link.last_heard_at()) < DOUBT_AFTER)
+    }
+
     /// Forgets the link. A handshake goes on, as the other end may have finished it.
     pub(crate) fn hang_up(&mut self) {
         self.link = None;
@@ -117,6 +128,7 @@ impl<A: Clone + PartialEq> Door<A> {
         {
             match link.handle_packet(now, packet) {
                 Err(Rejection::Unauthentic) if claimed.is_none() && self.handshake.is_some() => {}
+                Err(Rejection::Replayed) if claimed.is_some() && !link.is_mutual() => {}
                 Err(rejection) => return Err(rejection),
                 Ok(payload) => {
                     // An overtaken packet may come from where the peer used to be.

@@ -135,6 +135,12 @@ impl Connection {
         matches!(self.state, State::Established)
     }
 
+    /// Whether data has come, which shows that the other end is established too.
+    #[inline]
+    pub fn is_mutual(&self) -> bool {
+        self.remote_is_established
+    }
+
     /// When the last packet came that was both authentic and new.
     #[inline]
     pub fn last_heard_at(&self) -> Time {

@@ -229,11 +229,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
     }
 
-    /// The largest match, through its host if it has one. Spectators spread over the members.
+    /// The host, or else the largest match. Spectators spread over the members.
     fn choose_source(&mut self, now: Time) {
         let (seats, local) = (self.layout.seats, self.layout.local);
         let best = self.following.offers.iter().max_by_key(|&&(seat, members)| {
-            (members, Some(seat) == self.layout.host, (seat + seats - local % seats) % seats)
+            (Some(seat) == self.layout.host, members, (seat + seats - local % seats) % seats)
         });
         let Some(&(seat, _)) = best else { return };
         let is_last = self.following.offers.len() >= self.layout.neighbours().len();

@@ -24,7 +24,14 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 timed_out = timed_out.with(seat);
             }
             if let Some(vouch) = contact.status.vouch {
-                interrupted = interrupted | vouch.interrupted;
+                // Once the host has dropped a player it no longer lists it, but that is no resumption.
+                let is_as_before = |seat: usize| self.remotes[seat].contact.is_interrupted;
+                interrupted = interrupted
+                    | if contact.status.lineage == self.view.roll.lineage {
+                        vouch.interrupted
+                    } else {
+                        self.others().without(seat).filter(is_as_before)
+                    };
             }
         }
         self.report_interruptions(interrupted);

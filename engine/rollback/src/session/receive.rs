@@ -30,9 +30,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let slot = self.slot_for(from, &packet).ok_or(Rejection::Foreign)?;
         let remote = &mut self.remotes[slot];
         let (peer, door) = (remote.id, &mut remote.door);
+        let was_linked_to = door.incarnation();
         let arrival = door.handle_packet(now, from, &packet, &mut self.credentials)?;
         if let Some(mismatches) = arrival.refusal {
             self.events.push_back(Event::Refused { peer, mismatches });
+        } else if arrival.has_linked && door.incarnation() == was_linked_to {
+            remote.contact.sequence = 0;
         } else if arrival.has_linked {
             self.handle_link(slot, now);
         } else if arrival.has_moved {
@@ -149,7 +152,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             Note::Knock if self.is_linked_to_outcast(slot) => self.owe_notice(slot),
             Note::Knock if self.phase == Phase::Playing && is_newest => {
                 self.end_feed(slot, now);
-                self.remotes[slot].parting.owes_offer = true;
+                if self.others().has(slot) && self.view.roll.tenures[slot].epoch == 0 {
+                    // A founder that has heard of another match has given up its place in this one.
+                    self.suspect(slot, DropCause::Restarted, now);
+                } else {
+                    self.remotes[slot].parting.owes_offer = true;
+                }
             }
             Note::Knock => {}
             Note::Offer { .. } if is_founding => self.begin_following(now),

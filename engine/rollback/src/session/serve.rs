@@ -162,13 +162,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn consider_seat(&mut self, seat: usize, follow: &Follow) -> FeedStage {
         let roll = &self.view.roll;
         if self.is_linked_to_member(seat) {
-            if roll.tenures[seat].epoch > 0 {
-                let through = self.stable.max(roll.last_cut);
-                let admission = Parcel::Admission { request: follow.request, roll: roll.clone() };
-                self.remotes[seat].mail.send_parcel(&admission);
-                return FeedStage::Admitted { through };
-            }
-        } else if follow.wants_seat
+            let through = self.stable.max(roll.last_cut);
+            let admission = Parcel::Admission { request: follow.request, roll: roll.clone() };
+            self.remotes[seat].mail.send_parcel(&admission);
+            return FeedStage::Admitted { through };
+        }
+        if follow.wants_seat
             // It must need no more frames from the feed, as the match may soon wait for its word.
             && follow.held() >= roll.last_cut
             && self.layout.neighbours().has(seat)

@@ -71,7 +71,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if self.phase == Phase::Left {
             return false;
         }
-        let (dial_every, out) = (self.dial_interval(slot), &mut self.outgoing);
+        let (dial_every, out) = (self.dial_interval(slot, now), &mut self.outgoing);
         let door = &mut self.remotes[slot].door;
         out.hello_address =
             door.poll_hello(now, dial_every, &mut self.credentials, &mut out.datagram);
@@ -80,8 +80,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// `None` if this peer has no reason to call the slot.
     #[inline]
-    fn dial_interval(&self, slot: usize) -> Option<Duration> {
-        let is_linked = self.remotes[slot].door.link().is_some();
+    fn dial_interval(&self, slot: usize, now: Time) -> Option<Duration> {
+        let is_linked = self.remotes[slot].door.is_settled(now);
         let is_neighbour = || self.layout.neighbours().has(slot);
         match self.phase {
             Phase::Playing => (!is_linked && self.neighbours().has(slot)).then_some(DIAL_INTERVAL),

@@ -57,8 +57,6 @@ fn trap_2_a_second_death_at_any_moment_of_the_agreement_leaves_the_rest_together
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(48))]
-
     #[test]
     fn trap_2_stale_and_reordered_reports_never_win(
         fates in prop::collection::vec(prop::option::weighted(0.8, 1_u64..20), 50..200),

@@ -92,12 +92,14 @@ impl Story<'_> {
         self.thaw();
         self.cuts = 0;
         let addresses: Vec<usize> = self.rig.ends.iter().map(|end| end.address).collect();
-        for end in &mut self.rig.ends {
-            (0..)
-                .zip(&addresses)
-                .for_each(|(peer, &at)| end.session.set_address(PeerId::new(peer), at));
+        for rounds in [10, 500] {
+            for end in &mut self.rig.ends {
+                (0..)
+                    .zip(&addresses)
+                    .for_each(|(peer, &at)| end.session.set_address(PeerId::new(peer), at));
+            }
+            self.play(rounds, &mut |_, _| Some(2));
         }
-        self.play(500, &mut |_, _| Some(2));
     }
 }
 
@@ -136,8 +138,6 @@ fn check(rig: &mut Rig, letters: &str) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(std::env::var("UPHEAVALS").map_or(64, |n| n.parse().unwrap())))]
-
     #[test]
     fn every_upheaval_ends_in_matches_that_agree_and_advance(
         letters in prop::sample::select(&["PP", "PPP", "PPPP", "PPPPPS", "POPOS", "HPP", "PHPOS"][..]),
