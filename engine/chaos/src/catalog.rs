@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use lagstorm_core::PeerId;
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::{GameInfo, Scenario};
 
+use crate::live::{LivePeer, LiveSetup, StartLive};
 use crate::playback::Resimulate;
 use crate::run::Watchers;
 use crate::{
@@ -19,7 +21,7 @@ pub struct Catalog {
 }
 
 /// A game and its netcode, with their types hidden.
-trait Entry: Send + Sync {
+trait Entry: StartLive + Send + Sync {
     fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run;
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
     fn resimulate(&self) -> &dyn Resimulate;
@@ -100,6 +102,23 @@ impl Catalog {
         progress: &dyn Fn(Duration),
     ) -> Run {
         self.entry(&scenario.game).run(scenario, seed, Watchers { progress, recorder: None })
+    }
+
+    /// The peer in `slot` of a match on real sockets, which is played over Lagstorm's rollback
+    /// sessions whatever the game's netcode. `entropy` must be random.
+    ///
+    /// # Errors
+    /// If the session cannot be built, or the game panics.
+    ///
+    /// # Panics
+    /// If the setup's game is not in this catalog.
+    pub fn live_peer(
+        &self,
+        setup: &LiveSetup,
+        slot: PeerId,
+        entropy: u128,
+    ) -> Result<Box<dyn LivePeer>, String> {
+        self.entry(&setup.game).start_live(setup, slot, entropy).map_err(|error| error.to_string())
     }
 
     /// Runs a sync test, and gives a dump of the first difference that it finds.

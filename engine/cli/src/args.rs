@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION};
-use lagstorm_scenario::{InputStyle, MAX_SEEDS, Named};
+use lagstorm_scenario::{GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named};
+
+use crate::net_args::{LobbyArgs, MatchArgs};
 
 /// Plays matches over a simulated bad network, and says whether they stayed in step.
 #[derive(Parser)]
@@ -51,6 +53,10 @@ pub(crate) enum Command {
         /// The file
         file: PathBuf,
     },
+    /// Play one peer of a match between real processes, with a synthetic player
+    Match(Box<MatchArgs>),
+    /// Serve rooms, where processes with the same room code find each other
+    Lobby(LobbyArgs),
 }
 
 #[derive(clap::Args)]
@@ -82,12 +88,8 @@ pub(crate) enum Keep {
 
 #[derive(clap::Args)]
 pub(crate) struct SyncTestArgs {
-    /// The game [default: the first one registered]
-    #[arg(long, value_name = "G")]
-    pub(crate) game: Option<String>,
-    /// An option for the game; may be repeated
-    #[arg(long, value_name = "K=V", value_parser = key_and_value)]
-    pub(crate) game_option: Vec<(String, String)>,
+    #[command(flatten)]
+    pub(crate) game: GameArgs,
     /// How many players
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u8).range(1..=MAX_PLAYERS as i64))]
     pub(crate) players: u8,
@@ -121,6 +123,33 @@ pub(crate) struct ReplayArgs {
     /// An option for the game, in place of the recorded one; may be repeated
     #[arg(long, value_name = "K=V", value_parser = key_and_value)]
     pub(crate) game_option: Vec<(String, String)>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct GameArgs {
+    /// The game [default: the first one registered]
+    #[arg(long, value_name = "G")]
+    game: Option<String>,
+    /// An option for the game; may be repeated
+    #[arg(long, value_name = "K=V", value_parser = key_and_value)]
+    game_option: Vec<(String, String)>,
+}
+
+impl GameArgs {
+    pub(crate) fn resolve<'a>(
+        &self,
+        games: &'a [GameInfo],
+    ) -> Result<(&'a GameInfo, GameOptions), String> {
+        let game = match &self.game {
+            Some(name) => GameInfo::find(games, name)?,
+            None => games.first().ok_or("no game is registered")?,
+        };
+        let mut options = GameOptions::default();
+        for (key, value) in &self.game_option {
+            options.set(game, key, value)?;
+        }
+        Ok((game, options))
+    }
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -12,7 +12,9 @@ mod args;
 mod commands;
 mod games;
 mod kept;
+mod net_args;
 mod out_dir;
+mod runtime;
 mod saved;
 mod sources;
 mod terminal;
@@ -35,6 +37,8 @@ pub fn main(catalog: &Catalog) -> ExitCode {
     let outcome = match command {
         Command::Run(args) => commands::run(catalog, &args, &out, terminal),
         Command::Check { paths } => commands::check(catalog, &paths, terminal),
+        Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
+        Command::Lobby(args) => commands::lobby(&args, terminal),
         Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
         Command::Replay(args) => commands::replay(catalog, &args, terminal),
         Command::Diff { a, b } => commands::diff(catalog, [&a, &b], terminal),

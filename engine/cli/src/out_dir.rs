@@ -32,7 +32,7 @@ pub(crate) fn is_scenario_copy(path: &Path) -> bool {
 
 pub(crate) struct OutDir<'a>(&'a Path);
 
-fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
+pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write to {}: {error}", path.display()))
 }
 

@@ -64,7 +64,11 @@ fn needs_unit(text: &str, likely: &[String]) -> String {
     format!("{} needs a unit; did you mean {}?", quoted(text), likely.join(" or "))
 }
 
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+/// A time as people type it, such as `150ms` or `1m30s`.
+///
+/// # Errors
+/// A message that says what is wrong with it.
+pub fn duration(text: &str) -> Result<Duration, String> {
     let unreadable = || not_like(text, "a time such as `150ms`, `2s` or `1m30s`");
     let (mut rest, mut micros) = (text, 0.0);
     loop {

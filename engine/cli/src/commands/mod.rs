@@ -3,6 +3,8 @@
 mod check;
 mod diff;
 mod inspect;
+mod live_match;
+mod lobby;
 mod replay;
 mod run;
 mod synctest;
@@ -15,6 +17,8 @@ pub(crate) use diff::diff;
 pub(crate) use inspect::inspect;
 use lagstorm_report::{counted, error, flaw, scenario_error, warning};
 use lagstorm_rollback::replay::{Ending, Replay};
+pub(crate) use live_match::live_match;
+pub(crate) use lobby::lobby;
 pub(crate) use replay::replay;
 pub(crate) use run::run;
 use serde::Serialize;

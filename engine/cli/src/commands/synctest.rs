@@ -66,14 +66,9 @@ pub(crate) fn synctest(
 }
 
 fn plan(games: &[GameInfo], args: &SyncTestArgs) -> Result<SyncTest, String> {
-    let game = match &args.game {
-        Some(name) => GameInfo::find(games, name)?,
-        None => games.first().ok_or("no game is registered")?,
-    };
+    let (game, options) = args.game.resolve(games)?;
     let mut test = SyncTest::new(game);
-    for (key, value) in &args.game_option {
-        test.options.set(game, key, value)?;
-    }
+    test.options = options;
     (test.players, test.inputs, test.seed) = (args.players.into(), args.inputs, args.seed);
     (test.frames, test.distance) = (args.frames, args.distance);
     Ok(test)

@@ -4,7 +4,10 @@
 
 mod bugs;
 mod crowd;
+mod matches;
+mod nat;
 mod predictors;
+mod processes;
 mod refusals;
 mod running;
 mod sandbox;

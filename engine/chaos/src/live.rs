@@ -1,0 +1,213 @@
+//! A catalog's game with a synthetic player, as one peer of a match on real sockets.
+
+use std::time::Duration;
+
+use lagstorm_core::{Checksum, Frame, Game, Key, LinkStats, PeerId, Time};
+use lagstorm_net::{Address, Netcode, Roster};
+use lagstorm_rollback::{Event, Request, Role, Session, SessionBuilder, SessionStats};
+use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
+
+use crate::factory::{Maker, game_seed};
+use crate::{GameFactory, NodeError, Presses, panic};
+
+/// What [`Catalog::live_peer`](crate::Catalog::live_peer) plays.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LiveSetup {
+    /// The game's name.
+    pub game: String,
+    /// What is passed to the game.
+    pub options: GameOptions,
+    /// The match's slots.
+    pub roster: Roster,
+    /// The address of each slot, where it is known. Without these, they are slots in a room.
+    pub addresses: Option<Vec<Option<Address>>>,
+    /// The match's key.
+    pub key: Key,
+    /// The seed of the game and the players.
+    pub seed: u64,
+    /// How this peer's player plays.
+    pub inputs: InputStyle,
+    /// Frames a second.
+    pub tick_rate: u32,
+    /// In frames; `None` is automatic.
+    pub input_delay: Option<u32>,
+    /// In frames.
+    pub max_prediction: u32,
+    /// How long a peer may be silent.
+    pub disconnect_timeout: Duration,
+    /// The frame whose checksum to keep.
+    pub final_frame: Option<Frame>,
+}
+
+/// A session that records a replay, and its game, with their types hidden.
+///
+/// The methods that have no text of their own are those of [`Session`].
+#[allow(missing_docs, clippy::missing_errors_doc)]
+pub trait LivePeer: Netcode {
+    /// Runs the ticks that are due. A panic in the game is an error.
+    fn run_ticks(&mut self, now: Time) -> Result<(), String>;
+    /// The checksum of the setup's final frame, once this peer has confirmed it.
+    fn final_checksum(&self) -> Option<Checksum>;
+
+    fn confirmed_frame(&self) -> Frame;
+    fn members(&self) -> Vec<PeerId>;
+    fn stats(&self) -> SessionStats;
+    fn link_stats(&self, peer: PeerId) -> Option<LinkStats>;
+    fn broadcast_message(&mut self, bytes: &[u8]) -> Result<(), lagstorm_rollback::Error>;
+    fn poll_event(&mut self) -> Option<Event>;
+    fn poll_replay(&mut self) -> Option<&[u8]>;
+    fn leave(&mut self);
+    fn close(self: Box<Self>) -> Vec<Event>;
+}
+
+impl LiveSetup {
+    /// A match in a room, with no game options and a session's default settings.
+    pub fn new(game: &GameInfo, roster: Roster, key: Key) -> Self {
+        Self {
+            game: game.name().to_owned(),
+            options: GameOptions::default(),
+            roster,
+            addresses: None,
+            key,
+            seed: 0,
+            inputs: InputStyle::Combos,
+            tick_rate: 60,
+            input_delay: Some(2),
+            max_prediction: 8,
+            disconnect_timeout: Duration::from_secs(5),
+            final_frame: None,
+        }
+    }
+
+    fn start<F: GameFactory>(&self, factory: &F, slot: PeerId, entropy: u128) -> Started {
+        let address = |slot: PeerId| match &self.addresses {
+            Some(addresses) => *addresses.get(slot.index())?,
+            None => Some(Address::slot(slot)),
+        };
+        let builder = SessionBuilder::new(&self.game, self.key.clone())
+            .peers(self.roster.peers_at(slot, address))
+            .build_id(factory.build_id())
+            .setup("seed", &game_seed(self.seed))
+            .setup("options", &self.options)
+            .tick_rate(self.tick_rate)
+            .max_prediction(self.max_prediction)
+            .disconnect_timeout(self.disconnect_timeout)
+            .record_replay();
+        let builder = match self.input_delay {
+            Some(frames) => builder.input_delay(frames),
+            None => builder.auto_input_delay(),
+        };
+        let session = builder.build(entropy)?;
+
+        let players = self.roster.slots().filter(|&s| self.roster.role(s) == Role::Player).count();
+        let maker = Maker { factory, players, options: &self.options, run_seed: self.seed };
+        let name = self.roster.name(slot);
+        let make = || (maker.game(&name), maker.player(self.inputs, &name, 0));
+        let (game, presses) = panic::catch(make).map_err(game_panicked)?;
+        let final_frame = self.final_frame;
+        Ok(Box::new(Live { session, game, presses, final_frame, final_checksum: None }))
+    }
+}
+
+type Started = Result<Box<dyn LivePeer>, NodeError>;
+
+pub(crate) trait StartLive {
+    fn start_live(&self, setup: &LiveSetup, slot: PeerId, entropy: u128) -> Started;
+}
+
+impl<F: GameFactory, N> StartLive for (F, N) {
+    fn start_live(&self, setup: &LiveSetup, slot: PeerId, entropy: u128) -> Started {
+        setup.start(&self.0, slot, entropy)
+    }
+}
+
+fn game_panicked(message: String) -> String {
+    format!("the game panicked: {message}")
+}
+
+struct Live<G: Game> {
+    session: Session<G::Input, G::Snapshot, Address>,
+    game: G,
+    presses: Presses<G::Input>,
+    final_frame: Option<Frame>,
+    final_checksum: Option<Checksum>,
+}
+
+impl<G: Game> Live<G> {
+    fn tick(&mut self, now: Time) -> Result<(), lagstorm_rollback::Error> {
+        self.session.tick(now, |_| self.presses.next().unwrap_or_default())?;
+        while let Some(request) = self.session.poll_request()? {
+            if let Request::Confirm(confirmed) = &request
+                && Some(confirmed.frame()) == self.final_frame
+            {
+                self.final_checksum = confirmed.checksum();
+            }
+            request.apply(&mut self.game);
+        }
+        Ok(())
+    }
+}
+
+impl<G: Game> Netcode for Live<G> {
+    fn handle_datagram(&mut self, now: Time, from: &Address, datagram: &[u8]) {
+        self.session.handle_datagram(now, from, datagram);
+    }
+
+    fn poll_transmit(&mut self, now: Time) -> Option<(&Address, &[u8])> {
+        self.session.poll_transmit(now)
+    }
+
+    fn next_tick(&self) -> Time {
+        self.session.next_tick()
+    }
+}
+
+impl<G: Game> LivePeer for Live<G> {
+    fn run_ticks(&mut self, now: Time) -> Result<(), String> {
+        while self.session.next_tick() <= now {
+            panic::catch(|| self.tick(now)).map_err(game_panicked)?.map_err(|e| e.to_string())?;
+        }
+        Ok(())
+    }
+
+    fn final_checksum(&self) -> Option<Checksum> {
+        self.final_checksum
+    }
+
+    fn confirmed_frame(&self) -> Frame {
+        self.session.confirmed_frame()
+    }
+
+    fn members(&self) -> Vec<PeerId> {
+        self.session.members().collect()
+    }
+
+    fn stats(&self) -> SessionStats {
+        self.session.stats()
+    }
+
+    fn link_stats(&self, peer: PeerId) -> Option<LinkStats> {
+        self.session.link_stats(peer)
+    }
+
+    fn broadcast_message(&mut self, bytes: &[u8]) -> Result<(), lagstorm_rollback::Error> {
+        self.session.broadcast_message(bytes)
+    }
+
+    fn poll_event(&mut self) -> Option<Event> {
+        self.session.poll_event()
+    }
+
+    fn poll_replay(&mut self) -> Option<&[u8]> {
+        self.session.poll_replay()
+    }
+
+    fn leave(&mut self) {
+        self.session.leave();
+    }
+
+    fn close(self: Box<Self>) -> Vec<Event> {
+        self.session.close()
+    }
+}

@@ -1,0 +1,164 @@
+//! The loop of one process in a match, and when it ends.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use lagstorm_chaos::{LivePeer, LiveSetup};
+use lagstorm_net::TokioDriver;
+use lagstorm_rollback::{Event, Frame, PeerId, Role, Time};
+
+use super::Refusal;
+use super::log::Log;
+use super::outcome::Ending;
+use crate::runtime::StopSignal;
+
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a process that has the final frame plays on for those that lack it.
+const LINGER: Duration = Duration::from_secs(10);
+/// How long a refused process keeps answering, so that the other end learns why too.
+const REFUSAL_LINGER: Duration = Duration::from_secs(2);
+const FINISHED: &[u8] = b"finished";
+
+pub(super) struct Play<'a> {
+    pub(super) driver: &'a mut TokioDriver,
+    pub(super) peer: Box<dyn LivePeer>,
+    pub(super) log: Log<'a>,
+    pub(super) setup: &'a LiveSetup,
+    pub(super) slot: PeerId,
+    pub(super) wait: Duration,
+}
+
+#[derive(Default)]
+struct Progress {
+    frame: Frame,
+    moved_at: Time,
+    reported_at: Time,
+    reported_bytes: u64,
+    refused_at: Option<Time>,
+    /// Set once this process has the final frame.
+    leave_by: Option<Time>,
+    finished: BTreeSet<PeerId>,
+    spectators: BTreeSet<PeerId>,
+}
+
+impl Play<'_> {
+    /// Plays to the end, and says goodbye however that comes.
+    pub(super) async fn run(mut self, stop: &mut StopSignal) -> Result<(), Refusal> {
+        let played = self.play(stop).await;
+        self.log.measure(&*self.peer, self.driver.room());
+        if self.log.outcome.final_checksum.is_none() {
+            self.note_members();
+        }
+        self.peer.leave();
+        self.driver.send(&mut *self.peer);
+        let saved = self.log.save_replay(&mut *self.peer);
+        let noted = self.peer.close().into_iter().try_for_each(|event| self.log.note(event));
+        played?;
+        saved.and(noted)?;
+        let outcome = self.log.outcome;
+        let is_complete = self.setup.final_frame.is_none() || outcome.final_checksum.is_some();
+        outcome.passed = is_complete && outcome.error.is_none() && !self.log.has_desynced;
+        self.log.mismatch.map_or(Ok(()), |mismatch| Err(Refusal::Other(mismatch)))
+    }
+
+    async fn play(&mut self, stop: &mut StopSignal) -> Result<(), Refusal> {
+        let now = self.driver.now();
+        let mut progress = Progress { moved_at: now, reported_at: now, ..Progress::default() };
+        loop {
+            let now = self.driver.receive(&mut *self.peer);
+            let ran = self.peer.run_ticks(now);
+            self.driver.send(&mut *self.peer);
+            self.observe(now, &mut progress)?;
+            match ran.and_then(|()| self.is_over(now, &mut progress)) {
+                Ok(false) => {}
+                Ok(true) => {
+                    self.log.outcome.ending = Ending::Finished;
+                    return Ok(());
+                }
+                Err(error) => {
+                    (self.log.outcome.ending, self.log.outcome.error) =
+                        (Ending::Failed, Some(error));
+                    return Ok(());
+                }
+            }
+            tokio::select! {
+                () = self.driver.ready() => {}
+                () = stop.arrives() => return Ok(()),
+            }
+        }
+    }
+
+    fn observe(&mut self, now: Time, progress: &mut Progress) -> Result<(), Refusal> {
+        while let Some(event) = self.peer.poll_event() {
+            match &event {
+                Event::Message { peer, bytes, .. } if bytes == FINISHED => {
+                    progress.finished.insert(*peer)
+                }
+                Event::SpectatorJoined { peer, .. } => progress.spectators.insert(*peer),
+                Event::SpectatorLeft { peer, .. } => progress.spectators.remove(peer),
+                // Those who leave once the match is over are no news.
+                Event::Dropped { last_frame, .. } if self.is_past_the_end(*last_frame) => continue,
+                _ => false,
+            };
+            self.log.note(event)?;
+        }
+        self.log.save_replay(&mut *self.peer)?;
+        if self.peer.confirmed_frame() != progress.frame {
+            (progress.frame, progress.moved_at) = (self.peer.confirmed_frame(), now);
+        }
+        let elapsed = now.since(progress.reported_at);
+        if elapsed >= REPORT_INTERVAL && progress.leave_by.is_none() {
+            let bytes = self.driver.stats().sent_bytes;
+            let rate = (bytes - progress.reported_bytes) as f64 * 8.0 / elapsed.as_secs_f64();
+            (progress.reported_at, progress.reported_bytes) = (now, bytes);
+            self.log.measure(&*self.peer, self.driver.room());
+            self.log.report(self.driver.room(), rate)?;
+        }
+        Ok(())
+    }
+
+    fn is_past_the_end(&self, frame: Frame) -> bool {
+        self.setup.final_frame.is_some_and(|last| frame >= last)
+    }
+
+    /// One that left as soon as it had the final frame could take inputs with it that others lack.
+    /// So each says when it has that frame, and stays until all have.
+    fn is_over(&mut self, now: Time, progress: &mut Progress) -> Result<bool, String> {
+        if self.log.mismatch.is_some() {
+            return Ok(now >= *progress.refused_at.get_or_insert(now) + REFUSAL_LINGER);
+        }
+        let Some(checksum) = self.peer.final_checksum() else {
+            return self.check_hope(now, progress).map(|()| false);
+        };
+        let is_spectator = self.setup.roster.role(self.slot) == Role::Spectator;
+        if progress.leave_by.is_none() {
+            self.log.outcome.final_checksum = Some(checksum.to_string());
+            self.log.measure(&*self.peer, self.driver.room());
+            self.note_members();
+            if !is_spectator {
+                self.peer.broadcast_message(FINISHED).map_err(|error| error.to_string())?;
+            }
+        }
+        let leave_by = *progress.leave_by.get_or_insert(now + LINGER);
+        let has_it = |peer: &PeerId| *peer == self.slot || progress.finished.contains(peer);
+        let all_have_it = self.peer.members().iter().all(has_it) && progress.spectators.is_empty();
+        Ok(is_spectator || all_have_it || now >= leave_by)
+    }
+
+    fn check_hope(&mut self, now: Time, progress: &Progress) -> Result<(), String> {
+        if self.is_past_the_end(progress.frame) {
+            return Err("the match was already past --frames when this process joined".to_owned());
+        }
+        if now.since(progress.moved_at) < self.wait {
+            return Ok(());
+        }
+        self.log.measure(&*self.peer, self.driver.room());
+        let cause = self.log.explain_wait();
+        Err(format!("gave up after {} s: {cause}", self.wait.as_secs_f32()))
+    }
+
+    fn note_members(&mut self) {
+        let members = self.peer.members().into_iter();
+        self.log.outcome.members = members.map(|peer| self.setup.roster.name(peer)).collect();
+    }
+}

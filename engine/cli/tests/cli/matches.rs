@@ -1,0 +1,140 @@
+//! `match` and `lobby`, as real processes that send only to each other on loopback.
+
+use std::fmt::Write;
+
+use crate::processes::{
+    PATIENT, Process, assert_paths, end_together, new_code, play_with_a_restart,
+};
+use crate::sandbox::{Sandbox, assert_snapshot};
+
+/// A lobby, and the flag that leads to it.
+fn lobby(sandbox: &Sandbox) -> (Process<'_>, String) {
+    let mut lobby = Process::start(sandbox, "lobby --listen 127.0.0.1:0");
+    let way = format!("--lobby {}", lobby.word_after("Listening on "));
+    (lobby, way)
+}
+
+/// Two processes by address, each with its own flags.
+fn pair<'a>(sandbox: &'a Sandbox, flags: [&str; 2]) -> [Process<'a>; 2] {
+    let common = format!("match --listen 127.0.0.1:0 {PATIENT} --as");
+    let mut first =
+        Process::start(sandbox, &format!("{common} p1 --peers unknown,unknown {}", flags[0]));
+    let (code, address) = (first.word_after("--room "), first.word_after(", on "));
+    let peers = format!("--peers {},unknown --room {code}", address.trim_end_matches('.'));
+    [first, Process::start(sandbox, &format!("{common} p2 {peers} {}", flags[1]))]
+}
+
+#[test]
+fn four_processes_meet_at_a_lobby_and_one_is_killed_and_restarted() {
+    let sandbox = Sandbox::with(&[]);
+    let (_lobby, way) = lobby(&sandbox);
+    assert_paths(&play_with_a_restart(&sandbox, &way, &[None; 4]), "direct");
+}
+
+#[test]
+fn a_host_two_players_and_a_spectator_end_on_one_checksum() {
+    let sandbox = Sandbox::with(&[]);
+    let ((_lobby, way), code) = (lobby(&sandbox), new_code(&sandbox));
+    let shared = "--with-host --spectators 1 --frames 240 --game crowd --game-option units=100";
+    let start = |who| {
+        let mut process = Process::start(
+            &sandbox,
+            &format!("match {way} --room {code} {PATIENT} {shared} --as {who}"),
+        );
+        process.word_after("This is ");
+        process
+    };
+    let mut processes = ["spectator", "P2 --input-delay auto", "player", "host"].map(start);
+    let documents = end_together(&sandbox, &mut processes, 4);
+    let slots: Vec<_> = documents.iter().map(|document| &document["slot"]).collect();
+    assert_eq!(slots, ["s1", "p2", "p1", "host"]);
+}
+
+#[test]
+fn a_desync_fails_both_ends_and_leaves_dumps() {
+    let sandbox = Sandbox::with(&[]);
+    for mut process in
+        pair(&sandbox, ["--game-option bug=local-clock --frames 900 --tick-rate 300"; 2])
+    {
+        let (status, document) = process.finish();
+        assert_eq!(status, 1, "{}", process.log());
+        let dump = document["desyncs"][0]["dump"].as_str().unwrap();
+        assert!(sandbox.read(&format!("reports/{dump}")).contains("\"diff\""));
+    }
+}
+
+#[test]
+fn both_ends_name_a_setting_that_differs() {
+    let sandbox = Sandbox::with(&[]);
+    for mut process in pair(&sandbox, ["--tick-rate 30", ""]) {
+        let (status, document) = process.finish();
+        assert_eq!(status, 2);
+        assert!(document["errors"][0]["message"].as_str().unwrap().contains("tick_rate"));
+    }
+}
+
+#[test]
+fn a_latecomer_with_other_settings_is_turned_away_and_harms_nobody() {
+    let sandbox = Sandbox::with(&[]);
+    let ((_lobby, way), code) = (lobby(&sandbox), new_code(&sandbox));
+    let shared = format!("match {way} --room {code} {PATIENT} --players 3 --open 1 --frames 120");
+    let start = |flags| Process::start(&sandbox, &format!("{shared} {flags}"));
+    let first = start("--as p1");
+    assert_eq!(start("--as p3 --seed 9").finish().0, 2);
+    end_together(&sandbox, &mut [first, start("--as p2")], 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_says_goodbye() {
+    let sandbox = Sandbox::with(&[]);
+    let [mut stayer, mut leaver] = pair(&sandbox, [""; 2]);
+    leaver.await_frame(1);
+    leaver.press_ctrl_c();
+    assert_eq!(leaver.pass()["ending"], "stopped");
+    stayer.word_after(": it left");
+    stayer.press_ctrl_c();
+    assert_eq!(stayer.pass()["members"], serde_json::json!(["p1"]));
+
+    let (mut lobby, _) = lobby(&sandbox);
+    lobby.press_ctrl_c();
+    assert_eq!(lobby.pass()["lobby"]["rooms"], 0);
+}
+
+#[test]
+fn a_process_that_nobody_joins_says_whom_it_missed_and_writes_nothing() {
+    let sandbox = Sandbox::with(&[]);
+    let flags = "--peers 127.0.0.1:0,unknown,unknown,unknown --open 1 --as p1 --wait 1s";
+    let output = sandbox.lagstorm(&format!("match {flags}"));
+    assert_eq!(output.stderr, "error: gave up after 1 s: no word from p2, p3\n");
+    assert_eq!((output.status, sandbox.files()), (1, vec![]));
+}
+
+#[test]
+fn flags_that_cannot_work_are_refused() {
+    let (sandbox, mut text) = (Sandbox::with(&[("file", "")]), String::new());
+    let two = "--peers 127.0.0.1:0,unknown";
+    for flags in [
+        format!("{two} --as p1 --room ABCD-EFGH"),
+        format!("{two} --as p1 --room 0000-0000-0000-0000-0000-0001"),
+        format!("{two} --as p1 --players 3"),
+        format!("{two} --as p1 --open 2"),
+        format!("{two} --as p1 --wait 10"),
+        format!("{two} --as p1 --input-delay 121"),
+        format!("{two} --as p1 --game brawlr"),
+        format!("{two} --as p1 --out file"),
+        format!("{two} --as p2"),
+        format!("{two} --as p3"),
+        format!("{two} --as host"),
+        two.to_owned(),
+        "--peers 127.0.0.1,unknown --as p1".to_owned(),
+        "--peers 127.0.0.1:0 --as p1".to_owned(),
+        "--peers 127.0.0.1:0,127.0.0.1:0 --as p1".to_owned(),
+        "--lobby 127.0.0.1:0".to_owned(),
+    ] {
+        let output = sandbox.lagstorm(&format!("match {flags}"));
+        assert_eq!(output.status, 2, "{flags}");
+        writeln!(text, "match {flags}\n  {}", output.stderr.lines().next().unwrap()).unwrap();
+    }
+    assert_snapshot("refusals-of-match", &text);
+}
