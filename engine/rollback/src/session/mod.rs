@@ -7,6 +7,7 @@ mod liveness;
 mod membership;
 mod messages;
 mod play;
+mod play_along;
 mod receive;
 mod recording;
 mod resync;

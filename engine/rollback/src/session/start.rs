@@ -74,7 +74,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 remote.contact.heard_directly_at = now + GRACE;
             }
         }
-        let is_known = |seat: usize| self.view.roll.tenures[seat].incarnation.is_some();
+        // Players start on their host's word alone, so it must know that none is in another match.
+        let is_known = |seat: usize| {
+            self.view.roll.tenures[seat].incarnation.is_some()
+                && (!self.is_host() || self.remotes[seat].contact.status.is_ready)
+        };
         let ready_since = ready_since.or(self.neighbours().iter().all(is_known).then_some(now));
         self.phase = Phase::Founding { ready_since };
         if self.must_start()
