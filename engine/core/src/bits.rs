@@ -37,6 +37,15 @@ impl BitWriter {
         self.len = 0;
     }
 
+    /// Keeps only the first `len` bits, of at least as many.
+    pub fn truncate(&mut self, len: usize) {
+        self.words.truncate(len.div_ceil(64));
+        if let Some(last) = self.words.get_mut(len / 64) {
+            *last = low_bits(*last, (len % 64) as u32);
+        }
+        self.len = len;
+    }
+
     /// Appends the low `count` bits of `value`; `count` is at most 64.
     #[inline]
     pub fn write(&mut self, value: u64, count: u32) {

@@ -4,4 +4,4 @@ mod agreement;
 mod view;
 
 pub(crate) use agreement::{Agreement, Candidate, Promise};
-pub(crate) use view::{Change, Cut, Lineage, Roll, View};
+pub(crate) use view::{Change, Cut, Lineage, Roll, View, short_hash};

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use lagstorm_core::{ChecksumKind, canonical};
+use lagstorm_core::ChecksumKind;
 use serde::{Deserialize, Serialize};
 
-use crate::DropCause;
 use crate::seats::Seats;
+use crate::{DropCause, wire};
 
 /// A member is never further behind than a few changes, as each needs its word.
 const KEPT_CHANGES: usize = 256;
@@ -40,11 +40,15 @@ impl Change {
         if let Self::Drop(cuts) = &mut bare {
             cuts.iter_mut().for_each(|cut| cut.cause = DropCause::Unknown);
         }
-        let mut bytes = Vec::new();
-        canonical::encode(&(hash, bare), &mut bytes).expect("a change is plain data");
-        let sum = ChecksumKind::Sha256.sum(&bytes);
-        u32::from_le_bytes(*sum.as_bytes().first_chunk().expect("SHA-256 gives 32 bytes"))
+        short_hash(&(hash, bare))
     }
+}
+
+pub(crate) fn short_hash(value: &impl Serialize) -> u32 {
+    let mut bytes = Vec::new();
+    wire::encode(value, &mut bytes);
+    let sum = ChecksumKind::Sha256.sum(&bytes);
+    u32::from_le_bytes(*sum.as_bytes().first_chunk().expect("SHA-256 gives 32 bytes"))
 }
 
 /// The process that has a seat, or had it last.
@@ -102,6 +106,20 @@ impl View {
     /// The change that ended `epoch`.
     pub(crate) fn change_after(&self, epoch: u32) -> Option<&(Lineage, Change)> {
         self.changes.get(epoch.checked_sub(self.changes.front()?.0.epoch)? as usize)
+    }
+
+    /// The last frame of a seat that no change since `epoch` has touched.
+    pub(crate) fn unchanged_through(&self, epoch: u32, seat: usize) -> u64 {
+        let since = self.changes.iter().rev().take_while(|(before, _)| before.epoch >= epoch);
+        let last_untouched = |(_, change): &(Lineage, Change)| match *change {
+            Change::Drop(ref cuts) => {
+                cuts.iter().find(|cut| usize::from(cut.seat) == seat).map(|cut| cut.last_frame)
+            }
+            Change::Join { seat: taken, first_frame, .. } => {
+                (usize::from(taken) == seat).then(|| first_frame - 1)
+            }
+        };
+        since.filter_map(last_untouched).min().unwrap_or(u64::MAX)
     }
 
     /// Whether this match went through `lineage`; `None` if there is no telling.

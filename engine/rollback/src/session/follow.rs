@@ -76,7 +76,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         (self.phase, self.following.seeking_since) = (Phase::Following, now);
     }
 
-    /// Starts again as a new process, because this one was dropped before it had played.
+    /// Starts again as a new process, because this one was dropped before it had played, or should be.
     pub(super) fn reincarnate(&mut self, now: Time) {
         self.credentials.reincarnate();
         self.following.forget_source();
@@ -125,7 +125,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             return Ok(());
         }
         if payload.behind == 0 {
-            source.header = Some(header);
+            let digest = header.digest.or(source.header.and_then(|old| old.digest));
+            source.header = Some(FeedHeader { digest, ..header });
         }
         let Some(lineage) = header.lineage else { return Ok(()) };
         if lineage.epoch > following.lineage.epoch {
@@ -148,7 +149,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         records: Vec<Record>,
         now: Time,
     ) {
-        if !self.following.is_current(seat, request) || records.len() != self.streams.len() {
+        let is_saved = state.frame.is_multiple_of(self.settings.save_interval.into());
+        if !self.following.is_current(seat, request)
+            || records.len() != self.streams.len()
+            || !is_saved
+        {
             return;
         }
         let peer = self.layout.ids[seat];
@@ -199,6 +204,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     pub(super) fn update_following(&mut self, now: Time) {
         match &self.following.source {
+            // Members may be waiting for a joiner that they hear, but that cannot hear them.
+            None if self.following.has_started
+                && !self.is_spectator()
+                && self.following.has_had_no_source_for(self.silences.timeout, now) =>
+            {
+                self.reincarnate(now);
+            }
             None => self.choose_source(now),
             Some(source) => {
                 // A new source would have to send a state from its beginning.

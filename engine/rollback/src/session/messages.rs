@@ -122,8 +122,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         } else {
             // One that has long been silent may have gone, so it is tried only now and then.
             let silence = now.since(self.remotes[slot].door.link()?.last_heard_at());
-            let is_due = silence < self.silences.timeout
-                || self.ticks.is_multiple_of(self.settings.tick_rate.into());
+            let is_due = silence < self.silences.timeout || self.is_new_second();
             (is_due && self.takes_mail(slot)).then_some(slot)?
         };
         let mut path = self.remotes[next].door.link()?.stats();

@@ -279,6 +279,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         !self.others().has(slot) && self.is_linked_to_tenant(slot)
     }
 
+    /// True on one tick in each second.
+    fn is_new_second(&self) -> bool {
+        self.ticks.is_multiple_of(self.settings.tick_rate.into())
+    }
+
     fn is_spectator(&self) -> bool {
         self.layout.is_spectator(self.layout.local)
     }

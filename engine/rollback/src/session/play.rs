@@ -18,7 +18,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.fill_absences();
         self.pad_presses();
         let heard = self.neighbours().iter().map(|seat| &self.remotes[seat].contact);
-        let heard = heard.filter(|contact| contact.direct_silence(now) < self.silences.stale);
+        let heard = heard.filter(|contact| {
+            // A lead means something only over a link that works both ways.
+            contact.direct_silence(now) < self.silences.stale
+                && contact.status.held_of(self.layout.local).is_none()
+        });
         self.schedule.nudge(heard.map(|contact| &contact.lead));
 
         let known = self.known();

@@ -159,7 +159,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                     self.remotes[slot].parting.owes_offer = true;
                 }
             }
-            Note::Knock => {}
+            Note::Knock | Note::Here => {}
             Note::Offer { .. } if is_founding => self.begin_following(now),
             Note::Offer { members } => self.handle_offer(slot, members, now),
             Note::Goodbye => self.handle_goodbye(slot, now),
@@ -252,7 +252,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         remote.mail_incarnation.get_or_insert(tenant);
         if tenant != incarnation {
             // Before the start, the peer in between may know of a restart that this one does not.
-            if self.phase != Phase::Playing && remote.door.link().is_none() {
+            if self.phase != Phase::Playing && remote.contact.silence(now) >= self.silences.stale {
+                remote.door.hang_up();
                 self.handle_tenant(seat, Some(incarnation), now);
             }
         } else if remote.contact.direct_silence(now) >= self.silences.bridge

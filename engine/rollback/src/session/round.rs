@@ -19,6 +19,8 @@ const KNOCK_INTERVAL: Duration = Duration::from_millis(100);
 /// How often a dropped peer is called, to find out whether the match has split.
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
+const KEEP_ALIVE_FOR: Duration = Duration::from_secs(8);
+
 /// A process that leaves may never run again, so it says this many goodbyes at once.
 const GOODBYES: u32 = 5;
 const GOODBYE_TICKS: u64 = 30;
@@ -64,7 +66,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let wanted = self.wanted(now);
         wants.extend(wanted.iter().map(|seat| Want { seat, held: self.held_of(seat) }));
         self.outgoing.status = Status {
-            is_ready: self.phase != Phase::Founding { ready_since: None },
+            ready_with: matches!(self.phase, Phase::Founding { ready_since: Some(_) })
+                .then(|| self.founders_hash()),
             frame: self.timeline.current(),
             digest: self.timeline.history.digest(),
             lineage: self.view.roll.lineage,
@@ -166,16 +169,32 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     fn note_for(&mut self, slot: usize, now: Time, knocks: bool) -> Option<(Note, u32)> {
         match self.phase {
-            Phase::Playing => self.answer(slot, now).map(|note| (note, 1)),
+            Phase::Playing => {
+                self.answer(slot, now).or_else(|| self.keep_alive(slot, now)).map(|note| (note, 1))
+            }
             Phase::Left if self.ticks == 0 => Some((Note::Goodbye, GOODBYES)),
             Phase::Left => (self.ticks <= GOODBYE_TICKS).then_some((Note::Goodbye, 1)),
-            // A joiner keeps in touch with all, as any may soon count it a member.
+            // Any member may soon count a joiner as one, or become a spectator's source.
             _ => {
                 let source = self.following.source_seat();
-                let is_wanted = source.is_none_or(|source| source != slot && !self.is_spectator());
-                (knocks && is_wanted && slot < self.layout.seats).then_some((Note::Knock, 1))
+                let is_due = match source {
+                    Some(_) if self.is_spectator() => self.is_new_second(),
+                    _ => knocks,
+                };
+                (is_due && source != Some(slot) && slot < self.layout.seats)
+                    .then_some((Note::Knock, 1))
             }
         }
+    }
+
+    /// Speaks unasked to a peer that has lately knocked, in case this one's address has changed.
+    #[inline]
+    fn keep_alive(&self, slot: usize, now: Time) -> Option<Note> {
+        if self.others().has(slot) || !self.is_new_second() || self.is_linked_to_outcast(slot) {
+            return None;
+        }
+        let silence = now.since(self.remotes[slot].door.link()?.last_heard_at());
+        (self.silences.stale..KEEP_ALIVE_FOR).contains(&silence).then_some(Note::Here)
     }
 
     #[inline]

@@ -114,7 +114,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.view.descends_from(follow.lineage) == Some(true)
             && follow.wants.iter().all(|want| {
                 let stream = &self.streams[want.seat];
-                (stream.log.oldest()..=stream.known()).contains(&want.held)
+                // A joiner that outlives its elders may have cut them before frames that they served.
+                let unchanged = self.view.unchanged_through(follow.lineage.epoch, want.seat);
+                (stream.log.oldest()..=stream.known().min(unchanged)).contains(&want.held)
             })
     }
 

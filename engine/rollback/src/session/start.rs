@@ -6,7 +6,7 @@ use lagstorm_core::{Input, Snapshot, Time};
 
 use super::{Phase, Session};
 use crate::input::Record;
-use crate::membership::{Agreement, View};
+use crate::membership::{Agreement, View, short_hash};
 use crate::remote::Contact;
 use crate::seats::Seats;
 use crate::{DropCause, Event};
@@ -77,7 +77,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         // Players start on their host's word alone, so it must know that none is in another match.
         let is_known = |seat: usize| {
             self.view.roll.tenures[seat].incarnation.is_some()
-                && (!self.is_host() || self.remotes[seat].contact.status.is_ready)
+                && (!self.is_host() || self.remotes[seat].contact.status.ready_with.is_some())
         };
         let ready_since = ready_since.or(self.neighbours().iter().all(is_known).then_some(now));
         self.phase = Phase::Founding { ready_since };
@@ -101,8 +101,18 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if self.layout.founders.len() == 1 && self.layout.seats > 1 && !self.is_host() {
             return ready_for >= GRACE;
         }
+        let ours = Some(self.founders_hash());
         self.neighbours().iter().all(|seat| {
-            self.remotes[seat].contact.status.is_ready && ready_for >= self.round_trip(seat) / 2
+            self.remotes[seat].contact.status.ready_with == ours
+                && ready_for >= self.round_trip(seat) / 2
         })
+    }
+
+    /// So that one who is ready to start with a process is not taken as ready for its successor.
+    /// A host's players do not know each other.
+    pub(super) fn founders_hash(&self) -> u32 {
+        let tenures = self.view.roll.tenures.iter().filter(|_| self.layout.host.is_none());
+        let incarnations = tenures.map(|tenure| tenure.incarnation);
+        short_hash(&incarnations.collect::<Vec<_>>())
     }
 }

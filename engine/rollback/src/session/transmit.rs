@@ -109,18 +109,20 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                     .seal(now, channel, datagram, |out| bits.append_to(out));
                 return Some(slot);
             }
-            if let Some((note, copies)) = self.remotes[slot].burst.note.take() {
-                self.remotes[slot].burst.note = Some((note, copies - 1)).filter(|_| copies > 1);
-                return self.seal(slot, wire::NOTE_CHANNEL, now, |out| wire::encode(&note, out));
-            }
         }
         let mail = &mut self.remotes[slot].mail;
-        let (link, payload) = match mail.poll_relayed() {
-            Some(payload) => (slot, payload),
-            None if mail.is_idle() => return None,
-            None => self.poll_mail(slot, now)?,
+        let due = match mail.poll_relayed() {
+            Some(payload) => Some((slot, payload)),
+            None if mail.is_idle() => None,
+            None => self.poll_mail(slot, now),
         };
-        self.seal(link, wire::MAIL_CHANNEL, now, |out| out.extend_from_slice(&payload))
+        if let Some((link, payload)) = due {
+            return self.seal(link, wire::MAIL_CHANNEL, now, |out| out.extend_from_slice(&payload));
+        }
+        // Last, so that a goodbye does not overtake a parting message.
+        let (note, copies) = self.remotes[slot].burst.note.take()?;
+        self.remotes[slot].burst.note = Some((note, copies - 1)).filter(|_| copies > 1);
+        self.seal(slot, wire::NOTE_CHANNEL, now, |out| wire::encode(&note, out))
     }
 
     fn seal(
@@ -151,7 +153,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             });
             return Some(wire::FOLLOW_CHANNEL);
         }
-        if !std::mem::take(&mut burst.has_feed) {
+        let is_first = std::mem::take(&mut burst.has_feed);
+        if !is_first {
             let has_more = !burst.errands.is_empty() || !burst.feed_errands.is_empty();
             burst.allowance = burst.allowance.checked_sub(1).filter(|_| has_more)?;
             if burst.feed_errands.is_empty() {
@@ -161,7 +164,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 return Some(wire::ITEMS_CHANNEL);
             }
         }
-        self.write_feed(slot)
+        self.write_feed(slot, is_first)
     }
 
     fn write_tick(&mut self, seat: usize) {
@@ -211,7 +214,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.remotes[seat].burst.errands = errands;
     }
 
-    fn write_feed(&mut self, slot: usize) -> Option<u8> {
+    fn write_feed(&mut self, slot: usize, is_first: bool) -> Option<u8> {
         let remote = &mut self.remotes[slot];
         let feed = remote.feed.as_ref()?;
         let sends_inputs = matches!(feed.stage, FeedStage::Inputs | FeedStage::Admitted { .. });
@@ -221,7 +224,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             request: feed.follow.request,
             lineage: sends_inputs.then_some(self.view.roll.lineage),
             stable: self.stable,
-            digest: self.outgoing.status.digest.filter(|_| self.layout.is_spectator(slot)),
+            // Without it there is room for the largest frame.
+            digest: self
+                .outgoing
+                .status
+                .digest
+                .filter(|_| is_first && self.layout.is_spectator(slot)),
         };
         header.write(&mut out);
         remote.burst.feed_errands.write(&self.streams, |_| None, &mut out);

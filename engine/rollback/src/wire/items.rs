@@ -1,6 +1,6 @@
 //! What a peer passes on for others: their inputs, their statuses, and decided changes.
 
-use lagstorm_core::bits::{BitWriter, Malformed};
+use lagstorm_core::bits::Malformed;
 use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
 use lagstorm_core::{Input, canonical};
 
@@ -12,8 +12,8 @@ use crate::seats::Seats;
 /// Leaves room for the mark that ends the items.
 pub(crate) const MAX_BITS: usize = MAX_PAYLOAD_BYTES * 8 - 2;
 
-/// The most that a section's kind, seat, first frame and count take.
-const SECTION_HEAD_BITS: usize = 2 + 11 + 35 + 27;
+/// The most that a section's frame count takes.
+const COUNT_BITS: usize = 17;
 
 /// So that one long backlog cannot keep every other seat waiting.
 const MAX_SECTION_FRAMES: u64 = 512;
@@ -124,14 +124,17 @@ impl Errands {
         });
         self.sections.retain_mut(|(want, through)| {
             let log = &streams[want.seat].log;
-            let room = MAX_BITS.saturating_sub(out.bits.len_bits() + SECTION_HEAD_BITS);
+            let start = out.bits.len_bits();
+            out.bits.write(SECTION, 2);
+            out.seat(want.seat);
+            out.frame(want.held);
+            let room = MAX_BITS.saturating_sub(out.bits.len_bits() + COUNT_BITS);
             let last = log.last_fitting(want.held, *through, room);
             if last > want.held {
-                out.bits.write(SECTION, 2);
-                out.seat(want.seat);
-                out.frame(want.held);
                 log.write(want.held, last, out.bits);
                 want.held = last;
+            } else {
+                out.bits.truncate(start);
             }
             last < *through
         });
@@ -150,11 +153,11 @@ impl Errands {
 }
 
 fn write_if_fitting(out: &mut Writer, write: impl FnOnce(&mut Writer)) -> bool {
-    let mut trial = BitWriter::default();
-    write(&mut Writer { bits: &mut trial, ..*out });
-    let fits = out.bits.len_bits() + trial.len_bits() <= MAX_BITS;
-    if fits {
-        out.bits.copy_from(&trial, 0, trial.len_bits());
+    let start = out.bits.len_bits();
+    write(out);
+    let fits = out.bits.len_bits() <= MAX_BITS;
+    if !fits {
+        out.bits.truncate(start);
     }
     fits
 }

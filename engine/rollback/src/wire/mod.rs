@@ -44,6 +44,8 @@ pub(crate) enum Note {
     Offer {
         members: u8,
     },
+    /// Says nothing but where the sender is.
+    Here,
     Goodbye,
 }
 

@@ -212,3 +212,30 @@ fn a_restart_at_any_moment_of_the_start_ends_in_one_match() {
         rig.assert_together(&all, 250);
     }
 }
+
+#[test]
+fn a_founder_that_dies_in_the_handshake_and_returns_much_later_still_gets_in() {
+    for rounds in 1..14 {
+        let mut rig = Rig::new(3, |_, builder| impatient(builder));
+        rig.play_with(rounds, |from, to| (from + to != 1).then_some(2));
+        rig.crash(0);
+        rig.play(100, 2);
+        rig.restart(0, impatient(builder(3, 0)));
+        rig.play_with(300, |from, to| Some(if from + to == 2 { 6 } else { 1 }));
+        assert!((0..3).all(|peer| rig.members(peer) == [0, 1, 2]), "after {rounds}");
+    }
+}
+
+#[test]
+fn a_joiner_that_goes_deaf_as_it_is_admitted_does_not_hold_up_the_match_for_ever() {
+    let mut rig = under_way("PPO");
+    rig.restart(2, impatient(cast("PPO", 2)));
+    while rig.members(0).len() < 3 && rig.members(1).len() < 3 {
+        rig.play(1, 1);
+    }
+    rig.play_with(400, |_, to| (to != 2).then_some(1));
+    assert_eq!(rig.members(0), [0, 1]);
+    rig.play(200, 1);
+    assert_eq!(rig.members(2), [0, 1, 2]);
+    rig.assert_together(&[0, 1, 2], 1300);
+}

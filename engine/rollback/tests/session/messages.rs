@@ -68,3 +68,13 @@ fn what_cannot_be_sent_is_refused_at_once() {
     let error = (0..1000).find_map(|_| session.send_message(other, b"spam").err());
     assert_eq!(error, Some(Error::MessagesBackedUp(other)));
 }
+
+#[test]
+fn a_parting_message_goes_before_the_goodbye() {
+    let mut rig = Rig::plain(2);
+    rig.play(30, 1);
+    rig.ends[0].session.broadcast_message(b"gg").unwrap();
+    rig.ends[0].session.leave();
+    rig.play(3, 1);
+    assert_eq!(messages(&mut rig, 1), [(0, b"gg".to_vec())]);
+}

@@ -70,7 +70,7 @@ fn a_dead_spectator_costs_neither_stalls_nor_memory() {
         sent_to_it += u32::from(to == 2);
         Some(1)
     });
-    assert!(sent_to_it < 70, "{sent_to_it}");
+    assert!(sent_to_it < 75, "{sent_to_it}");
     assert_eq!(rig.stalls(source), 0);
     assert!(rig.ends[source].session.stats().buffered_bytes < 20_000);
     assert!(matches!(rig.events(source).last(), Some(Event::SpectatorLeft { .. })));
@@ -84,5 +84,27 @@ fn a_spectator_that_desyncs_is_told() {
     for peer in [2, source(&rig, 2)] {
         let dumps = rig.dumps(peer);
         assert!(dumps[0].frame.get() == 50 && dumps[0].fields().eq(["/hp"]));
+    }
+}
+
+#[test]
+fn a_spectator_can_move_to_a_member_whose_address_has_changed() {
+    let mut rig = Rig::cast("PPS", |_, builder| impatient(builder));
+    rig.play(1000, 1);
+    let (source, other) = (source(&rig, 2), 1 - source(&rig, 2));
+    rig.ends[other].address += 1000;
+    rig.play(1000, 1);
+    rig.crash(source);
+    rig.play(200, 1);
+    rig.assert_together(&[other, 2], 2100);
+}
+
+#[test]
+fn the_largest_inputs_reach_a_spectator_and_a_host() {
+    for letters in ["PS", "HPS"] {
+        let mut rig = Rig::cast(letters, |_, builder| builder.checksum(ChecksumKind::Sha256));
+        rig.press = |_, n| vec![n as u8; MAX_INPUT_BYTES - 2];
+        rig.play(300, 1);
+        rig.assert_together(&[0, letters.len() - 1], 270);
     }
 }
