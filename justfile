@@ -2,12 +2,12 @@
 [positional-arguments]
 chaos *ARGS:
     cargo run --release --locked -- run scenarios "$@"
-    cargo test --locked --package lagstorm-net --test turmoil
+    cargo test --locked --test turmoil
 
 # Play matches through NATs in network namespaces. It needs Linux, iproute2 and nftables.
 nat:
-    cargo test --locked --package lagstorm --test cli --no-run
-    engine/cli/tests/nat.sh cargo test --frozen --package lagstorm --test cli -- --ignored nat::
+    cargo test --locked --test cli --no-run
+    engine/cli/tests/nat.sh cargo test --frozen --test cli -- --ignored nat::
 
 # Run the tests.
 test:

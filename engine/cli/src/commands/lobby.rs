@@ -7,7 +7,7 @@ use lagstorm_net::{LobbyLimits, LobbyServer, LobbyStats, SocketStats};
 use lagstorm_report::counted;
 use serde::Serialize;
 
-use super::{FORMAT, Refusal, Verdict};
+use super::{Labelled, Refusal, Verdict};
 use crate::net_args::LobbyArgs;
 use crate::runtime::{StopSignal, block_on};
 use crate::terminal::Terminal;
@@ -16,7 +16,6 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
 struct Document {
-    format: u32,
     passed: bool,
     address: SocketAddr,
     lobby: LobbyStats,
@@ -49,8 +48,8 @@ pub(crate) fn lobby(args: &LobbyArgs, terminal: Terminal) -> Result<Verdict, Ref
             }
             if is_stopping {
                 let (lobby, socket) = (reported, server.socket_stats());
-                let document = Document { format: FORMAT, passed: true, address, lobby, socket };
-                terminal.document(&document)?;
+                let document = Document { passed: true, address, lobby, socket };
+                terminal.document(&Labelled::new("lobby", document))?;
                 return Ok(Verdict::Passed);
             }
         }

@@ -59,6 +59,7 @@ impl Sandbox {
             .args(shlex::split(args).unwrap())
             .current_dir(self.0.path())
             .env_remove("CLICOLOR_FORCE")
+            .env_remove("LAGSTORM_ROOM")
             .output()
             .unwrap();
         let [stdout, stderr] =

@@ -17,7 +17,7 @@ use outcome::{Ending, Outcome};
 use plan::{Place, Plan};
 use play::Play;
 
-use super::{FORMAT, Refusal, Verdict};
+use super::{Labelled, Refusal, Verdict};
 use crate::net_args::MatchArgs;
 use crate::out_dir::OutDir;
 use crate::runtime::{StopSignal, block_on};
@@ -35,13 +35,13 @@ pub(crate) fn live_match(
     };
     if args.new_code {
         terminal.say(&format!("{code}\n"))?;
-        terminal.document(&serde_json::json!({"format": FORMAT, "code": code.to_string()}))?;
+        let document = serde_json::json!({"code": code.to_string()});
+        terminal.document(&Labelled::new("code", document))?;
         return Ok(Verdict::Passed);
     }
     let plan = Plan::new(catalog.games(), args, &code, entropy()?).map_err(Refusal::Other)?;
     OutDir::open(out)?;
     let mut outcome = Outcome {
-        format: FORMAT,
         game: plan.setup.game.clone(),
         room: code.id().to_string(),
         final_frame: args.frames,
@@ -112,7 +112,7 @@ fn conclude(outcome: &Outcome, terminal: Terminal) -> Result<Verdict, Refusal> {
         }
         _ => terminal.say(&format!("Left at frame {}.\n", outcome.confirmed_frame))?,
     }
-    terminal.document(outcome)?;
+    terminal.document(&Labelled::new("match", outcome))?;
     Ok(Verdict::of(outcome.passed))
 }
 

@@ -21,7 +21,6 @@ pub(super) enum Ending {
 /// The JSON document.
 #[derive(Default, Serialize)]
 pub(super) struct Outcome {
-    pub(super) format: u32,
     pub(super) passed: bool,
     pub(super) ending: Ending,
     pub(super) error: Option<String>,
