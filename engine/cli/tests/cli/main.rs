@@ -2,10 +2,12 @@
 
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
+mod as_played;
 mod bugs;
 mod crowd;
 mod matches;
 mod nat;
+mod own_game;
 mod predictors;
 mod processes;
 mod refusals;

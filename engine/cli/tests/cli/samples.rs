@@ -1,0 +1,99 @@
+//! Files of every stored format, which must stay readable; and those files damaged.
+
+use std::fmt::Write;
+
+use crate::sandbox::*;
+
+const REPLAY: &str = include_str!("../samples/replay-1.jsonl");
+const DUMP: &str = include_str!("../samples/dump-1.json");
+const REPORT: &str = include_str!("../samples/report-1.json");
+
+/// The names say nothing of the kinds.
+fn samples() -> Sandbox {
+    Sandbox::with(&[("replay", REPLAY), ("dump", DUMP), ("report", REPORT)])
+}
+
+/// Each command with all that it prints, but for a warning that the samples' build is an old one.
+fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
+    let mut text = String::new();
+    for command in commands {
+        let Output { status, stdout, stderr } = sandbox.lagstorm(command);
+        let stderr: String = stderr.split_inclusive('\n').filter(|line| !line.contains("written by build")).collect();
+        writeln!(text, "$ {command}\n{stderr}{stdout}[{status}]\n").unwrap();
+        let document = sandbox.lagstorm(&format!("{command} --json"));
+        assert_eq!((document.status, &document.json()["format"]), (status, &1.into()), "{command}");
+    }
+    text
+}
+
+#[test]
+fn the_samples_open() {
+    let commands = [
+        "inspect replay",
+        "inspect dump",
+        "inspect report",
+        "replay replay",
+        "replay replay --game-option bug=local-clock",
+        "replay dump --as-played",
+        "replay dump --as-played --game-option bug=none",
+        "diff replay replay",
+    ];
+    assert_snapshot("samples", &transcript(&samples(), &commands));
+}
+
+#[test]
+fn the_printed_and_the_exported_state_are_the_recorded_one() {
+    let sandbox = samples();
+    let line = REPLAY.lines().find(|line| line.starts_with("{\"keyframe\":120")).unwrap();
+    let recorded = &serde_json::from_str::<serde_json::Value>(line).unwrap()["state"];
+    assert_eq!(&sandbox.lagstorm("replay replay --frame 120").json(), recorded);
+    assert_eq!(sandbox.lagstorm("replay replay --frame 119").json()["frame"], 119);
+    assert_eq!(&sandbox.lagstorm("replay replay --export").json()["keyframes"][1]["state"], recorded);
+}
+
+#[test]
+fn damaged_and_mistaken_files_are_named() {
+    let sandbox = samples();
+    let line = |frame: u32| {
+        let start = format!("{{\"frame\":{frame},");
+        REPLAY.split_inclusive('\n').find(|line| line.starts_with(&start)).unwrap()
+    };
+    let newer = |file: &str| file.replacen("\"format\": 1", "\"format\": 2", 1).replacen("\"format\":1", "\"format\":2", 1);
+    for (name, text) in [
+        ("cut", REPLAY[..REPLAY.find(line(100)).unwrap() + 20].to_owned()),
+        ("changed", REPLAY.replace(line(1), &line(1).replacen("[\"00\"", "[\"80\"", 1))),
+        ("removed", REPLAY.replace(line(70), "")),
+        ("renamed", REPLAY.replacen("brawler", "crowd", 1)),
+        ("newer-replay", newer(REPLAY)),
+        ("newer-dump", newer(DUMP)),
+        ("newer-report", newer(REPORT)),
+        ("cut-dump", DUMP[..500].to_owned()),
+        ("senseless-dump", DUMP.replacen("\"load ", "\"load 9", 1)),
+        ("foreign-dump", DUMP.replacen("brawler", "pong\\u001b[2J", 1)),
+        ("empty", String::new()),
+        ("yaml", "duration: 5s".to_owned()),
+    ] {
+        sandbox.write(name, text.as_bytes());
+    }
+    let commands = [
+        "replay cut",
+        "replay cut --frame 100",
+        "replay changed",
+        "replay removed",
+        "replay renamed",
+        "diff replay removed",
+        "replay newer-replay",
+        "replay --as-played newer-dump",
+        "inspect newer-report",
+        "inspect cut-dump",
+        "replay --as-played senseless-dump",
+        "replay --as-played foreign-dump",
+        "inspect empty",
+        "inspect yaml",
+        "replay dump",
+        "replay report",
+        "replay --as-played replay",
+        "diff replay dump",
+    ];
+    assert_snapshot("damaged-files", &transcript(&sandbox, &commands));
+}
