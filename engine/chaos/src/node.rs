@@ -38,6 +38,11 @@ pub trait Node<G: Game> {
         let _ = (now, host);
     }
 
+    /// Called when the run is over, so that it can end its replay.
+    fn finish(&mut self, host: &mut Host<'_, G>) {
+        let _ = host;
+    }
+
     /// Changes the input delay, from the next press on.
     ///
     /// # Errors

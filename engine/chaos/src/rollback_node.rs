@@ -152,6 +152,13 @@ impl<G: Game> Node<G> for RollbackNode<G> {
     fn leave(&mut self, now: Time, host: &mut Host<'_, G>) {
         self.session.leave();
         self.flush(now, host);
+        self.finish(host);
+    }
+
+    fn finish(&mut self, host: &mut Host<'_, G>) {
+        if let Some(bytes) = self.session.finish_replay() {
+            host.write_replay(bytes);
+        }
     }
 
     fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), NodeError> {

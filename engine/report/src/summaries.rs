@@ -118,7 +118,7 @@ fn telemetry(recorder: &str, telemetry: Option<&Telemetry>) -> String {
             link.bytes_sent.to_string(),
         ]
     };
-    let headings = ["from", "to", "ping ms", "jitter ms", "recent loss", "packets", "bytes"];
+    let headings = ["from", "to", "ping ms", "jitter ms", "loss", "packets", "bytes"];
     format!(
         "\n  By frame {}, {} had {} (the deepest {}), {} and {}.\n{}",
         telemetry.frame,
@@ -147,7 +147,10 @@ pub fn replay_summary(replay: &ReplaySummary) -> String {
         counted(replay.keyframes, "keyframe"),
     );
     if let Some((frame, last)) = &replay.last_checksum {
-        let every = counted(header.save_interval as usize, "frame");
+        let every = match header.save_interval {
+            1 => "frame".to_owned(),
+            frames => format!("{frames} frames"),
+        };
         text += &format!(
             "  Checksums: {checksum} every {every}; the last is {last} at frame {frame}\n"
         );

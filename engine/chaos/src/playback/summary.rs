@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use lagstorm_core::{Difference, Frame, PlayerId, Value};
-use lagstorm_rollback::replay::{Ending, Header, Replay, RosterEntry, Telemetry};
+use lagstorm_core::{Difference, Frame, PeerId, PlayerId, Value};
+use lagstorm_rollback::replay::{Ending, Header, LinkTelemetry, Replay, RosterEntry, Telemetry};
 use lagstorm_rollback::{Dump, PeerState, Rollback};
 use serde::Serialize;
 
@@ -27,7 +27,7 @@ pub struct ReplaySummary {
     pub adopted: Vec<Adoption>,
     /// Each peer's part.
     pub peers: Vec<PeerSummary>,
-    /// The recorder's newest totals and links.
+    /// The recorder's newest totals. Each link's round trip, jitter and loss are means over the replay.
     pub telemetry: Option<Telemetry>,
 }
 
@@ -79,9 +79,29 @@ impl ReplaySummary {
             keyframes: replay.keyframes().count(),
             adopted: adopted.collect(),
             peers: peers.collect(),
-            telemetry: replay.telemetry().last().cloned(),
+            telemetry: averaged(replay.telemetry()),
         }
     }
+}
+
+fn averaged(samples: &[Telemetry]) -> Option<Telemetry> {
+    let mut by_peer: BTreeMap<PeerId, Vec<&LinkTelemetry>> = BTreeMap::new();
+    for link in samples.iter().flat_map(|sample| &sample.links) {
+        by_peer.entry(link.peer).or_default().push(link);
+    }
+    let average = |links: &Vec<&LinkTelemetry>| {
+        let mean = |figure: fn(&LinkTelemetry) -> f32| {
+            (links.iter().map(|link| f64::from(figure(link))).sum::<f64>() / links.len() as f64)
+                as f32
+        };
+        let mut link = (*links.last()?).clone();
+        (link.rtt_ms, link.jitter_ms) = (mean(|link| link.rtt_ms), mean(|link| link.jitter_ms));
+        link.loss = mean(|link| link.loss);
+        Some(link)
+    };
+    let mut newest = samples.last()?.clone();
+    newest.links = by_peer.values().filter_map(average).collect();
+    Some(newest)
 }
 
 impl PeerSummary {

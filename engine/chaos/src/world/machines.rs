@@ -91,6 +91,12 @@ impl<F: GameFactory> World<'_, '_, F> {
         self.references.remove(console.life);
     }
 
+    pub(super) fn finish(&mut self) {
+        for peer in 0..self.machines.len() {
+            self.with_host(peer, |node, _, host| node.finish(host));
+        }
+    }
+
     pub(super) fn book_wake(&mut self, peer: usize) {
         let process = &mut self.machines[peer].process;
         let next = process.next_wake(self.now_micros);

@@ -103,7 +103,10 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
                     self.intruder.send_junk(now_micros, event, &mut self.agenda);
                 }
                 Happening::Wake(peer) => self.wake(peer)?,
-                Happening::Audit if self.audit() => return Ok(()),
+                Happening::Audit if self.audit() => {
+                    self.finish();
+                    return Ok(());
+                }
                 Happening::Audit => {}
             }
         }

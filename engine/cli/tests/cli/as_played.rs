@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::sandbox::*;
 
-const BAD_NETWORK: &str = "duration: 8s, network: {ping: 200ms, jitter: 25ms, loss: 5%}";
+const BAD_NETWORK: &str = "duration: 15s, network: {ping: 200ms, jitter: 25ms, loss: 5%}";
 
 /// Runs a scenario, and gives each dump with whether its writer was one that went wrong.
 fn dumps_of(settings: &str) -> (Sandbox, Vec<(String, bool)>) {

@@ -11,5 +11,7 @@ mod own_game;
 mod predictors;
 mod processes;
 mod refusals;
+mod replays;
 mod running;
+mod samples;
 mod sandbox;

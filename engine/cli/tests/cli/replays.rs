@@ -34,8 +34,10 @@ fn players_hosts_spectators_and_rejoiners_all_record_one_match() {
     ] {
         let sandbox = Sandbox::with(&[]);
         let run = record(&sandbox, "m", &format!("peers: [{peers}{host}], {events}, {more}"));
-        let (last, checksum) = (&run["peers"][0]["final_frame"], &run["peers"][0]["final_checksum"]);
-        let replays: Vec<String> = sandbox.files().into_iter().filter(|f| f.ends_with(".jsonl")).collect();
+        let (last, checksum) =
+            (&run["peers"][0]["final_frame"], &run["peers"][0]["final_checksum"]);
+        let replays: Vec<String> =
+            sandbox.files().into_iter().filter(|f| f.ends_with(".jsonl")).collect();
         assert_eq!(replays.len(), 4 + usize::from(!host.is_empty()));
         for replay in &replays {
             let found = json(&sandbox, &format!("replay {replay}"), 0);
@@ -51,8 +53,11 @@ fn players_hosts_spectators_and_rejoiners_all_record_one_match() {
             }
         }
         let summary = json(&sandbox, &format!("inspect {}", file("m", "a")), 0);
-        let [dropped, joined] = ["dropped", "joined"].map(|key| summary["peers"][1][key][0].as_u64().unwrap());
+        let [dropped, joined] =
+            ["dropped", "joined"].map(|key| summary["peers"][1][key][0].as_u64().unwrap());
         assert!((150..190).contains(&dropped) && (420..520).contains(&joined), "{summary}");
+        let ping = summary["telemetry"]["links"][0]["rtt_ms"].as_f64().unwrap();
+        assert!((50.0..120.0).contains(&ping), "{summary}");
         let export = json(&sandbox, &format!("replay {} --export", file("m", "a")), 0);
         let frames = export["frames"].as_array().unwrap();
         let absent = frames.iter().filter(|frame| frame["absent"][0] == 2);
@@ -90,13 +95,14 @@ fn two_builds_are_compared_by_keyframe_or_by_their_printed_states() {
     assert_eq!(found["settings"][0]["path"], "/setup/options/bug");
     assert_eq!((&found["inputs"], &found["diff"][0]["path"]), (&Value::Null, &"/camera_x".into()));
 
-    let as_new = format!("replay {old} --game-option bug=local-clock");
-    let frame = &json(&sandbox, &as_new, 1)["frame"];
-    for (name, command, status) in [("a", format!("replay {old}"), 0), ("b", as_new, 1)] {
-        let state = json(&sandbox, &format!("{command} --frame {frame}"), status);
-        sandbox.write(name, state.to_string().as_bytes());
+    record(&sandbox, "crowd", "game: crowd, game_options: {units: 100}");
+    for (name, units, status) in [("a", 100, 0), ("b", 101, 1)] {
+        let command =
+            format!("replay {} --frame 1 --game-option units={units}", file("crowd", "p1"));
+        sandbox.write(name, json(&sandbox, &command, status).to_string().as_bytes());
     }
-    assert_eq!(json(&sandbox, "diff a b", 1)["diff"][0]["path"], "/round/seconds_left");
+    let found = json(&sandbox, "diff a b", 1);
+    assert!(found["diff"].to_string().contains("/armies/0/full_strength"), "{found}");
 }
 
 #[test]
@@ -105,7 +111,10 @@ fn different_presses_are_named_before_the_fields_that_they_change() {
     record(&sandbox, "one", "peers: [{name: a, inputs: idle}, {name: b, inputs: idle}]");
     record(&sandbox, "two", "peers: [{name: a, inputs: idle}, {name: b, inputs: mash}]");
     let found = json(&sandbox, &format!("diff {} {}", file("one", "a"), file("two", "a")), 1);
-    assert_eq!((&found["inputs"]["frame"], &found["inputs"]["diff"][0]["path"]), (&3.into(), &"/1".into()));
+    assert_eq!(
+        (&found["inputs"]["frame"], &found["inputs"]["diff"][0]["path"]),
+        (&3.into(), &"/1".into())
+    );
     assert_eq!((&found["frame"], &found["diff_frame"]), (&3.into(), &3.into()));
     assert!(found["diff"][0]["path"].as_str().unwrap().starts_with("/players/1/"), "{found}");
 }

@@ -18,7 +18,10 @@ fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
     let mut text = String::new();
     for command in commands {
         let Output { status, stdout, stderr } = sandbox.lagstorm(command);
-        let stderr: String = stderr.split_inclusive('\n').filter(|line| !line.contains("written by build")).collect();
+        let stderr: String = stderr
+            .split_inclusive('\n')
+            .filter(|line| !line.contains("written by build"))
+            .collect();
         writeln!(text, "$ {command}\n{stderr}{stdout}[{status}]\n").unwrap();
         let document = sandbox.lagstorm(&format!("{command} --json"));
         assert_eq!((document.status, &document.json()["format"]), (status, &1.into()), "{command}");
@@ -48,7 +51,10 @@ fn the_printed_and_the_exported_state_are_the_recorded_one() {
     let recorded = &serde_json::from_str::<serde_json::Value>(line).unwrap()["state"];
     assert_eq!(&sandbox.lagstorm("replay replay --frame 120").json(), recorded);
     assert_eq!(sandbox.lagstorm("replay replay --frame 119").json()["frame"], 119);
-    assert_eq!(&sandbox.lagstorm("replay replay --export").json()["keyframes"][1]["state"], recorded);
+    assert_eq!(
+        &sandbox.lagstorm("replay replay --export").json()["keyframes"][1]["state"],
+        recorded
+    );
 }
 
 #[test]
@@ -58,7 +64,13 @@ fn damaged_and_mistaken_files_are_named() {
         let start = format!("{{\"frame\":{frame},");
         REPLAY.split_inclusive('\n').find(|line| line.starts_with(&start)).unwrap()
     };
-    let newer = |file: &str| file.replacen("\"format\": 1", "\"format\": 2", 1).replacen("\"format\":1", "\"format\":2", 1);
+    let newer = |file: &str| {
+        file.replacen("\"format\": 1", "\"format\": 2", 1).replacen(
+            "\"format\":1",
+            "\"format\":2",
+            1,
+        )
+    };
     for (name, text) in [
         ("cut", REPLAY[..REPLAY.find(line(100)).unwrap() + 20].to_owned()),
         ("changed", REPLAY.replace(line(1), &line(1).replacen("[\"00\"", "[\"80\"", 1))),

@@ -177,7 +177,7 @@ impl Replay {
         })
     }
 
-    /// How the match was going for the recorder, every 600 frames and at the end.
+    /// How the match was going for the recorder, every 300 frames and at the end.
     pub fn telemetry(&self) -> &[Telemetry] {
         &self.telemetry
     }

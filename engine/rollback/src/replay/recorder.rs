@@ -15,7 +15,7 @@ const KEYFRAME_FRAMES: u64 = 120;
 const KEYFRAME_BYTES: usize = 4096;
 const MAX_KEYFRAME_STRETCH: usize = 256;
 
-const TELEMETRY_FRAMES: u64 = 600;
+const TELEMETRY_FRAMES: u64 = 300;
 
 /// Writing a larger state out field by field would hold up the game.
 const MAX_SHOWN_STATE_BYTES: usize = 64 << 10;

@@ -116,7 +116,8 @@ impl Replay {
     }
 
     /// The state at `frame`, on a game that `new_game` makes from the header's setup data. It is played
-    /// from the nearest keyframe, or from the start if the game does not follow the recording from there.
+    /// from the keyframe before it, or from the start if the game does not follow the recording
+    /// from there.
     ///
     /// # Errors
     /// If the replay does not have that frame, or is not of this game's types.
@@ -130,17 +131,18 @@ impl Replay {
             None if frame == self.first_frame() => &[],
             None => return Err(self.lacks(frame)),
         };
-        let is_keyframe = |record: &Record| matches!(record, Record::Keyframe(_));
-        if let Some(nearest) = records.iter().rposition(is_keyframe)
+        let is_keyframe =
+            |record: &Record| matches!(record, Record::Keyframe(k) if k.frame < frame);
+        let is_adopted =
+            |record: &Record| matches!(record, Record::Keyframe(k) if k.adopted_from.is_some());
+        let records = &records[records.iter().rposition(is_adopted).unwrap_or(0)..];
+        if let Some(nearest @ 1..) = records.iter().rposition(is_keyframe)
             && let Ok(found) = self.play_to(&mut new_game(), &records[nearest..], frame)
             && found.is_as_recorded
         {
             return Ok(found);
         }
-        let is_adopted =
-            |record: &Record| matches!(record, Record::Keyframe(k) if k.adopted_from.is_some());
-        let start = records.iter().rposition(is_adopted).unwrap_or(0);
-        self.play_to(&mut new_game(), &records[start..], frame)
+        self.play_to(&mut new_game(), records, frame)
     }
 
     fn play_to<G: Game>(
