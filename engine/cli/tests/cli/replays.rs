@@ -6,7 +6,7 @@ use crate::sandbox::*;
 
 /// Runs a scenario that passes, and gives its report.
 fn record(sandbox: &Sandbox, name: &str, settings: &str) -> Value {
-    let yaml = format!("{{duration: 12s, network: {{ping: 80ms, loss: 3%}}, {settings}}}");
+    let yaml = format!("{{duration: 20s, network: {{ping: 80ms, loss: 3%}}, {settings}}}");
     sandbox.write(&format!("{name}.yaml"), yaml.as_bytes());
     let output = sandbox.lagstorm(&format!("run {name}.yaml --keep all --out . --json"));
     assert_eq!(output.status, 0, "{}", output.stderr);
@@ -25,8 +25,8 @@ fn json(sandbox: &Sandbox, args: &str, status: i32) -> Value {
 
 #[test]
 fn players_hosts_spectators_and_rejoiners_all_record_one_match() {
-    let peers = "{name: a, players: 2}, {name: b}, {name: late, role: spectator, start: 8s}";
-    let events = "events: [{at: 3s, crash: b}, {at: 7s, restart: b}]";
+    let peers = "{name: a, players: 2}, {name: b}, {name: late, role: spectator, start: 16s}";
+    let events = "events: [{at: 3s, crash: b}, {at: 15s, restart: b}]";
     for (host, more) in [
         ("", "session: {disconnect_timeout: 1s}"),
         (", {name: h, role: host}", "session: {disconnect_timeout: 1s, checksum: sha256}"),
@@ -55,7 +55,7 @@ fn players_hosts_spectators_and_rejoiners_all_record_one_match() {
         let summary = json(&sandbox, &format!("inspect {}", file("m", "a")), 0);
         let [dropped, joined] =
             ["dropped", "joined"].map(|key| summary["peers"][1][key][0].as_u64().unwrap());
-        assert!((150..190).contains(&dropped) && (420..520).contains(&joined), "{summary}");
+        assert!((150..190).contains(&dropped) && (900..1020).contains(&joined), "{summary}");
         let ping = summary["telemetry"]["links"][0]["rtt_ms"].as_f64().unwrap();
         assert!((50.0..120.0).contains(&ping), "{summary}");
         let export = json(&sandbox, &format!("replay {} --export", file("m", "a")), 0);
@@ -80,7 +80,7 @@ fn a_resynced_peers_replay_fails_where_it_went_wrong_and_is_right_again_after() 
         let [only] = &found["divergences"].as_array().unwrap()[..] else { panic!("{found}") };
         assert_eq!(&only["frame"], wrong_frame);
         assert!(only["replaced_at"].as_u64() > wrong_frame.as_u64());
-        assert!(found["matched_frames"].as_u64().unwrap() > 640 / interval, "{found}");
+        assert!(found["matched_frames"].as_u64().unwrap() > 1100 / interval, "{found}");
         assert_eq!(&json(&sandbox, &format!("diff {right} {wrong}"), 1)["frame"], wrong_frame);
     }
 }

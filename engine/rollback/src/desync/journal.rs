@@ -181,3 +181,53 @@ impl<I: Input> Journal<I> {
         Played::new(start.frame, start.state.as_deref().cloned(), steps.collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use lagstorm_core::InputStatus;
+
+    use super::*;
+
+    /// Simulates each frame twice, and confirms it.
+    fn play(
+        journal: &mut Journal<u8>,
+        frames: std::ops::Range<u64>,
+        players: usize,
+        state: &String,
+    ) {
+        let inputs = vec![PlayerInput::new(0, InputStatus::Confirmed); players];
+        for frame in frames.map(Frame::new) {
+            journal.advance(&Step::new(frame, &inputs));
+            journal.load(Frame::new(frame.get() - 1));
+            journal.advance(&Step::new(frame, &inputs));
+            journal.save(frame);
+            journal.confirm(&ConfirmedFrame::new(frame, &inputs, state, 0.into()));
+        }
+    }
+
+    #[test]
+    fn a_steady_match_reuses_every_buffer() {
+        let buffers = |journal: &Journal<u8>| {
+            let states = journal.checkpoints.iter().flat_map(|checkpoint| &checkpoint.state);
+            let mut states: Vec<_> = states.map(|state| state.as_ptr()).collect();
+            states.sort();
+            (states, journal.entries.capacity(), journal.inputs.capacity())
+        };
+        let (mut journal, state) = (Journal::default(), "state".to_owned());
+        play(&mut journal, 1..2000, 2, &state);
+        let warm = buffers(&journal);
+        play(&mut journal, 2000..20_000, 2, &state);
+        assert_eq!(buffers(&journal), warm);
+    }
+
+    #[test]
+    fn large_states_and_many_players_shorten_it() {
+        let mut journal = Journal::default();
+        play(&mut journal, 1..2000, 2, &"x".repeat(9 << 20));
+        assert_eq!(journal.checkpoints.len(), 2);
+
+        let mut journal = Journal::default();
+        play(&mut journal, 1..5000, 64, &String::new());
+        assert!(journal.inputs.len() <= MAX_INPUTS + 2 * 64 * CHECKPOINT_FRAMES as usize);
+    }
+}

@@ -87,8 +87,8 @@ impl Comparison {
         (self.diff_frame, self.diff) = fields.map_or((None, vec![]), |(at, diff)| (Some(at), diff));
         if self.diff_frame != Some(at) {
             self.notes.push(format!(
-                "This build cannot resimulate both. For the fields of frame {at} itself, have each \
-                 build print it with `replay --frame {at} --json`, and compare those."
+                "For the fields of frame {at} itself, see the desync's dump, or compare what each \
+                 build prints for `replay --frame {at} --json`."
             ));
         }
     }
