@@ -152,7 +152,6 @@ impl<G: Game> Node<G> for RollbackNode<G> {
     fn leave(&mut self, now: Time, host: &mut Host<'_, G>) {
         self.session.leave();
         self.flush(now, host);
-        self.finish(host);
     }
 
     fn finish(&mut self, host: &mut Host<'_, G>) {

@@ -2,22 +2,26 @@
 
 use lagstorm_core::{Input, Snapshot};
 
-use super::Session;
+use super::{Phase, Session};
 use crate::Event;
 use crate::replay::Telemetry;
 
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// The bytes to append to the replay file, if there are any and
     /// [`record_replay`](crate::SessionBuilder::record_replay) is on. They are whole lines, and
-    /// pile up until they are taken.
+    /// pile up until they are taken. After [`leave`](Self::leave) they end the replay.
     pub fn poll_replay(&mut self) -> Option<&[u8]> {
+        if self.phase == Phase::Left {
+            return self.finish_replay();
+        }
         if self.witness.recorder()?.wants_telemetry() {
             self.record_telemetry();
         }
         self.witness.recorder()?.poll()
     }
 
-    /// Stops recording, and gives the replay's last bytes. Without them it reads as cut off.
+    /// Stops recording without leaving, and gives the replay's last bytes. A replay that is
+    /// not ended reads as cut off.
     pub fn finish_replay(&mut self) -> Option<&[u8]> {
         self.record_telemetry();
         self.witness.recorder()?.finish()
