@@ -82,6 +82,8 @@ fn files_are_kept_for_desyncs_or_for_all() {
             "reports/report.json",
             "reports/runs/b-seed-7/desync-50-p1.json",
             "reports/runs/b-seed-7/desync-50-p2.json",
+            "reports/runs/b-seed-7/replay-p1.jsonl",
+            "reports/runs/b-seed-7/replay-p2.jsonl",
             "reports/runs/b-seed-7/scenario.yaml",
         ]
     );
@@ -92,6 +94,36 @@ fn files_are_kept_for_desyncs_or_for_all() {
     sandbox.write("b.yaml", b"seed: 7");
     sandbox.lagstorm("run b.yaml --keep all");
     assert!(!sandbox.path("reports/runs/b-seed-7/desync-50-p1.json").exists(), "old dumps go");
+}
+
+#[test]
+fn a_kept_run_has_a_replay_of_each_process_and_each_verifies() {
+    let yaml = "peers: [ann, bo, {name: sam, role: spectator, start: 18s}]
+network: {ping: 80ms, loss: 3%}
+events: [{at: 16s, crash: bo}, {at: 17s, restart: bo}]";
+    let sandbox = Sandbox::with(&[("a.yaml", yaml)]);
+    let report = sandbox.lagstorm("run a.yaml --keep all --json").json();
+    assert_eq!(report["runs"][0]["files"]["replay"], "runs/a-seed-0/replay-ann.jsonl");
+    for process in ["ann", "bo", "bo.restart-1", "sam"] {
+        let output =
+            sandbox.lagstorm(&format!("replay reports/runs/a-seed-0/replay-{process}.jsonl"));
+        assert_eq!(output.status, 0, "{process}: {}{}", output.stdout, output.stderr);
+    }
+    sandbox.write("a.yaml", b"duration: 1s");
+    sandbox.lagstorm("run a.yaml --keep all");
+    assert_eq!(sandbox.files().len(), 2 + 3, "old replays go: {:?}", sandbox.files());
+}
+
+#[test]
+fn a_failure_tells_who_came_and_went() {
+    let yaml = "duration: 8s
+peers: [{name: host, role: host}, ann, bo, {name: cy, open: true, start: 3s}]
+session: {on_desync: resync}
+events: [{at: 1s, corrupt_state: ann}, {at: 6s, leave: bo}]
+expect: {desync: true, disconnected: []}";
+    let stdout = Sandbox::with(&[("a.yaml", yaml)]).lagstorm("run a.yaml").stdout;
+    let shown: Vec<&str> = stdout.lines().take_while(|line| !line.contains("dump:")).collect();
+    assert_snapshot("results-of-sessions", &shown.join("\n"));
 }
 
 #[test]
@@ -107,10 +139,10 @@ fn names_stay_text_and_write_nothing_outside_the_folder() {
     let files = sandbox.files();
     assert_eq!(
         files.iter().filter(|file| file.starts_with("in/out/runs/")).count(),
-        6,
+        10,
         "{files:?}"
     );
-    assert_eq!(files.len(), 2 + 1 + 6);
+    assert_eq!(files.len(), 2 + 1 + 10);
 }
 
 #[test]
