@@ -42,12 +42,14 @@ impl Referee {
         let adopter = &mut self.lives[life];
         adopter.book = book;
         adopter.progress.adopt(frame, is_resync);
-        adopter.unsettled_through = adopter.unsettled_through.max(adopter.progress.confirmed);
         if is_resync {
+            adopter.unsettled_through = adopter.unsettled_through.max(adopter.progress.confirmed);
             adopter.resyncs.push((donor, frame));
             self.reached.insert(Situation::Resynced);
         } else {
             adopter.source.get_or_insert(donor);
+            // A spectator may have moved to a younger match.
+            adopter.unsettled_through = frame.max(adopter.frame_offset());
             adopter.late_frames.clear();
             self.follow_seats(life, frame, entry);
             self.reach_if(true, Situation::StateTransfer);
@@ -104,6 +106,9 @@ impl Referee {
             let what = "with inputs that no member had confirmed";
             return if is_too_old() { Ok(()) } else { Err(what.to_owned()) };
         };
+        if (holders | entry.absent).count_ones() as usize == self.players() {
+            return Ok(());
+        }
         let is_cut_later = |peer: usize| {
             self.lives.iter().flat_map(|it| it.seats[peer].cuts()).any(|cut| cut >= frame)
         };

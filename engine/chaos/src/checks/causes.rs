@@ -2,6 +2,7 @@
 
 use super::Referee;
 use super::life::Life;
+use super::membership::Change;
 use crate::Outcome;
 
 impl Referee {
@@ -44,13 +45,39 @@ impl Referee {
                 || self.may_drop(life, host)
                 || self.occupants(life, host).any(host_drops);
         }
-        self.occupants(life, other).any(|it| {
-            self.lives[it].outcome == Outcome::Left
-                || self.latest_life(other) != Some(it)
-                || self.has_dropped(it, self.lives[life].peer)
-                || self.are_estranged(life, it) && self.bridge(life, it).is_none()
-                || have_split(&self.lives[life], &self.lives[it])
-        })
+        // With no occupant, it let in a joiner that had gone to another match.
+        let mut occupants = self.occupants(life, other).peekable();
+        occupants.peek().is_none()
+            || occupants.any(|it| self.has_own_cause(life, it) || self.has_a_thirds_cause(life, it))
+    }
+
+    fn has_own_cause(&self, life: usize, other: usize) -> bool {
+        let theirs = &self.lives[other];
+        theirs.outcome == Outcome::Left
+            || self.latest_life(theirs.peer) != Some(other)
+            || self.has_dropped(other, self.lives[life].peer)
+            || self.are_estranged(life, other) && self.bridge(life, other).is_none()
+            || have_split(&self.lives[life], theirs)
+    }
+
+    /// A member takes another's word for a drop. And one that is given up on itself drops all who
+    /// side with the one that did it. Either matters only where links or timeouts are unequal.
+    fn has_a_thirds_cause(&self, life: usize, other: usize) -> bool {
+        let gives_up = |third: usize, on: usize| {
+            self.has_lost(third, self.lives[on].peer) && self.bridge(third, on).is_none()
+        };
+        let ours = &self.lives[life];
+        // One that it has just dropped may have been dropped along with this one.
+        let is_a_fellow = |&peer: &usize| {
+            ours.counts(peer) || ours.seats[peer].cuts().any(|cut| cut >= ours.progress.confirmed)
+        };
+        let seats = (0..self.peers.len()).filter(is_a_fellow);
+        let mut thirds = seats.flat_map(|peer| self.occupants(life, peer));
+        self.host.is_none()
+            && thirds.any(|third| {
+                let is_a_third = third != life && third != other;
+                is_a_third && (gives_up(third, other) || gives_up(third, life))
+            })
     }
 
     /// The drops of `peer` by `host` that `life` has followed already, or that came before its time.
@@ -89,9 +116,7 @@ fn have_split(a: &Life, b: &Life) -> bool {
             let unshared = |own: &[_], other: &[_]| {
                 own.iter().rfind(|change| !other.contains(*change)).copied()
             };
-            let Some(super::membership::Change { from, .. }) =
-                unshared(&ours.changes, &theirs.changes)
-            else {
+            let Some(Change { from, .. }) = unshared(&ours.changes, &theirs.changes) else {
                 return false;
             };
             let is_past = other.progress.confirmed >= from;

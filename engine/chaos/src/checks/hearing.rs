@@ -62,7 +62,7 @@ impl Referee {
         self.silence(life, from) >= self.peer_of(life).session.disconnect_timeout
     }
 
-    fn has_lost(&self, life: usize, from: usize) -> bool {
+    pub(super) fn has_lost(&self, life: usize, from: usize) -> bool {
         let reader = &self.lives[life];
         let lapse = reader.hearing[from].lapsed_at_frame;
         self.is_timed_out(life, from)

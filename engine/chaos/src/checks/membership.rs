@@ -122,10 +122,13 @@ impl Referee {
             true => reporter.first_frame.is_some(),
             false => reporter.counts(other) && !reporter.follows_at(confirmed + 1),
         };
-        // A process that has played can never come back: two matches would merge.
-        let could_join = |&theirs: &usize| {
-            self.lives[theirs].first_frame.is_none_or(|first| first == first_frame)
+        // A joiner may have been let into another match meanwhile, and will then send no inputs to
+        // this one. But a process that has played here can never come back: two matches would merge.
+        let has_played_here = |first: u64| {
+            let join = Change { from: first, is_present: true };
+            first == 1 || reporter.seats[other].changes.contains(&join)
         };
+        let could_join = |&it: &usize| !self.lives[it].first_frame.is_some_and(has_played_here);
         if is_in_already || !self.lives_of[other].iter().any(could_join) {
             let what = format_args!("let {name} join at frame {first_frame}, with no new process");
             return self.violate(life, "causeless-join", what);

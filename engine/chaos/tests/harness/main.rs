@@ -8,6 +8,7 @@ mod lifecycles;
 mod networks;
 mod own_checksum;
 mod puppet;
+mod sessions;
 mod world;
 mod wrong_nodes;
 mod wrong_sessions;

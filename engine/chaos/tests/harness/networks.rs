@@ -6,7 +6,7 @@ use proptest::sample::{select, subsequence};
 
 use crate::game::*;
 
-fn link_settings() -> impl Strategy<Value = String> {
+pub fn link_settings() -> impl Strategy<Value = String> {
     let numbers = (0..800, 0..200, 0..=100, 1..30, 0..60, 8..300);
     (numbers, select(&["uniform", "normal", "pareto"]), any::<bool>()).prop_flat_map(
         |((ping, jitter, loss, burst, share, kbit), distribution, reorders)| {
