@@ -51,9 +51,10 @@ impl Saved {
             return Err("it is in UTF-16; save it as UTF-8".to_owned());
         }
         let label = Label::deserialize(&mut serde_json::Deserializer::from_slice(json));
-        let label = label.map_err(|error| match error.is_eof() {
-            true => format!("it is cut off at line {}, too early to be read", error.line()),
-            false => format!("{UNKNOWN}: {error}"),
+        let label = label.map_err(|error| match error.line() {
+            line if error.is_eof() => format!("it is cut off at line {line}, too early to be read"),
+            2.. if error.is_syntax() => format!("its JSON is broken: {error}"),
+            _ => format!("{UNKNOWN}: {error}"),
         })?;
         let read = match (label.kind.as_deref(), label.format) {
             (Some("replay"), _) => Replay::read(json).map(Box::new).map(Self::Replay),

@@ -46,6 +46,7 @@ impl<I: Input> Witness<I> {
             Event::Desync { peer, .. } => {
                 self.held.retain(|(other, _)| other != peer);
                 self.held.push((*peer, self.journal.clone()));
+                self.recorder.iter_mut().for_each(Recorder::hasten_keyframe);
             }
             Event::Dump { peer, dump, .. } => {
                 let held = self.held.extract_if(.., |(other, _)| other == peer).next();

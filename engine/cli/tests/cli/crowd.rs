@@ -18,9 +18,14 @@ fn crowd_survives_rollback_with_every_style_of_play() {
 fn a_corrupted_crowd_stays_wrong_to_the_end() {
     let yaml = "{game: crowd, duration: 5s, network: {ping: 60ms}, expect: {desync: true},
                  events: [{at: 1s, corrupt_state: p2}]}";
-    let output = Sandbox::with(&[("crowd.yaml", yaml)]).lagstorm("run crowd.yaml --json");
+    let sandbox = Sandbox::with(&[("crowd.yaml", yaml)]);
+    let output = sandbox.lagstorm("run crowd.yaml --json");
     assert_eq!(output.status, 0, "{}", output.stderr);
     let run = &output.json()["runs"][0];
     assert_eq!(run["desyncs"][0]["peers"][0], "p2");
     assert_ne!(run["peers"][0]["final_checksum"], run["peers"][1]["final_checksum"]);
+
+    // Without the desync, a state this large would have no keyframe before frame 480.
+    let found = sandbox.lagstorm("replay reports/runs/crowd-seed-0/replay-p2.jsonl --json").json();
+    assert_eq!(found["divergences"][0]["keyframe"], 120);
 }

@@ -103,6 +103,11 @@ impl Recorder {
         self.chain.write(keyframe, &mut self.lines);
     }
 
+    /// However large the state is, so that the fields of a desync can be named.
+    pub(crate) fn hasten_keyframe(&mut self) {
+        self.next_keyframe = (self.newest.get() + 1).next_multiple_of(KEYFRAME_FRAMES);
+    }
+
     pub(crate) fn wants_telemetry(&self) -> bool {
         self.newest.get() >= self.next_telemetry && !self.is_finished
     }
