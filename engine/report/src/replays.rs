@@ -94,6 +94,9 @@ pub fn as_played(dump: &Dump, found: &AsPlayed) -> String {
         })
     };
     let exactness = |fault: &Fault, peer: &str| {
+        if dump.peers[0].checksum.is_none() {
+            return String::new();
+        }
         let is = if fault.matches_dump { "is" } else { "is not" };
         format!(
             "  The state that this gives {is} the one that {peer} had at frame {}.\n",
@@ -124,6 +127,12 @@ pub fn as_played(dump: &Dump, found: &AsPlayed) -> String {
                 + &field_table(["field", &writer, &other], &dump.diff)
                 + &format!(
                     "  No rollback that was tried here goes wrong. Replay the dump that {other} wrote.\n"
+                )
+        }
+        (_, None) if dump.peers[0].checksum.is_none() => {
+            success("not reproduced: as played, the game follows a straight run")
+                + &format!(
+                    "  The dump lacks {writer}'s checksum. Replay the one that {other} wrote.\n"
                 )
         }
         (_, None) => {

@@ -52,7 +52,7 @@ pub enum Finding {
     /// The dump's writer had the straight run's state, so the other peer went wrong. Any fault was
     /// found by trying rollbacks that it may have made.
     OtherSide,
-    /// As played, the game gives the straight run's state, which the writer did not have.
+    /// As played, the game gives the straight run's state, which the writer is not known to have had.
     NotReproduced,
 }
 
@@ -100,7 +100,7 @@ impl Dump {
             },
         };
         let is_the_writers = self.has_checksum(0, trial.repeat(game, first)?);
-        for frame in (1..=FRAMES_AFTER).map(|after| self.frame.get().saturating_add(after)) {
+        for frame in (1..=FRAMES_AFTER).map(|after| script.frame.saturating_add(after)) {
             trial.play_straight_to(frame)?;
         }
         match &mut trial.result.fault {
@@ -158,7 +158,7 @@ impl<G: Game> Trial<'_, G> {
                         None => game.save(),
                     };
                     let is_final = script.last_saves[&frame] == index;
-                    let is_due = (self.position..=self.dump.frame.get()).contains(&frame);
+                    let is_due = (self.position..=script.frame).contains(&frame);
                     if is_final && is_due {
                         self.compare(frame, &snapshot, rollback)?;
                     }
@@ -168,7 +168,7 @@ impl<G: Game> Trial<'_, G> {
                 }
             }
         }
-        script.sum(&saves[&self.dump.frame.get()], self.dump.frame.get())
+        script.sum(&saves[&script.frame], script.frame)
     }
 
     fn compare(
@@ -216,7 +216,7 @@ impl<G: Game> Trial<'_, G> {
         max_depth: u64,
         new_game: &mut impl FnMut() -> G,
     ) -> Result<Option<Fault>, ReadError> {
-        let (script, frame) = (self.script, self.dump.frame.get());
+        let (script, frame) = (self.script, self.script.frame);
         let saved = script.last_saves.range(..frame).next_back();
         let saved = saved.map_or(script.from_frame, |(saved, _)| *saved);
         let mut game = script.start(new_game())?;

@@ -18,7 +18,9 @@ pub(super) enum Action<I> {
 pub(super) struct Script<'a, G: Game> {
     pub(super) from_frame: u64,
     pub(super) from_state: Option<&'a [u8]>,
-    /// Up to the last save of the dump's frame.
+    /// The dump's frame, or the next that was saved: a one-sided dump can name one that was not.
+    pub(super) frame: u64,
+    /// Up to the last save of that frame.
     pub(super) actions: Vec<Action<G::Input>>,
     /// Each frame's inputs when it was last simulated. Up to the dump's, those are the real ones.
     final_inputs: BTreeMap<u64, Vec<PlayerInput<G::Input>>>,
@@ -41,6 +43,7 @@ impl<'a, G: Game> Script<'a, G> {
         let mut script = Self {
             from_frame: played.from_frame.get(),
             from_state: played.from_state.as_ref().map(|bytes| &bytes.0[..]),
+            frame: dump.frame.get(),
             actions: Vec::new(),
             final_inputs: BTreeMap::new(),
             last_saves: BTreeMap::new(),
@@ -65,7 +68,9 @@ impl<'a, G: Game> Script<'a, G> {
             saved.extend(matches!(step, PlayedStep::Save(_)).then_some(frame));
             script.add(step)?;
         }
-        script.end_at(dump.frame.get())?;
+        let after = saved.range(script.frame..).next();
+        script.frame = *after.or(saved.last()).unwrap_or(&script.frame);
+        script.end_at(script.frame)?;
         Ok(script)
     }
 

@@ -246,3 +246,13 @@ fn the_journal_reaches_back_1024_frames_and_restarts_at_an_adopted_state() {
         assert_eq!([2980, 3010].map(|frame| from(&peer, frame)), [None, Some(2990)]);
     }
 }
+
+#[test]
+fn a_one_sided_dump_of_a_frame_that_was_not_saved_can_be_repeated() {
+    let mut peer = Peer::new(10);
+    for frames in [1..=45, 46..=60] {
+        let mut dump = Dump::between("tally", "", ["a", "b"], 43);
+        peer.play(frames).journal.add_to(&mut dump);
+        assert_eq!(dump.replay_as_played(Tally::default).unwrap().finding, Finding::NotReproduced);
+    }
+}
