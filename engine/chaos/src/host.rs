@@ -153,11 +153,14 @@ impl<G: Game> Game for Host<'_, G> {
     }
 
     fn save(&mut self) -> G::Snapshot {
-        self.console.game.save()
+        let snapshot = self.console.game.save();
+        self.references.note_save(self.referee, self.console.life, &snapshot);
+        snapshot
     }
 
     fn save_over(&mut self, old: &mut G::Snapshot) {
         self.console.game.save_over(old);
+        self.references.note_save(self.referee, self.console.life, old);
     }
 
     fn load(&mut self, snapshot: &G::Snapshot) {

@@ -4,6 +4,7 @@ use lagstorm_scenario::{OnDesync, Situation};
 
 use super::Referee;
 use super::agreement::Entry;
+use super::life::Life;
 
 /// A process takes `donor`'s state at `frame`.
 #[derive(Clone, Copy)]
@@ -22,23 +23,27 @@ impl Referee {
         if let Some(what) = self.misplaced(adoption) {
             self.violate(life, "causeless-adoption", what);
         }
-        let own = self.agreement.entry(self.lives[life].book, frame).filter(|_| is_resync);
-        let books = || self.agreement.books.iter().filter(|it| self.lives[it.life].peer == donor);
-        let donated = books().rev().find_map(|book| {
+        let old_book = self.lives[life].book;
+        let own = self.agreement.entry(old_book, frame).filter(|_| is_resync);
+        let books = || self.books_of(donor).map(|index| (index, &self.agreement.books[index]));
+        let donated = books().rev().find_map(|(index, book)| {
             let entry = *book.entries.get(frame)?;
             let is_same_match = own.is_none_or(|own| own.history == entry.history);
-            (entry.state == Some(state) && is_same_match).then_some((entry, book.wrong_from))
+            (entry.state == Some(state) && is_same_match).then_some((entry, index))
         });
-        if donated.is_none() && !books().any(|book| book.entries.has_forgotten(frame)) {
+        if donated.is_none() && !books().any(|(_, book)| book.entries.has_forgotten(frame)) {
             let donor = self.name(donor).to_owned();
             let what =
                 format_args!("adopted a state that {donor} had not confirmed at frame {frame}");
             self.violate(life, "wrong-adoption", what);
         }
 
-        let (entry, wrong_from) = donated.unwrap_or((own.unwrap_or_default(), None));
+        let entry = donated.map(|(entry, _)| entry).or(own).unwrap_or_default();
+        let donor_book = donated.map(|(_, book)| book);
+        let wrong_from = donor_book.and_then(|book| self.agreement.books[book].wrong_from);
         let book = self.agreement.open_book(life, self.player_bits(self.lives[life].peer), frame);
         self.agreement.books[book].wrong_from = wrong_from.filter(|&first| first <= frame);
+        self.agreement.books[book].donor = donor_book;
         let adopter = &mut self.lives[life];
         adopter.book = book;
         adopter.progress.adopt(frame, is_resync);
@@ -55,7 +60,22 @@ impl Referee {
             self.reach_if(true, Situation::StateTransfer);
         }
         self.record(life, frame, Entry { state: Some(state), ..entry });
+        for frame in frame + 1..=self.lives[life].progress.confirmed {
+            let kept = self.agreement.entry(old_book, frame).unwrap_or_default();
+            self.record(life, frame, Entry { state: None, ..kept });
+        }
         donated.is_some()
+    }
+
+    /// The frame that `life` simulated last, if it confirmed that before a resync and has not saved
+    /// it since.
+    pub(super) fn frame_to_revise(&self, life: usize) -> Option<(u64, Entry)> {
+        let Life { progress, resyncs, book, .. } = &self.lives[life];
+        if resyncs.is_empty() || progress.position > progress.confirmed {
+            return None;
+        }
+        let entry = self.agreement.entry(*book, progress.position)?;
+        entry.state.is_none().then_some((progress.position, entry))
     }
 
     /// Why this process had no business adopting a state, if it had none.
@@ -70,7 +90,9 @@ impl Referee {
             "though desyncs are only to be reported"
         } else if frame > confirmed {
             "before confirming that frame"
-        } else if !self.agreement.differences.keys().any(differs) {
+        } else if !self.agreement.differences.keys().any(differs)
+            && !self.inherits_a_difference(life, donor)
+        {
             "though its own differed from nobody's"
         } else {
             let is_hosted = adopter.first_frame.is_some() && self.host.is_some();

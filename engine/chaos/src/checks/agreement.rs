@@ -24,8 +24,9 @@ pub(super) struct Book {
     /// Its process's players, as bits; `None` for a spectator.
     players: Option<u64>,
     pub(super) first_frame: u64,
+    /// The book that its first state came from.
+    pub(super) donor: Option<usize>,
     pub(super) entries: Log<Entry>,
-    newest: Entry,
     /// The first frame at which it was corrupted or left its reference, or its donor had.
     pub(super) wrong_from: Option<u64>,
 }
@@ -54,14 +55,37 @@ impl Agreement {
         players: Option<u64>,
         first_frame: u64,
     ) -> usize {
-        let (index, entries, newest) = (self.books.len(), Log::default(), Entry::default());
-        self.books.push(Book { life, players, first_frame, entries, newest, wrong_from: None });
+        let (index, entries) = (self.books.len(), Log::default());
+        self.books.push(Book {
+            life,
+            players,
+            first_frame,
+            donor: None,
+            entries,
+            wrong_from: None,
+        });
         if players.is_some() { &mut self.of_members } else { &mut self.of_spectators }.push(index);
         index
     }
 
     pub(super) fn entry(&self, book: usize, frame: u64) -> Option<Entry> {
         self.books[book].entries.get(frame).copied()
+    }
+
+    /// Whether two books go back to states that differed. A running checksum remembers that, even
+    /// if the states have come together since.
+    fn inherits_a_difference(&self, ours: usize, theirs: usize) -> bool {
+        let ancestry = |book: usize| {
+            std::iter::successors(Some((book, u64::MAX)), |&(book, _)| {
+                Some((self.books[book].donor?, self.books[book].first_frame))
+            })
+        };
+        let mut pairs = ancestry(ours).flat_map(|a| ancestry(theirs).map(move |b| (a, b))).skip(1);
+        pairs.any(|((a, a_through), (b, b_through))| {
+            self.differences
+                .get(&(a, b))
+                .is_some_and(|it| it.first_frame <= a_through.min(b_through))
+        })
     }
 
     /// Whether some book has had to let this frame go.
@@ -98,7 +122,6 @@ impl Agreement {
             }
         }
         self.books[book].entries.set(frame, ours);
-        self.books[book].newest = ours;
         holders
     }
 }
@@ -108,8 +131,20 @@ impl Referee {
         self.agreement.record(self.lives[life].book, frame, entry)
     }
 
-    pub(super) fn newest_entry(&self, life: usize) -> Entry {
-        self.agreement.books[self.lives[life].book].newest
+    pub(super) fn entry_before(&self, life: usize, frame: u64) -> Entry {
+        self.agreement.entry(self.lives[life].book, frame - 1).unwrap_or_default()
+    }
+
+    pub(super) fn books_of(&self, peer: usize) -> impl DoubleEndedIterator<Item = usize> {
+        let books = &self.agreement.books;
+        (0..books.len()).filter(move |&book| self.lives[books[book].life].peer == peer)
+    }
+
+    pub(super) fn inherits_a_difference(&self, life: usize, other: usize) -> bool {
+        let ours = self.lives[life].book;
+        // The other may have adopted a state itself since it last spoke.
+        let mut theirs = self.books_of(other).rev().take(2);
+        theirs.any(|theirs| self.agreement.inherits_a_difference(ours, theirs))
     }
 
     pub(super) fn mark_wrong(&mut self, life: usize, frame: u64) {

@@ -50,7 +50,9 @@ impl Referee {
         let unraised = self.differences(life, other).filter(|(_, it)| !it.is_raised);
         if let Some((pair, _)) = unraised.max_by_key(|(pair, _)| *pair) {
             self.agreement.differences.entry(pair).and_modify(|it| it.is_raised = true);
-        } else if !self.latest_life(other).is_some_and(is_watched_anew) {
+        } else if !self.latest_life(other).is_some_and(is_watched_anew)
+            && !self.inherits_a_difference(life, other)
+        {
             let other = self.name(other);
             let what = format!("raised a desync with {other}, though their confirmed states agree");
             self.violate(life, "false-desync", what);

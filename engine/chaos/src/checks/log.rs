@@ -18,12 +18,13 @@ impl<T> Default for Log<T> {
 }
 
 impl<T> Log<T> {
-    /// Frames are set in order, with no gap.
+    /// New frames are set in order, with no gap.
     pub(super) fn set(&mut self, frame: u64, value: T) {
         let blank = || (0..PAGE_FRAMES).map(|_| None).collect();
         let page = self.pages.entry(frame / PAGE_FRAMES).or_insert_with(blank);
         page[(frame % PAGE_FRAMES) as usize] = Some(value);
-        self.span = Some(self.span.as_ref().map_or(frame, |span| *span.start())..=frame);
+        let (first, last) = self.span.take().map_or((frame, frame), RangeInclusive::into_inner);
+        self.span = Some(first..=last.max(frame));
     }
 
     pub(super) fn get(&self, frame: u64) -> Option<&T> {

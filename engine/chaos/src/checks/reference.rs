@@ -102,7 +102,7 @@ impl<G: Game> References<G> {
         corruptions: &[Corruption],
     ) {
         let frame = confirmed.frame().get();
-        let entry = self.entry(referee.newest_entry(life), confirmed);
+        let entry = self.entry(referee.entry_before(life, frame), confirmed);
         let holders = referee.record(life, frame, entry);
         referee.note_late_frame(life, frame, confirmed.checksum(), entry);
         let verdict = if confirmed.inputs().len() != referee.players() {
@@ -125,17 +125,18 @@ impl<G: Game> References<G> {
         } else {
             self.presses.check(referee, life, frame, confirmed.inputs(), &mut self.inputs)
         };
-        let Some(reference) = self.references[life].as_mut().filter(|it| !it.is_abandoned) else {
+        let Some(reference) = &mut self.references[life] else { return };
+        if referee.peer_of(life).session.on_desync == OnDesync::Resync {
+            reference.played.set(frame, confirmed.inputs().to_vec());
+        }
+        if reference.is_abandoned {
             return;
-        };
+        }
         if let Err(what) = verdict {
             reference.is_abandoned = true;
             referee.mark_wrong(life, frame);
             let what = format_args!("confirmed frame {frame} {what}");
             return referee.violate(life, "wrong-input", what);
-        }
-        if referee.peer_of(life).session.on_desync == OnDesync::Resync {
-            reference.played.set(frame, self.inputs.clone());
         }
         let step = Step::new(confirmed.frame(), &self.inputs);
         if corruption::advance(&mut reference.game, &step, corruptions) {
@@ -156,7 +157,7 @@ impl<G: Game> References<G> {
         corruptions: &[Corruption],
     ) {
         let Adoption { life, frame, .. } = adoption;
-        let (state, old_book) = (self.claim(frame, snapshot), referee.lives[life].book);
+        let state = self.claim(frame, snapshot);
         let is_verified = referee.handle_adoption(adoption, state);
         let Some(reference) = &mut self.references[life] else { return };
         reference.game.load(snapshot);
@@ -164,10 +165,8 @@ impl<G: Game> References<G> {
         if !adoption.is_resync {
             reference.played = Log::default();
         }
-        let interval = u64::from(referee.peer_of(life).session.save_interval);
         for frame in frame + 1..=referee.lives[life].progress.confirmed {
-            let old = referee.agreement.entry(old_book, frame);
-            let Some((inputs, old)) = reference.played.get(frame).zip(old) else {
+            let Some(inputs) = reference.played.get(frame) else {
                 reference.is_abandoned = true;
                 return;
             };
@@ -175,11 +174,15 @@ impl<G: Game> References<G> {
             if corruption::advance(&mut reference.game, &step, corruptions) {
                 referee.mark_wrong(life, frame);
             }
-            let state = frame.is_multiple_of(interval).then(|| {
-                comparable_bytes::<G>(&reference.game.save(), &mut self.expected);
-                xxh3_64(&self.expected)
-            });
-            referee.record(life, frame, Entry { state, ..old });
+        }
+    }
+
+    /// The frames that a resync plays again are not confirmed again, so their new states are taken
+    /// from the process's saves.
+    pub(crate) fn note_save(&mut self, referee: &mut Referee, life: usize, snapshot: &G::Snapshot) {
+        if let Some((frame, entry)) = referee.frame_to_revise(life) {
+            let state = Some(self.claim(frame, snapshot));
+            referee.record(life, frame, Entry { state, ..entry });
         }
     }
 

@@ -13,7 +13,7 @@ use crate::game::*;
 
 #[test]
 fn a_restart_is_a_new_process_with_the_addresses_of_its_time() {
-    let starts: Arc<Mutex<Vec<(u64, Vec<SocketAddr>)>>> = Arc::default();
+    let starts = Arc::new(Mutex::new(Vec::new()));
     let seen = Arc::clone(&starts);
     let catalog = Catalog::default().with_netcode(MixerFactory, move |setup: &NodeSetup| {
         seen.lock().unwrap().push((setup.node_seed, setup.addresses.to_vec()));
