@@ -14,11 +14,12 @@ pub(crate) struct Credentials {
     terms: Terms,
     entropy: u128,
     connections: u32,
+    pub(crate) is_playing: bool,
 }
 
 impl Credentials {
     pub(crate) fn new(slot: usize, terms: Terms, entropy: u128) -> Self {
-        Self { slot, terms, entropy, connections: 0 }
+        Self { slot, terms, entropy, connections: 0, is_playing: false }
     }
 
     /// What tells this process from others in its slot.
@@ -111,6 +112,14 @@ impl<A: Clone + PartialEq> Door<A> {
         self.link = None;
     }
 
+    /// Forgets any link or handshake with another process than this.
+    pub(crate) fn keep_only(&mut self, incarnation: Option<u64>) {
+        for connection in [&mut self.link, &mut self.handshake] {
+            connection
+                .take_if(|it| it.remote_incarnation().is_some_and(|it| Some(it) != incarnation));
+        }
+    }
+
     pub(crate) fn reset(&mut self) {
         (self.link, self.handshake, self.caller) = (None, None, None);
     }
@@ -128,7 +137,11 @@ impl<A: Clone + PartialEq> Door<A> {
         {
             match link.handle_packet(now, packet) {
                 Err(Rejection::Unauthentic) if claimed.is_none() && self.handshake.is_some() => {}
-                Err(Rejection::Replayed) if claimed.is_some() && !link.is_mutual() => {}
+                // The other end may have lost or never had this link, and be calling afresh.
+                Err(Rejection::Replayed)
+                    if claimed.is_some()
+                        && (!link.is_mutual()
+                            || now.since(link.last_heard_at()) >= DOUBT_AFTER) => {}
                 Err(rejection) => return Err(rejection),
                 Ok(payload) => {
                     // An overtaken packet may come from where the peer used to be.
@@ -204,13 +217,18 @@ impl<A: Clone + PartialEq> Door<A> {
         if self.link.as_mut().is_some_and(|link| link.poll_hello(now, out)) {
             return self.address.clone();
         }
-        if self.caller.is_some() && self.handshake.as_mut()?.poll_hello(now, out) {
+        let is_playing = credentials.is_playing;
+        let mut poll = |handshake: &mut Connection| {
+            handshake.set_playing(is_playing);
+            handshake.poll_hello(now, out)
+        };
+        if self.caller.is_some() && self.handshake.as_deref_mut().is_some_and(&mut poll) {
             return self.caller.take();
         }
         let interval = dial_every.filter(|_| now >= self.next_dial && self.address.is_some())?;
         let handshake =
             self.handshake.get_or_insert_with(|| credentials.connect(self.slot, &self.key));
-        if !handshake.poll_hello(now, out) {
+        if !poll(handshake) {
             return None;
         }
         self.next_dial = now + interval;

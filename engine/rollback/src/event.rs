@@ -75,6 +75,9 @@ pub enum Event {
         /// The member.
         peer: PeerId,
     },
+    /// This spectator or joiner has had no source for 2 s longer than the disconnect timeout. The
+    /// match is over or out of reach. It keeps looking, but only a new session can found another.
+    MatchLost,
     /// A spectator now gets the match from this peer.
     #[non_exhaustive]
     SpectatorJoined {

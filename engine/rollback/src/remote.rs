@@ -8,11 +8,15 @@ use lagstorm_core::{Input, PeerId, Time};
 use crate::desync::Watch;
 use crate::door::Door;
 use crate::mail::Mail;
+use crate::membership::Roll;
 use crate::pacing::Lead;
 use crate::wire::{Digest, Errands, Follow, Note, Parcel, Status};
 
 /// Members' confirmed frames are never more checkpoints apart than this.
 pub(crate) const KEPT_BALLOTS: usize = 16;
+
+/// Long enough for a joiner to lose its source and find another.
+const TIME_TO_BEGIN: Duration = Duration::from_secs(2);
 
 pub(crate) struct Remote<I, A> {
     pub(crate) id: PeerId,
@@ -66,6 +70,10 @@ pub(crate) struct Contact {
     pub(crate) has_news: bool,
     pub(crate) heard_directly_at: Time,
     pub(crate) heard_at: Time,
+    /// Until it has been heard playing: from when that counts as silence, whatever else it sends.
+    pub(crate) due_at: Option<Time>,
+    /// Until then too, if it is a joiner: the seats as it joined, and the stable frame then.
+    pub(crate) welcome: Option<Box<(Roll, u64)>>,
     pub(crate) is_interrupted: bool,
     /// The newest of our frames that it holds.
     pub(crate) acked: u64,
@@ -77,13 +85,15 @@ pub(crate) struct Contact {
 }
 
 impl Contact {
-    pub(crate) fn heard_at(now: Time) -> Self {
-        Self { heard_directly_at: now, heard_at: now, ..Self::default() }
+    /// Starts the clocks of a member that is `round_trip` away and should now begin to play.
+    pub(crate) fn expect(&mut self, now: Time, round_trip: Duration) {
+        self.heard_at = now;
+        self.due_at = self.status.digest.is_none().then(|| now + TIME_TO_BEGIN + round_trip * 3);
     }
 
     #[inline]
     pub(crate) fn silence(&self, now: Time) -> Duration {
-        now.since(self.heard_at)
+        now.since(self.due_at.map_or(self.heard_at, |due_at| due_at.min(self.heard_at)))
     }
 
     #[inline]
@@ -114,6 +124,9 @@ impl Contact {
         }
         if let Some(digest) = status.digest.filter(|digest| digest.frame > self.confirmed) {
             (self.confirmed, self.idle_ticks) = (digest.frame, 0);
+        }
+        if status.digest.is_some() {
+            (self.due_at, self.welcome) = (None, None);
         }
         self.acknowledge(status.held_of(local).unwrap_or(self.confirmed));
         self.status = status;

@@ -71,6 +71,7 @@ pub struct Connection {
     key: Key,
     terms: Terms,
     incarnation: u64,
+    is_playing: bool,
     nonce: u128,
     state: State,
     remote: Option<Remote>,
@@ -99,6 +100,7 @@ impl Connection {
             key,
             terms,
             incarnation: 0,
+            is_playing: false,
             state: State::Connecting,
             remote: None,
             next_hello: Time::ZERO,
@@ -117,6 +119,11 @@ impl Connection {
     #[must_use]
     pub fn with_incarnation(self, incarnation: u64) -> Self {
         Self { incarnation, ..self }
+    }
+
+    /// Sets whether its hellos say that this process is already in a match.
+    pub fn set_playing(&mut self, is_playing: bool) {
+        self.is_playing = is_playing;
     }
 
     /// The process at the other end. It is proven only once the handshake is over.
@@ -277,6 +284,7 @@ impl Connection {
             sent_at_nanos: now.as_nanos(),
             echoed_nanos,
             wants_reply: self.state == State::Connecting,
+            is_playing: self.is_playing,
         };
         out.clear();
         hello.write(out);

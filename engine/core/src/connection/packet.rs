@@ -32,6 +32,8 @@ pub(super) struct Hello {
     /// The receiver's last `sent_at_nanos`, plus the time that the sender has held it.
     pub(super) echoed_nanos: u64,
     pub(super) wants_reply: bool,
+    /// The sender is already in a match, so it is not a restart that is looking for one.
+    pub(super) is_playing: bool,
 }
 
 impl Hello {
@@ -132,6 +134,12 @@ impl<'a> Packet<'a> {
             Head::Hello(hello) => hello.sender.into(),
             Head::Data(header) => header.sender.into(),
         }
+    }
+
+    /// Whether it is a hello that says that its sender is already in a match.
+    #[inline]
+    pub fn claims_to_be_playing(&self) -> bool {
+        matches!(self.head, Head::Hello(Hello { is_playing: true, .. }))
     }
 
     /// Which process a hello says it is from. A data packet gives `None`.

@@ -90,6 +90,8 @@ pub(crate) struct Watch<I> {
     waiting: Option<Digest>,
     /// When the evidence last moved, and how much of it was then under way.
     progress: (Time, usize),
+    /// The newest saved frame that its newest digest covers.
+    reached: u64,
     /// Whether the newest comparison failed.
     differs: bool,
     desyncs: u32,
@@ -102,6 +104,7 @@ impl<I: Input> Watch<I> {
             agreed: None,
             waiting: None,
             progress: (Time::ZERO, 0),
+            reached: 0,
             differs: false,
             desyncs: 0,
         }
@@ -136,7 +139,10 @@ impl<I: Input> Watch<I> {
     pub(crate) fn needs_from(&self) -> u64 {
         match self.stage {
             Stage::Comparing | Stage::Locating { .. } => self.agreed.unwrap_or(0),
-            Stage::Fetching { .. } | Stage::Done => u64::MAX,
+            // Its digests are still compared, to see when a resync has healed it.
+            Stage::Fetching { .. } | Stage::Done => {
+                self.waiting.map_or(self.reached, |digest| digest.frame.min(self.reached))
+            }
         }
     }
 
@@ -167,6 +173,7 @@ impl<I: Input> Watch<I> {
     }
 
     fn compare(&mut self, digest: Digest, case: &mut Case<I>) {
+        self.reached = case.saved_by(digest.frame);
         let Some(ours) = case.history.get(digest.frame) else {
             if digest.frame >= case.history.end() {
                 self.waiting.get_or_insert(digest);
@@ -178,8 +185,8 @@ impl<I: Input> Watch<I> {
             self.stage = Stage::Comparing;
         }
         match self.stage {
-            Stage::Comparing if self.differs => self.raise(digest.frame, case),
-            Stage::Comparing => self.agreed = self.agreed.max(Some(case.saved_by(digest.frame))),
+            Stage::Comparing if self.differs => self.raise(self.reached, case),
+            Stage::Comparing => self.agreed = self.agreed.max(Some(self.reached)),
             _ => {}
         }
     }

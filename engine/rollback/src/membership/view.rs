@@ -19,6 +19,11 @@ pub(crate) struct Lineage {
     pub(crate) hash: u32,
 }
 
+impl Lineage {
+    /// What no match descends from.
+    pub(crate) const FOREIGN: Self = Self { epoch: u32::MAX, hash: 0 };
+}
+
 /// A dropped seat, and the last frame that has its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cut {
@@ -63,6 +68,8 @@ pub(crate) struct Tenure {
 /// All that a joiner needs to know of the changes before it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Roll {
+    /// Tells this match from others with the same terms: the incarnation of its host or first founder.
+    pub(crate) origin: Option<u64>,
     pub(crate) lineage: Lineage,
     pub(crate) present: Seats,
     pub(crate) tenures: Vec<Tenure>,
@@ -79,7 +86,13 @@ pub(crate) struct View {
 impl View {
     pub(crate) fn founding(seats: usize, founders: Seats) -> Self {
         let tenures = vec![Tenure { incarnation: None, first_frame: 1, epoch: 0 }; seats];
-        Self::from(Roll { lineage: Lineage::default(), present: founders, tenures, last_cut: 0 })
+        Self::from(Roll {
+            origin: None,
+            lineage: Lineage::default(),
+            present: founders,
+            tenures,
+            last_cut: 0,
+        })
     }
 
     pub(crate) fn apply(&mut self, change: Change) {

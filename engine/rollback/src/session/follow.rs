@@ -11,7 +11,6 @@ use super::serve::SPARE_FRAMES;
 use super::{Phase, Session};
 use crate::Event;
 use crate::input::{Intake, Record};
-use crate::mail::Mail;
 use crate::membership::{Lineage, Roll, View};
 use crate::seats::Seats;
 use crate::wire::{FeedHeader, Follow, Item, MAX_FRAME, Reader, Transfer, Want};
@@ -24,15 +23,24 @@ pub(super) struct Following {
     request: u64,
     source: Option<Source>,
     seeking_since: Time,
-    /// Each member that would be the source, and the size of its match.
-    offers: Vec<(usize, u8)>,
+    offers: Vec<Offer>,
     first_offer_at: Time,
+    /// Which match its frames are from, and how far through its changes.
+    origin: Option<u64>,
     lineage: Lineage,
+    is_lost: bool,
     pub(super) has_started: bool,
     pub(super) is_buffering: bool,
     admission: Option<Roll>,
     /// Who is in the frame that a spectator has reached.
     pub(super) present: Seats,
+}
+
+/// A member that would be the source.
+pub(super) struct Offer {
+    pub(super) seat: usize,
+    pub(super) members: u8,
+    pub(super) origin: Option<u64>,
 }
 
 struct Source {
@@ -57,10 +65,6 @@ impl Following {
         self.offers.clear();
     }
 
-    pub(super) fn has_found_nothing_for(&self, duration: Duration, now: Time) -> bool {
-        !self.has_started && self.has_had_no_source_for(duration, now)
-    }
-
     pub(super) fn has_had_no_source_for(&self, duration: Duration, now: Time) -> bool {
         self.source.is_none() && self.offers.is_empty() && now.since(self.seeking_since) >= duration
     }
@@ -76,31 +80,44 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         (self.phase, self.following.seeking_since) = (Phase::Following, now);
     }
 
-    /// Starts again as a new process, because this one was dropped before it had played, or should be.
+    /// Starts again as a new process, because this one was dropped before it had played.
     pub(super) fn reincarnate(&mut self, now: Time) {
         self.credentials.reincarnate();
         self.following.forget_source();
         self.following.seeking_since = now;
         for remote in &mut self.remotes {
             remote.door.reset();
-            (remote.mail, remote.mail_incarnation) = (Mail::default(), None);
+            remote.mail.reset();
+            remote.mail_incarnation = None;
         }
     }
 
-    pub(super) fn handle_offer(&mut self, seat: usize, members: u8, now: Time) {
+    pub(super) fn handle_offer(&mut self, offer: Offer, now: Time) {
         let following = &mut self.following;
-        if self.phase == Phase::Following && following.source.is_none() && seat < self.layout.seats
-        {
+        if self.phase == Phase::Following && following.source.is_none() {
             if following.offers.is_empty() {
                 following.first_offer_at = now;
             }
-            following.offers.retain(|&(other, _)| other != seat);
-            following.offers.push((seat, members));
+            following.offers.retain(|other| other.seat != offer.seat);
+            following.offers.push(offer);
+        }
+    }
+
+    /// The match that this peer was told of or was following has ended, or is out of reach.
+    fn handle_no_match(&mut self, now: Time) {
+        if self.following.has_started {
+            if !std::mem::replace(&mut self.following.is_lost, true) {
+                self.events.push_back(Event::MatchLost);
+            }
+        } else if self.layout.founders.has(self.layout.local) {
+            self.following = Following { request: self.following.request, ..Following::default() };
+            self.begin_founding();
+            self.grace_ends_at = now;
         }
     }
 
     pub(super) fn lose_source(&mut self, seat: usize, now: Time) {
-        self.following.offers.retain(|&(other, _)| other != seat);
+        self.following.offers.retain(|offer| offer.seat != seat);
         if self.following.source_seat() == Some(seat) {
             self.stop_watching(seat, now, "stopped answering before it sent its state");
             self.following.forget_source();
@@ -203,13 +220,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     pub(super) fn update_following(&mut self, now: Time) {
+        if !self.following.has_started && self.following.feed().is_some() {
+            self.timeline.plan_start();
+            self.begin_frames(self.layout.founders);
+        }
         match &self.following.source {
-            // Members may be waiting for a joiner that they hear, but that cannot hear them.
-            None if self.following.has_started
-                && !self.is_spectator()
-                && self.following.has_had_no_source_for(self.silences.timeout, now) =>
+            None if self
+                .following
+                .has_had_no_source_for(self.silences.timeout + self.silences.stale * 2, now) =>
             {
-                self.reincarnate(now);
+                return self.handle_no_match(now);
             }
             None => self.choose_source(now),
             Some(source) => {
@@ -224,10 +244,6 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 }
             }
         }
-        if !self.following.has_started && self.following.feed().is_some() {
-            self.timeline.plan_start();
-            self.begin_frames(self.layout.founders);
-        }
         let (held, has_started) = (self.followed(), self.following.has_started);
         if let Some(roll) = self.following.admission.take_if(|r| has_started && held >= r.last_cut)
         {
@@ -240,12 +256,18 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// The host, or else the largest match. Spectators spread over the members.
     fn choose_source(&mut self, now: Time) {
         let (seats, local) = (self.layout.seats, self.layout.local);
-        let best = self.following.offers.iter().max_by_key(|&&(seat, members)| {
+        let best = self.following.offers.iter().max_by_key(|&&Offer { seat, members, .. }| {
             (Some(seat) == self.layout.host, members, (seat + seats - local % seats) % seats)
         });
-        let Some(&(seat, _)) = best else { return };
+        let Some(&Offer { seat, origin, .. }) = best else { return };
         let is_last = self.following.offers.len() >= self.layout.neighbours().len();
         if is_last || now.since(self.following.first_offer_at) >= OFFER_WAIT {
+            let following = &mut self.following;
+            let has_frames = following.has_started || self.streams.iter().any(|it| it.held() > 0);
+            if has_frames && (origin.is_none() || origin != following.origin) {
+                following.lineage = Lineage::FOREIGN;
+            }
+            (following.origin, following.is_lost) = (origin, false);
             self.follow_afresh(seat, now);
             self.events.push_back(Event::Following { peer: self.layout.ids[seat] });
         }

@@ -7,7 +7,6 @@ use lagstorm_core::{Frame, Input, Snapshot, Time};
 
 use super::Session;
 use crate::desync::Watch;
-use crate::mail::Mail;
 use crate::membership::{Candidate, Change, Cut};
 use crate::remote::{Contact, Parting};
 use crate::seats::Seats;
@@ -139,7 +138,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 self.events.push_back(Event::Joined { peer, first_frame });
             }
         }
+        let before = self.view.roll.present;
         self.view.apply(change);
+        for seat in (self.view.roll.present - before).iter() {
+            self.remotes[seat].contact.welcome =
+                Some(Box::new((self.view.roll.clone(), self.stable)));
+        }
         self.agreement.begin_epoch(self.view.roll.present);
         self.timed_out = self.timed_out & self.view.roll.present;
     }
@@ -173,15 +177,20 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if Some(seat) == self.layout.host {
             self.vouched = last_absent.max(self.timeline.confirmed());
         }
+        let round_trips = self.layout.neighbours().iter().map(|seat| self.round_trip(seat));
+        let round_trip = round_trips.max().unwrap_or_default();
         let remote = &mut self.remotes[seat];
         if remote.door.incarnation() != incarnation {
-            remote.door.hang_up();
             remote.feed = None;
         }
+        remote.door.keep_only(incarnation);
         if remote.mail_incarnation != incarnation {
-            (remote.mail, remote.mail_incarnation) = (Mail::default(), incarnation);
+            remote.mail.reset();
+            remote.mail_incarnation = incarnation;
         }
-        (remote.contact, remote.parting) = (Contact::heard_at(now), Parting::default());
+        remote.contact = Contact { heard_directly_at: now, ..Contact::default() };
+        remote.contact.expect(now, round_trip);
+        remote.parting = Parting::default();
         (remote.watch, remote.wants_state) = (Watch::new(), None);
     }
 }

@@ -89,23 +89,27 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     pub(super) fn handle_mail(&mut self, slot: usize, payload: &[u8]) -> Result<(), Malformed> {
-        let (envelope, fragment) = Envelope::open(payload)?;
+        let (mut envelope, fragment) = Envelope::open(payload)?;
         let Some(route) = envelope.route else {
-            return self.remotes[slot].mail.handle_fragment(envelope.is_parcel, fragment);
+            return self.remotes[slot].mail.handle_fragment(envelope, fragment);
         };
         let (from, to) = (usize::from(route.from.0), usize::from(route.to.0));
-        if !self.is_linked_to_member(slot) || !self.others().has(from) {
+        // Until the start, a route cannot tell a founder from one that replaces it.
+        if self.phase != Phase::Playing
+            || !self.is_linked_to_member(slot)
+            || !self.others().has(from)
+        {
             return Ok(());
         }
         if to == self.layout.local {
             if (route.from, route.to) == (self.route_end(from), self.route_end(to)) {
-                return self.remotes[from].mail.handle_fragment(envelope.is_parcel, fragment);
+                return self.remotes[from].mail.handle_fragment(envelope, fragment);
             }
         } else if let Some(hops_left) = route.hops_left.checked_sub(1)
             && self.others().has(to)
             && let Some(next) = self.next_hop(to)
         {
-            let envelope = Envelope { route: Some(Route { hops_left, ..route }), ..envelope };
+            envelope.route = Some(Route { hops_left, ..route });
             self.remotes[next].mail.relay(envelope.around(fragment));
         }
         Ok(())
@@ -118,7 +122,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// The next fragment or acknowledgement for a slot, if one is due, and the link that it takes.
     pub(super) fn poll_mail(&mut self, slot: usize, now: Time) -> Option<(usize, Vec<u8>)> {
         let next = if self.others().has(slot) {
-            self.next_hop(slot)?
+            self.next_hop(slot).filter(|&next| next == slot || self.phase == Phase::Playing)?
         } else {
             // One that has long been silent may have gone, so it is tried only now and then.
             let silence = now.since(self.remotes[slot].door.link()?.last_heard_at());

@@ -4,9 +4,9 @@ use lagstorm_core::bits::{Malformed, expand_u16};
 use lagstorm_core::connection::{Packet, Payload, Rejection};
 use lagstorm_core::{Input, Snapshot, Time, canonical};
 
+use super::follow::Offer;
 use super::{Phase, Session};
 use crate::input::{self, Intake};
-use crate::mail::Mail;
 use crate::remote::Parting;
 use crate::seats::Seats;
 use crate::wire::{self, Item, Note, Reader, Receipt, Status};
@@ -28,6 +28,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         let packet = Packet::parse(datagram).ok_or(Rejection::Malformed)?;
         let slot = self.slot_for(from, &packet).ok_or(Rejection::Foreign)?;
+        if packet.claims_to_be_playing() && self.is_rival(slot, packet.claimed_incarnation()) {
+            return Err(Rejection::Foreign);
+        }
         let remote = &mut self.remotes[slot];
         let (peer, door) = (remote.id, &mut remote.door);
         let was_linked_to = door.incarnation();
@@ -43,6 +46,14 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         let Some(payload) = arrival.payload else { return Ok(()) };
         self.handle_payload(slot, now, &payload).map_err(|Malformed| Rejection::Malformed)
+    }
+
+    /// Whether a process that is playing somewhere is not the one in its seat here. It is then an
+    /// older one on the other side of a split, and no restart.
+    fn is_rival(&self, slot: usize, incarnation: Option<u64>) -> bool {
+        self.phase == Phase::Playing
+            && self.others().has(slot)
+            && self.view.roll.tenures[slot].incarnation.is_some_and(|it| Some(it) != incarnation)
     }
 
     /// Before a match, a hello is routed by its address if it can be: its sender may hold another
@@ -65,7 +76,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.lose_source(slot, now);
         let remote = &mut self.remotes[slot];
         if remote.mail_incarnation.is_some_and(|known| Some(known) != incarnation) {
-            remote.mail = Mail::default();
+            remote.mail.reset();
         }
         (remote.mail_incarnation, remote.parting) = (incarnation, Parting::default());
         self.events.push_back(Event::Connected { peer: remote.id });
@@ -98,7 +109,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             wire::TICK_CHANNEL | wire::ITEMS_CHANNEL if is_member => {
                 return self.handle_tick(slot, now, payload);
             }
-            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL => self.handle_stray_tick(slot, now),
+            // It takes this peer to be in its match.
+            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL if self.phase == Phase::Playing => {
+                self.owe_notice(slot)
+            }
+            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL => {}
             wire::FOLLOW_CHANNEL => return self.handle_follow(slot, now, payload),
             wire::FEED_CHANNEL => return self.handle_feed(slot, now, payload),
             _ => return Err(Malformed),
@@ -117,22 +132,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         parting.notices_left = parting.notices_left.max(1);
     }
 
-    /// A peer that is not in this match takes this one to be in its own.
-    fn handle_stray_tick(&mut self, slot: usize, now: Time) {
-        if self.phase == Phase::Playing {
-            self.owe_notice(slot);
-        } else if self.phase == Phase::Following
-            && self.layout.founders.has(self.layout.local)
-            && self.following.has_found_nothing_for(self.silences.timeout, now)
-        {
-            // The match that it was told of has ended, and another is being founded.
-            self.begin_founding();
-        }
-    }
-
     fn handle_note(&mut self, slot: usize, now: Time, note: Note, is_newest: bool) {
         let is_founding = matches!(self.phase, Phase::Founding { .. });
         match note {
+            Note::Outside { .. } | Note::Offer { .. } if self.layout.is_spectator(slot) => {}
             Note::Outside { epoch, side, .. } if self.phase == Phase::Playing => {
                 // One that has yet to hear of our joining says this too.
                 let joined_in = self.view.roll.tenures[self.layout.local].epoch;
@@ -161,7 +164,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             }
             Note::Knock | Note::Here => {}
             Note::Offer { .. } if is_founding => self.begin_following(now),
-            Note::Offer { members } => self.handle_offer(slot, members, now),
+            Note::Offer { members, origin } => {
+                self.handle_offer(Offer { seat: slot, members, origin }, now)
+            }
             Note::Goodbye => self.handle_goodbye(slot, now),
         }
     }
@@ -253,7 +258,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if tenant != incarnation {
             // Before the start, the peer in between may know of a restart that this one does not.
             if self.phase != Phase::Playing && remote.contact.silence(now) >= self.silences.stale {
-                remote.door.hang_up();
+                remote.door.keep_only(Some(incarnation));
+                remote.mail.reset();
+                remote.mail_incarnation = Some(incarnation);
                 self.handle_tenant(seat, Some(incarnation), now);
             }
         } else if remote.contact.direct_silence(now) >= self.silences.bridge

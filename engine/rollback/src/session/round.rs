@@ -202,7 +202,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let side = self.others().with(self.layout.local);
         let parting = &mut self.remotes[slot].parting;
         if std::mem::take(&mut parting.owes_offer) {
-            return Some(Note::Offer { members: side.len() as u8 });
+            return Some(Note::Offer { members: side.len() as u8, origin: self.view.roll.origin });
         }
         if parting.notices_left == 0 && parting.next_probe.is_none_or(|probe| now < probe) {
             return None;

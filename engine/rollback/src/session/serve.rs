@@ -31,18 +31,19 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if self.phase != Phase::Playing || payload.behind > 0 {
             return Ok(());
         }
-        let remote = &mut self.remotes[slot];
-        match &mut remote.feed {
+        match &mut self.remotes[slot].feed {
             Some(feed) if feed.follow.request == follow.request => {
                 (feed.follow, feed.heard_at) = (follow, now);
+                return Ok(());
             }
-            feed => {
-                if feed.is_none() && self.layout.is_spectator(slot) {
-                    self.events.push_back(Event::SpectatorJoined { peer: remote.id });
-                }
-                *feed = Some(Box::new(Feed { follow, heard_at: now, stage: FeedStage::New }));
+            Some(_) => self.drop_feed_work(slot, now),
+            None if self.layout.is_spectator(slot) => {
+                self.events.push_back(Event::SpectatorJoined { peer: self.layout.ids[slot] });
             }
+            None => {}
         }
+        self.remotes[slot].feed =
+            Some(Box::new(Feed { follow, heard_at: now, stage: FeedStage::New }));
         Ok(())
     }
 
@@ -50,9 +51,15 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if self.remotes[slot].feed.take().is_none() {
             return;
         }
+        self.drop_feed_work(slot, now);
+        if self.layout.is_spectator(slot) {
+            self.events.push_back(Event::SpectatorLeft { peer: self.remotes[slot].id });
+        }
+    }
+
+    fn drop_feed_work(&mut self, slot: usize, now: Time) {
         if self.layout.is_spectator(slot) {
             self.stop_watching(slot, now, "stopped watching before it sent its state");
-            self.events.push_back(Event::SpectatorLeft { peer: self.remotes[slot].id });
         }
         self.remotes[slot].mail.parcels.abandon();
     }
@@ -126,7 +133,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         };
         let feeds = self.remotes.iter().filter_map(|remote| remote.feed.as_deref());
         let is_crowded = feeds.filter(is_transferring).count() >= MAX_SPECTATOR_TRANSFERS;
-        !(self.resync.is_in_doubt() || (is_crowded && self.layout.is_spectator(slot)))
+        let is_busy = self.remotes[slot].mail.parcels.unacknowledged_bytes() > 0;
+        !(is_busy || self.resync.is_in_doubt() || (is_crowded && self.layout.is_spectator(slot)))
     }
 
     fn take_start(&self, request: u64) -> FeedStage {
@@ -164,7 +172,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn consider_seat(&mut self, seat: usize, follow: &Follow) -> FeedStage {
         let roll = &self.view.roll;
         if self.is_linked_to_member(seat) {
-            let through = self.stable.max(roll.last_cut);
+            // A host may since have cut another player at a frame that waits for this joiner.
+            let welcome = self.remotes[seat].contact.welcome.as_deref();
+            let welcome =
+                welcome.filter(|(roll, stable)| follow.held() <= roll.last_cut.max(*stable));
+            let (roll, stable) =
+                welcome.map_or((roll, self.stable), |(roll, stable)| (roll, *stable));
+            let through = stable.max(roll.last_cut);
             let admission = Parcel::Admission { request: follow.request, roll: roll.clone() };
             self.remotes[seat].mail.send_parcel(&admission);
             return FeedStage::Admitted { through };

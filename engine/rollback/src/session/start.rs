@@ -11,8 +11,8 @@ use crate::remote::Contact;
 use crate::seats::Seats;
 use crate::{DropCause, Event};
 
-/// A founder that is not yet linked is left this long to shake hands before it is bridged. A sole
-/// founder takes as long to find out whether newcomers are playing on from an earlier process.
+/// A founder that is not yet linked is left this long to shake hands before it is bridged. Open
+/// seats have as long to say that they are playing on in a match of earlier founders.
 const GRACE: Duration = Duration::from_secs(1);
 
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
@@ -70,6 +70,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     pub(super) fn update_founding(&mut self, now: Time, ready_since: Option<Time>) {
         if self.ticks == 1 {
+            self.grace_ends_at = now + GRACE;
             for remote in &mut self.remotes {
                 remote.contact.heard_directly_at = now + GRACE;
             }
@@ -79,13 +80,22 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             self.view.roll.tenures[seat].incarnation.is_some()
                 && (!self.is_host() || self.remotes[seat].contact.status.ready_with.is_some())
         };
-        let ready_since = ready_since.or(self.neighbours().iter().all(is_known).then_some(now));
+        let mut open = (self.layout.neighbours() - self.layout.founders).iter();
+        let is_ready = self.neighbours().iter().all(is_known)
+            && (now >= self.grace_ends_at
+                || open.all(|seat| self.remotes[seat].door.address().is_none()));
+        let ready_since = ready_since.or(is_ready.then_some(now));
         self.phase = Phase::Founding { ready_since };
         if self.must_start()
             || ready_since.is_some_and(|since| self.all_are_ready(now.since(since)))
         {
             self.phase = Phase::Playing;
-            self.remotes.iter_mut().for_each(|remote| remote.contact.heard_at = now);
+            let first = self.layout.host.or(self.layout.founders.iter().next());
+            self.view.roll.origin = first.and_then(|seat| self.view.roll.tenures[seat].incarnation);
+            for seat in self.others().iter() {
+                let round_trip = self.round_trip(seat);
+                self.remotes[seat].contact.expect(now, round_trip);
+            }
             self.timeline.plan_start();
             self.events.push_back(Event::Started);
         }
@@ -98,9 +108,6 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// The last peer to be ready waits for its news to reach the others, so that all start together.
     fn all_are_ready(&self, ready_for: Duration) -> bool {
-        if self.layout.founders.len() == 1 && self.layout.seats > 1 && !self.is_host() {
-            return ready_for >= GRACE;
-        }
         let ours = Some(self.founders_hash());
         self.neighbours().iter().all(|seat| {
             self.remotes[seat].contact.status.ready_with == ours

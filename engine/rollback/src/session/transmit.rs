@@ -47,6 +47,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
         if std::mem::take(&mut self.outgoing.is_round_due) {
+            self.credentials.is_playing = self.phase == Phase::Playing;
             self.plan_round(now);
             self.outgoing.cursor = 0;
         }

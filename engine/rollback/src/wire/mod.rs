@@ -43,6 +43,7 @@ pub(crate) enum Note {
     /// "You could, and my match has this many members."
     Offer {
         members: u8,
+        origin: Option<u64>,
     },
     /// Says nothing but where the sender is.
     Here,

@@ -18,7 +18,7 @@ fn under_way(letters: &str) -> Rig {
     for (end, letter) in rig.ends.iter_mut().zip(letters.chars()) {
         end.is_running = letter != 'O';
     }
-    rig.play(930, 1);
+    rig.play(990, 1);
     rig
 }
 
@@ -95,7 +95,7 @@ fn two_newcomers_at_once_both_get_in() {
 fn a_state_of_a_megabyte_is_paced_while_the_others_play() {
     let mut rig = Rig::cast("PPO", |_, builder| builder.save_interval(30));
     rig.crash(2);
-    rig.play(900, 1);
+    rig.play(960, 1);
     let grow = |frame, state: &mut State| {
         if frame == 910 {
             state.ballast = (0..1 << 20).map(|n: usize| ((n * n) >> 3) as u8).collect();
@@ -118,7 +118,7 @@ fn a_state_of_a_megabyte_is_paced_while_the_others_play() {
     assert!((10..24).contains(&busiest_round), "{busiest_round}");
     assert_eq!([rig.stalls(0), rig.stalls(1)], [0, 0]);
     assert_eq!(rig.ends[2].world.state.ballast, rig.ends[0].world.state.ballast);
-    rig.assert_together(&[0, 1, 2], rig.round - 30);
+    rig.assert_together(&[0, 1, 2], rig.round - 90);
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn a_joiner_whose_source_dies_at_any_moment_still_gets_in() {
     for rounds in (0..70).step_by(3) {
         let mut rig = Rig::cast("PPO", |_, builder| impatient(builder));
         rig.crash(2);
-        rig.play(30, 1);
+        rig.play(90, 1);
         rig.restart(2, impatient(cast("PPO", 2)));
         while rig.ends[2].session.source().is_none() {
             rig.play(1, 2);

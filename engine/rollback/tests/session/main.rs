@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod building;
+mod crossings;
 mod delay;
 mod desyncs;
 mod dropping;

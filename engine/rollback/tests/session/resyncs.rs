@@ -91,3 +91,20 @@ fn peers_with_no_link_between_them_still_vote_and_heal() {
     assert_eq!(rig.ends[0].world.state.hp, 0);
     assert!(rig.dumps(1)[0].fields().eq(["/hp"]));
 }
+
+#[test]
+fn the_winner_sees_that_a_distant_loser_has_healed() {
+    for letters in ["PPS", "HPS"] {
+        let mut rig = Rig::cast(letters, |_, b| b.on_desync(OnDesync::Resync).max_prediction(20));
+        rig.crash(2);
+        rig.ends[1].world.meddle = Some(|frame, state| state.hp += u32::from(frame % 900 == 100));
+        rig.play(1300, 5);
+        assert_eq!(
+            rig.dumps(0).iter().map(|dump| dump.frame.get()).collect::<Vec<_>>(),
+            [100, 1000]
+        );
+        rig.ends[2].is_running = true;
+        rig.play(200, 5);
+        rig.assert_together(&[0, 1, 2], 1400);
+    }
+}

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 pub const ROUND_NANOS: u64 = 16_666_667;
 
+type Inputs = Vec<PlayerInput<Vec<u8>>>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// Every input so far, folded in order.
@@ -38,7 +40,7 @@ pub struct World {
     /// The frames before the first that it confirmed.
     pub skipped: u64,
     /// Each frame's inputs, and its `mix` if it was saved.
-    pub confirmed: Vec<(Vec<PlayerInput<Vec<u8>>>, Option<u64>)>,
+    pub confirmed: Vec<(Inputs, Option<u64>)>,
 }
 
 impl Game for World {
@@ -109,7 +111,7 @@ pub struct End {
 }
 
 impl End {
-    fn new(builder: Builder, address: usize, entropy: u128) -> Self {
+    pub fn new(builder: Builder, address: usize, entropy: u128) -> Self {
         let (session, world) = (builder.build(entropy).unwrap(), World::default());
         Self { session, world, presses: vec![], ticks: vec![], is_running: true, address }
     }
