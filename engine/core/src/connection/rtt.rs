@@ -10,6 +10,9 @@ const HOLD_UNIT_NANOS: u64 = 500_000;
 /// Stands for a hold too long to code; the ack beside it says nothing.
 pub(super) const STALE_HOLD: u8 = u8::MAX;
 
+/// A longer round trip has waited in the socket of a frozen process, and says nothing of the path.
+const MAX_SAMPLE_NANOS: u64 = 10_000_000_000;
+
 const MAX_TIMED_PACKETS: usize = 4096;
 
 pub(super) fn encode_hold(received: Time, now: Time) -> u8 {
@@ -57,6 +60,7 @@ impl RoundTrips {
     }
 
     pub(super) fn sample(&mut self, nanos: u64) {
+        let nanos = nanos.min(MAX_SAMPLE_NANOS);
         let smoothed = self.smoothed_nanos.unwrap_or(nanos);
         self.deviation_nanos = self.deviation_nanos / 4 * 3 + smoothed.abs_diff(nanos) / 4;
         self.smoothed_nanos = Some(smoothed / 8 * 7 + nanos / 8);

@@ -11,6 +11,9 @@ use crate::{DropCause, Event};
 /// A suspect is told that it is outside on this many ticks, and once more whenever it is heard.
 const NOTICES: u32 = 30;
 
+/// Waits are reckoned in round trips, and a freeze can leave the measured one far too long.
+const MAX_ROUND_TRIP: Duration = Duration::from_secs(3);
+
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     pub(super) fn update_liveness(&mut self, now: Time) {
         let (mut interrupted, mut timed_out) = (Seats::NONE, Seats::NONE);
@@ -98,6 +101,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     pub(super) fn round_trip(&self, slot: usize) -> Duration {
-        self.remotes[slot].door.link().and_then(|link| link.stats().rtt).unwrap_or_default()
+        let measured = self.remotes[slot].door.link().and_then(|link| link.stats().rtt);
+        measured.unwrap_or_default().min(MAX_ROUND_TRIP)
     }
 }
