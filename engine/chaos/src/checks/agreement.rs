@@ -37,6 +37,7 @@ pub(super) struct Difference {
     pub(super) first_frame: u64,
     /// The first book's process has raised it.
     pub(super) is_raised: bool,
+    pub(super) has_dump: bool,
 }
 
 #[derive(Default)]
@@ -116,7 +117,8 @@ impl Agreement {
             holders = their.players.map(|players| players | holders.unwrap_or(0)).or(holders);
             if theirs.state.zip(ours.state).is_some_and(|(theirs, ours)| theirs != ours) {
                 for pair in [(book, other), (other, book)] {
-                    let fresh = Difference { first_frame: frame, is_raised: false };
+                    let fresh =
+                        Difference { first_frame: frame, is_raised: false, has_dump: false };
                     self.differences.entry(pair).or_insert(fresh);
                 }
             }

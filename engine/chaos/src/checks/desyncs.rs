@@ -73,6 +73,7 @@ impl Referee {
             let what = format!("named frame {claimed}, but first differs from {other} at {frame}");
             self.violate(life, "wrong-dump", what);
         }
+        self.attribute_raise(life, other, (ours, theirs));
         let ends = BTreeSet::from([ours, theirs]);
         let fresh = || Evidence { ends: ends.clone(), dumps: Vec::new() };
         let evidence = self.evidence.entry(frame).or_insert_with(fresh);
@@ -83,6 +84,18 @@ impl Referee {
         if evidence.ends == ends && evidence.dumps.iter().all(|(writer, _)| *writer != ours) {
             evidence.dumps.push((ours, dump));
         }
+    }
+
+    /// Between resyncs two peers can differ in several ways at once. Only the dump shows which of
+    /// them was meant.
+    fn attribute_raise(&mut self, life: usize, other: usize, meant: (usize, usize)) {
+        let awaiting = self.differences(life, other).filter(|(_, it)| it.is_raised && !it.has_dump);
+        let Some((guessed, _)) = awaiting.max_by_key(|(pair, _)| (*pair == meant, *pair)) else {
+            return;
+        };
+        let differences = &mut self.agreement.differences;
+        differences.entry(guessed).and_modify(|it| it.is_raised = false);
+        differences.entry(meant).and_modify(|it| (it.is_raised, it.has_dump) = (true, true));
     }
 
     /// The raised desyncs by frame, each with its dumps.

@@ -16,6 +16,8 @@ pub(crate) struct Stamp {
     number: u64,
     /// The last frame that the sender had an input for.
     inputs_through: u64,
+    /// The sender was a member of a match. Until it is, the others get nothing from hearing it.
+    is_playing: bool,
 }
 
 /// What one process has read from one peer.
@@ -33,7 +35,8 @@ impl Referee {
         self.datagrams_sent += 1;
         let sender = &self.lives[life];
         let inputs_through = sender.frame_offset() + sender.delay.filled_through;
-        Stamp { number: self.datagrams_sent, inputs_through }
+        let is_playing = sender.first_frame.is_some();
+        Stamp { number: self.datagrams_sent, inputs_through, is_playing }
     }
 
     /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
@@ -44,12 +47,21 @@ impl Referee {
         let has_lapsed = self.is_timed_out(life, from);
         let reader = &mut self.lives[life];
         let hearing = &mut reader.hearing[from];
-        (hearing.newest, hearing.heard_at) = (stamp, local_now);
+        hearing.newest = stamp;
+        if stamp.is_playing || reader.first_frame.is_none() {
+            hearing.heard_at = local_now;
+        }
         if has_lapsed && reader.first_frame.is_some() {
             hearing.lapsed_at_frame = Some(reader.progress.newest);
         }
         let has_moved = self.has_moved_since(self.lives[life].peer, life);
         self.reach_if(has_moved && self.has_begun(life), Situation::AddressFollowed);
+    }
+
+    /// A joiner's silence counts from its join.
+    pub(super) fn listen_afresh(&mut self, life: usize, to: usize) {
+        let reader = &mut self.lives[life];
+        (reader.hearing[to].heard_at, reader.hearing[to].lapsed_at_frame) = (reader.woke_at, None);
     }
 
     /// As of its latest wake, since a process that does not run notices nothing.

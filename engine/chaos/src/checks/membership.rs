@@ -139,6 +139,7 @@ impl Referee {
             self.violate(life, "confirmed-changed", what);
         }
         self.lives[life].seats[other].changes.push(Change { from: first_frame, is_present: true });
+        self.listen_afresh(life, other);
         if is_own {
             self.begin(life, first_frame.max(1));
             self.reached.insert(if is_restart { Situation::Rejoined } else { Situation::Joined });

@@ -165,6 +165,19 @@ fn a_join_needs_a_new_process_and_a_frame_that_is_not_yet_confirmed() {
 }
 
 #[test]
+fn a_joiner_that_is_heard_but_never_plays_may_be_dropped_a_timeout_after_its_join() {
+    fn give_up<const BEAT: u64>(puppet: &mut Puppet, host: &mut Host<'_, Mixer>) {
+        if puppet.is_at(0, 200) {
+            host.report_join(peer(1), Frame::new(280));
+        } else if puppet.is_at(0, BEAT) {
+            host.report_drop(peer(1), Frame::new(279));
+        }
+    }
+    assert_first(puppets(NEWCOMER, "", give_up::<240>), "causeless-drop: p1 ");
+    assert_first(puppets(NEWCOMER, "", give_up::<260>), "stuck: p2 was not in a match");
+}
+
+#[test]
 fn a_process_that_could_be_in_a_match_must_get_into_it() {
     assert_first(puppets(NEWCOMER, "", |_, _| {}), "stuck: p2 was not in a match, though p1 was");
     let never: Script = |puppet, _| (puppet.plays, puppet.presses) = (false, false);
