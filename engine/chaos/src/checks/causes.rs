@@ -101,7 +101,10 @@ impl Referee {
     /// A member that is in touch with both of two processes, and so can pass their inputs on.
     fn bridge(&self, a: usize, b: usize) -> Option<usize> {
         let is_in_touch = |third: usize, end: usize| {
-            self.are_together(third, end) && !self.are_estranged(third, end)
+            // A joiner mends nothing that was lost before it came.
+            self.are_together(third, end)
+                && !self.are_estranged(third, end)
+                && self.has_played_for_a_timeout(third)
         };
         let mut thirds = self.running().filter(|&it| it != a && it != b && self.host.is_none());
         thirds.find(|&it| self.peer_of(it).is_member() && is_in_touch(it, a) && is_in_touch(it, b))

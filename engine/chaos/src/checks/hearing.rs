@@ -81,6 +81,13 @@ impl Referee {
             || lapse.is_some_and(|frame| reader.progress.confirmed <= frame + LAPSE_FRAMES)
     }
 
+    /// Whether it began with the match, or long enough ago to have lost anyone that it cannot hear.
+    pub(super) fn has_played_for_a_timeout(&self, life: usize) -> bool {
+        let member = &self.lives[life];
+        let timeout = self.peer_of(life).session.disconnect_timeout;
+        member.first_frame == Some(1) || member.woke_at.since(member.listens_since) >= timeout
+    }
+
     /// Whether either of two processes has lately gone its timeout without the other.
     pub(super) fn are_estranged(&self, a: usize, b: usize) -> bool {
         self.has_lost(a, self.lives[b].peer) || self.has_lost(b, self.lives[a].peer)
