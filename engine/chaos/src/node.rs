@@ -38,6 +38,10 @@ pub trait Node<G: Game> {
         let _ = (now, host);
     }
 
+    /// Called at the scenario's `duration`. The links are perfect from then on, so what it measures
+    /// of them later is not of the scenario's network.
+    fn end_statistics(&mut self) {}
+
     /// Called when the run is over, so that it can end its replay.
     fn finish(&mut self, host: &mut Host<'_, G>) {
         let _ = host;

@@ -154,6 +154,10 @@ impl<G: Game> Node<G> for RollbackNode<G> {
         self.flush(now, host);
     }
 
+    fn end_statistics(&mut self) {
+        self.session.finish_replay_telemetry();
+    }
+
     fn finish(&mut self, host: &mut Host<'_, G>) {
         if let Some(bytes) = self.session.finish_replay() {
             host.write_replay(bytes);

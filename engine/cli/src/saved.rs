@@ -65,7 +65,10 @@ impl Saved {
             (None, Some(format)) if label.runs.is_some() => {
                 return document(json, "report", format, SavedReport::FORMAT).map(Self::Report);
             }
-            _ => return Err(UNKNOWN.to_owned()),
+            (kind, _) => {
+                let named = |what| format!("it is {what}, not a replay, dump or report");
+                return Err(kind.and_then(other_output).map_or(UNKNOWN.to_owned(), named));
+            }
         };
         read.map_err(|error| error.to_string())
     }
@@ -78,6 +81,21 @@ impl Saved {
             Self::State(_) => "state",
         }
     }
+}
+
+/// The documents that commands print and none reads.
+fn other_output(kind: &str) -> Option<&'static str> {
+    Some(match kind {
+        "export" => "an export from `replay --export`",
+        "match" => "a match's result from `match --json`",
+        "code" => "a room code from `match --new-code --json`",
+        "lobby" => "a lobby's totals from `lobby --json`",
+        "verification" | "as_played" => "a verdict from `replay --json`",
+        "failure" => "a failure from `replay --json` or `diff --json`",
+        "comparison" => "a comparison from `diff --json`",
+        "replay_summary" | "dump_summary" | "report_summary" => "a summary from `inspect --json`",
+        _ => return None,
+    })
 }
 
 fn document<T: DeserializeOwned>(

@@ -15,7 +15,7 @@ mod table;
 
 pub use errors::{error, scenario_error, warning};
 pub use fields::desync_details;
-pub use replays::{as_played, comparison, flaw, verification};
+pub use replays::{as_played, comparison, fail_lines, flaw, verification};
 pub use results::{failures, results_table, summary};
 pub use style::{counted, printable};
 pub use summaries::{dump_summary, replay_summary, report_summary};

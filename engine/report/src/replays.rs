@@ -1,6 +1,6 @@
 //! What playing a replay or dump again gave, and how two files differ.
 
-use lagstorm_chaos::playback::Comparison;
+use lagstorm_chaos::playback::{Adoption, Comparison};
 use lagstorm_rollback::replay::{
     AsPlayed, Divergence, Ending, Fault, Finding, Replay, Verification,
 };
@@ -8,6 +8,7 @@ use lagstorm_rollback::{Dump, Rollback};
 
 use crate::fields::{failure_heading, field_table, notes};
 use crate::style::GOOD;
+use crate::summaries::adoptions;
 use crate::{counted, printable};
 
 const MAX_SHOWN_DIVERGENCES: usize = 3;
@@ -33,6 +34,8 @@ pub fn flaw(replay: &Replay) -> Option<String> {
 /// The verdict on a replay, and each place where it differs.
 pub fn verification(replay: &Replay, found: &Verification) -> String {
     let header = replay.header();
+    let adopted =
+        adoptions("States adopted from other peers, and not checked", &Adoption::all_in(replay));
     if found.passed {
         return success(&format!(
             "{}, recorded by {}: {} from frame {} to {} matched",
@@ -41,7 +44,7 @@ pub fn verification(replay: &Replay, found: &Verification) -> String {
             counted(found.matched_frames as usize, "checksum"),
             replay.first_frame(),
             replay.last_frame(),
-        ));
+        )) + &adopted;
     }
     let mut text: String =
         found.divergences.iter().take(MAX_SHOWN_DIVERGENCES).map(divergence).collect();
@@ -51,7 +54,7 @@ pub fn verification(replay: &Replay, found: &Verification) -> String {
     if matches!(replay.ending(), Ending::Edited { .. }) {
         text.extend(flaw(replay).map(|flaw| failure_heading(&flaw)));
     }
-    text
+    text + &adopted
 }
 
 fn divergence(found: &Divergence) -> String {
@@ -163,11 +166,16 @@ pub fn as_played(dump: &Dump, found: &AsPlayed) -> String {
     text
 }
 
-/// How two files differ. `names` head their columns.
-pub fn comparison(found: &Comparison, names: [&str; 2]) -> String {
+/// A `FAIL` line for each message.
+pub fn fail_lines(messages: &[String]) -> String {
+    messages.iter().map(|message| failure_heading(&printable(message))).collect()
+}
+
+/// How two files differ. `names` head their columns, and `flaws` say why either cannot be trusted.
+pub fn comparison(found: &Comparison, names: [&str; 2], flaws: &[String]) -> String {
     let table = |heading: &str, diff| field_table([heading, names[0], names[1]], diff);
-    let mut text = String::new();
-    if found.is_same() {
+    let mut text = fail_lines(flaws);
+    if flaws.is_empty() && found.is_same() {
         let [first, last] = found.compared;
         text += &success(&format!("no input or state differs from frame {first} to {last}"));
     }

@@ -1,10 +1,11 @@
 //! A report, replay or dump in brief, by peer and by link.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anstyle::Style;
 use lagstorm_chaos::playback::{
-    LinkTotals, PeerSummary, PeerTotals, ReplaySummary, ReportSummary, ScenarioSummary,
+    Adoption, DesyncIncident, Incident, LinkTotals, PeerSummary, PeerTotals, ReplaySummary,
+    ReportSummary, ScenarioSummary,
 };
 use lagstorm_rollback::replay::{LinkTelemetry, Telemetry};
 use lagstorm_rollback::{Dump, Frame, PeerState, Value};
@@ -58,8 +59,10 @@ fn scenario(summary: &ScenarioSummary) -> String {
         format!("{STRONG}{name}{STRONG:#}: {style}{} of {runs} passed{style:#}\n", runs - failed);
     let failures = summary.failures.iter().map(|(seed, why)| format!("seed {seed}, {why}"));
     text += &indented(&listed(failures, "\n"));
+    text += &incidents(summary);
     let peer_headings = [
         "peer",
+        "role",
         "frames",
         "rollbacks",
         "deepest",
@@ -70,13 +73,57 @@ fn scenario(summary: &ScenarioSummary) -> String {
     ];
     let link_headings =
         ["from", "to", "packets", "lost", "duplicated", "reordered", "min/mean/max ms", "kbit/s"];
-    text + &rows(peer_headings, 1..7, summary.peers.iter().map(peer_totals))
+    text + &rows(peer_headings, 2..8, summary.peers.iter().map(peer_totals))
         + &rows(link_headings, 2..8, summary.links.iter().map(link_totals))
 }
 
-fn peer_totals(peer: &PeerTotals) -> [String; 8] {
+/// A line that lists `items`, unless there are none.
+fn line(label: &str, items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    if items.len() == 0 {
+        String::new()
+    } else {
+        format!("  {label}: {}\n", listed(items, separator))
+    }
+}
+
+fn incidents(summary: &ScenarioSummary) -> String {
+    let at = |seed: u64, frame: u64| match summary.runs {
+        1 => format!("frame {frame}"),
+        _ => format!("frame {frame} of seed {seed}"),
+    };
+    let desync = |desync: &DesyncIncident| {
+        let mut text = at(desync.seed, desync.frame);
+        if !desync.peers.is_empty() {
+            text += &format!(" in {}", desync.peers.join(", "));
+        }
+        text
+    };
+    let each = |label: &str, when: &str, incidents: &BTreeSet<Incident>| {
+        let describe = |it: &Incident| {
+            let from = it.from.as_ref().map(|from| format!(" from {from}")).unwrap_or_default();
+            format!("{}{from} {when} {}", it.peer, at(it.seed, it.frame))
+        };
+        line(label, incidents.iter().map(describe), "; ")
+    };
+    let restarts: Vec<String> = (summary.peers.iter().filter(|peer| peer.restarts > 0))
+        .map(|peer| format!("{} {}", peer.name, counted(peer.restarts as usize, "time")))
+        .collect();
+    let incidents = &summary.incidents;
+    line("Desyncs", incidents.desyncs.iter().map(desync), "; ")
+        + &each("Resyncs", "at", &incidents.resyncs)
+        + &each("Drops", "after", &incidents.drops)
+        + &line("Restarts", restarts.into_iter(), "; ")
+        + &each("Joins", "at", &incidents.joins)
+}
+
+pub(crate) fn adoptions(label: &str, adopted: &[Adoption]) -> String {
+    line(label, adopted.iter().map(|at| format!("frame {} from {}", at.frame, at.from)), ", ")
+}
+
+fn peer_totals(peer: &PeerTotals) -> [String; 9] {
     [
         peer.name.clone(),
+        peer.role.clone(),
         peer.confirmed_frame.to_string(),
         peer.rollbacks.to_string(),
         peer.max_rollback.to_string(),
@@ -155,11 +202,7 @@ pub fn replay_summary(replay: &ReplaySummary) -> String {
             "  Checksums: {checksum} every {every}; the last is {last} at frame {frame}\n"
         );
     }
-    if !replay.adopted.is_empty() {
-        let adopted =
-            replay.adopted.iter().map(|at| format!("frame {} from {}", at.frame, at.from));
-        text += &format!("  Adopted states: {}\n", listed(adopted, ", "));
-    }
+    text += &adoptions("Adopted states", &replay.adopted);
     let frames = |frames: &[Frame]| listed(frames.iter(), ", ");
     let peer = |peer: &PeerSummary| {
         [

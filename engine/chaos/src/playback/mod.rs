@@ -2,12 +2,14 @@
 
 mod compare;
 mod export;
+mod incidents;
 mod report_summary;
 mod resimulator;
 mod summary;
 
 pub use compare::{Comparison, InputDifference, PrintedState};
 pub use export::Export;
+pub use incidents::{DesyncIncident, Incident, Incidents};
 pub use report_summary::{
     Delays, LinkTotals, PeerTotals, ReportSummary, SavedReport, ScenarioSummary,
 };

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::{DesyncIncident, Incident, Incidents};
+
 /// What a summary needs of a `report.json`. Other keys are ignored, and missing figures are 0.
 #[derive(Debug, Deserialize)]
 pub struct SavedReport {
@@ -22,6 +24,8 @@ struct SavedRun {
     passed: bool,
     #[serde(default)]
     violations: Vec<SavedViolation>,
+    #[serde(default)]
+    desyncs: Vec<DesyncIncident>,
     #[serde(default)]
     peers: Vec<PeerTotals>,
     #[serde(default)]
@@ -52,9 +56,12 @@ pub struct ScenarioSummary {
     pub runs: usize,
     /// Each seed that failed, with its first violation.
     pub failures: BTreeMap<u64, String>,
+    /// Its desyncs, resyncs, drops and joins.
+    #[serde(flatten)]
+    pub incidents: Incidents,
     /// Each peer.
     pub peers: Vec<PeerTotals>,
-    /// Each link direction.
+    /// Each link direction that carried a packet.
     pub links: Vec<LinkTotals>,
 }
 
@@ -65,6 +72,10 @@ pub struct ScenarioSummary {
 pub struct PeerTotals {
     /// Its name.
     pub name: String,
+    /// What it does in the match.
+    pub role: String,
+    /// The sum.
+    pub restarts: u64,
     /// The lowest of any run.
     pub confirmed_frame: u64,
     /// The sum.
@@ -81,6 +92,12 @@ pub struct PeerTotals {
     pub max_stall_ms: f64,
     /// The peers that it dropped in any run.
     pub dropped: BTreeSet<String>,
+    #[serde(skip_serializing)]
+    pub(super) resyncs: Vec<Incident>,
+    #[serde(skip_serializing)]
+    pub(super) drops: Vec<Incident>,
+    #[serde(skip_serializing)]
+    pub(super) joins: Vec<Incident>,
 }
 
 /// One link direction, over a scenario's runs.
@@ -131,6 +148,7 @@ impl PeerTotals {
         self.max_rollback = self.max_rollback.max(run.max_rollback);
         self.max_stall_ms = self.max_stall_ms.max(run.max_stall_ms);
         add_up([
+            (&mut self.restarts, run.restarts),
             (&mut self.rollbacks, run.rollbacks),
             (&mut self.mispredictions, run.mispredictions),
             (&mut self.ticks, run.ticks),
@@ -178,7 +196,7 @@ impl ReportSummary {
     /// The summary of `report`.
     pub fn of(report: SavedReport) -> Self {
         let (mut scenarios, mut last_seed) = (Vec::<ScenarioSummary>::new(), 0_u64);
-        for run in report.runs {
+        for mut run in report.runs {
             // Two files can give one name to different scenarios; the seeds then start again.
             let is_same =
                 |last: &ScenarioSummary| last.scenario == run.scenario && run.seed > last_seed;
@@ -191,6 +209,8 @@ impl ReportSummary {
                 let first = run.violations.first().map(|v| format!("{}: {}", v.kind, v.message));
                 summary.failures.insert(run.seed, first.unwrap_or_default());
             }
+            summary.incidents.add(run.seed, run.desyncs, &mut run.peers);
+            run.links.retain(|link| link.packets > 0);
             merge(&mut summary.peers, run.peers, |peer| peer.name.clone(), PeerTotals::add);
             let ends = |link: &LinkTotals| (link.from.clone(), link.to.clone());
             merge(&mut summary.links, run.links, ends, LinkTotals::add);

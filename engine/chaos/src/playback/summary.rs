@@ -41,6 +41,17 @@ pub struct Adoption {
     pub from: String,
 }
 
+impl Adoption {
+    /// Each one in `replay`, a late joiner's first state included.
+    pub fn all_in(replay: &Replay) -> Vec<Self> {
+        let adopted = replay.keyframes().filter_map(|keyframe| {
+            let from = replay.header().name_of(keyframe.adopted_from?).to_owned();
+            Some(Self { frame: keyframe.frame, from })
+        });
+        adopted.collect()
+    }
+}
+
 /// One peer's part in a replay.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -62,10 +73,6 @@ impl ReplaySummary {
     /// The summary of `replay`.
     pub fn of(replay: &Replay) -> Self {
         let header = replay.header();
-        let adopted = replay.keyframes().filter_map(|keyframe| {
-            let from = header.name_of(keyframe.adopted_from?).to_owned();
-            Some(Adoption { frame: keyframe.frame, from })
-        });
         let peers = header.roster.iter().scan(0, |next_player, entry| {
             *next_player += entry.players;
             Some(PeerSummary::of(replay, entry, *next_player - entry.players))
@@ -77,7 +84,7 @@ impl ReplaySummary {
             last_checksum: replay.frames().rev().find_map(|f| Some((f.frame, f.checksum()?))),
             ending: replay.ending().clone(),
             keyframes: replay.keyframes().count(),
-            adopted: adopted.collect(),
+            adopted: Adoption::all_in(replay),
             peers: peers.collect(),
             telemetry: averaged(replay.telemetry()),
         }

@@ -192,8 +192,10 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
         self.route_sent_datagrams();
         self.paths.heal();
         self.sockets.heal();
-        for Program { node, console, .. } in self.machines.iter().flat_map(|it| &it.program) {
+        for Program { node, console, .. } in self.machines.iter_mut().flat_map(|it| &mut it.program)
+        {
             self.referee.note_stats(console.life, node.stats());
+            node.end_statistics();
         }
         let frozen: Vec<bool> = self.machines.iter().map(|it| it.process.is_frozen()).collect();
         self.referee.end_statistics(self.now_micros, &frozen);

@@ -16,6 +16,7 @@ pub(crate) use check::check;
 pub(crate) use diff::diff;
 pub(crate) use inspect::inspect;
 use lagstorm_report::{counted, error, flaw, scenario_error, warning};
+use lagstorm_rollback::Frame;
 use lagstorm_rollback::replay::{Ending, Replay};
 pub(crate) use live_match::live_match;
 pub(crate) use lobby::lobby;
@@ -44,9 +45,26 @@ impl<T> Labelled<T> {
     }
 }
 
+/// The document of a command that failed before it had a result.
+fn failure(frame: Frame, error: String) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Failure {
+        passed: bool,
+        frame: Frame,
+        error: String,
+    }
+    Labelled::new("failure", Failure { passed: false, frame, error })
+}
+
+/// The frame at which a replay was edited, and a message that says so.
+fn edit(replay: &Replay) -> Option<(Frame, String)> {
+    let Ending::Edited { frame, .. } = replay.ending() else { return None };
+    Some((*frame, flaw(replay)?))
+}
+
 /// Says so if a replay is cut off or edited, and gives whether it is unedited.
 fn warn_of_flaw(replay: &Replay, path: &Path, terminal: Terminal) -> bool {
-    let is_unedited = !matches!(replay.ending(), Ending::Edited { .. });
+    let is_unedited = edit(replay).is_none();
     if let Some(flaw) = flaw(replay) {
         let show = if is_unedited { warning } else { error };
         terminal.warn(&show(&format!("{}: {flaw}", path.display())));

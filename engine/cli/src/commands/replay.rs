@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use lagstorm_chaos::Catalog;
-use lagstorm_chaos::playback::{PlayError, Resimulator};
+use lagstorm_chaos::playback::{Adoption, PlayError, Resimulator};
 use lagstorm_report::{self as report, error, printable, warning};
 use lagstorm_rollback::replay::{AsPlayed, Ending, Replay, StateAt, Verification};
 use lagstorm_rollback::{Dump, Frame};
 use serde::Serialize;
 
-use super::{Labelled, Refusal, Verdict, warn_of_flaw};
+use super::{Labelled, Refusal, Verdict, edit, failure, warn_of_flaw};
 use crate::args::ReplayArgs;
 use crate::saved::{Saved, refusal};
 use crate::terminal::Terminal;
@@ -22,6 +22,7 @@ struct Verified<'a> {
     /// The first frame that differs or was edited.
     frame: Option<Frame>,
     ending: &'a Ending,
+    adopted: Vec<Adoption>,
     #[serde(flatten)]
     verification: &'a Verification,
 }
@@ -44,13 +45,6 @@ struct Repeated<'a> {
     frame: Frame,
     #[serde(flatten)]
     found: &'a AsPlayed,
-}
-
-#[derive(Serialize)]
-struct Stopped {
-    passed: bool,
-    frame: Frame,
-    error: String,
 }
 
 /// Why a job did not get to its verdict.
@@ -83,9 +77,11 @@ pub(crate) fn replay(
             as_played(&game, &dump, terminal)
         }
         (Saved::Replay(replay), false) => {
-            if let Ending::Edited { frame: Frame::ZERO, .. } = replay.ending() {
-                let flaw = report::flaw(&replay).unwrap_or_default();
-                return stopped(Frame::ZERO, flaw, terminal);
+            let is_unread = args.frame.is_some_and(|frame| frame > replay.last_frame().get());
+            if let Some((frame, message)) = edit(&replay)
+                && (frame == Frame::ZERO || is_unread)
+            {
+                return stopped(frame, message, terminal);
             }
             let build = &replay.header().build;
             let game = set_up(catalog.game_of_replay(&replay), build, args, terminal)?;
@@ -135,8 +131,7 @@ fn set_up<'a>(
 
 fn stopped(frame: Frame, message: String, terminal: Terminal) -> Result<Verdict, Refusal> {
     terminal.warn(&error(&message));
-    terminal
-        .document(&Labelled::new("failure", Stopped { passed: false, frame, error: message }))?;
+    terminal.document(&failure(frame, message))?;
     Ok(Verdict::Failed)
 }
 
@@ -147,7 +142,7 @@ fn verify(
     terminal: Terminal,
 ) -> Result<bool, Stop> {
     let (verification, ending) = (&game.verify(replay)?, replay.ending());
-    let edited = if let Ending::Edited { frame, .. } = ending { Some(*frame) } else { None };
+    let edited = edit(replay).map(|(frame, _)| frame);
     if edited.is_none() {
         warn_of_flaw(replay, path, terminal);
     }
@@ -158,6 +153,7 @@ fn verify(
         last_frame: replay.last_frame(),
         frame: verification.divergences.first().map(|first| first.frame).or(edited),
         ending,
+        adopted: Adoption::all_in(replay),
         verification,
     };
     terminal.document(&Labelled::new("verification", document))?;

@@ -1,6 +1,6 @@
-//! `replay` and `diff` on what the harness records.
+//! `replay`, `diff` and `inspect` on what the harness records.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::*;
 
@@ -56,6 +56,12 @@ fn players_hosts_spectators_and_rejoiners_all_record_one_match() {
         let [dropped, joined] =
             ["dropped", "joined"].map(|key| summary["peers"][1][key][0].as_u64().unwrap());
         assert!((150..190).contains(&dropped) && (900..1020).contains(&joined), "{summary}");
+        let report = sandbox.lagstorm("inspect report.json").stdout;
+        let (last_frame, has) = (dropped - 1, |text: &str| report.contains(text));
+        let incidents = format!(
+            "  Drops: b after frame {last_frame}\n  Restarts: b 1 time\n  Joins: b at frame {joined}\n"
+        );
+        assert!(has(&incidents) && has("late  spectator") && !has("0/0/0"), "{report}");
         let ping = summary["telemetry"]["links"][0]["rtt_ms"].as_f64().unwrap();
         assert!((50.0..120.0).contains(&ping), "{summary}");
         let export = json(&sandbox, &format!("replay {} --export", file("m", "a")), 0);
@@ -117,4 +123,61 @@ fn different_presses_are_named_before_the_fields_that_they_change() {
     );
     assert_eq!((&found["frame"], &found["diff_frame"]), (&3.into(), &3.into()));
     assert!(found["diff"][0]["path"].as_str().unwrap().starts_with("/players/1/"), "{found}");
+}
+
+#[test]
+fn a_state_printed_from_a_desynced_peers_replay_does_not_pass_for_that_peers() {
+    let sandbox = Sandbox::with(&[]);
+    let settings = "events: [{at: 5s, corrupt_state: p1}], expect: {desync: true}";
+    let frame = &record(&sandbox, "m", settings)["desyncs"][0]["frame"];
+    for (peer, status) in [("p1", 1), ("p2", 0)] {
+        let state = json(&sandbox, &format!("replay {} --frame {frame}", file("m", peer)), status);
+        sandbox.write(peer, state.to_string().as_bytes());
+    }
+    let Output { status, stdout, .. } = sandbox.lagstorm("diff p2 p1");
+    let expected = format!("FAIL p1: this is not the state that p1 had at frame {frame},");
+    assert!(
+        status == 1 && stdout.starts_with(&expected) && stdout.lines().count() == 1,
+        "{stdout}"
+    );
+    assert_eq!(json(&sandbox, "diff p2 p2", 0)["flaws"], json!([]));
+
+    let found = json(&sandbox, &format!("diff {} {}", file("m", "p1"), file("m", "p2")), 1);
+    let hint = format!("For the fields of frame {frame} itself, see the desync's dump.");
+    assert_eq!(found["notes"], json!([hint]));
+}
+
+#[test]
+fn a_resync_is_named_in_a_replay_that_passes_and_in_the_reports_summary() {
+    let sandbox = Sandbox::with(&[]);
+    // Of two peers the first is the donor, even when it is the one that went wrong.
+    let settings = "session: {on_desync: resync}, events: [{at: 19s, corrupt_state: p1}],
+                    expect: {desync: true}";
+    let run = record(&sandbox, "m", settings);
+    let (desync, resync) = (&run["desyncs"][0]["frame"], &run["peers"][1]["resyncs"][0]["frame"]);
+    let command = format!("replay {}", file("m", "p2"));
+    let adopted = &json(&sandbox, &command, 0)["adopted"];
+    let frame = &adopted[0]["frame"];
+    assert_eq!(adopted, &json!([{"frame": frame, "from": "p1"}]));
+    assert!(frame.as_u64() >= resync.as_u64());
+    let text = sandbox.lagstorm(&command).stdout;
+    assert!(text.ends_with(&format!("not checked: frame {frame} from p1\n")), "{text}");
+
+    let text = sandbox.lagstorm("inspect report.json").stdout;
+    let lines =
+        format!("  Desyncs: frame {desync} in p1\n  Resyncs: p2 from p1 at frame {resync}\n");
+    assert!(text.contains(&lines), "{text}");
+}
+
+#[test]
+fn a_replays_links_are_as_they_were_before_the_harness_healed_them() {
+    for seconds in [2, 4, 5, 6] {
+        let yaml = format!("{{duration: {seconds}s, network: {{ping: 200ms}}}}");
+        let sandbox = Sandbox::with(&[("m.yaml", &yaml)]);
+        json(&sandbox, "run m.yaml --keep all --out .", 0);
+        let summary = json(&sandbox, &format!("inspect {}", file("m", "p1")), 0);
+        let link = &summary["telemetry"]["links"][0];
+        let [ping, jitter] = ["rtt_ms", "jitter_ms"].map(|key| link[key].as_f64().unwrap());
+        assert!((199.0..235.0).contains(&ping) && jitter < 10.0, "{seconds} s: {link}");
+    }
 }

@@ -32,6 +32,7 @@ pub(crate) struct Recorder {
     adopted: Option<Keyframe>,
     /// The source of a resync that no keyframe has shown yet.
     resynced_from: Option<PeerId>,
+    is_telemetry_finished: bool,
     is_finished: bool,
 }
 
@@ -49,6 +50,7 @@ impl Recorder {
             was_present: Vec::new(),
             adopted: None,
             resynced_from: None,
+            is_telemetry_finished: false,
             is_finished: false,
         }
     }
@@ -109,15 +111,19 @@ impl Recorder {
     }
 
     pub(crate) fn wants_telemetry(&self) -> bool {
-        self.newest.get() >= self.next_telemetry && !self.is_finished
+        self.newest.get() >= self.next_telemetry && !self.is_telemetry_finished
     }
 
     pub(crate) fn write_telemetry(&mut self, telemetry: Telemetry) {
         self.next_telemetry = self.newest.get() + TELEMETRY_FRAMES;
-        if !self.is_finished {
+        if !self.is_telemetry_finished {
             let telemetry = Telemetry { frame: self.newest, ..telemetry };
             self.chain.write(&TelemetryLine { telemetry }, &mut self.lines);
         }
+    }
+
+    pub(crate) fn finish_telemetry(&mut self) {
+        self.is_telemetry_finished = true;
     }
 
     pub(crate) fn poll(&mut self) -> Option<&[u8]> {

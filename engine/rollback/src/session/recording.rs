@@ -23,8 +23,17 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// Stops recording without leaving, and gives the replay's last bytes. A replay that is
     /// not ended reads as cut off.
     pub fn finish_replay(&mut self) -> Option<&[u8]> {
-        self.record_telemetry();
+        self.finish_replay_telemetry();
         self.witness.recorder()?.finish()
+    }
+
+    /// Records the replay's last telemetry now, so that what follows is left out of its figures.
+    /// Frames are still recorded.
+    pub fn finish_replay_telemetry(&mut self) {
+        self.record_telemetry();
+        if let Some(recorder) = self.witness.recorder() {
+            recorder.finish_telemetry();
+        }
     }
 
     fn record_telemetry(&mut self) {

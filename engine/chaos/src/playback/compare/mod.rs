@@ -48,7 +48,20 @@ pub struct PrintedState {
     build: String,
     recorded_by: String,
     frame: Frame,
+    is_as_recorded: bool,
     state: Value,
+}
+
+impl PrintedState {
+    /// Its frame and a message, if it cannot stand for the state of the peer that recorded it.
+    pub fn flaw(&self) -> Option<(Frame, String)> {
+        let Self { recorded_by, frame, .. } = self;
+        let message = format!(
+            "this is not the state that {recorded_by} had at frame {frame}, as the build that \
+             printed it does not follow the recording; if {recorded_by} desynced, see the dump"
+        );
+        (!self.is_as_recorded).then_some((*frame, message))
+    }
 }
 
 impl Comparison {

@@ -86,10 +86,13 @@ impl Comparison {
         };
         (self.diff_frame, self.diff) = fields.map_or((None, vec![]), |(at, diff)| (Some(at), diff));
         if self.diff_frame != Some(at) {
-            self.notes.push(format!(
-                "For the fields of frame {at} itself, see the desync's dump, or compare what each \
-                 build prints for `replay --frame {at} --json`."
-            ));
+            // One build prints one state from the same inputs, whatever each peer had.
+            let advice = if sides[0].0.header().build == sides[1].0.header().build {
+                "see the desync's dump".to_owned()
+            } else {
+                format!("compare what each build prints for `replay --frame {at} --json`")
+            };
+            self.notes.push(format!("For the fields of frame {at} itself, {advice}."));
         }
     }
 }
