@@ -58,13 +58,16 @@ fn notes(runs: &[RunReport]) -> String {
     let peers = || runs.iter().flat_map(|run| &run.peers);
     let reached = |situation| runs.iter().any(|run| run.reached.contains(&situation));
     let never_started = runs.iter().any(|run| run.peers.iter().all(|peer| peer.ticks == 0));
+    let has_gone = |peer: &PeerReport| matches!(peer.outcome, Outcome::Crashed | Outcome::Left);
     let notes = [
         ("never started", never_started),
         ("left waiting", !never_started && peers().any(|peer| peer.outcome == Outcome::Waiting)),
+        ("nobody left", runs.iter().any(|run| run.peers.iter().all(has_gone))),
         ("host", peers().any(|peer| peer.role == Role::Host)),
         ("spectator", peers().any(|peer| peer.role == Role::Spectator)),
         ("drop", reached(Situation::Drop)),
         ("split", reached(Situation::Split)),
+        ("restart", !reached(Situation::Rejoined) && peers().any(|peer| peer.restarts > 0)),
         ("join", reached(Situation::Joined)),
         ("rejoin", reached(Situation::Rejoined)),
         ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),

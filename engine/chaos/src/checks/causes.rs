@@ -58,6 +58,19 @@ impl Referee {
             || self.has_dropped(other, self.lives[life].peer)
             || self.are_estranged(life, other) && self.bridge(life, other).is_none()
             || have_split(&self.lives[life], theirs)
+            || self.was_turned_away(other, life)
+    }
+
+    /// A joiner that one side of a split drops before it has played starts again as a new process,
+    /// and so gives up the seat that the other side still holds for it.
+    fn was_turned_away(&self, joiner: usize, life: usize) -> bool {
+        let peer = self.lives[joiner].peer;
+        let has_dropped_both = |third: usize| {
+            self.has_dropped(third, self.lives[life].peer)
+                && self.has_dropped(third, peer)
+                && self.lives[third].seats[peer].cuts().next().is_some()
+        };
+        self.lives[joiner].first_frame.is_none() && self.running().any(has_dropped_both)
     }
 
     /// A member takes another's word for a drop. And one that is given up on itself drops all who

@@ -166,6 +166,7 @@ fn many_failures_take_a_line_each_and_a_hollow_pass_is_noted() {
         ("a.yaml", "{duration: 1s, seeds: 5, expect: {min_frames: 100}}"),
         ("b.yaml", "{duration: 1s, network: {loss: 100%}}"),
         ("c.yaml", "{duration: 8s, events: [{at: 1s, freeze: p1}]}"),
+        ("d.yaml", "{duration: 2s, events: [{at: 1s, crash: p1}, {at: 1s, crash: p2}]}"),
     ]);
     let stdout = sandbox.lagstorm("run .").stdout;
     assert_eq!(stdout.matches(" --seeds 1").count(), 5);
@@ -175,4 +176,5 @@ fn many_failures_take_a_line_each_and_a_hollow_pass_is_noted() {
     );
     let rows: Vec<&str> = stdout.lines().collect();
     assert!(rows[2].ends_with("  never started") && rows[3].ends_with("  drop"), "{stdout}");
+    assert!(rows[4].ends_with("  nobody left"), "{stdout}");
 }

@@ -56,7 +56,8 @@ fn check_room(peer: &Peer, earlier: &[Peer]) -> Result<(), String> {
     } else if let (Role::Host, Some(host)) = (peer.role, same_role.next()) {
         Err(format!("a match has one host at most, and {} is one", quoted(&host.name)))
     } else if earlier.iter().any(|other| fold(&other.name) == fold(&peer.name)) {
-        Err(format!("two peers are named {}", quoted(&peer.name)))
+        let name = quoted(&peer.name);
+        Err(format!("two peers are named {name}; case, `-`, `_` and spaces make no difference"))
     } else {
         Ok(())
     }
