@@ -141,7 +141,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 let joined_in = self.view.roll.tenures[self.layout.local].epoch;
                 if self.is_linked_to_tenant(slot) && epoch >= joined_in {
                     self.remotes[slot].parting.is_playing_apart = true;
-                    self.part_from(slot, side, now);
+                    // It may yet take in those who joined later, so they are not claimed for this side.
+                    let tenures = &self.view.roll.tenures;
+                    let later = self.others().filter(|seat| tenures[seat].epoch > epoch);
+                    self.part_from(slot, side | later, now);
                 }
             }
             Note::Outside { is_spent, .. } => {
