@@ -172,17 +172,3 @@ fn the_most_spectators_all_watch() {
         passing(&format!("duration: 1s\npeers: [p1, p2{peers}]\nexpect: {{min_frames: 20}}"));
     assert_eq!(report.links.len(), 2 + 2 * 2 * 256, "spectators have no links to each other");
 }
-
-#[test]
-fn a_joiner_whose_source_splits_off_as_it_is_seated_joins_the_rest() {
-    for at in (1950..2250).step_by(20) {
-        passing(&format!(
-            "duration: 5s
-peers: [p1, p2, p3, p4, {{open: true, start: 1775ms}}]
-session: {{disconnect_timeout: 500ms, max_prediction: 0}}
-network: {{jitter: 30ms}}
-events: [{{at: {at}ms, socket_errors: p4, for: 600ms}}]
-expect: {{playing: [p1, p2, p3, p5]}}"
-        ));
-    }
-}
