@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use lagstorm_core::{Checksum, Frame, Game, Key, LinkStats, PeerId, Time};
 use lagstorm_net::{Address, Netcode, Roster};
-use lagstorm_rollback::{Event, Request, Role, Session, SessionBuilder, SessionStats};
-use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
+use lagstorm_rollback::{Event, OnDesync, Request, Role, Session, SessionBuilder, SessionStats};
+use lagstorm_scenario::{self as scenario, GameInfo, GameOptions, InputStyle};
 
 use crate::factory::{Maker, game_seed};
 use crate::{GameFactory, NodeError, Presses, panic};
@@ -36,7 +36,11 @@ pub struct LiveSetup {
     pub max_prediction: u32,
     /// How long a peer may be silent.
     pub disconnect_timeout: Duration,
-    /// The frame whose checksum to keep.
+    /// What follows a desync.
+    pub on_desync: scenario::OnDesync,
+    /// Frames from one save to the next.
+    pub save_interval: u32,
+    /// The frame whose checksum to keep. Only a multiple of `save_interval` has one.
     pub final_frame: Option<Frame>,
 }
 
@@ -76,6 +80,8 @@ impl LiveSetup {
             input_delay: Some(2),
             max_prediction: 8,
             disconnect_timeout: Duration::from_secs(5),
+            on_desync: scenario::OnDesync::Report,
+            save_interval: 1,
             final_frame: None,
         }
     }
@@ -89,10 +95,17 @@ impl LiveSetup {
             .peers(self.roster.peers_at(slot, address))
             .build_id(factory.build_id())
             .setup("seed", &game_seed(self.seed))
+            // So that a mismatch can show the seeds as they were typed.
+            .setup("run_seed", &self.seed)
             .setup("options", &self.options)
             .tick_rate(self.tick_rate)
             .max_prediction(self.max_prediction)
             .disconnect_timeout(self.disconnect_timeout)
+            .save_interval(self.save_interval)
+            .on_desync(match self.on_desync {
+                scenario::OnDesync::Resync => OnDesync::Resync,
+                _ => OnDesync::Report,
+            })
             .record_replay();
         let builder = match self.input_delay {
             Some(frames) => builder.input_delay(frames),

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::{ArgGroup, value_parser};
 use lagstorm_net::{LAN_PORT, LOBBY_PORT, LobbyLimits};
 use lagstorm_rollback::{
-    MAX_INPUT_DELAY, MAX_PLAYERS, MAX_PREDICTION, MAX_SPECTATORS, MAX_TICK_RATE,
+    MAX_INPUT_DELAY, MAX_PLAYERS, MAX_PREDICTION, MAX_SAVE_INTERVAL, MAX_SPECTATORS, MAX_TICK_RATE,
 };
-use lagstorm_scenario::{InputStyle, Named, parse_duration};
+use lagstorm_scenario::{InputStyle, Named, OnDesync, parse_duration};
 
 use crate::args::GameArgs;
 
@@ -77,6 +77,9 @@ pub(crate) struct MatchArgs {
     /// How long a peer may be silent before it is dropped
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = at_least_a_second, help_heading = OWN)]
     pub(crate) disconnect_timeout: Duration,
+    /// End at this frame, and print its checksum [default: play until Ctrl-C]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = OWN)]
+    pub(crate) frames: Option<u64>,
 
     #[command(flatten, next_help_heading = SHARED)]
     pub(crate) game: GameArgs,
@@ -98,9 +101,12 @@ pub(crate) struct MatchArgs {
     /// Frames a second
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=i64::from(MAX_TICK_RATE)))]
     pub(crate) tick_rate: u32,
-    /// End at this frame, and print its checksum [default: play until Ctrl-C]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
-    pub(crate) frames: Option<u64>,
+    /// What follows a desync: report, or resync
+    #[arg(long, value_name = "POLICY", default_value = "report", value_parser = OnDesync::from_name)]
+    pub(crate) on_desync: OnDesync,
+    /// Save and checksum only the frames that are multiples of this
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAVE_INTERVAL)))]
+    pub(crate) save_interval: u32,
 }
 
 const FINDING: &str = "Finding the others";

@@ -60,16 +60,105 @@ fn a_desync_fails_both_ends_and_leaves_dumps() {
         assert_eq!(status, 1, "{}", process.log());
         let dump = document["desyncs"][0]["dump"].as_str().unwrap();
         assert!(sandbox.read(&format!("reports/{dump}")).contains("\"diff\""));
+        let log = process.log();
+        assert!(log.lines().last().unwrap().starts_with("The peers differ: "), "{log}");
     }
+}
+
+#[test]
+fn a_resync_adopts_the_first_players_state() {
+    let sandbox = Sandbox::with(&[]);
+    let flags = "--game-option bug=local-clock --tick-rate 300 --on-desync resync";
+    let [_first, mut second] = pair(&sandbox, [flags; 2]);
+    assert_eq!(second.word_after("Adopted the state of "), "p1");
+}
+
+#[test]
+fn a_match_with_sparse_saves_ends_on_one_checksum() {
+    let sandbox = Sandbox::with(&[]);
+    let mut processes = pair(&sandbox, ["--save-interval 10 --frames 30 --seed 7"; 2]);
+    let replay = end_together(&sandbox, &mut processes, 2)[0]["replay"].clone();
+    let replay = sandbox.read(&format!("reports/{}", replay.as_str().unwrap()));
+    assert!(replay.contains("\"save_interval\":10"), "{replay}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_process_that_finishes_first_says_whom_it_waits_for() {
+    let sandbox = Sandbox::with(&[]);
+    let [mut early, mut late] = pair(&sandbox, ["--frames 10", "--frames 900000"]);
+    assert_eq!(early.word_after("waiting for "), "p2");
+    late.press_ctrl_c();
+    early.pass();
+    let (status, document) = late.finish();
+    let reason =
+        format!("stopped at frame {}, short of --frames 900000", document["confirmed_frame"]);
+    assert_eq!((status, &document["error"]), (1, &reason.into()));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_before_the_start_is_given_as_the_reason() {
+    let sandbox = Sandbox::with(&[]);
+    let flags = format!("match --peers 127.0.0.1:0,unknown --as p1 --frames 100 {PATIENT}");
+    let mut process = Process::start(&sandbox, &flags);
+    process.word_after("This is ");
+    process.press_ctrl_c();
+    let (status, document) = process.finish();
+    assert_eq!(document["error"], "stopped before the match started, short of --frames 100");
+    assert_eq!((status, &document["ending"]), (1, &"stopped".into()));
+}
+
+#[test]
+fn spectators_end_when_the_match_is_gone() {
+    let sandbox = Sandbox::with(&[]);
+    let ((_lobby, way), code) = (lobby(&sandbox), new_code(&sandbox));
+    let shared = format!("match {way} --room {code} --players 1 --spectators 2 --wait 100s");
+    let start =
+        |flags| Process::start(&sandbox, &format!("{shared} --disconnect-timeout 3s {flags}"));
+    let [player, mut open_ended, mut hopeful] =
+        ["--as p1", "--as s1", "--as s2 --frames 900000"].map(start);
+    open_ended.await_frame(1);
+    hopeful.await_frame(1);
+    drop(player);
+
+    assert_eq!(open_ended.pass()["ending"], "finished");
+    let log = open_ended.log();
+    assert!(log.contains("The match has ended"), "{log}");
+    assert!(!log.lines().rfind(|line| line.starts_with("frame ")).unwrap().contains("p1"), "{log}");
+    let (status, document) = hopeful.finish();
+    assert_eq!(status, 1);
+    assert!(document["error"].as_str().unwrap().starts_with("no member has"), "{document}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_lobby_is_blamed_for_its_own_silence_only() {
+    let sandbox = Sandbox::with(&[]);
+    let (lobby, way) = lobby(&sandbox);
+    let mut process = Process::start(&sandbox, &format!("match {way} --open 1 {PATIENT}"));
+    process.await_frame(1);
+    process.signal("STOP");
+    std::thread::sleep(std::time::Duration::from_millis(3500));
+    process.signal("CONT");
+    process.await_frame(180);
+    assert!(!process.log().contains("The lobby has"), "{}", process.log());
+    drop(lobby);
+    process.word_after("The lobby has stopped");
 }
 
 #[test]
 fn both_ends_name_a_setting_that_differs() {
     let sandbox = Sandbox::with(&[]);
-    for mut process in pair(&sandbox, ["--tick-rate 30", ""]) {
+    for mut process in pair(&sandbox, ["--tick-rate 30 --seed 7", "--seed 8"]) {
         let (status, document) = process.finish();
         assert_eq!(status, 2);
-        assert!(document["errors"][0]["message"].as_str().unwrap().contains("tick_rate"));
+        let expected = [
+            "p2 has other settings: --seed is 7 here and 8 there; --tick-rate is 30 here and 60 there",
+            "p1 has other settings: --seed is 8 here and 7 there; --tick-rate is 60 here and 30 there",
+        ];
+        let message = document["errors"][0]["message"].as_str().unwrap();
+        assert!(expected.contains(&message), "{message}");
     }
 }
 
@@ -123,6 +212,8 @@ fn flags_that_cannot_work_are_refused() {
         format!("{two} --as p1 --input-delay 121"),
         format!("{two} --as p1 --game brawlr"),
         format!("{two} --as p1 --out file"),
+        format!("{two} --as p1 --frames 100 --save-interval 8"),
+        format!("{two} --as p1 --on-desync heal"),
         format!("{two} --as p2"),
         format!("{two} --as p3"),
         format!("{two} --as host"),
@@ -130,6 +221,7 @@ fn flags_that_cannot_work_are_refused() {
         "--peers 127.0.0.1,unknown --as p1".to_owned(),
         "--peers 127.0.0.1:0 --as p1".to_owned(),
         "--peers 127.0.0.1:0,127.0.0.1:0 --as p1".to_owned(),
+        "--peers 127.0.0.1:48521,127.0.0.1:48521 --as p1".to_owned(),
         "--lobby 127.0.0.1:0".to_owned(),
     ] {
         let output = sandbox.lagstorm(&format!("match {flags}"));

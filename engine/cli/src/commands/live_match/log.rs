@@ -8,15 +8,18 @@ use std::path::Path;
 use lagstorm_chaos::LivePeer;
 use lagstorm_net::{Room, Roster};
 use lagstorm_report::{counted, desync_details, printable};
-use lagstorm_rollback::{DropCause, Dump, Event, PeerId, Role};
+use lagstorm_rollback::{Dump, Event, PeerId, Role};
 
 use super::files::MatchFiles;
 use super::names;
 use super::outcome::{Change, Desync, Link, Outcome};
+use super::wording::{other_settings, reason};
 use crate::terminal::Terminal;
 
 /// More would not fit a line.
 const LINKS_SHOWN: usize = 4;
+/// A process that was itself suspended has not heard the lobby either, so one report is too few.
+const REPORTS_WITHOUT_LOBBY: u32 = 3;
 
 pub(super) struct Log<'a> {
     terminal: Terminal,
@@ -28,8 +31,11 @@ pub(super) struct Log<'a> {
     files: Option<MatchFiles<'a>>,
     /// The peers that are being heard.
     heard: BTreeSet<PeerId>,
-    was_in_lobby: bool,
-    pub(super) has_desynced: bool,
+    /// Whom it follows, as a spectator or until it has joined.
+    source: Option<PeerId>,
+    reported_frame: u64,
+    /// `None` until a lobby has answered.
+    reports_since_lobby: Option<u32>,
     /// The other settings of a founder, until the match starts in spite of it.
     pub(super) mismatch: Option<String>,
 }
@@ -49,8 +55,9 @@ impl<'a> Log<'a> {
             outcome,
             files: None,
             heard: BTreeSet::new(),
-            was_in_lobby: false,
-            has_desynced: false,
+            source: None,
+            reported_frame: 0,
+            reports_since_lobby: None,
             mismatch: None,
         }
     }
@@ -64,13 +71,17 @@ impl<'a> Log<'a> {
         self.roster.role(slot) != Role::Spectator && !self.roster.is_open(slot)
     }
 
-    fn say(&self, line: &str) -> io::Result<()> {
+    pub(super) fn say(&self, line: &str) -> io::Result<()> {
         self.terminal.say(&format!("{}\n", printable(line)))
     }
 
     pub(super) fn note(&mut self, event: Event) -> io::Result<()> {
         match event {
-            Event::Connected { peer, .. } | Event::Resumed { peer, .. } => self.heard.insert(peer),
+            // A spectator greets every member, but then talks only to its source.
+            Event::Connected { peer, .. } if self.roster.role(peer) == Role::Spectator => false,
+            Event::Connected { peer, .. }
+            | Event::Resumed { peer, .. }
+            | Event::SpectatorJoined { peer, .. } => self.heard.insert(peer),
             // A restarted peer connects before its old process is dropped.
             Event::Joined { peer, .. } if peer != self.slot => self.heard.insert(peer),
             Event::Interrupted { peer, .. }
@@ -84,8 +95,8 @@ impl<'a> Log<'a> {
             Event::Started => return self.start(),
             Event::Dump { peer, dump, .. } => return self.keep_dump(name(peer), &dump),
             Event::Refused { peer, mismatches, .. } => {
-                let reasons: Vec<_> = mismatches.iter().map(ToString::to_string).collect();
-                let line = format!("{} has other settings: {}", name(peer), reasons.join("; "));
+                let reasons = other_settings(&mismatches);
+                let line = format!("{} has other settings: {reasons}", name(peer));
                 if !self.has_started() && self.is_founder(peer) {
                     self.mismatch = Some(line);
                     return Ok(());
@@ -97,18 +108,26 @@ impl<'a> Log<'a> {
                 format!("{} is out after frame {last_frame}{}.", name(peer), reason(cause))
             }
             Event::Joined { peer, first_frame, .. } => {
+                self.source.take_if(|_| peer == self.slot);
                 self.outcome.joins.push(Change { peer: name(peer), frame: first_frame.get() });
                 format!("{} is in from frame {first_frame}.", name(peer))
             }
             Event::Desync { peer, .. } => {
-                self.has_desynced = true;
+                self.outcome.differing.insert(name(peer));
                 format!("{} has confirmed a different state.", name(peer))
             }
             Event::Interrupted { peer, .. } => format!("{} has gone quiet.", name(peer)),
             Event::Resumed { peer, .. } => format!("{} is heard again.", name(peer)),
             Event::AddressChanged { peer, .. } => format!("{} has a new address.", name(peer)),
             Event::Split { peer, .. } => format!("{} plays on in a match of its own.", name(peer)),
-            Event::Following { peer, .. } => format!("Following {}.", name(peer)),
+            Event::Following { peer, .. } => {
+                self.source = Some(peer);
+                format!("Following {}.", name(peer))
+            }
+            Event::MatchLost => "The match has ended, or is out of reach.".to_owned(),
+            Event::Resynced { peer, frame, .. } => {
+                format!("Adopted the state of {} at frame {frame}.", name(peer))
+            }
             Event::SpectatorJoined { peer, .. } => format!("{} is watching.", name(peer)),
             Event::SpectatorLeft { peer, .. } => format!("{} has stopped watching.", name(peer)),
             Event::InputDelayChanged { frames, .. } => {
@@ -131,7 +150,7 @@ impl<'a> Log<'a> {
     }
 
     fn keep_dump(&mut self, peer: String, dump: &Dump) -> io::Result<()> {
-        self.has_desynced = true;
+        self.outcome.differing.insert(peer.clone());
         self.terminal.say(&desync_details(dump))?;
         let Some(files) = &self.files else { return Ok(()) };
         let name = files.write_dump(&peer, dump)?;
@@ -171,7 +190,9 @@ impl<'a> Log<'a> {
     /// The live statistics, from the last [`measure`](Self::measure).
     pub(super) fn report(&mut self, room: Option<&Room>, bits_per_second: f64) -> io::Result<()> {
         let is_in_lobby = room.is_some_and(Room::is_in_lobby);
-        if std::mem::replace(&mut self.was_in_lobby, is_in_lobby) && !is_in_lobby {
+        self.reports_since_lobby =
+            if is_in_lobby { Some(0) } else { self.reports_since_lobby.map(|count| count + 1) };
+        if self.reports_since_lobby == Some(REPORTS_WITHOUT_LOBBY) {
             self.say("The lobby has stopped answering. Direct paths go on without it.")?;
         }
         if !self.has_started() {
@@ -183,7 +204,11 @@ impl<'a> Log<'a> {
              stalls {stalled_ticks}, {:.0} kbit/s",
             bits_per_second / 1e3
         );
-        let heard = self.heard.iter().map(|&peer| self.roster.name(peer));
+        // A follower is told of no silence: only new frames show that its source is there.
+        let has_moved =
+            std::mem::replace(&mut self.reported_frame, confirmed_frame) != confirmed_frame;
+        let is_live = |peer: &&PeerId| self.source.is_none_or(|from| from == **peer && has_moved);
+        let heard = self.heard.iter().filter(is_live).map(|&peer| self.roster.name(peer));
         let links = heard.filter_map(|name| self.outcome.links.get_key_value(&name));
         for (name, Link { path, rtt_ms, loss, .. }) in links.take(LINKS_SHOWN) {
             let _ = write!(line, " | {name} {path} {rtt_ms:.0} ms, {:.0}% lost", loss * 100.0);
@@ -209,16 +234,5 @@ impl<'a> Log<'a> {
             text += " (but packets came that were made with another room code)";
         }
         text
-    }
-}
-
-fn reason(cause: DropCause) -> &'static str {
-    match cause {
-        DropCause::TimedOut => ": it timed out",
-        DropCause::Left => ": it left",
-        DropCause::Restarted => ": it restarted",
-        DropCause::DroppedUs => ": it dropped us",
-        DropCause::Split => ": the match split",
-        _ => "",
     }
 }

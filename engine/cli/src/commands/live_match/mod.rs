@@ -5,6 +5,7 @@ mod log;
 mod outcome;
 mod plan;
 mod play;
+mod wording;
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use lagstorm_chaos::Catalog;
 use lagstorm_net::{JoinError, RoomCode, Roster, TokioDriver, entropy};
 use lagstorm_report::{error, printable};
 use lagstorm_rollback::PeerId;
+use lagstorm_scenario::OnDesync;
 use log::Log;
 use outcome::{Ending, Outcome};
 use plan::{Place, Plan};
@@ -79,7 +81,8 @@ pub(crate) fn live_match(
         outcome.socket = driver.stats();
         played
     })?;
-    conclude(&outcome, terminal)
+    outcome.error = outcome.explain_stop().or(outcome.error);
+    conclude(&outcome, args, terminal)
 }
 
 /// Gives `None` if it was told to stop.
@@ -103,14 +106,12 @@ async fn find_slot(
     }
 }
 
-fn conclude(outcome: &Outcome, terminal: Terminal) -> Result<Verdict, Refusal> {
-    match (&outcome.error, outcome.final_frame, &outcome.final_checksum) {
-        (Some(message), ..) => terminal.warn(&error(message)),
-        (None, Some(frame), Some(checksum)) => {
-            let members = printable(&outcome.members.join(", "));
-            terminal.say(&format!("Frame {frame} has checksum {checksum}, with {members}.\n"))?;
-        }
-        _ => terminal.say(&format!("Left at frame {}.\n", outcome.confirmed_frame))?,
+fn conclude(outcome: &Outcome, args: &MatchArgs, terminal: Terminal) -> Result<Verdict, Refusal> {
+    if let Some(message) = &outcome.error {
+        terminal.warn(&error(message));
+    } else {
+        let summary = outcome.summary(args.on_desync == OnDesync::Resync);
+        terminal.say(&format!("{}\n", printable(&summary)))?;
     }
     terminal.document(&Labelled::new("match", outcome))?;
     Ok(Verdict::of(outcome.passed))

@@ -1,5 +1,6 @@
 //! From `match`'s flags to a match that can work.
 
+use std::collections::BTreeSet;
 use std::net::{Ipv6Addr, SocketAddr};
 
 use lagstorm_chaos::LiveSetup;
@@ -40,7 +41,8 @@ impl Plan {
         (setup.tick_rate, setup.input_delay) = (args.tick_rate, args.input_delay.0);
         setup.max_prediction = args.max_prediction;
         setup.disconnect_timeout = args.disconnect_timeout;
-        setup.final_frame = args.frames.map(Frame::new);
+        (setup.on_desync, setup.save_interval) = (args.on_desync, args.save_interval);
+        setup.final_frame = final_frame(args)?;
 
         let who = who(&args.who, roster)?;
         let Some(meeting_point) = args.lobby.or(args.lan) else {
@@ -76,8 +78,24 @@ impl Plan {
                 .filter(|_| index != slot.index())
                 .map_or(Ok(()), |to| check_reaches(listen, to))?;
         }
+        let mut listed = BTreeSet::new();
+        let mut addresses = args.peers.iter().filter_map(|peer| peer.0);
+        if let Some(twice) = addresses.find(|a| !listed.insert((a.ip().to_canonical(), a.port()))) {
+            return Err(format!(
+                "--peers lists {twice} twice, but each slot needs its own address"
+            ));
+        }
         setup.addresses = Some(args.peers.iter().map(|peer| peer.0.map(Into::into)).collect());
         Ok(Self { setup, listen: vec![listen], place: Place::Slot(slot) })
+    }
+}
+
+fn final_frame(args: &MatchArgs) -> Result<Option<Frame>, String> {
+    match (args.frames, args.save_interval) {
+        (Some(frames), interval) if !frames.is_multiple_of(interval.into()) => Err(format!(
+            "--frames is {frames}, but only multiples of --save-interval {interval} have a checksum"
+        )),
+        (frames, _) => Ok(frames.map(Frame::new)),
     }
 }
 

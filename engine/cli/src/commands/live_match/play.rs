@@ -35,8 +35,10 @@ struct Progress {
     reported_at: Time,
     reported_bytes: u64,
     refused_at: Option<Time>,
+    is_match_lost: bool,
     /// Set once this process has the final frame.
     leave_by: Option<Time>,
+    has_explained_linger: bool,
     finished: BTreeSet<PeerId>,
     spectators: BTreeSet<PeerId>,
 }
@@ -57,7 +59,7 @@ impl Play<'_> {
         saved.and(noted)?;
         let outcome = self.log.outcome;
         let is_complete = self.setup.final_frame.is_none() || outcome.final_checksum.is_some();
-        outcome.passed = is_complete && outcome.error.is_none() && !self.log.has_desynced;
+        outcome.passed = is_complete && outcome.error.is_none() && outcome.differing.is_empty();
         self.log.mismatch.map_or(Ok(()), |mismatch| Err(Refusal::Other(mismatch)))
     }
 
@@ -90,6 +92,7 @@ impl Play<'_> {
 
     fn observe(&mut self, now: Time, progress: &mut Progress) -> Result<(), Refusal> {
         while let Some(event) = self.peer.poll_event() {
+            progress.is_match_lost |= matches!(event, Event::MatchLost);
             match &event {
                 Event::Message { peer, bytes, .. } if bytes == FINISHED => {
                     progress.finished.insert(*peer)
@@ -114,7 +117,31 @@ impl Play<'_> {
             self.log.measure(&*self.peer, self.driver.room());
             self.log.report(self.driver.room(), rate)?;
         }
+        self.explain_linger(now, progress)
+    }
+
+    /// Speaks only if the wait is long enough to notice.
+    fn explain_linger(&self, now: Time, progress: &mut Progress) -> Result<(), Refusal> {
+        let is_slow = progress.leave_by.is_some_and(|end| now + LINGER >= end + REPORT_INTERVAL);
+        if !is_slow || std::mem::replace(&mut progress.has_explained_linger, true) {
+            return Ok(());
+        }
+        let awaited = self.awaited(progress);
+        if !awaited.is_empty() {
+            self.log.say(&format!(
+                "Reached --frames. Playing on for up to {} s, waiting for {} to finish too.",
+                LINGER.as_secs(),
+                super::names(self.setup.roster, awaited.into_iter())
+            ))?;
+        }
         Ok(())
+    }
+
+    /// The members and spectators that may still need this process.
+    fn awaited(&self, progress: &Progress) -> Vec<PeerId> {
+        let lacks_it = |peer: &PeerId| *peer != self.slot && !progress.finished.contains(peer);
+        let members = self.peer.members().into_iter().filter(lacks_it);
+        members.chain(progress.spectators.iter().copied()).collect()
     }
 
     fn is_past_the_end(&self, frame: Frame) -> bool {
@@ -127,10 +154,13 @@ impl Play<'_> {
         if self.log.mismatch.is_some() {
             return Ok(now >= *progress.refused_at.get_or_insert(now) + REFUSAL_LINGER);
         }
+        let is_spectator = self.setup.roster.role(self.slot) == Role::Spectator;
         let Some(checksum) = self.peer.final_checksum() else {
+            if progress.is_match_lost && is_spectator && self.setup.final_frame.is_none() {
+                return Ok(true);
+            }
             return self.check_hope(now, progress).map(|()| false);
         };
-        let is_spectator = self.setup.roster.role(self.slot) == Role::Spectator;
         if progress.leave_by.is_none() {
             self.log.outcome.final_checksum = Some(checksum.to_string());
             self.log.measure(&*self.peer, self.driver.room());
@@ -140,14 +170,19 @@ impl Play<'_> {
             }
         }
         let leave_by = *progress.leave_by.get_or_insert(now + LINGER);
-        let has_it = |peer: &PeerId| *peer == self.slot || progress.finished.contains(peer);
-        let all_have_it = self.peer.members().iter().all(has_it) && progress.spectators.is_empty();
-        Ok(is_spectator || all_have_it || now >= leave_by)
+        Ok(is_spectator || self.awaited(progress).is_empty() || now >= leave_by)
     }
 
     fn check_hope(&mut self, now: Time, progress: &Progress) -> Result<(), String> {
         if self.is_past_the_end(progress.frame) {
             return Err("the match was already past --frames when this process joined".to_owned());
+        }
+        if progress.is_match_lost {
+            let goal = match self.setup.final_frame {
+                Some(last) => format!("short of --frames {last}"),
+                None => "before this process had joined".to_owned(),
+            };
+            return Err(format!("no member has answered since frame {}, {goal}", progress.frame));
         }
         if now.since(progress.moved_at) < self.wait {
             return Ok(());
