@@ -138,9 +138,7 @@ fn a_lobby_is_blamed_for_its_own_silence_only() {
     let (lobby, way) = lobby(&sandbox);
     let mut process = Process::start(&sandbox, &format!("match {way} --open 1 {PATIENT}"));
     process.await_frame(1);
-    process.signal("STOP");
-    std::thread::sleep(std::time::Duration::from_millis(3500));
-    process.signal("CONT");
+    process.suspend_for(std::time::Duration::from_millis(3500));
     process.await_frame(180);
     assert!(!process.log().contains("The lobby has"), "{}", process.log());
     drop(lobby);

@@ -97,7 +97,13 @@ impl<'a> Process<'a> {
         self.signal("INT");
     }
 
-    pub fn signal(&self, name: &str) {
+    pub fn suspend_for(&self, time: Duration) {
+        self.signal("STOP");
+        std::thread::sleep(time);
+        self.signal("CONT");
+    }
+
+    fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
