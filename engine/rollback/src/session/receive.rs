@@ -141,9 +141,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 let joined_in = self.view.roll.tenures[self.layout.local].epoch;
                 if self.is_linked_to_tenant(slot) && epoch >= joined_in {
                     self.remotes[slot].parting.is_playing_apart = true;
-                    // It may yet take in those who joined later, so they are not claimed for this side.
-                    let tenures = &self.view.roll.tenures;
-                    let later = self.others().filter(|seat| tenures[seat].epoch > epoch);
+                    // A side of several may yet adopt a later join, so its joiner is left to them.
+                    let (tenures, is_alone) = (&self.view.roll.tenures, side.len() == 1);
+                    let is_later = |seat: usize| tenures[seat].epoch > epoch;
+                    let may_adopt = !is_alone && !self.is_host();
+                    let later = self.others().filter(|seat| may_adopt && is_later(seat));
                     self.part_from(slot, side | later, now);
                 }
             }

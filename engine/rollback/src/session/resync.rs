@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use lagstorm_core::{Frame, Input, Snapshot};
 
@@ -19,6 +20,8 @@ const CHECKPOINT_FRAMES: u64 = 32;
 
 /// A state that takes longer than this to come is asked for again, so that fewer inputs are kept.
 const MAX_WAIT_FRAMES: u64 = 1 << 16;
+
+const ASK_AGAIN_AFTER: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Standing {
@@ -47,7 +50,7 @@ struct Fetch {
 }
 
 enum FetchStage {
-    Asked,
+    Asked { on_tick: u64 },
     Arrived(Transfer),
     Offered { frame: u64 },
 }
@@ -146,13 +149,33 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if !self.resync.is_in_doubt() {
             self.serve_resyncs();
         } else if self.resync.fetch.is_some() {
+            self.repeat_request();
             self.offer_resync();
         } else if let Standing::Losing(donor) = self.resync.standing {
             self.resync.requests += 1;
             let (request, not_before) = (self.resync.requests, confirmed);
             self.remotes[donor].mail.send_parcel(&Parcel::WantState { request, not_before });
-            self.resync.fetch = Some(Fetch { donor, not_before, stage: FetchStage::Asked });
+            self.resync.fetch =
+                Some(Fetch { donor, not_before, stage: FetchStage::Asked { on_tick: self.ticks } });
             self.timeline.keep_inputs(true);
+        }
+    }
+
+    /// A source forgets what a spectator asked for if it has not heard it for a while.
+    fn repeat_request(&mut self) {
+        let Some(Fetch { donor, not_before, stage: FetchStage::Asked { on_tick } }) =
+            &mut self.resync.fetch
+        else {
+            return;
+        };
+        let mail = &mut self.remotes[*donor].mail;
+        if mail.parcels.buffered_bytes() > 0 {
+            *on_tick = self.ticks;
+        } else if self.ticks - *on_tick >= self.settings.frames_in(ASK_AGAIN_AFTER) {
+            mail.send_parcel(&Parcel::WantState {
+                request: self.resync.requests,
+                not_before: *not_before,
+            });
         }
     }
 
@@ -177,6 +200,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             && (slot, request) == (fetch.donor, self.resync.requests)
             && state.frame >= fetch.not_before
             && is_saved
+            && matches!(fetch.stage, FetchStage::Asked { .. })
         {
             fetch.stage = FetchStage::Arrived(state);
         }
