@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use lagstorm_core::{Checksum, Frame, Game, Key, LinkStats, PeerId, Time};
 use lagstorm_net::{Address, Netcode, Roster};
-use lagstorm_rollback::{Event, OnDesync, Request, Role, Session, SessionBuilder, SessionStats};
+use lagstorm_rollback::{Event, Request, Role, Session, SessionBuilder, SessionStats};
 use lagstorm_scenario::{self as scenario, GameInfo, GameOptions, InputStyle};
 
 use crate::factory::{Maker, game_seed};
+use crate::rollback_node::desync_policy;
 use crate::{GameFactory, NodeError, Presses, panic};
 
 /// What [`Catalog::live_peer`](crate::Catalog::live_peer) plays.
@@ -102,10 +103,7 @@ impl LiveSetup {
             .max_prediction(self.max_prediction)
             .disconnect_timeout(self.disconnect_timeout)
             .save_interval(self.save_interval)
-            .on_desync(match self.on_desync {
-                scenario::OnDesync::Resync => OnDesync::Resync,
-                _ => OnDesync::Report,
-            })
+            .on_desync(desync_policy(self.on_desync))
             .record_replay();
         let builder = match self.input_delay {
             Some(frames) => builder.input_delay(frames),

@@ -17,6 +17,13 @@ pub struct RollbackNode<G: Game> {
     has_started: bool,
 }
 
+pub(crate) fn desync_policy(named: scenario::OnDesync) -> OnDesync {
+    match named {
+        scenario::OnDesync::Resync => OnDesync::Resync,
+        _ => OnDesync::Report,
+    }
+}
+
 impl<G: Game> RollbackNode<G> {
     /// A session with the scenario's settings for this peer.
     ///
@@ -47,10 +54,7 @@ impl<G: Game> RollbackNode<G> {
                 .disconnect_timeout(settings.disconnect_timeout)
                 .save_interval(settings.save_interval)
                 .spectator_delay(settings.spectator_delay)
-                .on_desync(match settings.on_desync {
-                    scenario::OnDesync::Resync => OnDesync::Resync,
-                    _ => OnDesync::Report,
-                })
+                .on_desync(desync_policy(settings.on_desync))
                 .checksum(match settings.checksum {
                     scenario::ChecksumKind::Sha256 => ChecksumKind::Sha256,
                     _ => ChecksumKind::Crc32,

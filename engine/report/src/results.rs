@@ -48,9 +48,12 @@ fn row(runs: &[RunReport]) -> [Cell; 9] {
 
 /// Those who crashed or left count only if all did.
 fn fewest_frames(run: &RunReport) -> u64 {
-    let is_gone = |peer: &PeerReport| matches!(peer.outcome, Outcome::Crashed | Outcome::Left);
-    let least = run.peers.iter().map(|peer| (is_gone(peer), peer.confirmed_frame)).min();
+    let least = run.peers.iter().map(|peer| (has_gone(peer), peer.confirmed_frame)).min();
     least.map_or(0, |(_, frame)| frame)
+}
+
+fn has_gone(peer: &PeerReport) -> bool {
+    matches!(peer.outcome, Outcome::Crashed | Outcome::Left)
 }
 
 /// What a run can pass with, but that the figures would hide.
@@ -58,7 +61,6 @@ fn notes(runs: &[RunReport]) -> String {
     let peers = || runs.iter().flat_map(|run| &run.peers);
     let reached = |situation| runs.iter().any(|run| run.reached.contains(&situation));
     let never_started = runs.iter().any(|run| run.peers.iter().all(|peer| peer.ticks == 0));
-    let has_gone = |peer: &PeerReport| matches!(peer.outcome, Outcome::Crashed | Outcome::Left);
     let notes = [
         ("never started", never_started),
         ("left waiting", !never_started && peers().any(|peer| peer.outcome == Outcome::Waiting)),

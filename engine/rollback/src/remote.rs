@@ -52,6 +52,12 @@ impl<I: Input, A> Remote<I, A> {
         }
     }
 
+    /// Starts the mail afresh, for another process than it was exchanged with.
+    pub(crate) fn restart_mail(&mut self, incarnation: Option<u64>) {
+        self.mail.reset();
+        self.mail_incarnation = incarnation;
+    }
+
     pub(crate) fn buffered_bytes(&self) -> usize {
         self.mail.buffered_bytes() + self.watch.buffered_bytes()
     }

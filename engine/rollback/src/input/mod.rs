@@ -23,4 +23,5 @@ use crate::{MAX_INPUT_DELAY, MAX_PREDICTION, MAX_SAVE_INTERVAL};
 pub(crate) const INPUT_FRAMES: u64 = 512;
 
 // A local press must always fit.
-const _: () = assert!((MAX_SAVE_INTERVAL + MAX_PREDICTION + MAX_INPUT_DELAY + 2) < 512);
+const _: () =
+    assert!(((MAX_SAVE_INTERVAL + MAX_PREDICTION + MAX_INPUT_DELAY + 2) as u64) < INPUT_FRAMES);

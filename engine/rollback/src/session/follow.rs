@@ -87,8 +87,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.following.seeking_since = now;
         for remote in &mut self.remotes {
             remote.door.reset();
-            remote.mail.reset();
-            remote.mail_incarnation = None;
+            remote.restart_mail(None);
         }
     }
 
@@ -166,11 +165,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         records: Vec<Record>,
         now: Time,
     ) {
-        let is_saved = state.frame.is_multiple_of(self.settings.save_interval.into());
-        if !self.following.is_current(seat, request)
-            || records.len() != self.streams.len()
-            || !is_saved
-        {
+        if !self.following.is_current(seat, request) || records.len() != self.streams.len() {
             return;
         }
         let peer = self.layout.ids[seat];
@@ -279,8 +274,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             if roll.present.has(seat) {
                 self.seat_member(seat, tenure.incarnation, tenure.first_frame, now);
             } else {
-                let (current, players) = (self.timeline.current(), &mut self.timeline.players);
-                self.streams[seat].set_absent_through(u64::MAX, current, players);
+                self.set_absent_through(seat, u64::MAX);
             }
         }
         let first_frame = Frame::new(roll.tenures[self.layout.local].first_frame);

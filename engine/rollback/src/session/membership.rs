@@ -154,13 +154,18 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if ours.is_none() {
             self.part_with(seat, cause, now);
         }
-        let (current, players) = (self.timeline.current(), &mut self.timeline.players);
-        self.streams[seat].set_absent_through(u64::MAX, current, players);
+        self.set_absent_through(seat, u64::MAX);
         self.events.push_back(Event::Dropped {
             peer: self.layout.ids[seat],
             last_frame: Frame::new(last_frame),
             cause: ours.map_or(cause, |(_, cause)| cause),
         });
+    }
+
+    /// Has a seat empty from its newest record up to `frame`.
+    pub(super) fn set_absent_through(&mut self, seat: usize, frame: u64) {
+        let (current, players) = (self.timeline.current(), &mut self.timeline.players);
+        self.streams[seat].set_absent_through(frame, current, players);
     }
 
     /// Begins dealing with a process as the member in `seat`, which is empty before `first_frame`.
@@ -172,8 +177,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         now: Time,
     ) {
         let last_absent = first_frame.saturating_sub(1);
-        let (current, players) = (self.timeline.current(), &mut self.timeline.players);
-        self.streams[seat].set_absent_through(last_absent, current, players);
+        self.set_absent_through(seat, last_absent);
         if Some(seat) == self.layout.host {
             self.vouched = last_absent.max(self.timeline.confirmed());
         }
@@ -185,8 +189,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         remote.door.keep_only(incarnation);
         if remote.mail_incarnation != incarnation {
-            remote.mail.reset();
-            remote.mail_incarnation = incarnation;
+            remote.restart_mail(incarnation);
         }
         remote.contact = Contact { heard_directly_at: now, ..Contact::default() };
         remote.contact.expect(now, round_trip);

@@ -77,6 +77,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn handle_parcel(&mut self, slot: usize, parcel: Parcel, now: Time) {
         match parcel {
             Parcel::Evidence(evidence) => self.handle_evidence(slot, evidence, now),
+            // There is nowhere to keep a state for a frame that is never saved.
+            Parcel::Start { state, .. } | Parcel::Resync { state, .. }
+                if !state.frame.is_multiple_of(self.settings.save_interval.into()) => {}
             Parcel::Start { request, state, lineage, records } => {
                 self.handle_start((slot, request), state, lineage, records, now);
             }

@@ -264,8 +264,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             // Before the start, the peer in between may know of a restart that this one does not.
             if self.phase != Phase::Playing && remote.contact.silence(now) >= self.silences.stale {
                 remote.door.keep_only(Some(incarnation));
-                remote.mail.reset();
-                remote.mail_incarnation = Some(incarnation);
+                remote.restart_mail(Some(incarnation));
                 self.handle_tenant(seat, Some(incarnation), now);
             }
         } else if remote.contact.direct_silence(now) >= self.silences.bridge

@@ -195,11 +195,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     pub(super) fn handle_resync(&mut self, slot: usize, request: u64, state: Transfer) {
-        let is_saved = state.frame.is_multiple_of(self.settings.save_interval.into());
         if let Some(fetch) = &mut self.resync.fetch
             && (slot, request) == (fetch.donor, self.resync.requests)
             && state.frame >= fetch.not_before
-            && is_saved
             && matches!(fetch.stage, FetchStage::Asked { .. })
         {
             fetch.stage = FetchStage::Arrived(state);

@@ -25,7 +25,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             self.view.roll.tenures[seat].incarnation = self.remotes[seat].door.incarnation();
         }
         for seat in (self.layout.all_seats() - self.layout.founders).iter() {
-            self.streams[seat].set_absent_through(u64::MAX, 0, &mut self.timeline.players);
+            self.set_absent_through(seat, u64::MAX);
         }
         self.pad_presses();
     }
