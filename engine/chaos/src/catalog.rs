@@ -112,6 +112,7 @@ impl Catalog {
     ///
     /// # Panics
     /// If the setup's game is not in this catalog.
+    #[doc(hidden)]
     pub fn live_peer(
         &self,
         setup: &LiveSetup,

@@ -60,6 +60,7 @@ mod live;
 mod node;
 mod panic;
 mod peer_report;
+#[doc(hidden)]
 pub mod playback;
 mod replays;
 mod report;
@@ -72,6 +73,7 @@ pub use campaign::run_campaign;
 pub use catalog::Catalog;
 pub use factory::{GameFactory, GameSetup, Presses};
 pub use host::Host;
+#[doc(hidden)]
 pub use live::{LivePeer, LiveSetup};
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
 pub use peer_report::{DropReport, JoinReport, Outcome, PeerReport, ResyncReport};

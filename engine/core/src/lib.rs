@@ -45,7 +45,9 @@ pub mod connection;
 
 pub use checksum::{Checksum, ChecksumKind};
 pub use connection::{Key, LinkStats, MAX_DATAGRAM_BYTES, Mismatch, RejectedPackets};
-pub use diff::{Difference, diff, diff_as_read};
+#[doc(hidden)]
+pub use diff::diff_as_read;
+pub use diff::{Difference, diff};
 pub use game::{ConfirmedFrame, Game, Input, InputStatus, PlainGame, PlayerInput, Snapshot, Step};
 pub use ids::{Frame, PeerId, PlayerId};
 pub use time::Time;

@@ -37,6 +37,7 @@ pub use model::{
 };
 pub use names::Named;
 pub use network::{LinkRule, LinkSettings, Links};
+#[doc(hidden)]
 pub use units::duration as parse_duration;
 
 /// The largest scenario file, in bytes.

@@ -56,6 +56,7 @@ impl Catalog {
     ///
     /// # Errors
     /// A message, if this catalog has no such game, or the game no such option.
+    #[doc(hidden)]
     pub fn game_of_replay<'a>(&'a self, replay: &'a Replay) -> Result<Resimulator<'a>, String> {
         let header = replay.header();
         self.resimulator(&header.game, header.players(), &header.setup)
@@ -65,6 +66,7 @@ impl Catalog {
     ///
     /// # Errors
     /// A message, if this catalog has no such game, or the game no such option.
+    #[doc(hidden)]
     pub fn game_of_dump<'a>(&'a self, dump: &'a Dump) -> Result<Resimulator<'a>, String> {
         let players = dump.played.as_ref().map_or(0, |played| played.players());
         self.resimulator(&dump.game, players, &dump.setup)

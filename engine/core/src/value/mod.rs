@@ -61,6 +61,7 @@ impl Value {
 
     /// The tree that its JSON reads back as, which is how it compares with one from a file. `None`
     /// if it nests too deeply to be read.
+    #[doc(hidden)]
     pub fn as_read(&self) -> Option<Self> {
         serde_json::from_str(&self.to_string()).ok()
     }

@@ -29,6 +29,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// Records the replay's last telemetry now, so that what follows is left out of its figures.
     /// Frames are still recorded.
+    #[doc(hidden)]
     pub fn finish_replay_telemetry(&mut self) {
         self.record_telemetry();
         if let Some(recorder) = self.witness.recorder() {
