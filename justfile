@@ -25,3 +25,16 @@ review:
     @cargo insta --version > /dev/null 2>&1 || cargo install --locked cargo-insta
     cargo insta test --package lagstorm --test cli
     cargo insta review --workspace
+
+# Test a random sample of the rollback crate's mutants, and fail unless 90% are caught. It needs Python 3.
+mutants COUNT="100" SEED="":
+    @cargo mutants --version > /dev/null 2>&1 || cargo install --locked --debug cargo-mutants
+    @cargo nextest --version > /dev/null 2>&1 || cargo install --locked --debug cargo-nextest
+    python3 scripts/mutants.py {{ COUNT }} {{ SEED }}
+
+# Measure line coverage, and fail if any engine crate is under 90%. It needs Python 3, and rustup's llvm-tools or else LLVM_COV and LLVM_PROFDATA.
+coverage:
+    @cargo llvm-cov --version > /dev/null 2>&1 || cargo install --locked --debug cargo-llvm-cov
+    @[ -n "${LLVM_COV:-}" ] || rustup component add llvm-tools || { echo "Set LLVM_COV and LLVM_PROFDATA to tools of rustc's LLVM version." >&2; exit 1; }
+    CARGO_PROFILE_DEV_DEBUG=0 cargo llvm-cov --locked --workspace --lcov --output-path target/lcov.info
+    python3 scripts/coverage.py target/lcov.info
