@@ -83,6 +83,8 @@ mod session;
 mod settings;
 mod states;
 mod synctest;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod wire;
 mod witness;

@@ -1,5 +1,8 @@
 //! The recorder and the journal, fed by hand with what a session can ask for.
 
+mod as_played;
+mod files;
+
 use std::collections::BTreeMap;
 
 use lagstorm_core::{

@@ -14,6 +14,8 @@ mod resync;
 mod round;
 mod serve;
 mod start;
+#[cfg(test)]
+mod tests;
 mod transmit;
 
 use std::collections::VecDeque;

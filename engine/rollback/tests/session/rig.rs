@@ -4,6 +4,8 @@ use lagstorm_rollback::*;
 use serde::{Deserialize, Serialize};
 
 pub const ROUND_NANOS: u64 = 16_666_667;
+/// No play begins this late, so a test that would wait for ever fails instead.
+const MAX_ROUNDS: u64 = 20_000;
 
 type Inputs = Vec<PlayerInput<Vec<u8>>>;
 
@@ -173,6 +175,7 @@ impl Rig {
 
     /// Plays with `fate` giving the delay of each datagram from and to a peer, or its loss.
     pub fn play_with(&mut self, rounds: u64, mut fate: impl FnMut(usize, usize) -> Option<u64>) {
+        assert!(self.round < MAX_ROUNDS, "what the test waits for has not happened");
         for _ in 0..rounds {
             self.round += 1;
             let (now, round, press) = (self.now(), self.round, self.press);

@@ -1,0 +1,170 @@
+//! What a member makes of another's decisions and suspicions.
+
+use super::table::*;
+use crate::DropCause::{DroppedUs, Left, Split, TimedOut};
+use crate::membership::{Candidate, Change, Cut, Lineage};
+use crate::wire::{self, Errands, Note, Trouble};
+use crate::{DropCause, Event};
+
+/// Peer 0, after the others have stopped.
+fn alone(letters: &'static str) -> Table {
+    let mut table = Table::playing(letters);
+    (1..letters.len()).for_each(|peer| table.stop(peer));
+    table.after(20)
+}
+
+fn decision(table: &Table, before: Lineage, change: Change) -> Vec<u8> {
+    let mut errands = Errands::default();
+    errands.change = Some((before, change));
+    table.items(errands, &[], None)
+}
+
+fn tell(table: &mut Table, change: Change) {
+    let payload = decision(table, Lineage::default(), change);
+    table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
+    table.run(1);
+}
+
+/// A drop at that many frames past what peer 0 holds.
+fn drop_of(table: &mut Table, seat: usize, past: i64) -> Change {
+    let last_frame = table.peer(0).held_of(seat).saturating_add_signed(past);
+    Change::Drop(vec![Cut { seat: seat as u8, last_frame, cause: Left }])
+}
+
+#[test]
+fn a_drop_is_adopted_at_the_frame_held_awaited_if_later_and_a_split_if_earlier() {
+    for (seat, past, outcome) in
+        [(2, 0, Some((2, Left))), (2, 1, None), (2, -1, Some((1, Split))), (0, 0, Some((1, Split)))]
+    {
+        let mut table = alone("PPP");
+        let change = drop_of(&mut table, seat, past);
+        tell(&mut table, change);
+        assert_eq!(table.given_up(0), Vec::from_iter(outcome), "{seat} {past}");
+        if outcome.is_none() {
+            table.ends[2].is_running = true;
+            table.run(1);
+            table.stop(2);
+            table.run(1);
+            assert_eq!(table.given_up(0), [(2, Left)]);
+        }
+    }
+}
+
+#[test]
+fn a_join_is_adopted_unless_its_seat_is_taken_or_its_frame_confirmed() {
+    for (seat, past, is_adopted) in [(3, 1, true), (3, 0, false), (2, 1, false)] {
+        let mut table = alone("PPPO");
+        let first_frame = table.peer(0).confirmed_frame().get() + past;
+        tell(&mut table, Change::Join { seat, incarnation: 7, first_frame });
+        assert_eq!(table.members(0).contains(&3), is_adopted);
+        assert_eq!(table.given_up(0), Vec::from_iter((!is_adopted).then_some((1, Split))));
+    }
+}
+
+#[test]
+fn a_decision_of_another_lineage_or_of_a_hosts_player_is_ignored() {
+    let mut table = alone("PPP");
+    let change = drop_of(&mut table, 2, 0);
+    let ours = decision(&table, Lineage::default(), change.clone());
+    let foreign = decision(&table, Lineage { epoch: 1, hash: 5 }, change);
+    table.say(1, 0, wire::ITEMS_CHANNEL, &foreign);
+    table.run(1);
+    assert_eq!(table.given_up(0), []);
+    [ours, foreign].iter().for_each(|payload| table.say(1, 0, wire::ITEMS_CHANNEL, payload));
+    table.run(1);
+    assert_eq!(table.given_up(0), [(2, Left)]);
+
+    let mut table = alone("HPP");
+    let change = drop_of(&mut table, 2, 0);
+    tell(&mut table, change);
+    assert_eq!(table.given_up(0), []);
+}
+
+#[test]
+fn a_decision_is_void_once_its_sender_is_suspected() {
+    let mut table = alone("PPP");
+    let change = drop_of(&mut table, 2, 0);
+    let payload = decision(&table, Lineage::default(), change);
+    table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
+    table.say_note(1, 0, Note::Goodbye);
+    table.run(1);
+    assert_eq!(table.given_up(0), [(1, Left)]);
+}
+
+#[test]
+fn a_packet_that_65_have_overtaken_is_ignored() {
+    for (overtaken_by, is_taken) in [(64, true), (65, false), (90, false)] {
+        let mut table = alone("PPP");
+        let change = drop_of(&mut table, 2, 0);
+        let payload = decision(&table, Lineage::default(), change);
+        let late = table.seal(1, 0, wire::ITEMS_CHANNEL, &payload);
+        (0..overtaken_by).for_each(|_| table.say_note(1, 0, Note::Here));
+        table.deliver(1, 0, &late);
+        table.run(1);
+        assert_eq!(table.members(0) == [0, 1], is_taken);
+    }
+}
+
+#[test]
+fn a_member_with_the_same_epoch_and_another_hash_is_in_another_match() {
+    for (epoch, is_split) in [(1, true), (2, false)] {
+        let mut table = Table::playing("PPP");
+        table.peer(2).leave();
+        let mut table = table.after(10);
+        table.stop(1);
+        table.say_status(1, 0, |status| status.lineage = Lineage { epoch, hash: 5 });
+        table.run(1);
+        assert_eq!(table.given_up(0), Vec::from_iter(is_split.then_some((1, Split))));
+    }
+}
+
+#[test]
+fn a_members_suspects_are_shared_and_one_that_is_suspected_drops_the_accusers() {
+    type Causes = &'static [(usize, DropCause)];
+    let cases: [(&str, Causes, Causes); 4] = [
+        ("PPPP", &[(2, Left)], &[(2, Left)]),
+        ("PPPP", &[(0, TimedOut), (2, TimedOut)], &[(1, DroppedUs), (3, DroppedUs)]),
+        ("PPP", &[(0, TimedOut)], &[(1, DroppedUs), (2, DroppedUs)]),
+        ("HPP", &[(2, Left)], &[]),
+    ];
+    for (letters, theirs, ours) in cases {
+        let mut table = alone(letters);
+        let trouble = Trouble { version: 999, suspects: theirs.to_vec(), ..Trouble::default() };
+        table.say_status(1, 0, |status| status.trouble = Some(Box::new(trouble)));
+        table.run(1);
+        assert_eq!(table.given_up(0), ours);
+    }
+}
+
+#[test]
+fn a_member_that_missed_a_decision_is_sent_it_until_it_has_it() {
+    let mut table = Table::playing("HPP");
+    table.peer(2).leave();
+    let log = table.run_losing(30, |sent| sent.is(0, 1) && sent.tick < 10);
+    assert!(ticks_of(&log, 0, 1, |sent| sent.passed.has_change).into_iter().eq(2..12));
+    assert!(!log.iter().any(|sent| sent.from == 1 && sent.passed.has_change));
+}
+
+#[test]
+fn a_promise_is_400_ms_and_three_round_trips_ahead_and_its_frame_is_not_confirmed() {
+    let mut table = Table::new("PPO", |_, builder| builder.max_prediction(120));
+    table.delay = 5;
+    let mut table = table.after(200);
+    let newest_input = table.peer(0).current_frame().get() + 2;
+    table.peer(0).back(Candidate { seat: 1, incarnation: 7 });
+    assert_eq!(table.peer(0).agreement.promise(), None, "that seat is taken");
+    table.peer(0).back(Candidate { seat: 2, incarnation: 7 });
+    let first_frame = newest_input + 40 + 3 * 10 + 4;
+    table.run_losing(100, |sent| sent.from == 0);
+    assert_eq!(table.peer(0).confirmed_frame().get(), first_frame - 1);
+}
+
+#[test]
+fn a_new_member_is_not_at_once_taken_to_be_silent() {
+    let mut table = Table::playing("PPO");
+    table.peer(0).back(Candidate { seat: 2, incarnation: 7 });
+    let log = table.run(40);
+    let joined = table.ticks_of(0, |event| matches!(event, Event::Joined { .. }));
+    let asked = ticks_of(&log, 0, 1, |sent| sent.status().is_some_and(|it| it.wanted().has(2)));
+    assert_eq!(asked[0], joined[0] + BRIDGE);
+}

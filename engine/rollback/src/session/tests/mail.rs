@@ -1,0 +1,143 @@
+//! The limits on messages, and their routes.
+
+use super::table::*;
+use super::tap::Said;
+use crate::{Error, Event, MAX_MESSAGE_BYTES, PeerId};
+
+fn send(table: &mut Table, from: usize, to: u16) -> Result<(), Error> {
+    table.peer(from).send_message(PeerId::new(to), b"hi")
+}
+
+fn is_message(event: &Event) -> bool {
+    matches!(event, Event::Message { .. })
+}
+
+/// Each hop of the mail that peer 0 began, with the hops that it had left.
+fn hops(log: &[Sent], count: usize) -> Vec<(usize, usize, Option<u8>)> {
+    let hop = |sent: &Sent| match sent.said {
+        Said::Mail(route) => Some((sent.from, sent.to, route.map(|route| route.hops_left))),
+        _ => None,
+    };
+    log.iter().filter_map(hop).take(count).collect()
+}
+
+#[test]
+fn a_message_may_be_64_kib_and_954_may_wait() {
+    let mut table = Table::playing("PP");
+    let sized = |table: &mut Table, len| table.peer(0).send_message(PeerId::new(1), &vec![0; len]);
+    assert_eq!(sized(&mut table, 1 << 20), Err(Error::MessageTooLarge(1 << 20)));
+    let before = table.peer(0).stats().buffered_bytes;
+    assert_eq!(sized(&mut table, MAX_MESSAGE_BYTES), Ok(()));
+    assert_eq!(table.peer(0).stats().buffered_bytes, before + 60 * 1100);
+    assert_eq!((0..2000).take_while(|_| send(&mut table, 1, 0).is_ok()).count(), 954);
+}
+
+#[test]
+fn nothing_is_sent_to_a_stranger_or_a_dropped_peer_or_after_leaving() {
+    let mut table = Table::playing("PPPOS");
+    table.stop(2);
+    table.run(TIMEOUT + 10);
+    assert_eq!([1, 2, 3, 4].map(|to| send(&mut table, 0, to).is_ok()), [true, false, false, true]);
+    table.peer(0).leave();
+    assert_eq!(send(&mut table, 0, 1), Err(Error::NoSuchPeer(PeerId::new(1))));
+}
+
+#[test]
+fn a_broadcast_leaves_out_spectators_that_are_backed_up_or_watch_another() {
+    let mut table = Table::playing("PPSS");
+    table.peer(0).broadcast_message(b"hi").unwrap();
+    table.run(5);
+    assert_eq!([1, 2, 3].map(|peer| table.ticks_of(peer, is_message).len()), [1, 0, 1]);
+    assert!((0..1000).any(|_| send(&mut table, 0, 3).is_err()));
+    assert_eq!(table.peer(0).broadcast_message(b"hi"), Ok(()));
+}
+
+#[test]
+fn messages_wait_while_1024_events_are_unread() {
+    let mut table = Table::playing("PP");
+    send(&mut table, 1, 0).unwrap();
+    table.run(1);
+    table.peer(0).events.extend(vec![Event::Started; 1024]);
+    table.run(2);
+    assert_eq!(table.ticks_of(0, is_message), [2]);
+}
+
+#[test]
+fn mail_takes_a_shortest_way_that_works() {
+    type IsCut = fn(&Sent) -> bool;
+    let cases: [(&str, IsCut, &[_]); 5] = [
+        ("PPPP", |_| false, &[(0, 3, None), (3, 0, None)]),
+        ("PHPP", |_| false, &[(0, 1, Some(4)), (1, 3, Some(3)), (3, 1, Some(4))]),
+        (
+            "PPPP",
+            |it| it.is(0, 3) || it.is(0, 1),
+            &[(0, 2, Some(4)), (2, 3, Some(3)), (3, 0, None)],
+        ),
+        ("PPPP", |it| it.is(0, 3) || it.is(1, 3), &[(0, 2, Some(4)), (2, 3, Some(3))]),
+        (
+            "PPPP",
+            |it| it.to != (it.from + 1) % 4,
+            &[(0, 1, Some(4)), (1, 2, Some(3)), (2, 3, Some(2))],
+        ),
+    ];
+    for (letters, is_cut, expected) in cases {
+        let mut table = Table::playing(letters);
+        table.run_losing(40, is_cut);
+        send(&mut table, 0, 3).unwrap();
+        assert_eq!(hops(&table.run_losing(20, is_cut), expected.len()), expected);
+        assert_eq!(table.ticks_of(3, is_message).len(), 1);
+    }
+}
+
+#[test]
+fn mail_is_not_routed_through_an_interrupted_member() {
+    let mut table = Table::playing("PPPP");
+    table.stop(1);
+    table.run_losing(INTERRUPT + 5, |sent| sent.is(0, 3));
+    send(&mut table, 0, 3).unwrap();
+    assert_eq!(hops(&table.run_losing(5, |sent| sent.is(0, 3)), 1), [(0, 2, Some(4))]);
+}
+
+#[test]
+fn mail_by_way_of_another_waits_three_round_trips_to_be_sent_again() {
+    let resent_after = |to| {
+        let mut table = Table::new("PHP", |_, builder| builder.max_prediction(30));
+        table.delay = 5;
+        let mut table = table.after(300);
+        send(&mut table, 0, to).unwrap();
+        gaps(&ticks_of(&table.run_losing(100, Sent::is_mail), 0, 1, Sent::is_mail))[0]
+    };
+    assert_eq!(resent_after(2), resent_after(1) + 2 * 10);
+}
+
+#[test]
+fn routed_mail_is_taken_only_from_a_member_for_this_tenure_of_a_seat() {
+    for (carrier, from, to, is_taken) in [
+        (1, (2, 0), (0, 0), true),
+        (1, (2, 1), (0, 0), false),
+        (1, (2, 0), (0, 1), false),
+        (1, (3, 0), (0, 0), false),
+        (4, (2, 0), (0, 0), false),
+    ] {
+        let mut table = Table::playing("PPPOS");
+        let (now, path) = (table.now(), table.peer(2).link_stats(PeerId::new(0)).unwrap());
+        let mut mail = crate::mail::Mail::default();
+        mail.messages.send(b"hi");
+        let route = crate::mail::Route { from, to, hops_left: 1 };
+        let payload = mail.poll_payload(now, &path, Some(route)).unwrap();
+        table.say(carrier, 0, crate::wire::MAIL_CHANNEL, &payload);
+        table.run(1);
+        assert_eq!(table.ticks_of(0, is_message).len(), usize::from(is_taken));
+    }
+}
+
+#[test]
+fn a_spectator_that_has_long_been_silent_is_tried_once_a_second() {
+    let mut table = Table::playing("PS");
+    table.stop(1);
+    send(&mut table, 0, 1).unwrap();
+    let tries = ticks_of(&table.run(TIMEOUT + 300), 0, 1, Sent::is_mail);
+    let (early, late) = tries.split_at(tries.partition_point(|&tick| tick <= TIMEOUT));
+    assert!(early.len() > 10);
+    assert_eq!(gaps(late), [100; 2]);
+}

@@ -1,0 +1,15 @@
+//! Sessions whose datagrams are read as they pass, and who can be made to say anything.
+//!
+//! A tick is 10 ms here, so each wait in `docs/sessions.md` is a whole number of ticks.
+
+mod agreeing;
+mod following;
+mod healing;
+mod mail;
+mod notes;
+mod passing_on;
+mod playing;
+mod silences;
+mod starting;
+mod table;
+mod tap;

@@ -1,0 +1,101 @@
+//! Inputs and statuses that go by way of a third peer, and backlogs.
+
+use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
+
+use super::table::*;
+use super::tap::{Passed, Said};
+use crate::Neutral;
+use crate::input::{InputQueue, Record, Stream};
+use crate::seats::Seats;
+use crate::wire::{self, Errands, Status, Trouble, Want};
+
+fn newest_passed(log: &[Sent], from: usize, to: usize) -> Passed {
+    log.iter().rfind(|sent| sent.is(from, to)).unwrap().passed
+}
+
+#[test]
+fn a_member_is_passed_what_it_asks_for_and_no_more() {
+    let mut table = Table::playing("PPPP");
+    let log = table.run_losing(60, |sent| sent.is(2, 0));
+    let of_2 = Passed { sections: Seats::only(2), reports: Seats::only(2), has_change: false };
+    assert_eq!([1, 3].map(|from| newest_passed(&log, from, 0)), [of_2; 2]);
+    for (from, to) in [(1, 2), (1, 3), (2, 0), (0, 1)] {
+        assert_eq!(newest_passed(&log, from, to), Passed::default(), "{from} to {to}");
+    }
+    assert!(!log.iter().any(|sent| matches!(sent.said, Said::Items)));
+}
+
+#[test]
+fn a_member_that_falls_silent_is_passed_every_status_and_inputs_for_a_second() {
+    let mut table = Table::playing("PPPP");
+    table.run_losing(60, |sent| sent.is(2, 0));
+    table.stop(0);
+    let log = table.run(150);
+    let with_inputs = ticks_of(&log, 1, 0, |sent| sent.passed.sections.has(2));
+    assert!(with_inputs.into_iter().eq(1..=STALE));
+    let with_status = ticks_of(&log, 1, 0, |sent| sent.passed.reports.has(3));
+    assert!(with_status.into_iter().eq(1 + BRIDGE..=150));
+}
+
+#[test]
+fn a_status_at_second_hand_counts_only_if_it_is_troubled_and_its_sender_unheard() {
+    for (silence, incarnation, is_troubled, is_taken) in [
+        (BRIDGE, 2, true, true),
+        (BRIDGE - 1, 2, true, false),
+        (BRIDGE, 2, false, false),
+        (STALE, 999, true, false),
+    ] {
+        let mut table = Table::playing("PPP");
+        table.stop(2);
+        table.run(1 + silence);
+        let mut errands = Errands::default();
+        errands.reports = Seats::only(2);
+        let trouble = is_troubled.then(|| Box::new(Trouble { version: 999, ..Trouble::default() }));
+        let status = Status { frame: 777, trouble, ..Status::default() };
+        let payload = table.items(errands, &[], Some((incarnation, &status)));
+        table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
+        assert_eq!(table.peer(0).remotes[2].contact.status.frame == 777, is_taken);
+        assert_eq!(table.given_up(0), []);
+    }
+}
+
+#[test]
+fn nobody_is_told_its_own_inputs_and_a_host_takes_them_only_from_their_player() {
+    for (letters, seat, is_taken) in
+        [("PPP", 2, true), ("PPP", 0, false), ("HPP", 1, true), ("HPP", 2, false)]
+    {
+        let mut table = Table::playing(letters);
+        let held = table.peer(0).streams[seat].held();
+        let mut streams = [0; 3].map(|_| Stream::new(0..1));
+        let queues = &mut [InputQueue::new(8, Box::new(Neutral))];
+        streams[seat].restart(held, Record { is_present: true, bytes: vec![0] }, queues);
+        streams[seat].repeat(queues);
+        let mut errands = Errands::default();
+        errands.add_sections(&[Want { seat, held }], &streams, u64::MAX, 0);
+        let payload = table.items(errands, &streams, None);
+        table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
+        assert_eq!(table.peer(0).streams[seat].held(), held + u64::from(is_taken), "{letters}");
+    }
+}
+
+#[test]
+fn a_backlog_takes_up_to_eight_more_datagrams_and_fewer_while_no_ack_comes() {
+    let mut table = Table::new("PP", |_, builder| builder.max_prediction(20)).after(30);
+    table.press_bytes = 500;
+    table.stop(1);
+    let extras = ticks_of(&table.run(50), 0, 1, |sent| matches!(sent.said, Said::Items));
+    let on = |tick| extras.iter().filter(|&&other| other == tick).count();
+    assert_eq!((29..=38).map(on).collect::<Vec<_>>(), [8, 8, 0, 1, 0, 2, 0, 1, 0, 3]);
+}
+
+#[test]
+fn a_backlog_fills_a_datagram() {
+    for press_bytes in 9..13 {
+        let mut table = Table::new("PP", |_, builder| builder.max_prediction(120)).after(30);
+        table.press_bytes = press_bytes;
+        table.stop(1);
+        let log = table.run(130);
+        let ticks = log.iter().filter(|sent| sent.status().is_some());
+        assert!(ticks.map(|sent| sent.bytes).max().unwrap() > MAX_PAYLOAD_BYTES - 6);
+    }
+}

@@ -1,0 +1,116 @@
+//! Dialling, and the start of a match.
+
+use super::table::*;
+use crate::seats::Seats;
+use crate::wire::{self, Errands, Note, Status, Trouble};
+use crate::{DropCause, Event, Peer, PeerId};
+
+fn new(letters: &'static str) -> Table {
+    Table::new(letters, |_, builder| builder)
+}
+
+fn start(table: &Table, peer: usize) -> Option<u64> {
+    table.ticks_of(peer, |event| *event == Event::Started).pop()
+}
+
+#[test]
+fn founders_start_together_though_one_is_ready_later() {
+    for delay in [1, 10] {
+        let mut table = new("PP");
+        table.delay = delay;
+        table.run_losing(200, |sent| sent.is(0, 1) && sent.tick <= delay);
+        let [first, second] = [0, 1].map(|peer| start(&table, peer).unwrap());
+        assert!(first == second && first <= 4 * delay + 1, "{first} {second}");
+    }
+}
+
+#[test]
+fn a_founder_waits_a_second_for_an_open_slot_only_if_it_has_an_address() {
+    let mut table = new("PO");
+    let log = table.run(150);
+    assert_eq!(start(&table, 0), Some(101));
+    assert!(ticks_of(&log, 0, 1, Sent::is_hello).into_iter().eq((1..101).step_by(10)));
+
+    let mut table = Table::new("P", |_, builder| builder.peers([Peer::unknown().open()]));
+    table.run(5);
+    assert_eq!(start(&table, 0), Some(1));
+}
+
+#[test]
+fn a_founder_is_left_a_second_to_shake_hands_and_is_then_bridged_and_still_dialled() {
+    let mut table = new("PPP");
+    let log = table.run_losing(300, |sent| sent.from + sent.to == 1);
+    let asked = ticks_of(&log, 0, 2, |sent| sent.status().is_some_and(|it| it.wanted().has(1)));
+    let started = start(&table, 0).unwrap();
+    assert!(asked[0] == 101 + BRIDGE && started < asked[0] + 10, "{started}");
+    let dials = ticks_of(&log, 0, 1, Sent::is_hello);
+    assert!(gaps(&dials).ends_with(&[25; 6]));
+}
+
+#[test]
+fn a_healthy_match_says_no_hellos_and_no_notes_but_a_spectators_knocks_and_their_answers() {
+    for letters in ["PPS", "HPPS"] {
+        let log = Table::playing(letters).run(300);
+        assert!(!log.iter().any(Sent::is_hello));
+        let mut notes = log.iter().filter_map(Sent::note);
+        assert!(notes.all(|note| matches!(note, Note::Knock | Note::Offer { .. })));
+    }
+}
+
+#[test]
+fn founders_that_wait_for_another_neither_knock_nor_dial_nor_make_offers() {
+    let mut table = new("PPPS");
+    table.stop(2);
+    table.run(20);
+    let log = table.run(150);
+    assert_eq!(ticks_of(&log, 0, 1, |sent| sent.status().is_none()), [0; 0]);
+    assert_eq!(ticks_of(&log, 0, 3, |sent| !sent.is_hello()), [0; 0]);
+    assert_eq!(
+        gaps(&ticks_of(&log, 3, 0, |sent| matches!(sent.note(), Some(Note::Knock)))),
+        [10; 14]
+    );
+    assert_eq!(gaps(&ticks_of(&log, 3, 0, Sent::is_hello)), [25; 5]);
+    assert_eq!([0, 3].map(|peer| start(&table, peer)), [None; 2]);
+}
+
+#[test]
+fn a_host_is_ready_only_when_its_players_are() {
+    let mut table = new("HPP");
+    table.run_losing(50, |sent| sent.from == 2 && !sent.is_hello());
+    assert_eq!([0, 1].map(|peer| start(&table, peer)), [None; 2]);
+    table.run(5);
+    assert!((0..3).all(|peer| start(&table, peer).is_some()));
+}
+
+#[test]
+fn a_restart_before_the_start_is_a_drop_only_if_a_third_may_have_started() {
+    for (letters, hears_all, is_drop) in
+        [("PP", true, false), ("PPP", true, true), ("PPP", false, false), ("PHP", true, false)]
+    {
+        let mut table = new(letters);
+        let is_lost = |sent: &Sent| !sent.is_hello() || !hears_all && sent.from == 2;
+        table.run_losing(10, is_lost);
+        table.restart(1);
+        table.run_losing(10, is_lost);
+        let drops = is_drop.then_some((1, DropCause::Restarted));
+        assert_eq!(table.given_up(0), Vec::from_iter(drops), "{letters}");
+        assert_eq!(start(&table, 0).is_some(), is_drop);
+    }
+}
+
+#[test]
+fn a_founder_believes_in_a_restart_at_second_hand_after_a_second_of_silence() {
+    for (silence, is_believed) in [(STALE - 1, false), (STALE, true)] {
+        let mut table = new("PPPP");
+        table.stop(3);
+        table.run(20);
+        table.stop(2);
+        table.run(1 + silence);
+        let mut errands = Errands::default();
+        errands.reports = Seats::only(2);
+        let status = Status { trouble: Some(Box::new(Trouble::default())), ..Status::default() };
+        let payload = table.items(errands, &[], Some((999, &status)));
+        table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
+        assert_eq!(table.peer(0).link_stats(PeerId::new(2)).is_none(), is_believed);
+    }
+}

@@ -1,0 +1,312 @@
+//! The sessions, and the wires between them.
+
+use std::time::Duration;
+
+use lagstorm_core::bits::BitWriter;
+use serde::{Deserialize, Serialize};
+
+use super::tap::{self, Passed, Said};
+use crate::input::Stream;
+use crate::wire::{self, Errands, Note, Parcel, Receipt, Status, Writer};
+use crate::{DropCause, Event, Key, Peer, PlainGame, Role, SessionBuilder, Step, Tick, Time};
+
+/// In ticks, as `Table` sets sessions up.
+pub(super) const BRIDGE: u64 = 15;
+pub(super) const INTERRUPT: u64 = 50;
+pub(super) const STALE: u64 = 100;
+pub(super) const TIMEOUT: u64 = 200;
+
+const ANCHOR_BITS: u32 = 16;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Total {
+    pub(super) sum: u64,
+    #[serde(skip)]
+    pub(super) wrong_at: u64,
+}
+
+impl PlainGame for Total {
+    type Input = Vec<u8>;
+
+    fn advance(&mut self, step: &Step<'_, Vec<u8>>) {
+        self.sum += step.inputs().iter().map(|input| input.value().len() as u64).sum::<u64>();
+        self.sum += u64::from(step.frame().get() == self.wrong_at);
+    }
+}
+
+pub(super) type Session = crate::Session<Vec<u8>, Total, usize>;
+pub(super) type Builder = SessionBuilder<Vec<u8>, usize>;
+
+pub(super) struct End {
+    pub(super) session: Session,
+    pub(super) game: Total,
+    pub(super) is_running: bool,
+    pub(super) ticks: Vec<Tick>,
+    /// Since they were last taken, each with its tick.
+    events: Vec<(u64, Event)>,
+}
+
+pub(super) struct Sent {
+    /// The tick of its run, from 1.
+    pub(super) tick: u64,
+    pub(super) from: usize,
+    pub(super) to: usize,
+    pub(super) said: Said,
+    pub(super) passed: Passed,
+    pub(super) bytes: usize,
+}
+
+impl Sent {
+    pub(super) fn is(&self, from: usize, to: usize) -> bool {
+        (self.from, self.to) == (from, to)
+    }
+
+    pub(super) fn status(&self) -> Option<&Status> {
+        if let Said::Tick(status) = &self.said { Some(status) } else { None }
+    }
+
+    pub(super) fn note(&self) -> Option<Note> {
+        if let Said::Note(note) = self.said { Some(note) } else { None }
+    }
+
+    pub(super) fn is_hello(&self) -> bool {
+        matches!(self.said, Said::Hello)
+    }
+
+    pub(super) fn is_mail(&self) -> bool {
+        matches!(self.said, Said::Mail(_))
+    }
+}
+
+/// The ticks on which `from` sent `to` something of a kind.
+pub(super) fn ticks_of(
+    log: &[Sent],
+    from: usize,
+    to: usize,
+    is_kind: fn(&Sent) -> bool,
+) -> Vec<u64> {
+    log.iter().filter(|sent| sent.is(from, to) && is_kind(sent)).map(|sent| sent.tick).collect()
+}
+
+pub(super) fn gaps(ticks: &[u64]) -> Vec<u64> {
+    ticks.windows(2).map(|pair| pair[1] - pair[0]).collect()
+}
+
+pub(super) struct Table {
+    pub(super) ends: Vec<End>,
+    /// The ticks that a datagram takes.
+    pub(super) delay: u64,
+    /// The length of every press.
+    pub(super) press_bytes: usize,
+    tick: u64,
+    in_flight: Vec<(u64, usize, usize, Vec<u8>)>,
+    letters: &'static str,
+    configure: fn(usize, Builder) -> Builder,
+}
+
+impl Table {
+    /// A letter for each peer: player, open slot, host or spectator, with spectators last. An open
+    /// slot is not running.
+    pub(super) fn new(letters: &'static str, configure: fn(usize, Builder) -> Builder) -> Self {
+        let (ends, in_flight) = (Vec::new(), Vec::new());
+        let mut table =
+            Self { ends, delay: 1, press_bytes: 1, tick: 0, in_flight, letters, configure };
+        for (peer, letter) in letters.chars().enumerate() {
+            table.ends.push(End { is_running: letter != 'O', ..table.process(peer) });
+        }
+        table
+    }
+
+    pub(super) fn playing(letters: &'static str) -> Self {
+        Self::new(letters, |_, builder| builder).after(150)
+    }
+
+    /// Runs, and forgets the events.
+    pub(super) fn after(mut self, ticks: u64) -> Self {
+        self.run(ticks);
+        self.ends.iter_mut().for_each(|end| end.events.clear());
+        self
+    }
+
+    fn process(&self, me: usize) -> End {
+        let peers = self.letters.chars().enumerate().map(|(n, letter)| {
+            let peer = if n == me { Peer::local() } else { Peer::remote(n) };
+            match letter {
+                'O' => peer.open(),
+                'H' => peer.role(Role::Host),
+                'S' => peer.role(Role::Spectator),
+                _ => peer,
+            }
+        });
+        let builder = SessionBuilder::new("test", Key::from_secret("secret")).peers(peers);
+        let builder =
+            builder.tick_rate(100).disconnect_timeout(Duration::from_millis(10 * TIMEOUT));
+        let entropy = u128::from(self.tick) << 8 | me as u128;
+        let session = (self.configure)(me, builder).build(entropy).unwrap();
+        End { session, game: Total::default(), is_running: true, ticks: vec![], events: vec![] }
+    }
+
+    pub(super) fn restart(&mut self, peer: usize) {
+        self.ends[peer] = self.process(peer);
+    }
+
+    /// What it has sent is still heard, on the first tick of the next run.
+    pub(super) fn stop(&mut self, peer: usize) {
+        self.ends[peer].is_running = false;
+    }
+
+    pub(super) fn now(&self) -> Time {
+        crate::tests::at(10 * self.tick)
+    }
+
+    pub(super) fn peer(&mut self, peer: usize) -> &mut Session {
+        &mut self.ends[peer].session
+    }
+
+    pub(super) fn run(&mut self, ticks: u64) -> Vec<Sent> {
+        self.run_losing(ticks, |_| false)
+    }
+
+    /// Gives all that was sent, lost or not.
+    pub(super) fn run_losing(&mut self, ticks: u64, is_lost: impl Fn(&Sent) -> bool) -> Vec<Sent> {
+        let mut log = Vec::new();
+        (1..=ticks).for_each(|tick| self.step(tick, &is_lost, &mut log));
+        log
+    }
+
+    /// Gives how many ticks it took.
+    #[track_caller]
+    pub(super) fn run_until(&mut self, has_happened: impl Fn(&mut Self) -> bool) -> u64 {
+        let ticks = (1..2000).find(|_| {
+            self.run(1);
+            has_happened(self)
+        });
+        ticks.expect("it never happened")
+    }
+
+    /// Delivers all that is on its way, ahead of the next tick.
+    pub(super) fn land(&mut self) {
+        self.land_through(u64::MAX);
+    }
+
+    fn land_through(&mut self, tick: u64) {
+        let now = self.now();
+        for (_, from, to, datagram) in self.in_flight.extract_if(.., |sent| sent.0 <= tick) {
+            if self.ends[to].is_running {
+                self.ends[to].session.handle_datagram(now, &from, &datagram);
+            }
+        }
+    }
+
+    fn step(&mut self, tick: u64, is_lost: &dyn Fn(&Sent) -> bool, log: &mut Vec<Sent>) {
+        self.tick += 1;
+        let (now, press) = (self.now(), vec![self.tick as u8; self.press_bytes]);
+        self.land_through(self.tick);
+        for (from, end) in self.ends.iter_mut().enumerate().filter(|(_, end)| end.is_running) {
+            end.ticks.push(end.session.tick(now, |_| press.clone()).unwrap());
+            end.session.drive(&mut end.game).unwrap();
+            let (format, before) = (end.session.format, log.len());
+            while let Some((&to, datagram)) = end.session.poll_transmit(now) {
+                let (said, passed) = tap::read(datagram, format).unwrap();
+                let sent = Sent { tick, from, to, said, passed, bytes: datagram.len() };
+                if !is_lost(&sent) {
+                    self.in_flight.push((self.tick + self.delay, from, to, datagram.to_vec()));
+                }
+                log.push(sent);
+                assert!(log.len() < before + 1000, "{from} never stops sending");
+            }
+            end.events.extend(std::iter::from_fn(|| end.session.poll_event()).map(|it| (tick, it)));
+        }
+    }
+
+    pub(super) fn events(&mut self, peer: usize) -> Vec<(u64, Event)> {
+        std::mem::take(&mut self.ends[peer].events)
+    }
+
+    /// The ticks of the events of a kind, none of which is taken.
+    pub(super) fn ticks_of(&self, peer: usize, is_kind: fn(&Event) -> bool) -> Vec<u64> {
+        let events = self.ends[peer].events.iter();
+        events.filter(|(_, event)| is_kind(event)).map(|(tick, _)| *tick).collect()
+    }
+
+    pub(super) fn members(&self, peer: usize) -> Vec<usize> {
+        self.ends[peer].session.members().map(|member| member.index()).collect()
+    }
+
+    /// Those that a peer has dropped since its events were taken, or is about to.
+    pub(super) fn given_up(&self, peer: usize) -> Vec<(usize, DropCause)> {
+        let end = &self.ends[peer];
+        let dropped = end.events.iter().filter_map(|(_, event)| match *event {
+            Event::Dropped { peer, cause, .. } => Some((peer.index(), cause)),
+            _ => None,
+        });
+        dropped.chain(end.session.agreement.causes()).collect()
+    }
+
+    /// A datagram that is authentic, but that its sender's session never chose to send.
+    pub(super) fn seal(&mut self, from: usize, to: usize, channel: u8, payload: &[u8]) -> Vec<u8> {
+        let (now, mut datagram) = (self.now(), Vec::new());
+        let link = self.peer(from).remotes[to].door.link_mut().unwrap();
+        link.seal(now, channel, &mut datagram, |out| out.extend_from_slice(payload));
+        datagram
+    }
+
+    pub(super) fn deliver(&mut self, from: usize, to: usize, datagram: &[u8]) {
+        let now = self.now();
+        self.peer(to).handle_datagram(now, &from, datagram);
+    }
+
+    pub(super) fn say(&mut self, from: usize, to: usize, channel: u8, payload: &[u8]) {
+        let datagram = self.seal(from, to, channel, payload);
+        self.deliver(from, to, &datagram);
+    }
+
+    pub(super) fn say_note(&mut self, from: usize, to: usize, note: Note) {
+        self.say(from, to, wire::NOTE_CHANNEL, &encoded(&note));
+    }
+
+    /// Says the sender's newest status again, changed.
+    pub(super) fn say_status(&mut self, from: usize, to: usize, change: impl FnOnce(&mut Status)) {
+        let mut status = self.peer(from).outgoing.status.clone();
+        change(&mut status);
+        let payload = self.payload(|out| {
+            out.bits.write(0, ANCHOR_BITS);
+            status.write(out);
+            Receipt { ack: 0, lead: 0 }.write(out);
+            out.bits.write_bool(false);
+            out.bits.write_number(0);
+        });
+        self.say(from, to, wire::TICK_CHANNEL, &payload);
+    }
+
+    /// The payload that carries out `errands`.
+    pub(super) fn items(
+        &self,
+        mut errands: Errands,
+        streams: &[Stream<Vec<u8>>],
+        report: Option<(u64, &Status)>,
+    ) -> Vec<u8> {
+        self.payload(|out| {
+            out.bits.write(0, ANCHOR_BITS);
+            errands.write(streams, |_| report, out);
+        })
+    }
+
+    pub(super) fn payload(&self, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+        let (mut bits, mut payload) = (BitWriter::default(), Vec::new());
+
+        write(&mut Writer { bits: &mut bits, format: self.ends[0].session.format, anchor: 0 });
+        bits.append_to(&mut payload);
+        payload
+    }
+
+    pub(super) fn post(&mut self, from: usize, to: usize, parcel: &Parcel) {
+        self.peer(from).remotes[to].mail.send_parcel(parcel);
+    }
+}
+
+pub(super) fn encoded(message: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    wire::encode(message, &mut bytes);
+    bytes
+}

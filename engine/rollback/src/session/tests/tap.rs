@@ -1,0 +1,69 @@
+//! Reads a datagram as `docs/protocol.md` lays it out.
+
+use lagstorm_core::bits::Malformed;
+use lagstorm_core::canonical;
+use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
+
+use crate::input;
+use crate::mail::{Envelope, Route};
+use crate::seats::Seats;
+use crate::wire::{self, FeedHeader, Follow, Format, Item, Note, Reader, Receipt, Status};
+
+const HEADER_BYTES: usize = 7;
+const TAG_BYTES: usize = 8;
+
+pub(super) enum Said {
+    Hello,
+    Tick(Status),
+    Items,
+    Mail(Option<Route>),
+    Note(Note),
+    Follow(Follow),
+    Feed(FeedHeader),
+}
+
+/// What a datagram passes on for others.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Passed {
+    pub(super) sections: Seats,
+    pub(super) reports: Seats,
+    pub(super) has_change: bool,
+}
+
+pub(super) fn read(datagram: &[u8], format: Format) -> Result<(Said, Passed), Malformed> {
+    let mut passed = Passed::default();
+    if datagram[0] == 0xa0 {
+        return Ok((Said::Hello, passed));
+    }
+    let payload = &datagram[HEADER_BYTES..datagram.len() - TAG_BYTES];
+    assert!(payload.len() <= MAX_PAYLOAD_BYTES);
+    let mut at = Reader::new(payload, format);
+    let channel = datagram[0] & 7;
+    if matches!(channel, wire::TICK_CHANNEL | wire::ITEMS_CHANNEL) {
+        at.anchor = at.bits.read(16)?;
+    }
+    let (said, has_items) = match channel {
+        wire::TICK_CHANNEL => {
+            let (status, _) = (Status::read(&mut at)?, Receipt::read(&mut at)?);
+            let has_items = at.bits.read_bool()?;
+            input::skip(at.bits.read_number()?, &mut at.bits)?;
+            (Said::Tick(status), has_items)
+        }
+        wire::ITEMS_CHANNEL => (Said::Items, true),
+        wire::MAIL_CHANNEL => (Said::Mail(Envelope::open(payload)?.0.route), false),
+        wire::NOTE_CHANNEL => (Said::Note(canonical::decode(payload).unwrap()), false),
+        wire::FOLLOW_CHANNEL => (Said::Follow(Follow::read(&mut at)?), false),
+        _ => (Said::Feed(FeedHeader::read(&mut at)?), true),
+    };
+    while has_items && let Some(item) = Item::read(&mut at)? {
+        match item {
+            Item::Section { seat, .. } => {
+                input::skip(at.bits.read_number()?, &mut at.bits)?;
+                passed.sections = passed.sections.with(seat);
+            }
+            Item::Report { seat, .. } => passed.reports = passed.reports.with(seat),
+            Item::Change(..) => passed.has_change = true,
+        }
+    }
+    Ok((said, passed))
+}
