@@ -3,9 +3,10 @@ use std::ops::RangeInclusive;
 use serde_json::json;
 
 use crate::desync::played::PlayedStep;
+use crate::witness::Witness;
 use crate::{
-    AgreedState, ConfirmedFrame, Dump, Frame, FrameInputs, InputStatus, Journal, Played, PlayerId,
-    PlayerInput, Step,
+    AgreedState, ConfirmedFrame, Dump, Event, Frame, FrameInputs, InputStatus, Journal, PeerId,
+    Played, PlayerId, PlayerInput, Request, Step,
 };
 
 fn empty(frame: u64) -> Dump {
@@ -138,4 +139,22 @@ fn a_journal_reaches_the_last_rollback_over_the_desync_however_late() {
     play(&mut journal, 5..=60);
     let (_, steps) = steps_to(&journal, 4, 5).unwrap();
     assert_eq!((&steps[120][..], steps.len()), ("load 4", 120 + 1 + 2 * 33));
+}
+
+#[test]
+fn each_dump_gets_the_journal_as_it_was_at_its_own_desync() {
+    let (mut witness, inputs) = (Witness::new(None), one_of_each());
+    for frame in (1..=3).map(Frame::new) {
+        witness.observe::<u64>(&Request::Advance(Step::new(frame, &inputs)));
+        witness.observe(&Request::Confirm(ConfirmedFrame::new(frame, &inputs, &0_u64, 0.into())));
+        witness.annotate(Event::Desync { peer: PeerId::new(frame.get() as u16 % 2) });
+    }
+    let adopted_from = Some(PeerId::new(0));
+    witness.observe(&Request::Load { frame: Frame::new(9), snapshot: &0_u64, adopted_from });
+    let steps = [1, 0, 0].map(|peer| {
+        let event = Event::Dump { peer: PeerId::new(peer), dump: Box::new(empty(1)) };
+        let Event::Dump { dump, .. } = witness.annotate(event) else { panic!() };
+        dump.played.map(|played| played.steps.len())
+    });
+    assert_eq!(steps, [Some(3), Some(2), None]);
 }

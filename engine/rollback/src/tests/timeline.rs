@@ -98,10 +98,10 @@ fn a_long_catch_up_confirms_a_frame_only_when_its_state_would_be_lost() {
 fn an_adopted_state_is_played_on_from_kept_inputs_and_not_confirmed_again() {
     let mut line = Line::started(100);
     line.tick(&[1, 2], 2);
-    let before = line.timeline.stats().buffered_bytes;
+    assert_eq!(line.timeline.stats().buffered_bytes, 1);
     line.timeline.keep_inputs(true);
     (3..=80).for_each(|input| drop(line.tick(&[input], 1)));
-    assert_eq!(line.timeline.stats().buffered_bytes, before + 78 * 2);
+    assert_eq!(line.timeline.stats().buffered_bytes, 1 + 78 * 2);
 
     let mut line = Line::started(1);
     line.tick(&[1, 2], 2);

@@ -125,3 +125,12 @@ fn a_state_is_adopted_only_if_it_comes_whole_and_survives_being_read() {
     assert!(refusal(1, &[2, 5], &[2, 5]).contains("cannot be read back"));
     assert!(refusal(1, &[2, 5, 5], &[2, 5, 5]).contains("changes when it is deserialised"));
 }
+
+#[test]
+fn errands_left_over_from_one_tick_are_not_run_on_the_next() {
+    let mut errands = Errands::default();
+    errands.reports = Seats::only(1);
+    errands.add_sections(&[Want { seat: 0, held: 0 }], &[Seat::holding([1]).stream], 9, 0);
+    errands.clear();
+    assert!(errands.is_empty());
+}

@@ -25,10 +25,14 @@ fn tell(table: &mut Table, change: Change) {
     table.run(1);
 }
 
-/// A drop at that many frames past what peer 0 holds.
-fn drop_of(table: &mut Table, seat: usize, past: i64) -> Change {
+/// A cut at that many frames past what peer 0 holds.
+fn cut_of(table: &mut Table, seat: usize, past: i64) -> Cut {
     let last_frame = table.peer(0).held_of(seat).saturating_add_signed(past);
-    Change::Drop(vec![Cut { seat: seat as u8, last_frame, cause: Left }])
+    Cut { seat: seat as u8, last_frame, cause: Left }
+}
+
+fn drop_of(table: &mut Table, seat: usize, past: i64) -> Change {
+    Change::Drop(vec![cut_of(table, seat, past)])
 }
 
 #[test]
@@ -167,4 +171,15 @@ fn a_new_member_is_not_at_once_taken_to_be_silent() {
     let joined = table.ticks_of(0, |event| matches!(event, Event::Joined { .. }));
     let asked = ticks_of(&log, 0, 1, |sent| sent.status().is_some_and(|it| it.wanted().has(2)));
     assert_eq!(asked[0], joined[0] + BRIDGE);
+}
+
+#[test]
+fn a_drop_of_several_waits_if_any_cut_is_ahead_and_splits_if_any_is_behind() {
+    for (pasts, outcome) in [([0, 1], None), ([1, 0], None), ([1, -1], Some((1, Split)))] {
+        let mut table = alone("PPPP");
+        let cuts = [2, 3].into_iter().zip(pasts).map(|(seat, past)| cut_of(&mut table, seat, past));
+        let change = Change::Drop(cuts.collect());
+        tell(&mut table, change);
+        assert_eq!(table.given_up(0), Vec::from_iter(outcome), "{pasts:?}");
+    }
 }

@@ -7,10 +7,6 @@ use crate::membership::{Lineage, Roll};
 use crate::wire::{self, Follow, Note, Parcel};
 use crate::{Event, Tick};
 
-fn source(table: &mut Table, peer: usize) -> Option<usize> {
-    table.peer(peer).source().map(|source| source.index())
-}
-
 fn is_feed(sent: &Sent) -> bool {
     matches!(sent.said, Said::Feed(_))
 }
@@ -21,21 +17,11 @@ fn newest_follow(log: &[Sent]) -> &Follow {
     log.iter().rev().find_map(follow).unwrap()
 }
 
-/// A match too old to be followed from its first frame, and all but its founders just come.
-fn late(letters: &'static str) -> Table {
-    let mut table = Table::new(letters, |_, builder| builder.save_interval(2));
-    let newcomers = || letters.match_indices(['O', 'S']).map(|(peer, _)| peer);
-    newcomers().for_each(|peer| table.stop(peer));
-    let mut table = table.after(950);
-    newcomers().for_each(|peer| table.restart(peer));
-    table
-}
-
 #[test]
 fn spectators_spread_over_the_players_or_all_follow_the_host() {
     for (letters, sources) in [("PPPSSSS", [2, 0, 1, 2]), ("PHPSSSS", [1; 4])] {
-        let mut table = Table::playing(letters);
-        assert_eq!([3, 4, 5, 6].map(|peer| source(&mut table, peer).unwrap()), sources);
+        let table = Table::playing(letters);
+        assert_eq!([3, 4, 5, 6].map(|peer| table.source(peer).unwrap()), sources);
         assert_eq!(table.members(3), [0, 1, 2]);
     }
 }
@@ -56,8 +42,8 @@ fn the_largest_match_is_chosen_once_all_have_offered_or_250_ms_after_the_first()
             );
             table.say_note(from, 3, Note::Offer { members, origin: None });
         }
-        assert_eq!(table.run_until(|table| source(table, 3).is_some()), wait);
-        assert_eq!(source(&mut table, 3), Some(chosen));
+        assert_eq!(table.run_until(|table| table.source(3).is_some()), wait);
+        assert_eq!(table.source(3), Some(chosen));
     }
 }
 
@@ -80,6 +66,8 @@ fn a_spectator_pauses_to_refill_and_plays_out_its_buffer_when_the_match_is_gone(
     let mut ticks = table.ends[1].ticks.clone();
     ticks.dedup();
     assert_eq!(ticks, [Tick::Connecting, Tick::Advanced]);
+    let advances = table.ends[1].ticks.iter().filter(|&&tick| tick == Tick::Advanced).count();
+    assert_eq!(advances as u64, table.peer(1).timeline.current());
     let buffered = |table: &mut Table| table.peer(1).followed() - table.peer(1).timeline.current();
     assert_eq!(buffered(&mut table), 20);
     table.stop(0);
@@ -132,7 +120,7 @@ fn a_spectator_sees_joins_and_drops_at_the_members_frames() {
 
 #[test]
 fn four_spectators_are_sent_a_state_at_a_time_and_a_joiner_does_not_wait() {
-    let mut table = late("POSSSSSS");
+    let mut table = Table::late("POSSSSSS");
     table.stop(1);
     let mut log = table.run_losing(50, Sent::is_mail);
     table.restart(1);
@@ -147,10 +135,10 @@ fn four_spectators_are_sent_a_state_at_a_time_and_a_joiner_does_not_wait() {
 
 #[test]
 fn a_follower_that_awaits_a_state_gives_its_source_the_whole_timeout() {
-    let mut table = late("PS");
+    let mut table = Table::late("PS");
     table.run_losing(20, Sent::is_mail);
     table.stop(0);
-    assert_eq!(table.run_until(|table| source(table, 1).is_none()), 1 + TIMEOUT);
+    assert_eq!(table.run_until(|table| table.source(1).is_none()), 1 + TIMEOUT);
 }
 
 #[test]
@@ -233,13 +221,13 @@ fn only_a_joiner_within_eight_frames_asks_for_a_seat_and_only_a_spectator_gets_c
 #[test]
 fn a_joiner_keeps_dialling_a_member_that_it_cannot_reach_but_a_spectator_does_not() {
     for (letters, is_dialling) in [("PPO", true), ("PPS", false)] {
-        let mut table = late(letters);
+        let mut table = Table::late(letters);
         let is_lost = |sent: &Sent| sent.is(2, 0) || sent.is_mail();
         table.run_losing(50, is_lost);
         let log = table.run_losing(100, is_lost);
         assert_eq!(ticks_of(&log, 2, 0, Sent::is_hello).len(), 4 * usize::from(is_dialling));
         assert_eq!(ticks_of(&log, 2, 1, Sent::is_hello), [0; 0]);
-        assert_eq!((source(&mut table, 2), table.members(2)), (Some(1), vec![]));
+        assert_eq!((table.source(2), table.members(2)), (Some(1), vec![]));
     }
 }
 

@@ -128,7 +128,7 @@ fn a_peer_whose_state_is_in_doubt_gives_it_to_nobody() {
     requests(&mut table, 900);
     table.restart(2);
     requests(&mut table, 100);
-    assert_eq!(table.peer(2).source().map(|source| source.index()), Some(1));
+    assert_eq!(table.source(2), Some(1));
     assert_eq!(table.ticks_of(2, |event| *event == Event::Started), [0; 0]);
     table.run(250);
     assert!(table.peer(2).confirmed_frame().get() > 1000);
@@ -153,4 +153,32 @@ fn a_desync_whose_checksum_has_only_just_come_is_reported_on_leaving() {
     table.peer(0).leave();
     assert!(matches!(table.peer(0).poll_event(), Some(Event::Desync { .. })));
     assert!(matches!(table.peer(0).poll_event(), Some(Event::Dump { .. })));
+}
+
+#[test]
+fn a_loser_whose_donor_dies_asks_another() {
+    let mut table = Table::new("PPP", resyncing);
+    table.ends[1].game.wrong_at = 50;
+    assert_eq!(requests(&mut table, 100).len(), 1);
+    table.peer(0).leave();
+    table.run(100);
+    let healed = [1, 2].map(|peer| table.ticks_of(peer, is_resync).len());
+    assert_eq!(healed, [0, 1], "of the two that are left, the first wins");
+
+    let mut table = Table::new("PPPP", resyncing);
+    table.ends[1].game.wrong_at = 50;
+    assert_eq!(requests(&mut table, 100).len(), 1);
+    table.peer(0).leave();
+    table.run(100);
+    assert_eq!(table.ticks_of(1, is_resync).len(), 1);
+}
+
+#[test]
+fn a_host_and_a_spectators_source_win_without_a_vote() {
+    for (letters, wrong, loser) in [("PH", 1, 0), ("PS", 0, 1)] {
+        let mut table = Table::new(letters, resyncing);
+        table.ends[wrong].game.wrong_at = 50;
+        table.run(120);
+        assert_eq!([wrong, loser].map(|peer| table.ticks_of(peer, is_resync).len()), [0, 1]);
+    }
 }

@@ -141,3 +141,20 @@ fn a_spectator_that_has_long_been_silent_is_tried_once_a_second() {
     assert!(early.len() > 10);
     assert_eq!(gaps(late), [100; 2]);
 }
+
+#[test]
+fn mail_that_has_no_way_tries_the_direct_link() {
+    let mut table = Table::playing("PPPP");
+    table.run_losing(40, |sent| sent.from == 0);
+    send(&mut table, 0, 3).unwrap();
+    assert_eq!(hops(&table.run_losing(2, |sent| sent.from == 0), 1), [(0, 3, None)]);
+}
+
+#[test]
+fn before_the_start_mail_goes_over_direct_links_and_otherwise_waits() {
+    let mut table = Table::new("HPPP", |_, builder| builder);
+    table.stop(3);
+    table.run(20);
+    [0, 2].into_iter().for_each(|to| send(&mut table, 1, to).unwrap());
+    assert_eq!(hops(&table.run(20), 9), [(1, 0, None), (0, 1, None)]);
+}

@@ -4,12 +4,14 @@
 
 mod agreeing;
 mod following;
+mod forgery;
 mod healing;
 mod mail;
 mod notes;
 mod passing_on;
 mod playing;
 mod silences;
+mod sources;
 mod starting;
 mod table;
 mod tap;

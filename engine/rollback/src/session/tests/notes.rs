@@ -1,5 +1,6 @@
 //! What peers that are not in one match make of each other's notes.
 
+use super::forgery::encoded;
 use super::table::*;
 use crate::seats::Seats;
 use crate::session::Phase;

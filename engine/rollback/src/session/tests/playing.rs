@@ -79,7 +79,8 @@ fn the_automatic_delay_is_fitted_twice_a_second_to_the_whole_path_of_a_player() 
 fn missed_ticks_can_be_given_up() {
     let mut table = Table::playing("P");
     let (now, session) = (table.now(), table.peer(0));
-    assert!(session.next_tick() <= now + NOMINAL);
+    session.tick(now + NOMINAL * 5, |_| vec![]).unwrap();
+    assert!(session.next_tick() < now + NOMINAL * 5, "the ticks in between are still due");
     session.skip_missed_ticks(now + NOMINAL * 50);
     assert_eq!(session.next_tick(), now + NOMINAL * 50);
 }
@@ -147,4 +148,60 @@ fn a_dump_can_be_repeated_though_a_resync_has_since_restarted_the_journal() {
         dump.replay_as_played(Total::default).unwrap().finding
     });
     assert_eq!(findings.collect::<Vec<_>>(), [Finding::NotReproduced; 2]);
+}
+
+#[test]
+fn jitter_raises_the_automatic_delay() {
+    let mut table = Table::new("PP", |_, builder| builder.auto_input_delay().max_prediction(30));
+    for delay in [7, 13].repeat(25) {
+        table.delay = delay;
+        table.run(8);
+    }
+    assert!(table.peer(0).input_delay() > 8, "a steady path of 10 frames takes 8");
+}
+
+#[test]
+fn a_players_first_frames_are_neutral_before_it_has_pressed() {
+    let mut table = Table::new("HPO", |_, builder| builder.input_delay(5));
+    assert_eq!([0, 1].map(|peer| table.peer(peer).streams[peer].held()), [0, 5]);
+    table.run(150);
+    table.restart(2);
+    table.run_until(|table| !table.members(2).is_empty());
+    table.run(1);
+    let joiner = table.peer(2);
+    assert_eq!(joiner.streams[2].held(), joiner.view.roll.tenures[2].first_frame + 4);
+}
+
+#[test]
+fn a_joiner_that_is_late_for_its_first_frame_does_not_race_past_it() {
+    for head_start in 1..=8 {
+        let mut table = Table::playing("PO");
+        table.restart(1);
+        table.run_until(|table| !table.members(1).is_empty());
+        table.run(head_start);
+        table.stop(1);
+        table.run(60);
+        table.ends[1].is_running = true;
+        let last_absent = table.peer(1).view.roll.tenures[1].first_frame - 1;
+        assert!(table.run_until(|table| table.peer(1).timeline.current() >= last_absent) < 9);
+        assert_eq!(table.peer(1).timeline.current(), last_absent);
+    }
+}
+
+#[test]
+fn a_stalled_tick_takes_a_press_only_in_lockstep_with_no_delay() {
+    type Configure = fn(usize, Builder) -> Builder;
+    let cases: [(Configure, u64); 3] = [
+        (|_, builder| builder.max_prediction(0).input_delay(0), 1),
+        (|_, builder| builder.max_prediction(0).input_delay(1), 0),
+        (|_, builder| builder.max_prediction(1).input_delay(0), 0),
+    ];
+    for (configure, ahead) in cases {
+        let mut table = Table::new("PP", configure).after(30);
+        table.stop(1);
+        table.run(10);
+        let session = table.peer(0);
+        assert!(session.timeline.current() > 9);
+        assert_eq!(session.presses.pressed_for(), session.timeline.current() + ahead);
+    }
 }

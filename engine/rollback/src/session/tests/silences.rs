@@ -32,6 +32,8 @@ fn a_silent_member_is_asked_after_then_reported_then_dropped() {
     assert_eq!(table.ticks_of(0, |it| matches!(it, Event::Interrupted { .. })), [1 + INTERRUPT]);
     // One tick to hear that the other has timed it out too, and one to hear what that one holds.
     assert_eq!(table.ticks_of(0, is_drop), [3 + TIMEOUT]);
+    let mut troubles = log.iter().filter_map(|sent| sent.status()?.trouble.as_ref());
+    assert!(troubles.all(|trouble| trouble.timed_out.without(2).is_empty()));
     assert!(ticks_of(&log, 0, 1, is_troubled).last() < Some(&(5 + TIMEOUT)));
 }
 

@@ -1,9 +1,12 @@
 //! Dialling, and the start of a match.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use super::table::*;
 use crate::seats::Seats;
 use crate::wire::{self, Errands, Note, Status, Trouble};
-use crate::{DropCause, Event, Peer, PeerId};
+use crate::{DropCause, Event, Key, Neutral, Peer, PeerId, Role};
 
 fn new(letters: &'static str) -> Table {
     Table::new(letters, |_, builder| builder)
@@ -112,5 +115,56 @@ fn a_founder_believes_in_a_restart_at_second_hand_after_a_second_of_silence() {
         let payload = table.items(errands, &[], Some((999, &status)));
         table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
         assert_eq!(table.peer(0).link_stats(PeerId::new(2)).is_none(), is_believed);
+    }
+}
+
+#[test]
+fn founders_are_ready_to_start_with_these_processes_and_no_others() {
+    let mut table = new("PP");
+    let ready_with = |table: &mut Table| {
+        let log = table.run_losing(10, |sent| !sent.is_hello());
+        [0, 1].map(|from| {
+            log.iter().rfind(|it| it.from == from).unwrap().status().unwrap().ready_with
+        })
+    };
+    let first = ready_with(&mut table);
+    table.restart(1);
+    let second = ready_with(&mut table);
+    assert!(first[0] == first[1] && second[0] == second[1] && first != second);
+}
+
+#[test]
+fn inputs_of_a_founder_that_restarts_before_the_start_are_forgotten() {
+    let mut table = new("HPP");
+    table.stop(2);
+    table.run(20);
+    assert_eq!(table.peer(0).streams[1].held(), 2);
+    table.say_note(1, 0, Note::Goodbye);
+    assert_eq!(table.peer(0).streams[1].held(), 0);
+}
+
+#[test]
+fn each_process_with_other_settings_is_refused_once() {
+    let mut table = Table::new("PP", |me, builder| builder.build_id(me.to_string()));
+    for _ in 0..2 {
+        table.run(100);
+        assert!(matches!(table.events(0)[..], [(_, Event::Refused { .. })]));
+        table.restart(1);
+    }
+}
+
+#[test]
+fn a_predictor_is_made_for_each_player_whose_inputs_are_guessed() {
+    for (role, expected) in [(Role::Player, 3), (Role::Spectator, 0)] {
+        let made = Rc::new(Cell::new(0));
+        let counter = Rc::clone(&made);
+        let builder = Builder::new("test", Key::from_secret("secret"))
+            .peers([Peer::remote(0).players(3), Peer::local().role(role)])
+            .predictor(move || {
+                counter.set(counter.get() + 1);
+                Neutral
+            });
+        builder.build::<Total>(0).unwrap();
+        assert_eq!(made.get(), expected);
     }
 }
