@@ -1,6 +1,6 @@
 //! The values that a scenario picks by name.
 
-use crate::names::named_enum;
+use crate::named_enum;
 
 named_enum! {
     /// A kind of netcode.
@@ -71,6 +71,8 @@ named_enum! {
 named_enum! {
     /// Something that a run can meet on its way.
     Situation, "situation" {
+        /// A match began.
+        Started = "started",
         /// A peer rolled back.
         Rollback = "rollback",
         /// A rollback was as deep as the peer's `max_prediction`.
@@ -93,12 +95,20 @@ named_enum! {
         SocketBufferFull = "socket-buffer-full",
         /// A player confirmed another's input that only a third can have passed on.
         Bridged = "bridged",
+        /// A player confirmed a gone or dropped peer's input that only a third can have passed on.
+        Backfill = "backfill",
+        /// A member crashed or left while another that had gone was still counted in its match.
+        DoubleFailure = "double-failure",
+        /// A peer dropped the host.
+        HostLost = "host-lost",
         /// Two running peers dropped each other.
         Split = "split",
         /// A newcomer took an open slot.
         Joined = "joined",
         /// A restarted player or host joined the match.
         Rejoined = "rejoined",
+        /// A restarted process joined though packets to or from it were lost meanwhile.
+        RejoinDuringLoss = "rejoin-during-loss",
         /// A late process began from another's state.
         StateTransfer = "state-transfer",
         /// A peer adopted another's state after a desync.
@@ -109,5 +119,13 @@ named_enum! {
         AddressFollowed = "address-followed",
         /// A peer changed its input delay by itself.
         AutoDelay = "auto-delay",
+        /// An event began while a founder had heard from another, and had not started.
+        FaultInHandshake = "fault-in-handshake",
+        /// An event began while a member still counted a peer that had left, timed out or been
+        /// dropped by a fellow.
+        FaultInAgreement = "fault-in-agreement",
+        /// An event began while a process was taking a state or catching up, to join, watch or
+        /// resync.
+        FaultInTransfer = "fault-in-transfer",
     }
 }

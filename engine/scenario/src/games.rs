@@ -5,13 +5,16 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use crate::{names, units};
+use crate::error::quoted;
+use crate::{MAX_PLAYERS, Named, Situation, names, units};
 
 /// A game's name and the options that it takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GameInfo {
     name: String,
     options: Vec<(String, Values)>,
+    players: RangeInclusive<usize>,
+    marks: Vec<String>,
 }
 
 /// What one option can be set to.
@@ -26,9 +29,31 @@ enum Values {
 pub struct GameOptions(BTreeMap<String, String>);
 
 impl GameInfo {
-    /// A game with no options.
+    /// A game for any number of players, with no options.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), options: Vec::new() }
+        Self { name: name.into(), options: Vec::new(), players: 1..=MAX_PLAYERS, marks: Vec::new() }
+    }
+
+    /// Says how many players a match can have. Scenarios and hunts keep to it.
+    ///
+    /// # Panics
+    /// If `range` has no number from 1 to 64.
+    #[must_use]
+    pub fn players(mut self, range: RangeInclusive<usize>) -> Self {
+        self.players = *range.start().max(&1)..=*range.end().min(&MAX_PLAYERS);
+        assert!(!self.players.is_empty(), "a match has 1 to {MAX_PLAYERS} players, not {range:?}");
+        self
+    }
+
+    /// Adds a mark: a situation of the game's own, which runs should sometimes reach.
+    ///
+    /// # Panics
+    /// If a [`Situation`] or another mark has that name.
+    #[must_use]
+    pub fn mark(mut self, name: &str) -> Self {
+        assert!(self.find_situation(name).is_err(), "a situation is called `{name}` already");
+        self.marks.push(name.to_owned());
+        self
     }
 
     /// Adds an option whose value is one of `values`.
@@ -59,6 +84,41 @@ impl GameInfo {
         names::find("game", typed, games.iter().map(Self::name)).map(|index| &games[index])
     }
 
+    /// How many players a match can have.
+    #[doc(hidden)]
+    pub fn player_range(&self) -> RangeInclusive<usize> {
+        self.players.clone()
+    }
+
+    /// # Errors
+    /// A message, if a match cannot have that many players.
+    #[doc(hidden)]
+    pub fn check_players(&self, players: usize) -> Result<(), String> {
+        let takes = match self.player_range().into_inner() {
+            _ if self.players.contains(&players) => return Ok(()),
+            (least, most) if least == most => least.to_string(),
+            (least, most) => format!("{least} to {most}"),
+        };
+        Err(format!("the number of players in {} is {takes}, not {players}", quoted(&self.name)))
+    }
+
+    /// The names of the game's marks.
+    #[doc(hidden)]
+    pub fn marks(&self) -> &[String] {
+        &self.marks
+    }
+
+    /// The names of every [`Situation`], and then of the game's marks.
+    #[doc(hidden)]
+    pub fn situations(&self) -> impl Iterator<Item = &str> + Clone {
+        Situation::ALL.iter().map(|(name, _)| *name).chain(self.marks.iter().map(String::as_str))
+    }
+
+    pub(crate) fn find_situation(&self, typed: &str) -> Result<&str, String> {
+        let index = names::find(Situation::WHAT, typed, self.situations())?;
+        Ok(self.situations().nth(index).expect("it was found there"))
+    }
+
     pub(crate) fn find_option(&self, key: &str) -> Result<usize, String> {
         let what = format!("{} option", self.name);
         names::find(&what, key, self.options.iter().map(|(key, _)| key.as_str()))
@@ -87,6 +147,11 @@ impl GameOptions {
     /// The value of an option, if it was given.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(String::as_str)
+    }
+
+    /// The options that were given, and their values.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// The value of an option declared with [`GameInfo::integer`], if it was given.

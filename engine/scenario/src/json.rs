@@ -1,6 +1,5 @@
 //! How resolved values appear in `check --json`: times in milliseconds, shares from 0 to 1.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use lagstorm_link::{BurstLoss, Jitter, Reorder};
@@ -46,15 +45,12 @@ impl Serialize for LinkSettings {
         };
         let burst = |BurstLoss { rate, length, .. }: BurstLoss| Setting::BurstLoss { rate, length };
         let reorder = |Reorder { rate, by, .. }: Reorder| Setting::Reorder { rate, by_ms: ms(by) };
-        let pattern = |pattern: &Arc<[bool]>| {
-            Setting::Text(pattern.iter().map(|&is_lost| if is_lost { 'x' } else { '.' }).collect())
-        };
         let settings = [
             ("delay_ms", self.delay.map(time)),
             ("jitter", self.jitter.map(jitter)),
             ("loss", self.loss.map(Setting::Number)),
             ("burst_loss", self.burst_loss.map(burst)),
-            ("loss_pattern", self.loss_pattern.as_ref().map(pattern)),
+            ("loss_pattern", self.loss_marks().map(Setting::Text)),
             ("reorder", self.reorder.map(reorder)),
             ("duplicate", self.duplicate.map(Setting::Number)),
             ("corrupt", self.corrupt.map(Setting::Number)),

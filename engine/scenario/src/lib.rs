@@ -17,6 +17,8 @@
 #![forbid(unsafe_code)]
 
 mod choices;
+#[doc(hidden)]
+pub mod draft;
 mod encoding;
 mod error;
 mod games;
@@ -33,7 +35,8 @@ pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role,
 pub use error::{Error, Place};
 pub use games::{GameInfo, GameOptions};
 pub use model::{
-    Action, Event, Expectations, InputDelay, Peer, PeerRef, Scenario, SessionSettings,
+    Action, Event, Expectations, ExpectedDesync, InputDelay, Peer, PeerRef, Scenario,
+    SessionSettings,
 };
 pub use names::Named;
 pub use network::{LinkRule, LinkSettings, Links};
@@ -42,5 +45,6 @@ pub use units::duration as parse_duration;
 
 /// The largest scenario file, in bytes.
 const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_PLAYERS: usize = 64;
 /// The most runs of one scenario.
 pub const MAX_SEEDS: u64 = 1_000_000;

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use lagstorm_link::Conditions;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::json::{millis, optional_millis};
 use crate::{
     ChecksumKind, Error, GameInfo, GameOptions, InputStyle, LinkRule, LinkSettings, Links,
-    MAX_FILE_BYTES, Mode, OnDesync, PredictorKind, Role, Situation, encoding, read, tree,
+    MAX_FILE_BYTES, Mode, OnDesync, PredictorKind, Role, encoding, read, tree,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -92,6 +92,12 @@ impl Scenario {
     /// The players on all peers.
     pub fn players(&self) -> usize {
         self.peers.iter().map(|peer| peer.players).sum()
+    }
+
+    /// Whether it has a `corrupt_state` event.
+    #[doc(hidden)]
+    pub fn corrupts_a_state(&self) -> bool {
+        self.events.iter().any(|event| matches!(event.action, Action::CorruptState(_)))
     }
 }
 
@@ -257,8 +263,8 @@ pub enum Action {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Expectations {
-    /// A desync is detected. If false, one fails the run.
-    pub desync: bool,
+    /// Whether a desync is detected.
+    pub desync: ExpectedDesync,
     /// Exactly these are dropped by another.
     pub disconnected: Option<Vec<PeerRef>>,
     /// Exactly these meet a mismatch at the handshake.
@@ -276,6 +282,30 @@ pub struct Expectations {
     pub max_stall_duration: Option<Duration>,
     /// No link direction averages more, headers included.
     pub max_bandwidth_bits_per_second: Option<u64>,
-    /// The run meets all of these.
-    pub reached: Vec<Situation>,
+    /// Playing the run again gives the same run.
+    pub repeatable: bool,
+    /// The run meets all of these: names of [`Situation`](crate::Situation)s, and the game's marks.
+    pub reached: Vec<String>,
+}
+
+/// Whether a run is to detect a desync. It serialises as `false`, `true` or `allowed`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExpectedDesync {
+    /// One fails the run.
+    #[default]
+    No,
+    /// The lack of one fails the run.
+    Yes,
+    /// One may follow from `corrupt_state`, and need not.
+    Allowed,
+}
+
+impl Serialize for ExpectedDesync {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Allowed => out.serialize_str("allowed"),
+            _ => out.serialize_bool(*self == Self::Yes),
+        }
+    }
 }

@@ -68,10 +68,12 @@ pub trait Named: Copy + PartialEq + 'static {
 }
 
 /// Declares an enum that is [`Named`], and that serialises as its name.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! named_enum {
     ($(#[$doc:meta])* $type:ident, $what:literal { $($(#[$value_doc:meta])* $value:ident = $name:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
         pub enum $type {
             $($(#[$value_doc])* #[serde(rename = $name)] $value,)*
@@ -83,4 +85,3 @@ macro_rules! named_enum {
         }
     };
 }
-pub(crate) use named_enum;

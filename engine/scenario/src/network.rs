@@ -50,6 +50,12 @@ impl LinkSettings {
             mtu
         );
     }
+
+    /// The loss pattern as it is typed.
+    pub(crate) fn loss_marks(&self) -> Option<String> {
+        let mark = |&is_lost: &bool| if is_lost { 'x' } else { '.' };
+        Some(self.loss_pattern.as_ref()?.iter().map(mark).collect())
+    }
 }
 
 /// A set of link directions.

@@ -11,12 +11,15 @@ mod session;
 use std::time::Duration;
 
 use fields::{Field, Fields};
+pub(crate) use peers::DEFAULT_INPUTS;
+pub(crate) use session::DEFAULT_SESSION;
 
 use crate::error::Problem;
 use crate::tree::Node;
 use crate::{GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
 
 const FORMAT: u32 = 1;
+pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
 const MAX_TICK_RATE: u64 = 1000;
 const MAX_NAME_CHARS: usize = 200;
 const FRAME_UNITS: &[&str] = &["frames", "frame", "f"];
@@ -54,6 +57,8 @@ pub(crate) fn scenario(root: &Node, stem: &str, games: &[GameInfo]) -> Result<Sc
     let game = game(&fields, games)?;
     let duration = fields.read("duration", positive_duration)?.unwrap_or(Duration::from_secs(30));
     let peers = peers::read(&fields, duration)?;
+    (game.check_players(peers.iter().map(|peer| peer.players).sum()))
+        .map_err(|cause| fields.get("peers").unwrap_or(root).problem(cause))?;
     let description = fields.get("description").filter(|field| !field.is_empty());
     Ok(Scenario {
         format: FORMAT,
@@ -63,13 +68,13 @@ pub(crate) fn scenario(root: &Node, stem: &str, games: &[GameInfo]) -> Result<Sc
         game: game.name().to_owned(),
         game_options: fields.read("game_options", |f| game_options(f, game))?.unwrap_or_default(),
         duration,
-        tick_rate: fields.read("tick_rate", tick_rate)?.unwrap_or(60),
+        tick_rate: fields.read("tick_rate", tick_rate)?.unwrap_or(DEFAULT_TICK_RATE),
         seed: fields.parse("seed", |text| units::whole(text, 0..=u64::MAX, &[]))?.unwrap_or(0),
         seeds: fields.parse("seeds", |text| units::whole(text, 1..=MAX_SEEDS, &[]))?.unwrap_or(1),
         network: fields.read("network", links::settings_alone)?.unwrap_or_default(),
         links: fields.read("links", |list| links::rules(list, &peers))?.unwrap_or_default(),
         events: fields.read("events", |f| events::read(f, &peers, duration))?.unwrap_or_default(),
-        expect: fields.read("expect", |map| expect::read(map, &peers))?.unwrap_or_default(),
+        expect: fields.read("expect", |map| expect::read(map, &peers, game))?.unwrap_or_default(),
         peers,
     })
 }

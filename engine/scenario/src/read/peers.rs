@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use super::fields::{Field, Fields};
-use super::{moment, name, session};
+use super::{DEFAULT_SESSION, moment, name, session};
 use crate::error::{Problem, quoted};
 use crate::names::{self, fold};
-use crate::{InputStyle, Named, Peer, PeerRef, Role, units};
+use crate::{InputStyle, MAX_PLAYERS, Named, Peer, PeerRef, Role, units};
 
-const MAX_PLAYERS: usize = 64;
+pub(crate) const DEFAULT_INPUTS: InputStyle = InputStyle::Combos;
 const MAX_SPECTATORS: usize = 256;
 
 const KEYS: &[&str] = &["name", "start", "clock_drift", "session", "role"];
 const PLAYER_KEYS: &[&str] = &["players", "inputs", "open"];
 
 pub(super) fn read(root: &Fields, duration: Duration) -> Result<Vec<Peer>, Problem> {
-    let inputs = root.read("inputs", Field::named)?.unwrap_or(InputStyle::Combos);
-    let session = root.read("session", |field| session::read(field, session::DEFAULT))?;
+    let inputs = root.read("inputs", Field::named)?.unwrap_or(DEFAULT_INPUTS);
+    let session = root.read("session", |field| session::read(field, DEFAULT_SESSION))?;
     let default = |index: usize| Peer {
         name: format!("p{}", index + 1),
         role: Role::Player,
@@ -25,7 +25,7 @@ pub(super) fn read(root: &Fields, duration: Duration) -> Result<Vec<Peer>, Probl
         inputs,
         start: Duration::ZERO,
         clock_drift_ppm: 0.0,
-        session: session.unwrap_or(session::DEFAULT),
+        session: session.unwrap_or(DEFAULT_SESSION),
     };
     let Some(field) = root.get("peers") else { return Ok(vec![default(0), default(1)]) };
     if field.is_scalar() {

@@ -26,7 +26,7 @@ const FIXED_KEYS: &[&str] = &[
 ];
 const AUTHORITY_KEYS: &[&str] = &["snapshot_rate", "interpolation_delay", "bandwidth_budget"];
 
-pub(super) const DEFAULT: SessionSettings = SessionSettings {
+pub(crate) const DEFAULT_SESSION: SessionSettings = SessionSettings {
     input_delay: InputDelay::Frames(InputDelay::DEFAULT_FRAMES),
     max_prediction: 8,
     predictor: PredictorKind::RepeatLast,

@@ -1,0 +1,240 @@
+//! From a resolved scenario to the fewest keys that say it.
+
+use std::time::Duration;
+
+use lagstorm_link::{BurstLoss, Distribution, Jitter, Reorder};
+
+use super::Draft::{self, Count, Flag, List, Map, Number, Text, Time};
+use super::Unit;
+use crate::read::{DEFAULT_INPUTS, DEFAULT_SESSION, DEFAULT_TICK_RATE};
+use crate::{
+    Action, Event, Expectations, ExpectedDesync, InputDelay, InputStyle, LinkRule, LinkSettings,
+    Links, Mode, Peer, PeerRef, Role, Scenario, SessionSettings,
+};
+
+type Entries = Vec<(String, Draft)>;
+
+fn given<const N: usize>(entries: [(&str, Option<Draft>); N]) -> Entries {
+    entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+}
+
+fn unless_empty(collection: Draft) -> Option<Draft> {
+    Some(collection).filter(|it| it.children().next().is_some())
+}
+
+fn list<T>(items: &[T], draft: impl Fn(&T) -> Draft) -> Draft {
+    List(items.iter().map(draft).collect())
+}
+
+/// The first of the values that there are most of.
+fn commonest<T: PartialEq + Clone>(values: &[T]) -> T {
+    let count = |value: &&T| values.iter().filter(|other| other == value).count();
+    values.iter().rev().max_by_key(count).expect("a scenario has peers").clone()
+}
+
+impl Draft {
+    /// What reads back as `scenario`.
+    pub fn of(scenario: &Scenario) -> Self {
+        let Scenario { peers, description, tick_rate, seeds, .. } = scenario;
+        // A peer without players cannot say `inputs`, so it has the scenario's own.
+        let styles: Vec<InputStyle> = peers.iter().map(|peer| peer.inputs).collect();
+        let inputs = peers.iter().find(|peer| peer.players == 0);
+        let inputs = inputs.map_or_else(|| commonest(&styles), |peer| peer.inputs);
+        let sessions: Vec<Entries> = peers.iter().map(|peer| session(peer.session)).collect();
+        let setting =
+            |index: usize| sessions.iter().map(|it: &Entries| it[index].clone()).collect();
+        let shared: Entries =
+            (0..sessions[0].len()).map(setting).map(|all: Entries| commonest(&all)).collect();
+        let options = scenario.game_options.iter().map(|(key, value)| (key, Text(value.into())));
+        Map(given([
+            ("format", Some(Count(scenario.format.into()))),
+            ("name", Some(Text(scenario.name.clone()))),
+            ("description", (!description.is_empty()).then(|| Text(description.clone()))),
+            ("mode", (scenario.mode != Mode::Rollback).then(|| Self::named(scenario.mode))),
+            ("game", Some(Text(scenario.game.clone()))),
+            ("game_options", unless_empty(Self::map(options))),
+            ("duration", Some(Time(scenario.duration))),
+            ("tick_rate", (*tick_rate != DEFAULT_TICK_RATE).then(|| Count((*tick_rate).into()))),
+            ("seed", Some(Count(scenario.seed))),
+            ("seeds", (*seeds != 1).then_some(Count(*seeds))),
+            ("inputs", (inputs != DEFAULT_INPUTS).then(|| Self::named(inputs))),
+            ("peers", Some(list(peers, |it| peer(it, inputs, &shared)))),
+            ("session", overrides(shared.clone(), &session(DEFAULT_SESSION))),
+            ("network", unless_empty(Map(settings(&scenario.network, &Links::All)))),
+            ("links", unless_empty(list(&scenario.links, link))),
+            ("events", unless_empty(list(&scenario.events, event))),
+            ("expect", unless_empty(expect(&scenario.expect))),
+        ]))
+    }
+}
+
+fn peer(peer: &Peer, inputs: InputStyle, shared: &Entries) -> Draft {
+    let drift = peer.clock_drift_ppm;
+    Map(given([
+        ("name", Some(Draft::Peer(peer.name.clone()))),
+        ("role", (peer.role != Role::Player).then(|| Draft::named(peer.role))),
+        ("players", (peer.players > 1).then_some(Count(peer.players as u64))),
+        ("open", peer.is_open.then_some(Flag(true))),
+        ("inputs", (peer.inputs != inputs).then(|| Draft::named(peer.inputs))),
+        ("start", (!peer.start.is_zero()).then_some(Time(peer.start))),
+        ("clock_drift", (drift != 0.0).then_some(Number(drift, Unit::Ppm))),
+        ("session", overrides(session(peer.session), shared)),
+    ]))
+}
+
+fn overrides(mut own: Entries, outer: &Entries) -> Option<Draft> {
+    own.retain(|entry| !outer.contains(entry));
+    unless_empty(Map(own))
+}
+
+fn session(settings: SessionSettings) -> Entries {
+    let SessionSettings {
+        input_delay: delay,
+        max_prediction,
+        predictor,
+        checksum,
+        disconnect_timeout,
+        on_desync,
+        save_interval,
+        spectator_delay,
+    } = settings;
+    given([
+        ("input_delay", Some(input_delay(delay))),
+        ("max_prediction", Some(Count(max_prediction.into()))),
+        ("predictor", Some(Draft::named(predictor))),
+        ("checksum", Some(Draft::named(checksum))),
+        ("disconnect_timeout", Some(Time(disconnect_timeout))),
+        ("on_desync", Some(Draft::named(on_desync))),
+        ("save_interval", Some(Count(save_interval.into()))),
+        ("spectator_delay", Some(Count(spectator_delay.into()))),
+    ])
+}
+
+fn input_delay(delay: InputDelay) -> Draft {
+    match delay {
+        InputDelay::Auto => Text("auto".to_owned()),
+        InputDelay::Frames(frames) => Count(frames.into()),
+    }
+}
+
+/// With the fewest decimals that read back as the same share.
+fn percent(share: f64) -> Draft {
+    let exact = share * 100.0;
+    let mut rounded = (0..=20).filter_map(|decimals| format!("{exact:.decimals$}").parse().ok());
+    Number(rounded.find(|number: &f64| number / 100.0 == share).unwrap_or(exact), Unit::Percent)
+}
+
+fn rate(bits_per_second: u64) -> Draft {
+    Number(bits_per_second as f64 / 1000.0, Unit::Kbit)
+}
+
+fn settings(settings: &LinkSettings, links: &Links) -> Entries {
+    let jitter = |Jitter { amount, distribution, reorders, .. }: Jitter| {
+        let is_uniform = distribution == Distribution::Uniform;
+        let long_form = given([
+            ("amount", Some(Time(amount))),
+            ("distribution", (!is_uniform).then(|| Draft::named(distribution))),
+            ("reorders", reorders.then_some(Flag(true))),
+        ]);
+        if long_form.len() > 1 { Map(long_form) } else { Time(amount) }
+    };
+    let burst = |BurstLoss { rate, length, .. }: BurstLoss| {
+        Draft::map([("rate", percent(rate)), ("length", Number(length, Unit::Packets))])
+    };
+    let reorder = |Reorder { rate, by, .. }: Reorder| match by {
+        Reorder::DEFAULT_HOLD => percent(rate),
+        _ => Draft::map([("rate", percent(rate)), ("by", Time(by))]),
+    };
+    let unlimited = || Text("unlimited".to_owned());
+    // Twice the longest delay would be over the limit on times.
+    let is_a_ping = |delay: &Duration| {
+        !matches!(links, Links::Directed { .. }) && *delay < Duration::from_secs(3600)
+    };
+    given([
+        ("ping", settings.delay.filter(is_a_ping).map(|delay| Time(delay * 2))),
+        ("delay", settings.delay.filter(|delay| !is_a_ping(delay)).map(Time)),
+        ("jitter", settings.jitter.map(jitter)),
+        ("loss", settings.loss.map(percent)),
+        ("burst_loss", settings.burst_loss.map(burst)),
+        ("loss_pattern", settings.loss_marks().map(Text)),
+        ("reorder", settings.reorder.map(reorder)),
+        ("duplicate", settings.duplicate.map(percent)),
+        ("corrupt", settings.corrupt.map(percent)),
+        ("rate", settings.bits_per_second.map(|limit| limit.map_or_else(unlimited, rate))),
+        ("queue", settings.queue.map(Time)),
+        ("mtu", settings.mtu.map(|limit| limit.map_or_else(unlimited, |it| Count(it.into())))),
+    ])
+}
+
+fn name(peer: &PeerRef) -> Draft {
+    Draft::Peer(peer.name.clone())
+}
+
+fn selection(links: &Links) -> Entries {
+    match links {
+        Links::All | Links::Across(_) => Vec::new(),
+        Links::Directed { from, to } => {
+            given([("from", from.as_ref().map(name)), ("to", to.as_ref().map(name))])
+        }
+        Links::Between(peers) => given([("between", Some(list(peers, name)))]),
+        Links::Peer(peer) => given([("peer", Some(name(peer)))]),
+    }
+}
+
+fn link(rule: &LinkRule) -> Draft {
+    Map([selection(&rule.links), settings(&rule.settings, &rule.links)].concat())
+}
+
+fn event(event: &Event) -> Draft {
+    let mut entries = given([("at", Some(Time(event.at))), ("for", event.lasts.map(Time))]);
+    let (key, value) = match &event.action {
+        Action::Network(rule) => {
+            entries.extend(selection(&rule.links));
+            ("network", Map(settings(&rule.settings, &rule.links)))
+        }
+        Action::Cut(Links::Across(groups)) => ("partition", list(groups, |it| list(it, name))),
+        Action::Cut(links) => ("cut", Map(selection(links))),
+        Action::Freeze(peer) => ("freeze", name(peer)),
+        Action::Slow { peer, tick_rate } => {
+            ("slow", Draft::map([("peer", name(peer)), ("tick_rate", Count((*tick_rate).into()))]))
+        }
+        Action::CorruptState(peer) => ("corrupt_state", name(peer)),
+        Action::SocketErrors(peer) => ("socket_errors", name(peer)),
+        Action::Crash(peer) => ("crash", name(peer)),
+        Action::Leave(peer) => ("leave", name(peer)),
+        Action::Restart(peer) => ("restart", name(peer)),
+        Action::Rebind(peer) => ("rebind", name(peer)),
+        Action::Session { peer, input_delay: delay } => {
+            let (peer, delay) = (peer.as_ref().map(name), Some(input_delay(*delay)));
+            ("session", Map(given([("peer", peer), ("input_delay", delay)])))
+        }
+        Action::ReplayPackets { peer, age } => {
+            ("replay_packets", Draft::map([("peer", name(peer)), ("age", Time(*age))]))
+        }
+        Action::Junk(peer) => ("junk", name(peer)),
+    };
+    entries.push((key.to_owned(), value));
+    Map(entries)
+}
+
+fn expect(expect: &Expectations) -> Draft {
+    let desync = match expect.desync {
+        ExpectedDesync::No => None,
+        ExpectedDesync::Yes => Some(Flag(true)),
+        ExpectedDesync::Allowed => Some(Text("allowed".to_owned())),
+    };
+    let reached = expect.reached.iter().map(|name| Text(name.clone()));
+    Map(given([
+        ("desync", desync),
+        ("disconnected", expect.disconnected.as_ref().map(|peers| list(peers, name))),
+        ("refused", unless_empty(list(&expect.refused, name))),
+        ("playing", expect.playing.as_ref().map(|peers| list(peers, name))),
+        ("min_frames", expect.min_frames.map(Count)),
+        ("max_rollback", expect.max_rollback.map(Count)),
+        ("max_stall", expect.max_stall.map(percent)),
+        ("max_stall_duration", expect.max_stall_duration.map(Time)),
+        ("max_bandwidth", expect.max_bandwidth_bits_per_second.map(rate)),
+        ("repeatable", expect.repeatable.then_some(Flag(true))),
+        ("reached", unless_empty(List(reached.collect()))),
+    ]))
+}
