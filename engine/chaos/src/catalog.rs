@@ -25,6 +25,7 @@ trait Entry: StartLive + Send + Sync {
     fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run;
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
     fn resimulate(&self) -> &dyn Resimulate;
+    fn build_id(&self) -> &str;
 }
 
 pub(crate) type StartNode<G> =
@@ -41,6 +42,10 @@ impl<F: GameFactory> Entry for (F, StartNode<F::Game>) {
 
     fn resimulate(&self) -> &dyn Resimulate {
         &self.0
+    }
+
+    fn build_id(&self) -> &str {
+        self.0.build_id()
     }
 }
 
@@ -72,6 +77,13 @@ impl Catalog {
     fn entry(&self, game: &str) -> &dyn Entry {
         let index = self.games.iter().position(|info| info.name() == game);
         &*self.entries[index.expect("the game's name came from this catalog")]
+    }
+
+    /// # Panics
+    /// If the game is not in this catalog.
+    #[doc(hidden)]
+    pub fn build_id(&self, game: &str) -> &str {
+        self.entry(game).build_id()
     }
 
     pub(crate) fn resimulate(&self, game: &str) -> &dyn Resimulate {

@@ -6,6 +6,8 @@ use lagstorm_core::{Game, Value};
 use lagstorm_link::derive_seed;
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
 
+use crate::Probe;
+
 /// One player's presses, one for each frame. If they end, the player lets go of everything.
 pub type Presses<I> = Box<dyn Iterator<Item = I>>;
 
@@ -34,6 +36,12 @@ pub trait GameFactory: Send + Sync + 'static {
 
     /// A player whose presses follow from `seed` alone. The harness plays `Idle` itself.
     fn player(&self, style: InputStyle, seed: u64) -> Presses<<Self::Game as Game>::Input>;
+
+    /// Tells `probe` what must always be true of a state, and what should sometimes be. It is given
+    /// each saved state that a peer confirms, unless `corrupt_state` has had a part in it.
+    fn probe(&self, state: &<Self::Game as Game>::Snapshot, probe: &mut Probe<'_>) {
+        let _ = (state, probe);
+    }
 }
 
 /// What one instance of a game starts from.

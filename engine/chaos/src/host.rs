@@ -11,7 +11,7 @@ use crate::checks::{Adoption, Referee, References};
 use crate::corruption::{self, Corruption};
 use crate::replays::Recorder;
 use crate::world::Sockets;
-use crate::{Presses, ReplayChunk};
+use crate::{Presses, Probe, ReplayChunk};
 
 /// The parts of a process that a node uses but does not own.
 pub(crate) struct Console<G: Game> {
@@ -37,6 +37,7 @@ pub struct Host<'a, G: Game> {
     pub(crate) referee: &'a mut Referee,
     pub(crate) references: &'a mut References<G>,
     pub(crate) recorder: Option<Recorder<'a>>,
+    pub(crate) probe: &'a dyn Fn(&G::Snapshot, &mut Probe),
 }
 
 impl<G: Game> Host<'_, G> {
@@ -171,6 +172,9 @@ impl<G: Game> Game for Host<'_, G> {
         let life = self.console.life;
         if self.referee.handle_confirm(life, frame.frame().get(), frame.checksum()) {
             self.references.check(self.referee, life, frame, &self.console.corruptions);
+        }
+        if let Some(state) = frame.snapshot().filter(|_| self.referee.is_sound(life)) {
+            (self.probe)(state, &mut Probe { referee: self.referee, life, frame: frame.frame() });
         }
         self.console.game.confirm(frame);
     }

@@ -52,24 +52,30 @@
 
 mod campaign;
 mod catalog;
+mod cause;
 mod checks;
 mod corruption;
 mod factory;
 mod host;
+#[doc(hidden)]
+pub mod hunt;
 mod live;
 mod node;
 mod panic;
 mod peer_report;
 #[doc(hidden)]
 pub mod playback;
+mod probe;
 mod replays;
 mod report;
 mod rollback_node;
 mod run;
+#[doc(hidden)]
+pub mod shrink;
 mod synctest;
 mod world;
 
-pub use campaign::run_campaign;
+pub use campaign::{Shard, run_campaign};
 pub use catalog::Catalog;
 pub use factory::{GameFactory, GameSetup, Presses};
 pub use host::Host;
@@ -77,6 +83,7 @@ pub use host::Host;
 pub use live::{LivePeer, LiveSetup};
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
 pub use peer_report::{DropReport, JoinReport, Outcome, PeerReport, ResyncReport};
+pub use probe::Probe;
 pub use replays::ReplayChunk;
 pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
 pub use rollback_node::RollbackNode;

@@ -2,13 +2,13 @@
 
 use lagstorm_core::RejectedPackets;
 use lagstorm_scenario::{Peer, Role};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::NodeStats;
 
 /// One peer's figures, over all its processes, and up to the scenario's `duration` unless they say
 /// otherwise.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PeerReport {
     /// Its name.
@@ -54,7 +54,7 @@ pub struct PeerReport {
 }
 
 /// What has become of a process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -71,7 +71,7 @@ pub enum Outcome {
 }
 
 /// One peer's dropping of another.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DropReport {
     /// The one that was dropped.
@@ -81,7 +81,7 @@ pub struct DropReport {
 }
 
 /// A player's or host's joining of a match under way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct JoinReport {
     /// The one that joined.
@@ -91,7 +91,7 @@ pub struct JoinReport {
 }
 
 /// A state adopted after a desync.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ResyncReport {
     /// Whose it was.

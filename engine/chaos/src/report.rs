@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use lagstorm_link::Totals;
 use lagstorm_rollback::Dump;
-use lagstorm_scenario::Situation;
-use serde::Serialize;
+use lagstorm_scenario::{Named, Situation};
+use serde::{Deserialize, Serialize};
 
-use crate::PeerReport;
+use crate::{PeerReport, cause};
 
 pub(crate) const FORMAT: u32 = 1;
 
 /// Every run of one command. `docs/command-line.md` describes its JSON.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The version of this format.
@@ -39,10 +39,12 @@ pub struct Run {
     /// For each of the report's desyncs, in the same order: its dumps, the one from a peer that
     /// went wrong first.
     pub dumps: Vec<Vec<Dump>>,
+    /// The situations that no fix to what failed can take away, since they came first.
+    pub(crate) reached_before_failure: Vec<String>,
 }
 
 /// One run's verdict and figures.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunReport {
     /// The scenario's name.
@@ -57,8 +59,8 @@ pub struct RunReport {
     pub violations: Vec<Violation>,
     /// The desyncs that were raised, by frame.
     pub desyncs: Vec<DesyncReport>,
-    /// The situations that the run met.
-    pub reached: Vec<Situation>,
+    /// The names of the situations that the run met, and then of the game's marks.
+    pub reached: Vec<String>,
     /// Each peer's figures.
     pub peers: Vec<PeerReport>,
     /// Each link direction's figures.
@@ -67,18 +69,35 @@ pub struct RunReport {
     pub files: BTreeMap<String, String>,
 }
 
+impl RunReport {
+    /// Whether the run met `situation`.
+    pub fn has_reached(&self, situation: Situation) -> bool {
+        self.reached.iter().any(|name| name == situation.name())
+    }
+}
+
 /// A check or expectation that failed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Violation {
     /// Which, such as `desync` or `expect.max_stall`.
     pub kind: String,
     /// What happened.
     pub message: String,
+    /// What it has in common with other runs' violations from the same bug.
+    #[serde(skip)]
+    pub(crate) cause: cause::Cause,
+}
+
+impl Violation {
+    /// Of the expectation with this key.
+    pub(crate) fn unmet(key: &str, message: String) -> Self {
+        Self { kind: format!("expect.{key}"), cause: cause::of_message(&message), message }
+    }
 }
 
 /// The peers that first disagreed at one frame.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DesyncReport {
     /// The first frame that differs.
@@ -92,7 +111,7 @@ pub struct DesyncReport {
 }
 
 /// One link direction's figures, for the packets sent before `duration`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LinkReport {
     /// The sender.
@@ -120,7 +139,7 @@ pub struct LinkReport {
 }
 
 /// One-way delays in milliseconds; all 0 if nothing arrived.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DelayReport {
     /// The shortest.

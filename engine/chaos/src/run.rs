@@ -9,7 +9,7 @@ use crate::checks::Referee;
 use crate::factory::Maker;
 use crate::replays::Recorder;
 use crate::world::{Paths, World};
-use crate::{GameFactory, Run, panic};
+use crate::{GameFactory, Run, Violation, cause, panic};
 
 /// Who is told of a run while it goes on.
 #[derive(Clone, Copy)]
@@ -25,8 +25,29 @@ pub(crate) fn run<F: GameFactory>(
     seed: u64,
     watchers: Watchers,
 ) -> Run {
+    let mut run = play(factory, start_node, scenario, seed, watchers);
+    if scenario.expect.repeatable {
+        let unwatched = Watchers { progress: &|_| {}, recorder: None };
+        let again = play(factory, start_node, scenario, seed, unwatched);
+        if again.report.fingerprint != run.report.fingerprint {
+            let message = "playing the same seed again gave other packets or states";
+            run.report.violations.push(Violation::unmet("repeatable", message.to_owned()));
+            run.report.passed = false;
+        }
+    }
+    run
+}
+
+fn play<F: GameFactory>(
+    factory: &F,
+    start_node: &StartNode<F::Game>,
+    scenario: &Scenario,
+    seed: u64,
+    watchers: Watchers,
+) -> Run {
     // These outlive a panic, so that the report still has the figures up to it.
-    let (mut referee, mut paths) = (Referee::new(scenario), Paths::new(scenario, seed));
+    let mut referee = Referee::new(scenario, factory.info().marks());
+    let mut paths = Paths::new(scenario, seed);
     let maker = Maker {
         factory,
         players: scenario.players(),
@@ -38,8 +59,13 @@ pub(crate) fn run<F: GameFactory>(
     });
     match outcome {
         Ok(Ok(())) => {}
-        Ok(Err(error)) => referee.abort("node-error", &format!("stopped: {error}")),
-        Err(message) => referee.abort("panic", &format!("panicked: {message}")),
+        Ok(Err(error)) => {
+            let what = format!("stopped: {error}");
+            referee.abort("node-error", cause::of_message(&what), &what);
+        }
+        Err(message) => {
+            referee.abort("panic", cause::of_panic(&message), &format!("panicked: {message}"));
+        }
     }
     referee.verdict(scenario, seed, paths.reports())
 }

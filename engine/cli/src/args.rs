@@ -4,9 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
+use lagstorm_chaos::Shard;
 use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION};
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named};
 
+use crate::hunt_args::{HuntArgs, ShrinkArgs};
 use crate::net_args::{LobbyArgs, MatchArgs};
 
 /// Plays matches over a simulated bad network, and says whether they stayed in step.
@@ -36,6 +38,16 @@ pub(crate) enum Command {
         /// Scenario files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
+    },
+    /// Invent scenarios, run them, and shrink those that fail
+    Hunt(HuntArgs),
+    /// Make a failing scenario as small as it can be
+    Shrink(ShrinkArgs),
+    /// Join the shards of a run or hunt into one report
+    Merge {
+        /// Each shard's --out folder
+        #[arg(required = true, value_name = "DIR")]
+        folders: Vec<PathBuf>,
     },
     /// Check a game's determinism: roll back on every frame, with no network, and compare
     Synctest(SyncTestArgs),
@@ -70,12 +82,27 @@ pub(crate) struct RunArgs {
     /// How many seeds to run, in place of each scenario's own number
     #[arg(long, value_name = "K", value_parser = value_parser!(u64).range(1..=MAX_SEEDS))]
     pub(crate) seeds: Option<u64>,
-    /// How many runs at once [default: one for each core]
-    #[arg(long, short, value_name = "J", value_parser = jobs)]
-    pub(crate) jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub(crate) campaign: CampaignArgs,
     /// Which runs get a folder of their own files
     #[arg(long, value_enum, default_value_t = Keep::Failures, ignore_case = true)]
     pub(crate) keep: Keep,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct CampaignArgs {
+    /// How many runs at once [default: one for each core]
+    #[arg(long, short, value_name = "J", value_parser = jobs)]
+    jobs: Option<NonZeroUsize>,
+    /// Do only the Ith of N equal parts, for `merge` to join; I counts from 1
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
+}
+
+impl CampaignArgs {
+    pub(crate) fn jobs(&self) -> NonZeroUsize {
+        self.jobs.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,8 +1,8 @@
 //! The reference games, made ready for the harness.
 
-use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses};
+use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses, Probe};
 use lagstorm_games::brawler::{Brawler, Bug, BuggyBrawler, Buttons, players};
-use lagstorm_games::crowd::{self, Crowd, Orders};
+use lagstorm_games::crowd::{self, Battle, Crowd, Orders};
 use lagstorm_scenario::{GameInfo, InputStyle};
 
 /// The games that the `lagstorm` binary has.
@@ -18,6 +18,8 @@ impl GameFactory for BrawlerFactory {
     fn info(&self) -> GameInfo {
         GameInfo::new("brawler")
             .choice("bug", Bug::NAMED.iter().map(|(name, _)| *name).chain(["none"]))
+            .mark("fireball")
+            .mark("knockout")
     }
 
     fn build_id(&self) -> &str {
@@ -37,6 +39,12 @@ impl GameFactory for BrawlerFactory {
             _ => Box::new(players::combos(seed)),
         }
     }
+
+    fn probe(&self, state: &Brawler, probe: &mut Probe) {
+        probe.always("no fighter is below the ground", !state.has_sunken_fighter());
+        probe.sometimes("fireball", state.has_fireball());
+        probe.sometimes("knockout", state.has_knockout());
+    }
 }
 
 struct CrowdFactory;
@@ -45,7 +53,7 @@ impl GameFactory for CrowdFactory {
     type Game = Crowd;
 
     fn info(&self) -> GameInfo {
-        GameInfo::new("crowd").integer("units", 1..=crowd::MAX_UNITS.into())
+        GameInfo::new("crowd").integer("units", 1..=crowd::MAX_UNITS.into()).mark("casualty")
     }
 
     fn build_id(&self) -> &str {
@@ -63,5 +71,10 @@ impl GameFactory for CrowdFactory {
             InputStyle::Hold => Box::new(crowd::players::hold(seed)),
             _ => Box::new(crowd::players::combos(seed)),
         }
+    }
+
+    fn probe(&self, state: &Battle, probe: &mut Probe) {
+        probe.always("the armies' strengths add up to the units", state.is_counted_rightly());
+        probe.sometimes("casualty", state.has_had_a_casualty());
     }
 }

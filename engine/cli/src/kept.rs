@@ -11,22 +11,34 @@ use lagstorm_scenario::Scenario;
 use crate::out_dir::{
     DUMP_PREFIX, Draft, OutDir, REPLAY_PREFIX, REPLAY_SUFFIX, SCENARIO_COPY, Slugs,
 };
-use crate::sources::Source;
 
 /// A replay goes to its file in pieces of about this size.
 const REPLAY_BUFFER_BYTES: usize = 64 << 10;
 
-/// The scenario's copy, and the dumps.
-pub(crate) fn write_evidence(
+/// Fills `folder` for a run of a scenario, which comes with its text. The report names the files.
+pub(crate) fn write(
     out_dir: &OutDir,
     folder: &str,
-    source: &Source,
+    catalog: &Catalog,
+    (scenario, source): (&Scenario, &[u8]),
+    run: Run,
+) -> io::Result<RunReport> {
+    let mut report = write_evidence(out_dir, folder, source, run)?;
+    write_replays(out_dir, folder, catalog, scenario, &mut report)?;
+    Ok(report)
+}
+
+/// The scenario's copy, and the dumps.
+fn write_evidence(
+    out_dir: &OutDir,
+    folder: &str,
+    source: &[u8],
     run: Run,
 ) -> io::Result<RunReport> {
     let Run { mut report, dumps, .. } = run;
     out_dir.remove_evidence(folder)?;
     let copy = format!("{folder}/{SCENARIO_COPY}");
-    out_dir.write_bytes(&copy, &source.bytes)?;
+    out_dir.write_bytes(&copy, source)?;
     report.files.insert("scenario".to_owned(), copy);
     for (desync, dumps) in report.desyncs.iter_mut().zip(dumps) {
         let mut writers = Slugs::default();
@@ -54,7 +66,7 @@ impl Replay {
 }
 
 /// Plays the run again to record it, so that the runs that are not kept pay nothing for replays.
-pub(crate) fn write_replays(
+fn write_replays(
     out_dir: &OutDir,
     folder: &str,
     catalog: &Catalog,

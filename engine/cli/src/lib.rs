@@ -10,12 +10,15 @@
 
 mod args;
 mod commands;
+mod findings;
 mod games;
+mod hunt_args;
 mod kept;
 mod net_args;
 mod out_dir;
 mod runtime;
 mod saved;
+mod shards;
 mod sources;
 mod terminal;
 
@@ -37,6 +40,9 @@ pub fn main(catalog: &Catalog) -> ExitCode {
     let outcome = match command {
         Command::Run(args) => commands::run(catalog, &args, &out, terminal),
         Command::Check { paths } => commands::check(catalog, &paths, terminal),
+        Command::Hunt(args) => commands::hunt(catalog, &args, &out, terminal),
+        Command::Shrink(args) => commands::shrink(catalog, &args, &out, terminal),
+        Command::Merge { folders } => commands::merge(catalog, &folders, &out, terminal),
         Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
         Command::Lobby(args) => commands::lobby(&args, terminal),
         Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),

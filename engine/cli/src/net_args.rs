@@ -128,7 +128,7 @@ fn input_delay(text: &str) -> Result<InputDelay, String> {
     }
 }
 
-fn at_least_a_second(text: &str) -> Result<Duration, String> {
+pub(crate) fn at_least_a_second(text: &str) -> Result<Duration, String> {
     let time = parse_duration(text)?;
     if time < Duration::from_secs(1) { Err("expected at least 1s".to_owned()) } else { Ok(time) }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use tempfile::TempPath;
 
 use crate::terminal::write_json;
 
+pub(crate) const REPORT: &str = "report.json";
 const RUNS_FOLDER: &str = "runs";
 const SEED_MARK: &str = "-seed-";
 pub(crate) const SCENARIO_COPY: &str = "scenario.yaml";
@@ -30,6 +31,14 @@ pub(crate) fn is_scenario_copy(path: &Path) -> bool {
         if file == SCENARIO_COPY && run.contains(SEED_MARK) && runs == RUNS_FOLDER)
 }
 
+/// The folder of a scenario's copy that a report names, if that is where one would be kept.
+pub(crate) fn kept_folder(copy: &str) -> Option<&str> {
+    let is_plain = Path::new(copy).components().all(|part| matches!(part, Component::Normal(_)));
+    let is_kept =
+        is_plain && is_scenario_copy(copy.as_ref()) && Path::new(copy).iter().count() == 3;
+    copy.rsplit_once('/').filter(|_| is_kept).map(|(folder, _)| folder)
+}
+
 pub(crate) struct OutDir<'a>(&'a Path);
 
 pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
@@ -47,6 +56,10 @@ impl<'a> OutDir<'a> {
         Ok(Self(root))
     }
 
+    pub(crate) fn root(&self) -> &Path {
+        self.0
+    }
+
     /// Beside a newer copy of the scenario, an older run's dumps and replays would be
     /// false evidence.
     pub(crate) fn remove_evidence(&self, folder: &str) -> io::Result<()> {
@@ -62,6 +75,11 @@ impl<'a> OutDir<'a> {
 
     pub(crate) fn write_bytes(&self, relative: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         self.write(relative, |file| file.write_all(bytes))
+    }
+
+    pub(crate) fn copy_into(&self, folder: &str, file: &Path) -> io::Result<()> {
+        let relative = format!("{folder}/{}", file.file_name().unwrap_or_default().display());
+        self.write(&relative, |copy| io::copy(&mut File::open(file)?, copy).map(drop)).map(drop)
     }
 
     pub(crate) fn write_json(

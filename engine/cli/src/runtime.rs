@@ -1,12 +1,43 @@
-//! Tokio, for the commands that use real sockets.
+//! Tokio, for real sockets and for signals.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// As a shell reports a process that Ctrl-C has ended.
+const INTERRUPTED_STATUS: i32 = 130;
 
 /// Runs `work` on this thread, as a game need not be `Send`.
 pub(crate) fn block_on<T, E: From<io::Error>>(
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, E> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+}
+
+/// Counts [`StopSignal`]s for a command that is not async. The third ends the process, since a game
+/// that hangs would otherwise never let it end.
+pub(crate) struct Interrupts(Arc<AtomicU32>);
+
+impl Interrupts {
+    pub(crate) fn catch() -> io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut signal = runtime.block_on(async { StopSignal::catch() })?;
+        let count = Arc::new(AtomicU32::new(0));
+        let interrupts = Self(count.clone());
+        std::thread::Builder::new().spawn(move || {
+            for _ in 0..3 {
+                runtime.block_on(signal.arrives());
+                count.fetch_add(1, Relaxed);
+            }
+            std::process::exit(INTERRUPTED_STATUS)
+        })?;
+        Ok(interrupts)
+    }
+
+    pub(crate) fn count(&self) -> u32 {
+        self.0.load(Relaxed)
+    }
 }
 
 /// Ctrl-C, or a service manager's request to stop. Both are caught from the moment this is made.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::playback::{PrintedState, SavedReport};
 use lagstorm_rollback::Dump;
 use lagstorm_rollback::replay::Replay;
@@ -20,6 +21,7 @@ pub(crate) enum Saved {
     Replay(Box<Replay>),
     Dump(Box<Dump>),
     Report(SavedReport),
+    Hunt(Box<HuntReport>),
     State(PrintedState),
 }
 
@@ -38,18 +40,10 @@ pub(crate) fn refusal(path: &Path, cause: impl ToString) -> Refusal {
 
 impl Saved {
     pub(crate) fn open(path: &Path) -> Result<Self, Refusal> {
-        let bytes =
-            read(path).map_err(|error| refusal(path, format!("cannot read it: {error}")))?;
-        Self::parse(&bytes).map_err(|cause| refusal(path, cause))
+        Self::parse(&read_json(path)?).map_err(|cause| refusal(path, cause))
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        if json.trim_ascii().is_empty() {
-            return Err("it is empty".to_owned());
-        } else if matches!(json, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-            return Err("it is in UTF-16; save it as UTF-8".to_owned());
-        }
+    fn parse(json: &[u8]) -> Result<Self, String> {
         let label = Label::deserialize(&mut serde_json::Deserializer::from_slice(json));
         let label = label.map_err(|error| match error.line() {
             line if error.is_eof() => format!("it is cut off at line {line}, too early to be read"),
@@ -61,6 +55,9 @@ impl Saved {
             (Some("dump"), _) => Dump::from_json(json).map(Box::new).map(Self::Dump),
             (Some("state"), Some(format)) => {
                 return document(json, "state", format, FORMAT).map(Self::State);
+            }
+            (Some("hunt"), Some(format)) => {
+                return document(json, "report", format, HuntReport::FORMAT).map(Self::Hunt);
             }
             (None, Some(format)) if label.runs.is_some() => {
                 return document(json, "report", format, SavedReport::FORMAT).map(Self::Report);
@@ -77,7 +74,7 @@ impl Saved {
         match self {
             Self::Replay(_) => "replay",
             Self::Dump(_) => "dump",
-            Self::Report(_) => "report",
+            Self::Report(_) | Self::Hunt(_) => "report",
             Self::State(_) => "state",
         }
     }
@@ -88,6 +85,7 @@ fn other_output(kind: &str) -> Option<&'static str> {
     Some(match kind {
         "export" => "an export from `replay --export`",
         "match" => "a match's result from `match --json`",
+        "shrink" => "a result from `shrink --json`",
         "code" => "a room code from `match --new-code --json`",
         "lobby" => "a lobby's totals from `lobby --json`",
         "verification" | "as_played" => "a verdict from `replay --json`",
@@ -98,7 +96,7 @@ fn other_output(kind: &str) -> Option<&'static str> {
     })
 }
 
-fn document<T: DeserializeOwned>(
+pub(crate) fn document<T: DeserializeOwned>(
     json: &[u8],
     kind: &str,
     format: u64,
@@ -110,6 +108,20 @@ fn document<T: DeserializeOwned>(
         ));
     }
     serde_json::from_slice(json).map_err(|error| format!("this is not a valid {kind}: {error}"))
+}
+
+/// A file's bytes, without a byte order mark.
+pub(crate) fn read_json(path: &Path) -> Result<Vec<u8>, Refusal> {
+    const BOM: &[u8] = "\u{feff}".as_bytes();
+    let mut json = read(path).map_err(|error| refusal(path, format!("cannot read it: {error}")))?;
+    json.drain(..if json.starts_with(BOM) { BOM.len() } else { 0 });
+    match json.trim_ascii() {
+        [] => Err(refusal(path, "it is empty")),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err(refusal(path, "it is in UTF-16; save it as UTF-8"))
+        }
+        _ => Ok(json),
+    }
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

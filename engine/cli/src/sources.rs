@@ -33,7 +33,7 @@ pub(crate) fn load(
     if errors.is_empty() { Ok(loaded.into_iter().unzip()) } else { Err(errors) }
 }
 
-fn read(path: PathBuf, games: &[GameInfo]) -> Result<(Source, Scenario), Error> {
+pub(crate) fn read(path: PathBuf, games: &[GameInfo]) -> Result<(Source, Scenario), Error> {
     let bytes = Scenario::read_source(&path)?;
     let scenario = Scenario::parse(&path, &bytes, games)?;
     Ok((Source { path, bytes }, scenario))

@@ -7,6 +7,7 @@
 
 mod errors;
 mod fields;
+mod hunts;
 mod replays;
 mod results;
 mod style;
@@ -15,7 +16,9 @@ mod table;
 
 pub use errors::{error, scenario_error, warning};
 pub use fields::desync_details;
+#[doc(hidden)]
+pub use hunts::{hunt_results, shrunk_failure};
 pub use replays::{as_played, comparison, fail_lines, flaw, verification};
-pub use results::{failures, results_table, summary};
+pub use results::{failures, results_table, speed, summary};
 pub use style::{counted, printable};
 pub use summaries::{dump_summary, replay_summary, report_summary};

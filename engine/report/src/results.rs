@@ -59,7 +59,7 @@ fn has_gone(peer: &PeerReport) -> bool {
 /// What a run can pass with, but that the figures would hide.
 fn notes(runs: &[RunReport]) -> String {
     let peers = || runs.iter().flat_map(|run| &run.peers);
-    let reached = |situation| runs.iter().any(|run| run.reached.contains(&situation));
+    let reached = |situation| runs.iter().any(|run| run.has_reached(situation));
     let never_started = runs.iter().any(|run| run.peers.iter().all(|peer| peer.ticks == 0));
     let notes = [
         ("never started", never_started),
@@ -151,22 +151,16 @@ fn story(peer: &PeerReport) -> Option<String> {
     (!steps.is_empty()).then(|| format!("{}{role} {}", peer.name, steps.join(", ")))
 }
 
-/// The closing lines: the counts, and how much was simulated in how long.
-pub fn summary(
-    runs: &[RunReport],
-    simulated: Duration,
-    elapsed: Duration,
-    report: &Path,
-) -> String {
-    let passed = runs.iter().filter(|run| run.passed).count();
-    let style = if passed == runs.len() { GOOD } else { BAD };
-    let speed = simulated.as_secs_f64() / elapsed.as_secs_f64().max(1e-6);
-    format!(
-        "Simulated {:.0} s in {:.2} s ({speed:.0} times real time). Report: {}\n\
-         {style}{passed} passed, {} failed{style:#}\n",
-        simulated.as_secs_f64(),
-        elapsed.as_secs_f64(),
-        printable(&report.to_string_lossy()),
-        runs.len() - passed,
-    )
+/// How much was simulated in how long.
+pub fn speed(simulated: Duration, elapsed: Duration) -> String {
+    let [simulated, elapsed] = [simulated, elapsed].map(|time| time.as_secs_f64());
+    let speed = simulated / elapsed.max(1e-6);
+    format!("Simulated {simulated:.0} s in {elapsed:.2} s ({speed:.0} times real time).")
+}
+
+/// The closing lines: what was done, where the report is, and the counts.
+pub fn summary(effort: &str, report: &Path, runs: u64, failed: u64) -> String {
+    let style = if failed == 0 { GOOD } else { BAD };
+    let (report, passed) = (printable(&report.to_string_lossy()), runs.saturating_sub(failed));
+    format!("{effort} Report: {report}\n{style}{passed} passed, {failed} failed{style:#}\n")
 }

@@ -149,6 +149,11 @@ impl Referee {
         theirs.any(|theirs| self.agreement.inherits_a_difference(ours, theirs))
     }
 
+    /// Whether its states are neither corrupted nor known to be wrong.
+    pub(crate) fn is_sound(&self, life: usize) -> bool {
+        self.agreement.books[self.lives[life].book].wrong_from.is_none()
+    }
+
     pub(super) fn mark_wrong(&mut self, life: usize, frame: u64) {
         self.agreement.books[self.lives[life].book].wrong_from.get_or_insert(frame);
     }

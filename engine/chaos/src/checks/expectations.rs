@@ -1,6 +1,6 @@
 //! The scenario's `expect` keys. Each function gives the message of a failure.
 
-use lagstorm_scenario::{Expectations, Named, PeerRef};
+use lagstorm_scenario::{Expectations, ExpectedDesync, PeerRef};
 
 use super::Referee;
 use super::settling::AtDuration;
@@ -14,7 +14,7 @@ impl Referee {
         let outcomes = [
             (
                 "desync",
-                (expect.desync && run.desyncs.is_empty())
+                (expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty())
                     .then(|| "no desync was detected".to_owned()),
             ),
             (
@@ -38,9 +38,8 @@ impl Referee {
             ),
             ("reached", reached(expect, run)),
         ];
-        let violation = |(key, message): (&str, Option<String>)| {
-            Some(Violation { kind: format!("expect.{key}"), message: message? })
-        };
+        let violation =
+            |(key, message): (&str, Option<String>)| Some(Violation::unmet(key, message?));
         outcomes.into_iter().filter_map(violation).collect()
     }
 
@@ -143,6 +142,6 @@ fn max_bandwidth(run: &RunReport, most: u64) -> Option<String> {
 
 fn reached(expect: &Expectations, run: &RunReport) -> Option<String> {
     let missed = expect.reached.iter().filter(|situation| !run.reached.contains(situation));
-    let names: Vec<&str> = missed.map(|situation| situation.name()).collect();
+    let names: Vec<&str> = missed.map(String::as_str).collect();
     (!names.is_empty()).then(|| format!("the run never reached {}", names.join(", ")))
 }

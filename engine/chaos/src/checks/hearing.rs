@@ -30,6 +30,16 @@ pub(super) struct Hearing {
     lapsed_at_frame: Option<u64>,
 }
 
+impl Hearing {
+    pub(super) fn has_heard(&self) -> bool {
+        self.newest.number > 0
+    }
+
+    pub(super) fn has_heard_a_match(&self) -> bool {
+        self.newest.is_playing
+    }
+}
+
 impl Referee {
     pub(crate) fn stamp(&mut self, life: usize) -> Stamp {
         self.datagrams_sent += 1;
@@ -70,7 +80,7 @@ impl Referee {
         reader.woke_at.since(reader.hearing[from].heard_at.max(reader.listens_since))
     }
 
-    fn is_timed_out(&self, life: usize, from: usize) -> bool {
+    pub(super) fn is_timed_out(&self, life: usize, from: usize) -> bool {
         self.silence(life, from) >= self.peer_of(life).session.disconnect_timeout
     }
 
@@ -98,7 +108,11 @@ impl Referee {
         let reader = &self.lives[life];
         let is_direct =
             owner == reader.peer || frame <= reader.hearing[owner].newest.inputs_through;
-        self.reach_if(!is_direct && self.host.is_none(), Situation::Bridged);
+        if !is_direct && self.host.is_none() {
+            let is_gone = self.latest_life(owner).is_some_and(|it| !self.lives[it].is_running());
+            self.reach_if(is_gone || !reader.counts(owner), Situation::Backfill);
+            self.reach_if(true, Situation::Bridged);
+        }
     }
 
     pub(crate) fn handle_rebind(&mut self, peer: usize) {

@@ -35,6 +35,8 @@ pub(crate) struct Life {
     pub(super) book: usize,
     pub(super) resyncs: Vec<(usize, u64)>,
     pub(super) has_vetoed: bool,
+    /// A link has lost a packet to or from it.
+    pub(super) has_met_loss: bool,
     pub(super) delay: Delay,
     /// A final frame must come after this one.
     pub(super) unsettled_through: u64,
@@ -75,6 +77,7 @@ impl Life {
             book,
             resyncs: Vec::new(),
             has_vetoed: false,
+            has_met_loss: false,
             delay: Delay {
                 frames: delay.at_first(),
                 is_auto: delay == InputDelay::Auto,

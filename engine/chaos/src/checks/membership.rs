@@ -58,6 +58,7 @@ impl Referee {
     }
 
     fn begin(&mut self, life: usize, first_frame: u64) {
+        self.reached.insert(Situation::Started);
         let life = &mut self.lives[life];
         (life.first_frame, life.listens_since) = (Some(first_frame), life.woke_at);
         life.unsettled_through = life.unsettled_through.max(first_frame - 1);
@@ -85,7 +86,6 @@ impl Referee {
             return;
         }
         self.begin_if_founding(life);
-        self.reached.insert(Situation::Drop);
         let (name, reporter) = (self.name(other).to_owned(), &self.lives[life]);
         let (confirmed, has_players) = (reporter.progress.confirmed, self.peers[other].players > 0);
         if !reporter.counts(other) && !reporter.follows_at(confirmed + 1) {
@@ -98,6 +98,8 @@ impl Referee {
                 format_args!("cut {name} at frame {last_frame} after confirming {confirmed}");
             self.violate(life, "confirmed-changed", what);
         }
+        self.reached.insert(Situation::Drop);
+        self.reached.extend((self.host == Some(other)).then_some(Situation::HostLost));
         let change = Change { from: last_frame.saturating_add(1), is_present: false };
         self.lives[life].seats[other].changes.push(change);
         let is_mutual = |theirs: usize| {
@@ -143,6 +145,8 @@ impl Referee {
         if is_own {
             self.begin(life, first_frame.max(1));
             self.reached.insert(if is_restart { Situation::Rejoined } else { Situation::Joined });
+            let is_lossy = is_restart && self.lives[life].has_met_loss;
+            self.reached.extend(is_lossy.then_some(Situation::RejoinDuringLoss));
         }
     }
 

@@ -17,9 +17,11 @@ mod presses;
 mod progress;
 mod reference;
 mod settling;
+mod situations;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::ops::Range;
 
 pub(crate) use adoption::Adoption;
@@ -34,6 +36,7 @@ pub(crate) use reference::{References, comparable_bytes};
 use settling::AtDuration;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::cause::{self, Cause};
 use crate::{NodeStats, Outcome, Violation};
 
 /// The frames remembered on either side of each running process. The first is twice what two
@@ -84,6 +87,10 @@ pub(crate) struct Referee {
     awake: usize,
     is_aborted: bool,
     reached: BTreeSet<Situation>,
+    /// The game's own, and whether each has been reached.
+    marks: Vec<(String, bool)>,
+    /// What had been reached at the first violation.
+    reached_before_failure: Option<Vec<String>>,
     violations: Vec<(usize, Violation)>,
 }
 
@@ -98,7 +105,7 @@ fn frames_kept(scenario: &Scenario) -> u64 {
 }
 
 impl Referee {
-    pub(crate) fn new(scenario: &Scenario) -> Self {
+    pub(crate) fn new(scenario: &Scenario, marks: &[String]) -> Self {
         let peers = &scenario.peers;
         let players_before = |index: usize| peers[..index].iter().map(|peer| peer.players).sum();
         Self {
@@ -109,6 +116,7 @@ impl Referee {
             frames_kept: frames_kept(scenario),
             lives_of: vec![Vec::new(); peers.len()],
             lives_at_last_move: vec![0; peers.len()],
+            marks: marks.iter().map(|name| (name.clone(), false)).collect(),
             ..Self::default()
         }
     }
@@ -149,26 +157,31 @@ impl Referee {
     }
 
     /// Records that `life` did `what`, unless its peer has a violation of this kind already.
-    pub(crate) fn violate(&mut self, life: usize, kind: &str, what: impl std::fmt::Display) {
+    pub(crate) fn violate(&mut self, life: usize, kind: &str, what: impl Display) {
+        self.violate_because(life, kind, cause::of_message(&what.to_string()), what);
+    }
+
+    pub(crate) fn violate_because(
+        &mut self,
+        life: usize,
+        kind: &str,
+        cause: Cause,
+        what: impl Display,
+    ) {
+        if self.reached_before_failure.is_none() {
+            self.reached_before_failure = Some(self.names_reached());
+        }
         let peer = self.lives[life].peer;
         if !self.violations.iter().any(|(who, earlier)| *who == peer && earlier.kind == kind) {
             let message = format!("{} {what}", self.name(peer));
-            self.violations.push((peer, Violation { kind: kind.to_owned(), message }));
-        }
-    }
-
-    /// Situations count until `duration`, like the other figures. Those of membership and desyncs
-    /// count after too.
-    pub(crate) fn reach_if(&mut self, condition: bool, situation: Situation) {
-        if condition && self.at_duration.is_empty() {
-            self.reached.insert(situation);
+            self.violations.push((peer, Violation { kind: kind.to_owned(), message, cause }));
         }
     }
 
     /// Ends the run early because of the process that is awake.
-    pub(crate) fn abort(&mut self, kind: &str, what: &str) {
+    pub(crate) fn abort(&mut self, kind: &str, cause: Cause, what: &str) {
         let frame = self.lives[self.awake].progress.position;
-        self.violate(self.awake, kind, format_args!("at frame {frame} {what}"));
+        self.violate_because(self.awake, kind, cause, format_args!("at frame {frame} {what}"));
         self.is_aborted = true;
     }
 
@@ -182,6 +195,7 @@ impl Referee {
     }
 
     pub(crate) fn end_life(&mut self, life: usize, outcome: Outcome, now_micros: u64) {
+        self.look_for_double_failure(life);
         self.lives[life].outcome = outcome;
         self.lives[life].progress.end_stall(now_micros);
     }
@@ -204,7 +218,6 @@ impl Referee {
     pub(crate) fn end_wake(&mut self, life: usize) {
         let wake = self.lives[life].progress.wake;
         self.reach_if(wake.stalled, Situation::WindowFull);
-        self.reach_if(wake.rolled_back, Situation::Rollback);
         self.reach_if(wake.rolled_back && wake.new_frames == 0, Situation::RollbackWhileStalled);
         self.reach_if(wake.new_frames > 1, Situation::CatchUp);
         self.check_window(life);

@@ -61,7 +61,8 @@ impl<I: Input> Presses<I> {
 
     pub(super) fn trim(&mut self, referee: &Referee, horizon: &Horizon) {
         for (tapes, life) in self.tapes.iter_mut().zip(&referee.lives) {
-            for tape in tapes {
+            // Until it has a first frame, there is no telling which frames its tapes are for.
+            for tape in tapes.iter_mut().filter(|_| life.first_frame.is_some()) {
                 tape.inputs.trim(horizon, life.frame_offset());
             }
         }

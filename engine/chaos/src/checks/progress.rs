@@ -98,6 +98,7 @@ impl Referee {
             let what = format_args!("simulated frame {frame} again after confirming {confirmed}");
             self.violate(life, "confirmed-changed", what);
         }
+        self.reach_if(true, Situation::Rollback);
         self.reach_if(depth == u64::from(settings.max_prediction), Situation::DeepestRollback);
         self.reach_if(frame == 1, Situation::FirstFrameRollback);
     }

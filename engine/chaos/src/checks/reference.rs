@@ -13,6 +13,7 @@ use super::adoption::Adoption;
 use super::agreement::Entry;
 use super::log::Log;
 use super::presses::{Presses, bytes_of, tree_of};
+use crate::cause;
 use crate::corruption::{self, Corruption};
 
 /// Replaces `bytes` with what two snapshots are compared by.
@@ -226,12 +227,13 @@ impl<G: Game> References<G> {
         }
         reference.is_abandoned = true;
         let [claimed, expected] = [snapshot, &reference.snapshot].map(tree_of);
-        let detail =
-            super::verdict::describe(&diff(&claimed, &expected, 1000), "there", "in the replay");
+        let differences = diff(&claimed, &expected, 1000);
+        let detail = super::verdict::describe(&differences, "there", "in the replay");
         let what =
             format_args!("confirmed frame {frame} unlike a plain replay of the inputs{detail}");
         referee.mark_wrong(life, frame);
         referee.left_reference_at.entry(referee.lives[life].peer).or_insert(frame);
-        referee.violate(life, "wrong-state", what);
+        let cause = cause::of_fields(differences.iter().map(|it| &*it.path));
+        referee.violate_because(life, "wrong-state", cause, what);
     }
 }

@@ -85,8 +85,10 @@ impl Referee {
     fn settling_limit(&self) -> Duration {
         let timeout = self.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
         let lag = self.peers.iter().map(|peer| {
+            // A spectator finds a desync its delay late, and reaches the state that mends it as late.
+            let delays = if peer.session.on_desync == OnDesync::Resync { 2 } else { 1 };
             peer.session.save_interval - 1
-                + if peer.is_member() { 0 } else { peer.session.spectator_delay }
+                + if peer.is_member() { 0 } else { delays * peer.session.spectator_delay }
         });
         let lag = Duration::from_secs((lag.max().unwrap_or(0) / self.tick_rate).into());
         timeout.unwrap_or_default() * 2 + GRACE + lag

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use lagstorm_core::{Difference, Value};
 use lagstorm_rollback::Dump;
-use lagstorm_scenario::{Action, Scenario};
+use lagstorm_scenario::{ExpectedDesync, Scenario};
 
 use super::Referee;
 use crate::{
     DesyncReport, DropReport, JoinReport, LinkReport, Outcome, PeerReport, ResyncReport, Run,
-    RunReport, Violation,
+    RunReport, Violation, cause,
 };
 
 const MAX_SHOWN_VALUE_CHARS: usize = 60;
@@ -43,14 +43,22 @@ fn desync_violation(desync: &DesyncReport, dump: Option<&Dump>) -> Violation {
         few => few.join(", "),
     };
     let message = format!("{who} went wrong at frame {}{detail}", desync.frame);
-    Violation { kind: "desync".to_owned(), message }
+    let cause = cause::of_fields(desync.fields.iter().map(String::as_str));
+    Violation { kind: "desync".to_owned(), message, cause }
+}
+
+fn excuses_a_desync(scenario: &Scenario) -> bool {
+    match scenario.expect.desync {
+        ExpectedDesync::Allowed => scenario.corrupts_a_state(),
+        expected => expected == ExpectedDesync::Yes,
+    }
 }
 
 impl Referee {
     pub(crate) fn verdict(mut self, scenario: &Scenario, seed: u64, links: Vec<LinkReport>) -> Run {
         let (desyncs, dumps): (Vec<_>, Vec<_>) = self.take_desyncs().into_iter().unzip();
         let mut violations = Vec::new();
-        if let Some(first) = desyncs.first().filter(|_| !scenario.expect.desync) {
+        if let Some(first) = desyncs.first().filter(|_| !excuses_a_desync(scenario)) {
             violations.push(desync_violation(first, dumps[0].first()));
         }
         let found = std::mem::take(&mut self.violations).into_iter();
@@ -66,7 +74,7 @@ impl Referee {
             fingerprint: self.fingerprint.to_hex(),
             violations,
             desyncs,
-            reached: self.reached.iter().copied().collect(),
+            reached: self.names_reached(),
             peers: (0..self.peers.len()).map(|peer| self.peer_report(peer)).collect(),
             links,
             files: BTreeMap::new(),
@@ -77,7 +85,9 @@ impl Referee {
             report.violations.extend(unmet);
         }
         report.passed = report.violations.is_empty();
-        Run { report, dumps }
+        let reached_before_failure =
+            self.reached_before_failure.unwrap_or_else(|| report.reached.clone());
+        Run { report, dumps, reached_before_failure }
     }
 
     /// Whether a peer's leaving its reference is the same finding as a desync that was raised.
@@ -86,8 +96,8 @@ impl Referee {
     /// follows `corrupt_state`, so a desync expected of that excuses nothing.
     fn is_explained(&self, peer: usize, scenario: &Scenario, desyncs: &[DesyncReport]) -> bool {
         let Some(first) = desyncs.first() else { return false };
-        if scenario.expect.desync {
-            !scenario.events.iter().any(|event| matches!(event.action, Action::CorruptState(_)))
+        if excuses_a_desync(scenario) {
+            !scenario.corrupts_a_state()
         } else {
             self.left_reference_at.get(&peer).is_some_and(|&frame| frame >= first.frame)
         }

@@ -2,7 +2,7 @@
 
 use lagstorm_core::{Game, Time};
 use lagstorm_link::derive_seed;
-use lagstorm_scenario::{Action, InputDelay};
+use lagstorm_scenario::{Action, ExpectedDesync, InputDelay};
 
 use super::World;
 use super::agenda::Happening;
@@ -151,6 +151,7 @@ impl<F: GameFactory> World<'_, '_, F> {
             referee: self.referee,
             references: &mut self.references,
             recorder: self.watchers.recorder,
+            probe: &|state, probe| self.maker.factory.probe(state, probe),
         };
         Some(call(&mut **node, local_now, &mut host))
     }
@@ -180,8 +181,11 @@ impl<F: GameFactory> World<'_, '_, F> {
         let frame = self.referee.lives[console.life].progress.newest + 1;
         let Some(chosen) = corruption::choose(&self.maker, &console.game.save(), frame, peer)
         else {
-            let what = "has no number in its state whose change lasts";
-            return self.referee.violate(console.life, "corrupt-state", what);
+            if self.scenario.expect.desync != ExpectedDesync::Allowed {
+                let what = "has no number in its state whose change lasts";
+                self.referee.violate(console.life, "corrupt-state", what);
+            }
+            return;
         };
         console.corruptions.push(chosen);
         console.corruptions.sort_by_key(|corruption| corruption.frame);

@@ -130,6 +130,7 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
                 }
                 Some(Fate::Lost(loss)) => {
                     self.referee.reach_if(loss == Loss::QueueFull, Situation::LinkQueueFull);
+                    self.referee.note_loss([from, to]);
                     None
                 }
             };
@@ -152,6 +153,9 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
     }
 
     fn handle_event(&mut self, index: usize, begins: bool) -> Result<(), NodeError> {
+        if begins {
+            self.referee.look_for_tender_moments();
+        }
         match &self.scenario.events[index].action {
             Action::Freeze(peer) => {
                 self.machines[peer.index].process.set_freeze(begins);

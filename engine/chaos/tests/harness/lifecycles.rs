@@ -150,7 +150,7 @@ expect: {{desync: true}}"
 fn a_joiner_that_takes_a_corrupted_state_is_not_blamed_for_it() {
     let report =
         passing("peers: [p1, {open: true, start: 25s}]\nevents: [{at: 5s, corrupt_state: p1}]");
-    assert!(report.reached.contains(&Situation::StateTransfer));
+    assert!(report.has_reached(Situation::StateTransfer));
     assert_eq!(report.peers[0].final_checksum, report.peers[1].final_checksum);
 }
 

@@ -4,11 +4,14 @@
 
 mod expectations;
 mod game;
+mod hunting;
 mod lifecycles;
 mod networks;
 mod own_checksum;
 mod puppet;
-mod sessions;
+mod quirks;
+mod shrinking;
+mod situations;
 mod world;
 mod wrong_nodes;
 mod wrong_sessions;

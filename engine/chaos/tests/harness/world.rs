@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use lagstorm_chaos::{RunReport, run_campaign};
+use lagstorm_chaos::{RunReport, Shard, run_campaign};
 use lagstorm_scenario::Situation;
 
 use crate::game::*;
@@ -116,7 +116,7 @@ fn a_frozen_peers_socket_buffer_fills() {
     let report =
         passing("session: {disconnect_timeout: 20s}\nevents: [{at: 2s, for: 10s, freeze: p2}]");
     assert_near(report.peers[1].overflowed_packets, 600 - 256, 5);
-    assert!(report.reached.contains(&Situation::SocketBufferFull));
+    assert!(report.has_reached(Situation::SocketBufferFull));
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn a_slow_peer_wakes_seldom_but_runs_every_tick() {
         passing("duration: 20s\nevents: [{at: 5s, for: 10s, slow: {peer: p2, tick_rate: 10}}]");
     assert_near(report.links[1].packets, 600 + 100, 10);
     assert_near(report.peers[1].confirmed_frame, 1195, 10);
-    assert!(report.reached.contains(&Situation::CatchUp));
+    assert!(report.has_reached(Situation::CatchUp));
 }
 
 #[test]
@@ -189,7 +189,8 @@ fn a_panic_fails_its_own_run_alone_and_jobs_change_nothing() {
     let scenarios = [scenario("{duration: 2s, seeds: 12, game_options: {panics: sometimes}}")];
     let campaign = |jobs| {
         let jobs = NonZeroUsize::new(jobs).unwrap();
-        run_campaign(&catalog(), &scenarios, jobs, |_| {}, |_, run| Ok(run.report)).unwrap()
+        run_campaign(&catalog(), &scenarios, Shard::WHOLE, jobs, |_| {}, |_, run| Ok(run.report))
+            .unwrap()
     };
     let report = campaign(1);
     assert_eq!(report, campaign(4));
@@ -247,8 +248,10 @@ fn progress_adds_up_to_the_time_simulated() {
     let total = std::sync::Mutex::new(std::time::Duration::ZERO);
     let scenarios = [scenario("{duration: 2500ms, seeds: 3}")];
     let progress = |time| *total.lock().unwrap() += time;
-    run_campaign(&catalog(), &scenarios, NonZeroUsize::MIN, progress, |_, run| Ok(run.report))
-        .unwrap();
+    run_campaign(&catalog(), &scenarios, Shard::WHOLE, NonZeroUsize::MIN, progress, |_, run| {
+        Ok(run.report)
+    })
+    .unwrap();
     assert_eq!(total.lock().unwrap().as_millis(), 7500);
 }
 

@@ -4,10 +4,10 @@ use std::io;
 use std::path::Path;
 
 use lagstorm_chaos::playback::{DumpSummary, ReplaySummary, ReportSummary};
-use lagstorm_report::{dump_summary, replay_summary, report_summary};
+use lagstorm_report::{dump_summary, hunt_results, replay_summary, report_summary, summary};
 use serde::Serialize;
 
-use super::{Labelled, Refusal, Verdict, warn_of_flaw};
+use super::{Labelled, Refusal, Verdict, command_to_run, warn_of_flaw};
 use crate::saved::{Saved, refusal};
 use crate::terminal::Terminal;
 
@@ -25,6 +25,13 @@ pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusa
         Saved::Report(report) => {
             let summary = ReportSummary::of(report);
             show("report_summary", &report_summary(&summary), &summary, terminal)?;
+        }
+        Saved::Hunt(report) => {
+            let out = path.parent().unwrap_or(path);
+            let [runs, failed] = [report.runs, report.failed_runs];
+            let text = hunt_results(&report, &[], out, command_to_run)
+                + &summary("Hunted.", path, runs, failed);
+            if terminal.is_json { terminal.document(&report)? } else { terminal.say(&text)? }
         }
         Saved::State(_) => {
             return Err(refusal(path, "it is a printed state, which only `diff` takes"));

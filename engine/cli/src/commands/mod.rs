@@ -2,11 +2,14 @@
 
 mod check;
 mod diff;
+mod hunt;
 mod inspect;
 mod live_match;
 mod lobby;
+mod merge;
 mod replay;
 mod run;
+mod shrink;
 mod synctest;
 
 use std::io;
@@ -14,15 +17,18 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use check::check;
 pub(crate) use diff::diff;
+pub(crate) use hunt::hunt;
 pub(crate) use inspect::inspect;
 use lagstorm_report::{counted, error, flaw, scenario_error, warning};
 use lagstorm_rollback::Frame;
 use lagstorm_rollback::replay::{Ending, Replay};
 pub(crate) use live_match::live_match;
 pub(crate) use lobby::lobby;
+pub(crate) use merge::merge;
 pub(crate) use replay::replay;
 pub(crate) use run::run;
 use serde::Serialize;
+pub(crate) use shrink::shrink;
 pub(crate) use synctest::synctest;
 
 use crate::terminal::Terminal;
@@ -70,6 +76,16 @@ fn warn_of_flaw(replay: &Replay, path: &Path, terminal: Terminal) -> bool {
         terminal.warn(&show(&format!("{}: {flaw}", path.display())));
     }
     is_unedited
+}
+
+/// Names the program as it was started, so that the line works where it is not on the `PATH`.
+fn command_to_run(scenario: &Path) -> String {
+    let program = std::env::args_os().next().unwrap_or("lagstorm".into());
+    let looks_like_flag = scenario.as_os_str().as_encoded_bytes().starts_with(b"-");
+    let scenario = Path::new(if looks_like_flag { "." } else { "" }).join(scenario);
+    let [program, scenario] = [program.to_string_lossy(), scenario.to_string_lossy()]
+        .map(|word| shlex::try_quote(&word).map_or(word.to_string(), String::from));
+    format!("{program} run {scenario}")
 }
 
 pub(crate) enum Verdict {

@@ -67,6 +67,7 @@ pub(crate) fn synctest(
 
 fn plan(games: &[GameInfo], args: &SyncTestArgs) -> Result<SyncTest, String> {
     let (game, options) = args.game.resolve(games)?;
+    game.check_players(args.players.into())?;
     let mut test = SyncTest::new(game);
     test.options = options;
     (test.players, test.inputs, test.seed) = (args.players.into(), args.inputs, args.seed);

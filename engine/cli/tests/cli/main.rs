@@ -5,6 +5,7 @@
 mod as_played;
 mod bugs;
 mod crowd;
+mod hunts;
 mod matches;
 mod nat;
 mod own_game;
@@ -15,3 +16,4 @@ mod replays;
 mod running;
 mod samples;
 mod sandbox;
+mod shards;

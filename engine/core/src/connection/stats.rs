@@ -31,7 +31,7 @@ pub enum Rejection {
 }
 
 /// Counts of the datagrams that were dropped, by cause.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct RejectedPackets {
     /// Not laid out as a Lagstorm packet.

@@ -104,6 +104,21 @@ impl Brawler {
         game
     }
 
+    /// Whether a fireball is in the air.
+    pub fn has_fireball(&self) -> bool {
+        !self.projectiles.is_empty()
+    }
+
+    /// Whether a fighter is out of this round, beaten or absent.
+    pub fn has_knockout(&self) -> bool {
+        self.players.iter().any(|fighter| !fighter.is_standing())
+    }
+
+    /// Whether a fighter is below the ground, which none should be.
+    pub fn has_sunken_fighter(&self) -> bool {
+        self.players.iter().any(|fighter| fighter.y < 0)
+    }
+
     fn half_screen(&self) -> i32 {
         STARTING_GAP * (self.players.len() as i32 + 1) / 2
     }

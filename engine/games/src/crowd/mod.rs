@@ -56,6 +56,16 @@ struct Army {
 }
 
 impl Battle {
+    /// Whether the armies' strengths add up to the units on the field, as they should.
+    pub fn is_counted_rightly(&self) -> bool {
+        self.armies.iter().map(|army| army.strength as usize).sum::<usize>() == self.units.len()
+    }
+
+    /// Whether any unit has died of its wounds.
+    pub fn has_had_a_casualty(&self) -> bool {
+        self.armies.iter().any(|army| army.losses > 0)
+    }
+
     fn copy_from(&mut self, source: &Self) {
         self.rng = source.rng.clone();
         self.armies.clone_from(&source.armies);

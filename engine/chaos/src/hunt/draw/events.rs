@@ -1,0 +1,210 @@
+//! Events. Each opens tender moments, at which later ones are aimed.
+
+use std::ops::RangeInclusive;
+
+use lagstorm_scenario::Role;
+use lagstorm_scenario::draft::Draft;
+
+use super::Timing;
+use super::dice::{Dice, Entries, millis};
+use super::links;
+use super::peers::{self, Roster};
+use crate::hunt::Ingredient::{self, *};
+
+/// The actions, with their weights. A restart comes only with a crash or leave.
+const ACTIONS: &[(u64, Ingredient)] = &[
+    (3, Network),
+    (3, Partition),
+    (4, Cut),
+    (3, Freeze),
+    (1, Slow),
+    (1, SocketErrors),
+    (6, Crash),
+    (3, Leave),
+    (2, Rebind),
+    (2, Session),
+    (3, CorruptState),
+    (1, ReplayPackets),
+    (1, Junk),
+];
+
+struct Event {
+    at_ms: u64,
+    action: Ingredient,
+    peer: usize,
+    /// All but `at`.
+    entries: Entries,
+}
+
+/// A stretch in which the netcode is partway through something that concerns `peer`.
+#[derive(Clone)]
+struct TenderMoment {
+    during_ms: RangeInclusive<u64>,
+    peer: usize,
+}
+
+struct Plot<'a> {
+    dice: &'a mut Dice,
+    roster: &'a Roster,
+    timing: Timing,
+    events: Vec<Event>,
+    tender: Vec<TenderMoment>,
+}
+
+/// The scenario's `events`.
+pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
+    let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| dice.is_on(*it)).collect();
+    let count = if actions.is_empty() { 0 } else { dice.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 7, 12]) };
+    let mut plot = Plot { dice, roster, timing, events: Vec::new(), tender: Vec::new() };
+    plot.note_arrivals();
+    for _ in 0..count {
+        let (at_ms, peer) = plot.aim();
+        let action = plot.dice.weighted(&actions);
+        plot.add(at_ms, action, peer);
+    }
+    plot.into_draft()
+}
+
+impl Plot<'_> {
+    /// Notes the stretch from `from_ms` that so many round trips take.
+    fn note(&mut self, peer: usize, from_ms: u64, round_trips: u64) {
+        let during_ms = from_ms..=from_ms + round_trips * self.timing.round_trip_ms;
+        self.tender.push(TenderMoment { during_ms, peer });
+    }
+
+    /// The founders' handshake, and each later peer's state transfer.
+    fn note_arrivals(&mut self) {
+        let peers = || self.roster.0.iter().enumerate();
+        let founders = peers().filter(|(_, peer)| peer.is_founder());
+        let (last, founder) =
+            founders.max_by_key(|(_, peer)| peer.start_ms).expect("one founds it");
+        let late: Vec<_> = peers().filter(|(_, peer)| !peer.is_founder()).collect();
+        self.note(last, founder.start_ms, 3);
+        for (index, peer) in late {
+            self.note(index, peer.start_ms.max(founder.start_ms), 6);
+        }
+    }
+
+    /// The time and peer of the next event. The newest tender moments are favoured, so that faults
+    /// come in chains.
+    fn aim(&mut self) -> (u64, usize) {
+        let anyone = self.dice.index(self.roster.len());
+        if self.dice.chance(if self.events.is_empty() { 75 } else { 35 }) {
+            return (
+                self.dice.within(self.timing.opening_ms..=self.timing.duration_ms - 1),
+                anyone,
+            );
+        }
+        let oldest = if self.dice.chance(60) { self.tender.len().saturating_sub(2) } else { 0 };
+        let TenderMoment { during_ms, peer } = self.dice.pick(&self.tender[oldest..]);
+        (self.dice.within(during_ms), if self.dice.chance(30) { peer } else { anyone })
+    }
+
+    /// A length of time. Some are about as long as it takes to be dropped.
+    fn span_ms(&mut self) -> u64 {
+        let Timing { timeout_ms, round_trip_ms, .. } = self.timing;
+        match self.dice.chance(40) {
+            true => self
+                .dice
+                .within(timeout_ms.saturating_sub(round_trip_ms)..=timeout_ms + 2 * round_trip_ms),
+            false => self.dice.about(&[20, 100, 300, 800, 2000, 5000]),
+        }
+    }
+
+    fn add(&mut self, at_ms: u64, action: Ingredient, peer: usize) {
+        let mut entries = self.entries(at_ms, action, peer);
+        if !matches!(action, Crash | Leave | Restart | Rebind | CorruptState)
+            && self.dice.chance(85)
+        {
+            let lasts_ms = self.span_ms();
+            entries.push(("for", millis(lasts_ms)));
+            self.note(peer, at_ms + lasts_ms, 2);
+        }
+        self.events.push(Event { at_ms, action, peer, entries });
+        match action {
+            Crash | Cut | Partition | Freeze | SocketErrors => {
+                self.note(peer, at_ms + self.timing.timeout_ms, 2);
+            }
+            Leave | Rebind | Session => self.note(peer, at_ms, 2),
+            Restart | CorruptState => self.note(peer, at_ms, 6),
+            _ => {}
+        }
+        if matches!(action, Crash | Leave) {
+            // A fault just before leaves the survivors with different amounts of its input.
+            self.note(peer, at_ms.saturating_sub(2 * self.timing.round_trip_ms), 2);
+            if self.dice.uses(Restart, 70) {
+                let later_ms = at_ms + self.span_ms();
+                self.add(later_ms, Restart, peer);
+            }
+        }
+    }
+
+    fn entries(&mut self, at_ms: u64, action: Ingredient, peer: usize) -> Entries {
+        let (dice, roster) = (&mut *self.dice, self.roster);
+        let name = roster.name(peer);
+        let with_peer = |key, value| Draft::map([("peer", roster.name(peer)), (key, value)]);
+        vec![match action {
+            Network => {
+                let picked = dice.chance(60).then(|| links::selection(dice, roster, peer));
+                (
+                    "network",
+                    Draft::map([picked.unwrap_or_default(), links::overrides(dice)].concat()),
+                )
+            }
+            Partition => ("partition", partition(dice, roster, peer)),
+            Cut => ("cut", Draft::map(links::selection(dice, roster, peer))),
+            Slow => ("slow", with_peer("tick_rate", Draft::Count(dice.about(&[2, 10, 30])))),
+            Session if roster.0[peer].role == Role::Player => {
+                ("session", with_peer("input_delay", peers::input_delay(dice)))
+            }
+            Session => ("session", Draft::map([("input_delay", peers::input_delay(dice))])),
+            ReplayPackets => {
+                let age_ms = dice.within(0..=at_ms.saturating_sub(2)) + 1;
+                ("replay_packets", with_peer("age", millis(age_ms)))
+            }
+            Freeze => ("freeze", name),
+            SocketErrors => ("socket_errors", name),
+            Crash => ("crash", name),
+            Leave => ("leave", name),
+            Restart => ("restart", name),
+            Rebind => ("rebind", name),
+            CorruptState => ("corrupt_state", name),
+            Junk => ("junk", name),
+            other => unreachable!("{other:?} is not an action"),
+        }]
+    }
+
+    /// In order of time, without the events that could not happen.
+    fn into_draft(mut self) -> Draft {
+        self.events.sort_by_key(|event| event.at_ms);
+        let mut is_gone = vec![false; self.roster.len()];
+        self.events.retain(|&Event { at_ms, action, peer, .. }| {
+            let is_running = at_ms >= self.roster.0[peer].start_ms && !is_gone[peer];
+            let can_happen = match action {
+                Crash | Leave | CorruptState => is_running,
+                Restart => is_gone[peer],
+                ReplayPackets => at_ms > 1,
+                _ => true,
+            };
+            if can_happen && matches!(action, Crash | Leave | Restart) {
+                is_gone[peer] = action != Restart;
+            }
+            can_happen && at_ms < self.timing.duration_ms
+        });
+        let draft =
+            |event: Event| Draft::map([vec![("at", millis(event.at_ms))], event.entries].concat());
+        Draft::List(self.events.into_iter().map(draft).collect())
+    }
+}
+
+/// Two or three groups. A peer that is in none still reaches them all.
+fn partition(dice: &mut Dice, roster: &Roster, peer: usize) -> Draft {
+    let other = (peer + 1 + dice.index(roster.len() - 1)) % roster.len();
+    let mut groups = [vec![], vec![], vec![], vec![]];
+    for index in 0..roster.len() {
+        let group = [peer, other].iter().position(|&it| it == index);
+        let group = group.unwrap_or_else(|| dice.weighted(&[(8, 0), (8, 1), (2, 2), (1, 3)]));
+        groups[group].push(roster.name(index));
+    }
+    Draft::List(groups.into_iter().take(3).filter(|it| !it.is_empty()).map(Draft::List).collect())
+}

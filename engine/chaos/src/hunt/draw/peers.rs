@@ -1,0 +1,153 @@
+//! Who takes part, and with what settings.
+
+use std::ops::RangeInclusive;
+
+use lagstorm_scenario::draft::{Draft, Unit};
+use lagstorm_scenario::{ChecksumKind, InputStyle, OnDesync, PredictorKind, Role};
+
+use super::Timing;
+use super::dice::{Dice, Entries, millis};
+use crate::hunt::Ingredient;
+
+/// Weights, and numbers of players. Most bugs need few, and a run costs the square of its peers.
+const PLAYERS: &[(u64, usize)] =
+    &[(8, 1), (110, 2), (150, 3), (85, 4), (28, 5), (12, 6), (6, 8), (1, 12)];
+
+pub(super) struct Member {
+    name: String,
+    pub(super) role: Role,
+    players: usize,
+    is_open: bool,
+    pub(super) start_ms: u64,
+}
+
+impl Member {
+    fn new(name: String, role: Role, players: usize) -> Self {
+        Self { name, role, players, is_open: false, start_ms: 0 }
+    }
+
+    pub(super) fn is_founder(&self) -> bool {
+        self.role != Role::Spectator && !self.is_open
+    }
+}
+
+pub(super) struct Roster(pub(super) Vec<Member>);
+
+impl Roster {
+    pub(super) fn draw(dice: &mut Dice, players: RangeInclusive<usize>, timing: Timing) -> Self {
+        let mut unseated = dice.weighted(PLAYERS).clamp(*players.start(), *players.end());
+        let has_host = dice.uses(Ingredient::Host, 50);
+        let spectators =
+            if dice.is_on(Ingredient::Spectator) { dice.pick(&[0, 1, 1, 2]) } else { 0 };
+        let mut members: Vec<Member> = Vec::new();
+        let needs_company = !has_host && spectators == 0;
+        if needs_company {
+            unseated = unseated.max(2).min(*players.end());
+        }
+        while unseated > 0 {
+            let most = unseated - usize::from(needs_company && members.is_empty() && unseated > 1);
+            let seated =
+                if dice.uses(Ingredient::LocalPlayers, 20) { dice.pick(&[2, 2, 3]) } else { 1 };
+            let member =
+                Member::new(format!("p{}", members.len() + 1), Role::Player, seated.min(most));
+            unseated -= member.players;
+            members.push(Member { is_open: dice.uses(Ingredient::Newcomer, 25), ..member });
+        }
+        let founder = dice.index(members.len());
+        members[founder].is_open = false;
+        if has_host {
+            let place = dice.index(members.len() + 1);
+            members.insert(place, Member::new("host".to_owned(), Role::Host, 0));
+        }
+        // A game for one player still needs a second peer.
+        for number in 1..=spectators.max(2_usize.saturating_sub(members.len())) {
+            members.push(Member::new(format!("s{number}"), Role::Spectator, 0));
+        }
+        for member in &mut members {
+            member.start_ms = match member.is_founder() {
+                true if dice.uses(Ingredient::LateStart, 40) => dice.about(&[50, 400, 1500, 2500]),
+                false if dice.chance(70) => {
+                    dice.within(timing.opening_ms..=timing.duration_ms - 1000)
+                }
+                _ => 0,
+            };
+        }
+        Self(members)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn name(&self, index: usize) -> Draft {
+        Draft::Peer(self.0[index].name.clone())
+    }
+
+    /// The scenario's `peers`.
+    pub(super) fn draft(&self, dice: &mut Dice) -> Draft {
+        let peer = |(index, member): (usize, &Member)| {
+            let mut entries = vec![
+                ("name", self.name(index)),
+                ("role", Draft::named(member.role)),
+                ("start", millis(member.start_ms)),
+            ];
+            if member.role == Role::Player {
+                entries.push(("players", Draft::Count(member.players as u64)));
+                entries.push(("open", Draft::Flag(member.is_open)));
+                entries
+                    .extend(dice.chance(15).then(|| ("inputs", dice.pick_named::<InputStyle>())));
+            }
+            if dice.uses(Ingredient::ClockDrift, 40) {
+                let ppm = dice.about(&[200, 5000, 50_000]) as f64 * dice.pick(&[-1.0, 1.0]);
+                entries.push(("clock_drift", Draft::Number(ppm, Unit::Ppm)));
+            }
+            if dice.uses(Ingredient::UnevenSettings, 50) {
+                let timeout = ("disconnect_timeout", millis(timeout_ms(dice)));
+                let mut own = own_settings(dice);
+                own.push(timeout);
+                own.retain(|_| dice.chance(40));
+                entries.push(("session", Draft::map(own)));
+            }
+            Draft::map(entries)
+        };
+        Draft::List(self.0.iter().enumerate().map(peer).collect())
+    }
+}
+
+pub(super) fn timeout_ms(dice: &mut Dice) -> u64 {
+    dice.pick(&[300, 500, 700, 1000, 1000, 1000, 1500, 2000, 2000, 5000])
+}
+
+pub(super) fn input_delay(dice: &mut Dice) -> Draft {
+    match dice.uses(Ingredient::AutoDelay, 40) {
+        true => Draft::Text("auto".to_owned()),
+        false => {
+            Draft::Count(dice.weighted(&[(6, 0), (3, 1), (8, 2), (3, 3), (3, 6), (2, 12), (1, 40)]))
+        }
+    }
+}
+
+/// Those that peers need not agree on.
+fn own_settings(dice: &mut Dice) -> Entries {
+    let windows = [(3, 0), (2, 1), (2, 2), (4, 4), (16, 8), (5, 12), (4, 20), (1, 60), (1, 120)];
+    vec![
+        ("input_delay", input_delay(dice)),
+        ("max_prediction", Draft::Count(dice.weighted(&windows))),
+        ("predictor", dice.pick_named::<PredictorKind>()),
+        ("spectator_delay", Draft::Count(dice.pick(&[0, 1, 6, 6, 6, 30, 200]))),
+    ]
+}
+
+/// The scenario's `session`.
+pub(super) fn session(dice: &mut Dice, timeout_ms: u64) -> Draft {
+    let mut entries = own_settings(dice);
+    entries.push(("disconnect_timeout", millis(timeout_ms)));
+    entries.extend(dice.chance(10).then(|| ("checksum", Draft::named(ChecksumKind::Sha256))));
+    if dice.uses(Ingredient::Resync, 90) {
+        entries.push(("on_desync", Draft::named(OnDesync::Resync)));
+    }
+    if dice.uses(Ingredient::SparseSaving, 40) {
+        entries.push(("save_interval", Draft::Count(dice.pick(&[2, 3, 5, 8, 16, 60]))));
+    }
+    Draft::map(entries)
+}

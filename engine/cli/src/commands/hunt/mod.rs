@@ -1,0 +1,104 @@
+//! `lagstorm hunt`.
+
+mod progress;
+
+use std::path::Path;
+use std::time::Duration;
+
+use lagstorm_chaos::hunt::{Hunt, HuntReport, Ledger, Quarry};
+use lagstorm_chaos::{Catalog, Shard};
+use lagstorm_report::{hunt_results, printable, speed, summary};
+use lagstorm_scenario::Named;
+use progress::Progress;
+
+use super::{Refusal, Verdict, command_to_run};
+use crate::findings;
+use crate::hunt_args::{HuntArgs, MAX_HUNTED_SEEDS};
+use crate::out_dir::{OutDir, REPORT};
+use crate::shards::{Stamp, Stamped, Terms};
+use crate::terminal::Terminal;
+
+/// How a hunt, or all the shards of one, went.
+pub(super) struct Outcome {
+    pub(super) seed: u64,
+    pub(super) ledger: Ledger,
+    pub(super) interrupted: bool,
+}
+
+pub(crate) fn hunt(
+    catalog: &Catalog,
+    args: &HuntArgs,
+    out: &Path,
+    terminal: Terminal,
+) -> Result<Verdict, Refusal> {
+    let (game, options) = args.game.resolve(catalog.games()).map_err(Refusal::Other)?;
+    let quarry = Quarry {
+        mode: args.mode,
+        game: game.name().to_owned(),
+        game_options: options.iter().map(|(key, value)| (key.into(), value.into())).collect(),
+        without: args.without.iter().copied().collect(),
+    };
+    let hunt = Hunt::new(catalog, &quarry).map_err(Refusal::Other)?;
+    let out_dir = OutDir::open(out)?;
+    let shard = args.campaign.shard.unwrap_or(Shard::WHOLE);
+    let seeds = (args.seed, args.seeds.unwrap_or(MAX_HUNTED_SEEDS));
+
+    let progress =
+        Progress::start(args.seeds.map(|seeds| shard.share_of(seeds)), args.time, terminal)?;
+    let game = printable(game.name());
+    terminal
+        .warn(&format!("Hunting {game} from seed {}. Ctrl-C ends it with a report.\n", args.seed));
+    let ledger = hunt.run(seeds, shard, args.campaign.jobs(), &progress)?;
+    let (elapsed, interrupted) = progress.finish();
+
+    let effort = speed(Duration::from_secs(ledger.simulated_seconds), elapsed);
+    let stamp =
+        |part| Stamp { part, terms: terms(catalog, &quarry, args), content: ledger.clone() };
+    let stamp = args.campaign.shard.map(stamp);
+    let outcome = Outcome { seed: args.seed, ledger, interrupted };
+    publish(catalog, &hunt, outcome, stamp, &effort, &out_dir, terminal)
+}
+
+fn terms(catalog: &Catalog, quarry: &Quarry, args: &HuntArgs) -> Terms {
+    let without: Vec<&str> = quarry.without.iter().map(|ingredient| ingredient.name()).collect();
+    let terms = Terms::new("hunt", catalog, [&*quarry.game].into_iter())
+        .with("--mode", quarry.mode.name())
+        .with("--game", &quarry.game)
+        .with("--seed", args.seed)
+        .with("--without", format!("[{}]", without.join(", ")));
+    let terms = match args.time {
+        Some(time) => terms.with("--for", format!("{time:?}")),
+        None => terms.with("--seeds", args.seeds.unwrap_or_default()),
+    };
+    let with_option =
+        |terms: Terms, (key, value)| terms.with(&format!("--game-option {key}"), value);
+    quarry.game_options.iter().fold(terms, with_option)
+}
+
+/// Writes each finding's files and the report, and shows them.
+pub(super) fn publish(
+    catalog: &Catalog,
+    hunt: &Hunt,
+    Outcome { seed, ledger, interrupted }: Outcome,
+    shard: Option<Stamp<Ledger>>,
+    effort: &str,
+    out_dir: &OutDir,
+    terminal: Terminal,
+) -> Result<Verdict, Refusal> {
+    let Quarry { game, game_options, .. } = hunt.quarry();
+    let words: Vec<&str> =
+        [game].into_iter().chain(game_options.values()).map(String::as_str).collect();
+    let write = |finding: lagstorm_chaos::hunt::Finding| {
+        let stem = format!("{}-{}", words.join("-"), finding.symptom.kind.replace(['.', '_'], "-"));
+        findings::write(out_dir, catalog, &stem, &hunt.draw(finding.seed), finding)
+    };
+    let (failures, scenarios): (Vec<_>, Vec<_>) =
+        ledger.findings().into_iter().map(write).collect::<Result<_, _>>()?;
+    let report = HuntReport::new(hunt, seed, &ledger, failures, interrupted);
+    let document = Stamped { report: &report, shard };
+    let report_path = out_dir.write_json(REPORT, &document)?;
+    terminal.document(&document)?;
+    terminal.say(&hunt_results(&report, &scenarios, out_dir.root(), command_to_run))?;
+    terminal.say(&summary(effort, &report_path, report.runs, report.failed_runs))?;
+    Ok(Verdict::of(report.passed))
+}

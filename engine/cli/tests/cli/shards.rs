@@ -1,0 +1,99 @@
+//! `--shard` and `merge`.
+
+use crate::sandbox::*;
+
+const SCENARIOS: &[(&str, &str)] = &[
+    ("s/a.yaml", "{duration: 2s, seeds: 4, network: {ping: 133ms, jitter: 31ms, loss: 3%}}"),
+    ("s/b.yaml", "{duration: 2s, game_options: {bug: local-clock}, seeds: 2}"),
+    ("s/c.yaml", "{duration: 2s, peers: 3, events: [{at: 1s, leave: p3}]}"),
+];
+
+fn contents(sandbox: &Sandbox, folder: &str) -> Vec<(String, String)> {
+    let own = |file: &String| Some((file.strip_prefix(folder)?.to_owned(), sandbox.read(file)));
+    sandbox.files().iter().filter_map(own).collect()
+}
+
+fn assert_merges_to_the_whole(command: &str, shards: usize) {
+    let sandbox = Sandbox::with(SCENARIOS);
+    let whole = sandbox.lagstorm(&format!("{command} --json --out whole"));
+    let mut folders = String::new();
+    for number in (1..=shards).rev() {
+        sandbox
+            .lagstorm(&format!("{command} --jobs 1 --shard {number}/{shards} --out part-{number}"));
+        folders += &format!(" part-{number}");
+    }
+    let merged = sandbox.lagstorm(&format!("merge{folders} --json --out merged"));
+    assert_eq!((merged.status, whole.status), (1, 1), "{}", merged.stderr);
+    assert_eq!(merged.stdout, whole.stdout);
+    let files = contents(&sandbox, "whole/");
+    assert!(files.iter().any(|(name, _)| name.contains("desync-")));
+    assert_eq!(contents(&sandbox, "merged/"), files);
+}
+
+#[test]
+fn merged_runs_are_the_unsharded_ones_byte_for_byte() {
+    assert_merges_to_the_whole("run s", 3);
+}
+
+#[test]
+fn there_may_be_more_shards_than_runs() {
+    assert_merges_to_the_whole("run s --seeds 1 --keep all", 5);
+}
+
+#[test]
+fn a_merged_hunt_is_the_unsharded_one_byte_for_byte() {
+    assert_merges_to_the_whole("hunt --seeds 14 --seed 3 --game-option bug=shallow-save", 3);
+}
+
+#[test]
+fn shards_that_do_not_make_one_whole_are_refused() {
+    let sandbox = Sandbox::with(SCENARIOS);
+    for (folder, command) in [
+        ("one", "run s --shard 1/2"),
+        ("again", "run s --shard 1/2"),
+        ("two", "run s --shard 2/2"),
+        ("robbed", "run s --shard 2/2"),
+        ("third", "run s --shard 2/3"),
+        ("seeded", "run s --shard 2/2 --seed 7"),
+        ("fewer", "run s/a.yaml --shard 2/2"),
+        ("whole", "run s"),
+        ("hunt", "hunt --seeds 2 --shard 2/2"),
+        ("longer", "hunt --seeds 3 --shard 1/2"),
+    ] {
+        sandbox.lagstorm(&format!("{command} --out {folder}"));
+    }
+    std::fs::remove_file(sandbox.path("robbed/runs/b-seed-1/scenario.yaml")).unwrap();
+    let two = sandbox.read("two/report.json");
+    for (folder, report) in [
+        ("cut", two[..two.len() / 2].to_owned()),
+        ("newer", two.replacen("\"format\": 1", "\"format\": 2", 1)),
+        ("astray", two.replace("runs/b-seed-1/scenario", "../runs/b-seed-1/scenario")),
+        ("swapped", sandbox.read("one/report.json").replace("\"1/2\"", "\"2/2\"")),
+    ] {
+        sandbox.write(&format!("{folder}/report.json"), report.as_bytes());
+    }
+    let before = sandbox.files();
+    for (folders, cause) in [
+        ("one", "shard 2/2 is missing"),
+        ("third", "2 shards are missing: 1/3, 3/3"),
+        ("one two again", "shard 1/2 is given twice: here, and in one"),
+        ("one third", "it is shard 2/3, but one is shard 1/2"),
+        ("one seeded", "--seed is 7, but not given in one"),
+        ("one fewer", "the hash of the scenarios is "),
+        ("one hunt", "the command is hunt, but run in one"),
+        ("hunt longer", "--seeds is 3, but 2 in hunt"),
+        ("one whole", "it was not made with --shard"),
+        ("one nowhere", "cannot read it"),
+        ("one cut", "this is not a valid report"),
+        ("one newer", "this report has format 2"),
+        ("one astray", "is not in a run's folder"),
+        ("one swapped", "it has 4 runs, not 3"),
+        ("one robbed", "the shard's report names it, but it is not there"),
+        ("one two --out ./two", "--out is one of the shards"),
+    ] {
+        let Output { status, stderr, .. } = sandbox.lagstorm(&format!("merge {folders}"));
+        assert!(status == 2 && stderr.contains(cause), "{folders}: {stderr}");
+    }
+    assert_eq!(sandbox.files(), before);
+    assert_eq!(sandbox.lagstorm("merge one/report.json two").status, 1);
+}
