@@ -138,8 +138,10 @@ impl<A: Clone + PartialEq> Door<A> {
             match link.handle_packet(now, packet) {
                 Err(Rejection::Unauthentic) if claimed.is_none() && self.handshake.is_some() => {}
                 // The other end may have lost or never had this link, and be calling afresh.
+                // A mere repeat is no call: two nonces here would pair with its one, and deadlock.
                 Err(Rejection::Replayed)
                     if claimed.is_some()
+                        && !link.knows_nonce_of(packet)
                         && (!link.is_mutual()
                             || now.since(link.last_heard_at()) >= DOUBT_AFTER) => {}
                 Err(rejection) => return Err(rejection),

@@ -132,6 +132,12 @@ impl Connection {
         self.remote.as_ref().map(|remote| remote.incarnation)
     }
 
+    /// Whether a hello belongs to the handshake that this connection has had, or is having.
+    pub fn knows_nonce_of(&self, packet: &Packet) -> bool {
+        let Head::Hello(hello) = &packet.head else { return false };
+        self.remote.as_ref().is_some_and(|remote| remote.nonce == hello.nonce)
+    }
+
     #[inline]
     pub fn state(&self) -> &State {
         &self.state
@@ -181,7 +187,7 @@ impl Connection {
         if !tagger.verifies(hello.sequence, packet.datagram) {
             return Err(Rejection::Unauthentic);
         }
-        let is_known = self.remote.as_ref().is_some_and(|remote| remote.nonce == hello.nonce);
+        let is_known = self.knows_nonce_of(packet);
         if hello.nonce == self.nonce || (self.state != State::Connecting && !is_known) {
             return Err(Rejection::Replayed);
         }
