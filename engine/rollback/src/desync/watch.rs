@@ -92,7 +92,8 @@ pub(crate) struct Watch<I> {
     progress: (Time, usize),
     /// The newest saved frame that its newest digest covers.
     reached: u64,
-    /// Whether the newest comparison failed.
+    /// The frame of the newest comparison, and whether that failed.
+    compared: u64,
     differs: bool,
     desyncs: u32,
 }
@@ -105,6 +106,7 @@ impl<I: Input> Watch<I> {
             waiting: None,
             progress: (Time::ZERO, 0),
             reached: 0,
+            compared: 0,
             differs: false,
             desyncs: 0,
         }
@@ -173,6 +175,10 @@ impl<I: Input> Watch<I> {
     }
 
     fn compare(&mut self, digest: Digest, case: &mut Case<I>) {
+        // One that mail or a shorter route has overtaken would bring back how things stood before.
+        if digest.frame < self.compared {
+            return;
+        }
         self.reached = case.saved_by(digest.frame);
         let Some(ours) = case.history.get(digest.frame) else {
             if digest.frame >= case.history.end() {
@@ -180,6 +186,7 @@ impl<I: Input> Watch<I> {
             }
             return;
         };
+        self.compared = digest.frame;
         self.differs = !case.format.matches(ours.running, digest.running);
         if !self.differs && matches!(self.stage, Stage::Done) && self.desyncs < MAX_DESYNCS {
             self.stage = Stage::Comparing;
@@ -197,7 +204,8 @@ impl<I: Input> Watch<I> {
         case.send(Evidence::Checksums { first, sums: sums.collect() });
         case.events.push_back(Event::Desync { peer: case.peer });
         let excerpt = case.history.excerpt(first, MAX_EXCERPT_BYTES);
-        self.stage = Stage::Locating { frame, excerpt };
+        (self.stage, self.compared) =
+            (Stage::Locating { frame, excerpt }, self.compared.max(frame));
         (self.progress, self.differs, self.desyncs) = ((case.now, 0), true, self.desyncs + 1);
     }
 

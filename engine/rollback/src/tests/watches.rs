@@ -167,15 +167,27 @@ fn patience_runs_out_a_minute_after_the_evidence_last_moved() {
 #[test]
 fn a_desync_is_raised_again_only_after_healing_and_at_most_16_times() {
     let ([mut us, them], mut raised) = (parting_at_13(1), 0);
+    let [healed, _] = parting_at_13(1);
     for _ in 0..20 {
-        us.hear(&them, 18);
+        us.hear(&them, 19);
         us.take(Evidence::Nothing);
         us.hear(&them, 19);
         assert_eq!(us.watch.needs_from(), 19);
         raised += us.events.drain(..).filter(|event| matches!(event, Event::Desync { .. })).count();
         us.watch.forget();
         assert!(!us.watch.differs());
-        us.hear(&them, 5);
+        us.hear(&healed, 19);
     }
     assert_eq!(raised, 16);
+}
+
+#[test]
+fn a_digest_from_before_a_desync_does_not_heal_it() {
+    let [mut us, them] = parting_at_13(1);
+    us.hear(&them, 18);
+    us.take(Evidence::Nothing);
+    us.events.clear();
+    us.hear(&them, 5);
+    us.hear(&them, 19);
+    assert!(us.watch.differs() && us.events.is_empty());
 }
