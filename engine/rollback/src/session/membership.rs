@@ -78,8 +78,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if self.view.roll.present.has(candidate.seat) {
             return;
         }
-        let seats = self.view.roll.present.iter().map(|seat| self.held_of(seat));
-        let newest = seats.fold(self.timeline.current().max(self.view.roll.last_cut), u64::max);
+        // A host promises for its players, who may confirm all that it has vouched for.
+        let vouched = if self.is_host() { self.vouch().known } else { 0 };
+        // A joiner is told only of the joins that are decided after its own, so none may begin later.
+        let first_frames = self.view.roll.tenures.iter().map(|tenure| tenure.first_frame - 1);
+        let newest = [self.timeline.current(), self.view.roll.last_cut, vouched];
+        let newest = newest.into_iter().chain(first_frames).fold(0, u64::max);
         let seats = self.neighbours().with(candidate.seat).iter();
         let round_trip = seats.map(|seat| self.round_trip(seat)).max().unwrap_or_default();
         let notice = self.settings.frames_in(JOIN_NOTICE + round_trip * 3);

@@ -92,7 +92,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
     }
 
-    fn vouch(&self) -> Vouch {
+    pub(super) fn vouch(&self) -> Vouch {
         let players = self.view.roll.present.without(self.layout.local);
         Vouch {
             known: players.iter().map(|seat| self.held_of(seat)).min().unwrap_or(0),

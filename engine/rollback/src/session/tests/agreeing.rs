@@ -154,11 +154,11 @@ fn a_promise_is_400_ms_and_three_round_trips_ahead_and_its_frame_is_not_confirme
     let mut table = Table::new("PPO", |_, builder| builder.max_prediction(120));
     table.delay = 5;
     let mut table = table.after(200);
-    let newest_input = table.peer(0).current_frame().get() + 2;
+    let current = table.peer(0).current_frame().get();
     table.peer(0).back(Candidate { seat: 1, incarnation: 7 });
     assert_eq!(table.peer(0).agreement.promise(), None, "that seat is taken");
     table.peer(0).back(Candidate { seat: 2, incarnation: 7 });
-    let first_frame = newest_input + 40 + 3 * 10 + 4;
+    let first_frame = current + 40 + 3 * 10 + 4;
     table.run_losing(100, |sent| sent.from == 0);
     assert_eq!(table.peer(0).confirmed_frame().get(), first_frame - 1);
 }
