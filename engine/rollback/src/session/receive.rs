@@ -27,7 +27,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             return Ok(());
         }
         let packet = Packet::parse(datagram).ok_or(Rejection::Malformed)?;
-        let slot = self.slot_for(from, &packet).ok_or(Rejection::Foreign)?;
+        // A misdirected hello must not link two players that meet only through their host.
+        let may_link =
+            |&slot: &usize| self.layout.is_spectator(slot) || self.layout.neighbours().has(slot);
+        let slot = self.slot_for(from, &packet).filter(may_link).ok_or(Rejection::Foreign)?;
         if packet.claims_to_be_playing() && self.is_rival(slot, packet.claimed_incarnation()) {
             return Err(Rejection::Foreign);
         }
