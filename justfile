@@ -9,6 +9,24 @@ nat:
     cargo test --locked --test cli --no-run
     engine/cli/tests/nat.sh cargo test --frozen --test cli -- --ignored nat::
 
+# Fuzz one target, or each in turn. It needs a C++ compiler, and uses the address sanitizer if the toolchain is nightly.
+fuzz TARGET="all" SECONDS="60":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    cargo fuzz --version > /dev/null 2>&1 || cargo install --debug --locked cargo-fuzz
+    sanitizer=$(rustc --version | grep -q nightly && echo address || echo none)
+    targets={{ quote(TARGET) }}
+    [ "$targets" != all ] || targets=$(cargo fuzz list)
+    for target in $targets; do
+        [ -f "fuzz/targets/$target.rs" ] || { echo "no target is called $target; there are:" $(cargo fuzz list) >&2; exit 2; }
+        inputs=("fuzz/corpus/$target" "fuzz/seeds/$target")
+        mkdir -p "${inputs[@]}"
+        flags=(-max_total_time={{ quote(SECONDS) }} -max_len=4096 -timeout=10 -entropic_scale_per_exec_time=1 -print_final_stats=1)
+        [ "$target" != scenario ] || { inputs+=(scenarios); flags+=(-dict=fuzz/scenario.dict); }
+        CARGO_PROFILE_RELEASE_LTO=off cargo fuzz run --sanitizer "$sanitizer" --features libfuzzer --codegen-units 16 \
+            "$target" "${inputs[@]}" -- "${flags[@]}"
+    done
+
 # Run the tests.
 test:
     cargo test --locked
@@ -16,7 +34,7 @@ test:
 # Check formatting, lints and documentation.
 lint:
     cargo fmt --check
-    cargo clippy --locked --all-targets -- --deny warnings
+    cargo clippy --locked --all-targets --features lagstorm-fuzz/binaries -- --deny warnings
     cargo clippy --locked --package lagstorm-net --no-default-features -- --deny warnings
     RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --lib
 

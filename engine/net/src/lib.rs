@@ -60,6 +60,8 @@ pub use lobby::LobbyServer;
 pub use lobby::{LOBBY_PORT, Lobby, LobbyLimits, LobbyStats};
 pub use room::{JoinError, LAN_PORT, Path, Room, RoomBuilder, lan_ports};
 pub use roster::Roster;
+#[doc(hidden)]
+pub use wire::forge;
 
 /// 128 bits from the operating system's random source, for a session, room or lobby.
 ///

@@ -7,6 +7,7 @@ use lagstorm_core::{MAX_DATAGRAM_BYTES, canonical};
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher24;
 
+use crate::RoomCode;
 use crate::seats::{Claim, Refusal};
 
 /// No session's datagram starts with this.
@@ -193,5 +194,21 @@ impl SignedRequest {
         let signature = Signature::from_components(self.signature[0], self.signature[1]);
         let key = VerifyingKey::from_bytes(&self.body.room);
         key.is_ok_and(|key| key.verify_strict(&bytes, &signature).is_ok())
+    }
+}
+
+/// Signs or tags an altered datagram again, as a member who lies would. It is for fuzzing.
+pub fn forge(datagram: &[u8], code: &RoomCode) -> Vec<u8> {
+    match Datagram::parse(datagram) {
+        Datagram::Message(Message::Join { request, token, revision }, _) => {
+            let key = code.signing_key();
+            let body = Request { room: key.verifying_key().to_bytes(), ..request.body };
+            Message::Join { request: body.sign(&key), token, revision }.to_bytes()
+        }
+        Datagram::Message(
+            tagged @ (Message::Ping(_) | Message::Pong(_) | Message::Beacon(_)),
+            _,
+        ) => tagged.to_tagged_bytes(&code.tagger()),
+        _ => datagram.to_vec(),
     }
 }

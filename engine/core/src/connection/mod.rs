@@ -4,6 +4,7 @@
 //! is either established or refused. Data packets are tagged under keys that cover both ids and
 //! both nonces, so none is valid on another link, in the other direction or in a later match.
 
+mod forger;
 mod key;
 mod packet;
 mod reliable;
@@ -16,6 +17,7 @@ mod window;
 
 use std::time::Duration;
 
+pub use forger::{Draft, Forger};
 pub use key::Key;
 use key::{Purpose, Tagger};
 pub use packet::Packet;

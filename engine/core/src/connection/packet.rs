@@ -10,7 +10,7 @@ const HELLO_MAGIC: &[u8] = b"\xa0LGST";
 const DATA_MARK: u8 = 0xb0;
 const DATA_MARK_MASK: u8 = 0xf0;
 const LONG_SEQUENCE: u8 = 0x08;
-const CHANNEL_MASK: u8 = 0x07;
+pub(super) const CHANNEL_MASK: u8 = 0x07;
 
 /// The most that a data header and tag take.
 pub(super) const MAX_OVERHEAD_BYTES: usize = 14 + TAG_BYTES;

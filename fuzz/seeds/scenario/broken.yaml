@@ -1,0 +1,8 @@
+%YAML 1.2
+---
+name: >-
+  two
+  lines
+? [a]
+: !!str {b: 'c
+...

@@ -1,0 +1,7 @@
+//! The `files` target under libFuzzer.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    lagstorm_fuzz::files::TARGET.check(input);
+});
