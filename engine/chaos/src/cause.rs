@@ -73,10 +73,7 @@ impl Symptom {
 
     /// Whether `other` is this, or is what this becomes once it has spread to more fields.
     pub(crate) fn accounts_for(&self, other: &Self) -> bool {
-        match self.fields.is_empty() {
-            true => self.key() == other.key(),
-            false => self.fields.is_subset(&other.fields),
-        }
+        self.key() == other.key() || !self.fields.is_empty() && self.fields.is_subset(&other.fields)
     }
 
     /// Whether a smaller scenario still fails in this way. Fields and wording may change as it
