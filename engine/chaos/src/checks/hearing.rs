@@ -14,6 +14,7 @@ const LAPSE_FRAMES: u64 = 480;
 pub(crate) struct Stamp {
     /// Counts up from 1 in the order of sending.
     number: u64,
+    sender: usize,
     /// The last frame that the sender had an input for.
     inputs_through: u64,
     /// The sender was a member of a match. Until it is, the others get nothing from hearing it.
@@ -28,6 +29,17 @@ pub(super) struct Hearing {
     heard_at: Time,
     /// The reader's newest frame when a silence as long as its timeout last ended.
     lapsed_at_frame: Option<u64>,
+    /// How many datagrams all had sent when it first heard that peer, and when it first heard from
+    /// it an answer to one of its own.
+    first_heard_after: Option<u64>,
+    answered_after: Option<u64>,
+}
+
+/// When a peer's address last changed, by how many of these all peers had had.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Move {
+    lives: usize,
+    datagrams: u64,
 }
 
 impl Hearing {
@@ -46,7 +58,7 @@ impl Referee {
         let sender = &self.lives[life];
         let inputs_through = sender.frame_offset() + sender.delay.filled_through;
         let is_playing = sender.first_frame.is_some();
-        Stamp { number: self.datagrams_sent, inputs_through, is_playing }
+        Stamp { number: self.datagrams_sent, sender: life, inputs_through, is_playing }
     }
 
     /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
@@ -55,10 +67,18 @@ impl Referee {
             return;
         }
         let has_lapsed = self.is_timed_out(life, from);
+        let theirs = &self.lives[stamp.sender].hearing[self.lives[life].peer];
+        let [is_an_answer, is_past_handshake] = [theirs.first_heard_after, theirs.answered_after]
+            .map(|sent| sent.is_some_and(|sent| sent < stamp.number));
         let reader = &mut self.lives[life];
         let hearing = &mut reader.hearing[from];
         hearing.newest = stamp;
-        if stamp.is_playing || reader.first_frame.is_none() {
+        hearing.first_heard_after.get_or_insert(self.datagrams_sent);
+        if is_an_answer {
+            hearing.answered_after.get_or_insert(self.datagrams_sent);
+        }
+        // Until it has been answered, a sender can only be calling, and has no link to play over.
+        if is_past_handshake && (stamp.is_playing || reader.first_frame.is_none()) {
             hearing.heard_at = local_now;
         }
         if has_lapsed && reader.first_frame.is_some() {
@@ -116,11 +136,21 @@ impl Referee {
     }
 
     pub(crate) fn handle_rebind(&mut self, peer: usize) {
-        self.lives_at_last_move[peer] = self.lives.len();
+        self.last_moves[peer] = Move { lives: self.lives.len(), datagrams: self.datagrams_sent };
+    }
+
+    /// Whether each of two processes has moved, and not been heard since by the other. Neither can
+    /// then be found.
+    pub(super) fn have_lost_addresses(&self, a: usize, b: usize) -> bool {
+        [(a, b), (b, a)].into_iter().all(|(life, other)| {
+            let peer = self.lives[other].peer;
+            self.has_moved_since(peer, life)
+                && self.lives[life].hearing[peer].newest.number <= self.last_moves[peer].datagrams
+        })
     }
 
     /// Whether `peer` has left the address that `life` was started with.
     pub(super) fn has_moved_since(&self, peer: usize, life: usize) -> bool {
-        self.lives_at_last_move[peer] > life
+        self.last_moves[peer].lives > life
     }
 }

@@ -159,7 +159,10 @@ impl Referee {
     pub(super) fn anchor(&self, life: usize) -> Option<usize> {
         let member = match self.peer_of(life).is_member() {
             true => life,
-            false => self.latest_life(self.lives[life].source?)?,
+            false => {
+                let source = self.latest_life(self.lives[life].source?)?;
+                (!self.have_lost_addresses(life, source)).then_some(source)?
+            }
         };
         let is_in_a_match = self.lives[member].is_running() && self.has_begun(member);
         (is_in_a_match && self.lives[life].is_running() && self.has_begun(life)).then_some(member)

@@ -27,6 +27,7 @@ use std::ops::Range;
 pub(crate) use adoption::Adoption;
 use agreement::Agreement;
 use desyncs::Evidence;
+use hearing::Move;
 pub(crate) use hearing::Stamp;
 use lagstorm_core::{Checksum, Time};
 use lagstorm_scenario::{Action, OnDesync, Peer, Role, Scenario, Situation};
@@ -70,9 +71,9 @@ pub(crate) struct Referee {
     first_players: Vec<usize>,
     frames_kept: u64,
     pub(crate) lives: Vec<Life>,
-    /// For each peer: its lives, and how many all peers had had when its address last changed.
+    /// These two have an entry for each peer.
     lives_of: Vec<Vec<usize>>,
-    lives_at_last_move: Vec<usize>,
+    last_moves: Vec<Move>,
     datagrams_sent: u64,
     agreement: Agreement,
     evidence: BTreeMap<u64, Evidence>,
@@ -115,7 +116,7 @@ impl Referee {
             first_players: (0..=peers.len()).map(players_before).collect(),
             frames_kept: frames_kept(scenario),
             lives_of: vec![Vec::new(); peers.len()],
-            lives_at_last_move: vec![0; peers.len()],
+            last_moves: vec![Move::default(); peers.len()],
             marks: marks.iter().map(|name| (name.clone(), false)).collect(),
             ..Self::default()
         }
