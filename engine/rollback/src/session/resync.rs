@@ -29,8 +29,8 @@ enum Standing {
     Agreed,
     Undecided,
     Winning,
-    /// This member has the winning state.
-    Losing(usize),
+    /// These members have the winning state.
+    Losing(Seats),
 }
 
 #[derive(Default)]
@@ -100,7 +100,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             None => Standing::Agreed,
             Some(_) if self.is_host() => Standing::Winning,
             Some(seat) if self.is_spectator() || self.layout.host.is_some() => {
-                Standing::Losing(seat)
+                Standing::Losing(Seats::only(seat))
             }
             Some(_) => self.count_ballots().unwrap_or(Standing::Undecided),
         }
@@ -126,10 +126,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             // That checkpoint came before the desync.
             return None;
         }
+        Some(if winners.has(local) { Standing::Winning } else { Standing::Losing(winners) })
+    }
+
+    fn nearest(&self, seats: Seats) -> Option<usize> {
         let unheard = self.outgoing.status.wanted();
-        let nearest =
-            winners.iter().min_by_key(|&seat| (unheard.has(seat), self.round_trip(seat)))?;
-        Some(if winners.has(local) { Standing::Winning } else { Standing::Losing(nearest) })
+        seats.iter().min_by_key(|&seat| (unheard.has(seat), self.round_trip(seat)))
     }
 
     pub(super) fn update_resync(&mut self) {
@@ -138,9 +140,14 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         self.resync.standing = self.standing();
         self.resync.has_refused &= self.resync.standing != Standing::Agreed;
-        let (judges, confirmed) = (self.judges(), self.timeline.confirmed());
+        // A donor that has since lost too gives nothing, and may be waiting for this peer in turn.
+        let donors = match self.resync.standing {
+            Standing::Losing(winners) => winners,
+            _ => self.judges(),
+        };
+        let confirmed = self.timeline.confirmed();
         let is_useful = |fetch: &Fetch| {
-            judges.has(fetch.donor) && confirmed - fetch.not_before < MAX_WAIT_FRAMES
+            donors.has(fetch.donor) && confirmed - fetch.not_before < MAX_WAIT_FRAMES
         };
         if !self.resync.is_in_doubt() || !self.resync.fetch.iter().all(is_useful) {
             self.resync.fetch = None;
@@ -151,7 +158,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         } else if self.resync.fetch.is_some() {
             self.repeat_request();
             self.offer_resync();
-        } else if let Standing::Losing(donor) = self.resync.standing {
+        } else if let Standing::Losing(winners) = self.resync.standing
+            && let Some(donor) = self.nearest(winners)
+        {
             self.resync.requests += 1;
             let (request, not_before) = (self.resync.requests, confirmed);
             self.remotes[donor].mail.send_parcel(&Parcel::WantState { request, not_before });
