@@ -15,6 +15,9 @@ use crate::{DropCause, Event};
 /// A joiner's first frame is this long and a few round trips away, so that nobody waits for it.
 const JOIN_NOTICE: Duration = Duration::from_millis(400);
 
+/// A round trip that was measured in bad weather must not keep a joiner out for long after.
+const MAX_JOIN_NOTICE: Duration = Duration::from_secs(2);
+
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     pub(super) fn update_membership(&mut self, now: Time) {
         self.adopt_decision(now);
@@ -86,7 +89,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let newest = newest.into_iter().chain(first_frames).fold(0, u64::max);
         let seats = self.neighbours().with(candidate.seat).iter();
         let round_trip = seats.map(|seat| self.round_trip(seat)).max().unwrap_or_default();
-        let notice = self.settings.frames_in(JOIN_NOTICE + round_trip * 3);
+        let notice = self.settings.frames_in(MAX_JOIN_NOTICE.min(JOIN_NOTICE + round_trip * 3));
         self.agreement.back(candidate, newest + notice + 4);
     }
 
