@@ -61,7 +61,9 @@ impl Eavesdropper {
         datagram.from_address = junk.from_address.map_or(datagram.from_address, |n| (n % 8).into());
         let outcome = stage.deliver(&datagram)?;
         let is_copy = self.0.all().any(|genuine| genuine.bytes == datagram.bytes);
-        assert!(is_copy || outcome != "taken", "a datagram that no peer sent was taken");
+        // A replay is known as one only once its tag has been found good.
+        let is_believed = matches!(outcome, "taken" | "replayed");
+        assert!(is_copy || !is_believed, "a datagram that no peer sent was {outcome}");
         Some(format!("{} and {outcome}", if is_copy { "copied" } else { "altered" }))
     }
 }

@@ -1,4 +1,4 @@
-//! Any bytes as a scenario file. It must be read, or refused at a place that can be shown.
+//! Any bytes as a scenario file. It must be read and written back, or refused at a place that can be shown.
 
 use lagstorm_scenario::{GameInfo, Scenario};
 
@@ -20,6 +20,9 @@ fn run(input: &[u8]) -> Reached {
     let marks = match Scenario::parse("fuzz.yaml".as_ref(), input, &games) {
         Ok(scenario) => {
             serde_json::to_string(&scenario).unwrap();
+            let (yaml, file) = (scenario.to_yaml(), "written.yaml".as_ref());
+            let again = Scenario::parse(file, yaml.as_bytes(), &games).map(|it| it.to_yaml());
+            assert_eq!(again.as_ref(), Ok(&yaml), "it does not read back as it was written");
             let last = scenario.peers.len() - 1;
             for (from, to) in [(0, last), (last, 0), (last / 2, last)] {
                 scenario.conditions(from, to);
