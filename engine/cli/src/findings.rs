@@ -18,7 +18,7 @@ pub(crate) fn write(
     catalog: &Catalog,
     stem: &str,
     original: &Scenario,
-    Finding { runs, seed, symptom, shrunk }: Finding,
+    Finding { runs, seed, seeds, symptom, shrunk }: Finding,
 ) -> Result<(Failure, String), Refusal> {
     let name = format!("{}-{seed}", Slugs::default().claim(stem));
     let [path, original_path] =
@@ -38,6 +38,7 @@ pub(crate) fn write(
         seed,
         symptom,
         runs,
+        seeds: seeds.into_iter().collect(),
         repeatable,
         scenario: path,
         size: Size::of(&scenario),

@@ -2,7 +2,7 @@
 //! shards change the result.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lagstorm_scenario::Scenario;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::RunReport;
 use crate::cause::Symptom;
 use crate::shrink::Shrunk;
+
+const MAX_LISTED_SEEDS: usize = 20;
 
 /// The totals of some runs, and their failures by cause.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +35,8 @@ pub struct Finding {
     pub runs: u64,
     /// The one that stands for them.
     pub seed: u64,
+    /// The lowest few of them all.
+    pub seeds: BTreeSet<u64>,
     /// How it failed.
     pub symptom: Symptom,
     /// What it shrank to, once it has.
@@ -42,7 +46,13 @@ pub struct Finding {
 impl Finding {
     /// `None` if the run passed.
     pub fn of_run(run: &RunReport) -> Option<Self> {
-        Some(Self { runs: 1, seed: run.seed, symptom: Symptom::of(run)?, shrunk: None })
+        Some(Self {
+            runs: 1,
+            seed: run.seed,
+            seeds: [run.seed].into(),
+            symptom: Symptom::of(run)?,
+            shrunk: None,
+        })
     }
 
     fn final_symptom(&self) -> &Symptom {
@@ -57,11 +67,12 @@ impl Finding {
     /// The one of least `cost` stands for both, but a desync comes first, as it has a dump.
     fn absorb(&mut self, other: Self, cost: fn(&Self) -> usize) {
         let runs = self.runs.saturating_add(other.runs);
+        let seeds = self.seeds.union(&other.seeds).take(MAX_LISTED_SEEDS).copied().collect();
         let rank = |it: &Self| (it.symptom.kind != "desync", cost(it), it.seed);
         if rank(&other) < rank(self) {
             *self = other;
         }
-        self.runs = runs;
+        (self.runs, self.seeds) = (runs, seeds);
     }
 }
 

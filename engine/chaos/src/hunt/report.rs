@@ -47,6 +47,8 @@ pub struct Failure {
     pub symptom: Symptom,
     /// How many runs.
     pub runs: u64,
+    /// The lowest few of their seeds.
+    pub seeds: Vec<u64>,
     /// Whether the run was the same each time that it was played.
     pub repeatable: bool,
     /// The path of the shrunk scenario.
