@@ -42,15 +42,16 @@ impl Referee {
 
     pub(crate) fn handle_desync(&mut self, life: usize, other: usize) {
         self.reached.insert(Situation::Desync);
-        // A spectator that comes back to a source finds their difference again.
-        let is_watched_anew = |it: usize| {
+        // A spectator that comes back to a source finds their difference again, and so does the
+        // source, even if the spectator has just been restarted.
+        let is_watched_anew = |&it: &usize| {
             [life, it].iter().any(|&end| !self.peer_of(end).is_member())
                 && self.first_difference(life, it).is_some()
         };
         let unraised = self.differences(life, other).filter(|(_, it)| !it.is_raised);
         if let Some((pair, _)) = unraised.max_by_key(|(pair, _)| *pair) {
             self.agreement.differences.entry(pair).and_modify(|it| it.is_raised = true);
-        } else if !self.latest_life(other).is_some_and(is_watched_anew)
+        } else if !self.lives_of[other].iter().rev().take(2).any(is_watched_anew)
             && !self.inherits_a_difference(life, other)
         {
             let other = self.name(other);

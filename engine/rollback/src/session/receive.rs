@@ -269,6 +269,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 remote.door.keep_only(Some(incarnation));
                 remote.restart_mail(Some(incarnation));
                 self.handle_tenant(seat, Some(incarnation), now);
+            } else if self.phase == Phase::Playing
+                && self.view.roll.tenures[seat].epoch == 0
+                && status.digest.is_some()
+                && self.view.descends_from(status.lineage) == Some(true)
+            {
+                // The peer in between started with another process, whose word would never count here.
+                self.suspect(seat, DropCause::Restarted, now);
             }
         } else if remote.contact.direct_silence(now) >= self.silences.bridge
             && remote.contact.take_status(status, self.layout.local)
