@@ -20,7 +20,12 @@ OUTCOMES = ["caught", "timeout", "missed", "unviable"]
 STAGES = {
     "unit": ["--cargo-arg=--lib"],
     "session": ["--cargo-arg=--test=*"],
-    "harness": ["--cargo-arg=--test=*", "--test-package=lagstorm-chaos,lagstorm"],
+    # With `--test-package` instead, nothing would check that these pass without a mutant.
+    "harness": [
+        "--cargo-arg=--package=lagstorm-chaos",
+        "--cargo-arg=--package=lagstorm",
+        *(f"--cargo-arg=--test={name}" for name in ("harness", "memory", "cli")),
+    ],
 }
 
 
