@@ -1,45 +1,18 @@
 //! Memory does not grow with a run's duration. It is a test binary of its own for its allocator.
 
-#![allow(clippy::unwrap_used, unsafe_code)]
-
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+#![allow(clippy::unwrap_used)]
 
 #[allow(dead_code, unreachable_pub)]
 #[path = "harness/game.rs"]
 mod game;
 
-static IN_USE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-
-struct Counting;
-
-// SAFETY: both methods pass their arguments on to `System` unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(IN_USE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        IN_USE.fetch_sub(layout.size(), Relaxed);
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-fn peak_bytes(yaml: &str) -> usize {
-    let before = IN_USE.load(Relaxed);
-    PEAK.store(before, Relaxed);
-    game::passing(yaml);
-    PEAK.load(Relaxed) - before
+fn peak_bytes(yaml: &str) -> u64 {
+    allocation_counter::measure(|| drop(game::passing(yaml))).bytes_max
 }
 
 fn assert_levels_off(setting: &str, durations: [&str; 2]) {
     let [short, long] = durations.map(|time| peak_bytes(&format!("duration: {time}\n{setting}")));
+    assert!(short > 0, "the run was on a thread that is not counted");
     assert!(long <= short + short / 10, "{setting}: {short} bytes, then {long}");
 }
 

@@ -7,10 +7,11 @@ use crate::sandbox::*;
 const REPLAY: &str = include_str!("../samples/replay-1.jsonl");
 const DUMP: &str = include_str!("../samples/dump-1.json");
 const REPORT: &str = include_str!("../samples/report-1.json");
+const HUNT: &str = include_str!("../samples/hunt-1.json");
 
 /// The names say nothing of the kinds.
 fn samples() -> Sandbox {
-    Sandbox::with(&[("replay", REPLAY), ("dump", DUMP), ("report", REPORT)])
+    Sandbox::with(&[("replay", REPLAY), ("dump", DUMP), ("report", REPORT), ("hunt", HUNT)])
 }
 
 /// Each command with all that it prints, but for a warning that the samples' build is an old one.
@@ -26,7 +27,7 @@ fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
         let document = sandbox.lagstorm(&format!("{command} --json"));
         assert_eq!((document.status, &document.json()["format"]), (status, &1.into()), "{command}");
     }
-    text
+    text.replace(env!("CARGO_BIN_EXE_lagstorm"), "lagstorm")
 }
 
 #[test]
@@ -35,6 +36,7 @@ fn the_samples_open() {
         "inspect replay",
         "inspect dump",
         "inspect report",
+        "inspect hunt",
         "replay replay",
         "replay replay --game-option bug=local-clock",
         "replay dump --as-played",
@@ -79,6 +81,7 @@ fn damaged_and_mistaken_files_are_named() {
         ("newer-replay", newer(REPLAY)),
         ("newer-dump", newer(DUMP)),
         ("newer-report", newer(REPORT)),
+        ("newer-hunt", newer(HUNT)),
         ("cut-dump", DUMP[..500].to_owned()),
         ("senseless-dump", DUMP.replacen("\"load ", "\"load 9", 1)),
         ("foreign-dump", DUMP.replacen("brawler", "pong\\u001b[2J", 1)),
@@ -101,6 +104,7 @@ fn damaged_and_mistaken_files_are_named() {
         "replay newer-replay",
         "replay --as-played newer-dump",
         "inspect newer-report",
+        "inspect newer-hunt",
         "inspect cut-dump",
         "replay --as-played senseless-dump",
         "replay --as-played foreign-dump",
