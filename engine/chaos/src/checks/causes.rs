@@ -59,7 +59,6 @@ impl Referee {
             || self.are_estranged(life, other) && self.bridge(life, other).is_none()
             || have_split(&self.lives[life], theirs)
             || self.was_turned_away(other, life)
-            || self.knew_predecessor(other, life)
     }
 
     /// A joiner that one side of a split drops before it has played starts again as a new process,
@@ -79,7 +78,6 @@ impl Referee {
     fn has_a_thirds_cause(&self, life: usize, other: usize) -> bool {
         let gives_up = |third: usize, on: usize| {
             self.has_lost(third, self.lives[on].peer) && self.bridge(third, on).is_none()
-                || self.knew_predecessor(third, on)
         };
         let ours = &self.lives[life];
         // One that it has just dropped may have been dropped along with this one.

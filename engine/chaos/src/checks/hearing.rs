@@ -33,7 +33,6 @@ pub(super) struct Hearing {
     /// it an answer to one of its own.
     first_heard_after: Option<u64>,
     answered_after: Option<u64>,
-    first_sender: Option<usize>,
 }
 
 /// When a peer's address last changed, by how many of these all peers had had.
@@ -75,7 +74,6 @@ impl Referee {
         let hearing = &mut reader.hearing[from];
         hearing.newest = stamp;
         hearing.first_heard_after.get_or_insert(self.datagrams_sent);
-        hearing.first_sender.get_or_insert(stamp.sender);
         if is_an_answer {
             hearing.answered_after.get_or_insert(self.datagrams_sent);
         }
@@ -139,14 +137,6 @@ impl Referee {
 
     pub(crate) fn handle_rebind(&mut self, peer: usize) {
         self.last_moves[peer] = Move { lives: self.lives.len(), datagrams: self.datagrams_sent };
-    }
-
-    /// Whether `founder` is a restart that began with the match, and `life` had heard the process
-    /// before it. `life` may then have started with that one.
-    pub(super) fn knew_predecessor(&self, life: usize, founder: usize) -> bool {
-        let theirs = &self.lives[founder];
-        let first_sender = self.lives[life].hearing[theirs.peer].first_sender;
-        theirs.first_frame == Some(1) && first_sender.is_some_and(|sender| sender < founder)
     }
 
     /// Whether each of two processes has moved, and not been heard since by the other. Neither can

@@ -24,6 +24,7 @@ use std::time::Duration;
 use follow::Following;
 use lagstorm_core::{Game, Input, PlayerId, RejectedPackets, Snapshot, Time};
 use resync::Resync;
+use start::Lineup;
 use transmit::Outgoing;
 
 use crate::desync::dump::Identity;
@@ -87,6 +88,8 @@ pub struct Session<I, S, A> {
     schedule: Schedule,
     ticks: u64,
     grace_ends_at: Time,
+    /// Those that this peer has been ready with, oldest first; once it has started, just that one.
+    lineups: Vec<Lineup>,
     timeline: Timeline<I, S>,
     presses: Presses,
     input_delay: u32,
@@ -125,6 +128,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             schedule: Schedule::new(settings.tick_rate),
             ticks: 0,
             grace_ends_at: Time::ZERO,
+            lineups: Vec::new(),
             timeline: parts.timeline,
             presses: parts.presses,
             input_delay: settings.input_delay,

@@ -7,7 +7,7 @@ use lagstorm_core::{Input, Snapshot, Time, canonical};
 use super::follow::Offer;
 use super::{Phase, Session};
 use crate::input::{self, Intake};
-use crate::remote::Parting;
+use crate::remote::{Parting, Remote};
 use crate::seats::Seats;
 use crate::wire::{self, Item, Note, Reader, Receipt, Status};
 use crate::{DropCause, Event};
@@ -47,7 +47,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         } else if arrival.has_moved {
             self.events.push_back(Event::AddressChanged { peer });
         }
-        let Some(payload) = arrival.payload else { return Ok(()) };
+        let Some(payload) = arrival.payload else {
+            self.hear_hello(slot);
+            return Ok(());
+        };
         self.handle_payload(slot, now, &payload).map_err(|Malformed| Rejection::Malformed)
     }
 
@@ -128,6 +131,15 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn hear_directly(&mut self, seat: usize, now: Time) {
         let contact = &mut self.remotes[seat].contact;
         (contact.heard_directly_at, contact.heard_at) = (now, now);
+    }
+
+    /// A hello shows that a member which has yet to play is there. Its `due_at` limits the reprieve.
+    fn hear_hello(&mut self, slot: usize) {
+        let is_member = self.is_linked_to_member(slot);
+        let Remote { contact, door, .. } = &mut self.remotes[slot];
+        if let Some(link) = door.link().filter(|_| is_member && contact.due_at.is_some()) {
+            contact.heard_at = contact.heard_at.max(link.last_heard_at());
+        }
     }
 
     fn owe_notice(&mut self, slot: usize) {
@@ -269,13 +281,6 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 remote.door.keep_only(Some(incarnation));
                 remote.restart_mail(Some(incarnation));
                 self.handle_tenant(seat, Some(incarnation), now);
-            } else if self.phase == Phase::Playing
-                && self.view.roll.tenures[seat].epoch == 0
-                && status.digest.is_some()
-                && self.view.descends_from(status.lineage) == Some(true)
-            {
-                // The peer in between started with another process, whose word would never count here.
-                self.suspect(seat, DropCause::Restarted, now);
             }
         } else if remote.contact.direct_silence(now) >= self.silences.bridge
             && remote.contact.take_status(status, self.layout.local)

@@ -66,8 +66,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let wanted = self.wanted(now);
         wants.extend(wanted.iter().map(|seat| Want { seat, held: self.held_of(seat) }));
         self.outgoing.status = Status {
-            ready_with: matches!(self.phase, Phase::Founding { ready_since: Some(_) })
-                .then(|| self.founders_hash()),
+            lineup: self.announced_lineup(),
             frame: self.timeline.current(),
             digest: self.timeline.history.digest(),
             lineage: self.view.roll.lineage,

@@ -1,9 +1,12 @@
 //! Being followed: giving spectators and joiners a state, then frames, and a joiner its seat.
 
+use std::time::Duration;
+
 use lagstorm_core::bits::Malformed;
 use lagstorm_core::connection::Payload;
 use lagstorm_core::{ChecksumKind, Input, InputStatus, Snapshot, Time};
 
+use super::play::MAX_STEPS;
 use super::{Phase, Session};
 use crate::input::Record;
 use crate::membership::Candidate;
@@ -16,6 +19,9 @@ pub(super) const SPARE_FRAMES: u64 = 512;
 
 /// No follower makes this peer keep more inputs than this. It must stay within a 16-bit anchor.
 const MAX_BACKLOG_FRAMES: u64 = 30_000;
+
+/// A joiner that would need longer than this to play the match from its start is sent a state.
+const MAX_CATCH_UP: Duration = Duration::from_secs(2);
 
 /// Further spectators wait their turn for a state, so that a crowd cannot use up memory.
 const MAX_SPECTATOR_TRANSFERS: usize = 4;
@@ -105,6 +111,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             FeedStage::New | FeedStage::Inputs if !self.can_continue(follow) => {
                 FeedStage::Stateless
             }
+            FeedStage::New if self.is_too_late_for_inputs(slot, follow) => FeedStage::Stateless,
             FeedStage::New | FeedStage::Inputs => self.consider_seat(slot, follow),
             FeedStage::Stateless if self.has_turn(slot) => self.take_start(follow.request),
             // Until every member has confirmed it, a crash here could make it a state that never was.
@@ -125,6 +132,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 let unchanged = self.view.unchanged_through(follow.lineage.epoch, want.seat);
                 (stream.log.oldest()..=stream.known().min(unchanged)).contains(&want.held)
             })
+    }
+
+    fn is_too_late_for_inputs(&self, slot: usize, follow: &Follow) -> bool {
+        !self.layout.is_spectator(slot)
+            && follow.held() == 0
+            && self.timeline.confirmed_save() > self.settings.frames_in(MAX_CATCH_UP) * MAX_STEPS
     }
 
     fn has_turn(&self, slot: usize) -> bool {

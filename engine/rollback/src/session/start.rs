@@ -15,6 +15,16 @@ use crate::{DropCause, Event};
 /// seats have as long to say that they are playing on in a match of earlier founders.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// After more restarts than this, a match that did start drops this peer, which then joins it.
+const KEPT_LINEUPS: usize = 8;
+
+/// The process in each seat, as a founder said that it would start with them. A host's players do
+/// not know each other, so with a host it is empty.
+pub(super) struct Lineup {
+    incarnations: Vec<Option<u64>>,
+    hash: u32,
+}
+
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     pub(super) fn begin_founding(&mut self) {
         self.reset_match(self.layout.founders);
@@ -35,6 +45,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.view = View::founding(self.layout.seats, present);
         (self.agreement, self.decided) = (Agreement::new(self.layout.seats), None);
         self.vouched = 0;
+        self.lineups.clear();
         (0..self.layout.seats).for_each(|seat| self.reset_seat(seat));
     }
 
@@ -52,18 +63,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             return;
         }
         if known.is_some() {
-            // Once this peer has said that it is ready, a third may have started with the old one.
-            let may_have_started = self.layout.host.is_none() && self.layout.founders.len() > 2;
-            match self.phase {
-                Phase::Founding { ready_since } if ready_since.is_none() || !may_have_started => {
-                    self.phase = Phase::Founding { ready_since: None };
-                    self.reset_seat(seat);
-                }
-                _ => {
-                    let cause = incarnation.map_or(DropCause::Left, |_| DropCause::Restarted);
-                    return self.suspect(seat, cause, now);
-                }
+            if !matches!(self.phase, Phase::Founding { .. }) {
+                return self.suspect(seat, cause_of_change(incarnation), now);
             }
+            self.phase = Phase::Founding { ready_since: None };
+            self.reset_seat(seat);
         }
         self.view.roll.tenures[seat].incarnation = incarnation;
     }
@@ -78,48 +82,85 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         // Players start on their host's word alone, so it must know that none is in another match.
         let is_known = |seat: usize| {
             self.view.roll.tenures[seat].incarnation.is_some()
-                && (!self.is_host() || self.remotes[seat].contact.status.ready_with.is_some())
+                && (!self.is_host() || self.remotes[seat].contact.status.lineup.is_some())
         };
         let mut open = (self.layout.neighbours() - self.layout.founders).iter();
         let is_ready = self.neighbours().iter().all(is_known)
             && (now >= self.grace_ends_at
                 || open.all(|seat| self.remotes[seat].door.address().is_none()));
-        let ready_since = ready_since.or(is_ready.then_some(now));
-        self.phase = Phase::Founding { ready_since };
-        if self.must_start()
-            || ready_since.is_some_and(|since| self.all_are_ready(now.since(since)))
-        {
-            self.phase = Phase::Playing;
-            let first = self.layout.host.or(self.layout.founders.iter().next());
-            self.view.roll.origin = first.and_then(|seat| self.view.roll.tenures[seat].incarnation);
-            for seat in self.others().iter() {
-                let round_trip = self.round_trip(seat);
-                self.remotes[seat].contact.expect(now, round_trip);
-            }
-            self.timeline.plan_start();
-            self.events.push_back(Event::Started);
+        if is_ready && ready_since.is_none() {
+            self.become_ready(now);
+        }
+        if let Some(position) = self.started_lineup().or_else(|| self.agreed_lineup(now)) {
+            let lineup = self.lineups.swap_remove(position);
+            self.start_with(lineup, now);
         }
     }
 
-    fn must_start(&self) -> bool {
-        let has_started = |seat: usize| self.remotes[seat].contact.status.digest.is_some();
-        self.neighbours().iter().any(has_started) || !self.agreement.suspects().is_empty()
+    fn become_ready(&mut self, now: Time) {
+        let tenures = self.view.roll.tenures.iter().filter(|_| self.layout.host.is_none());
+        let incarnations: Vec<_> = tenures.map(|tenure| tenure.incarnation).collect();
+        self.lineups.drain(..self.lineups.len().saturating_sub(KEPT_LINEUPS - 1));
+        self.lineups.push(Lineup { hash: short_hash(&incarnations), incarnations });
+        self.phase = Phase::Founding { ready_since: Some(now) };
     }
 
-    /// The last peer to be ready waits for its news to reach the others, so that all start together.
-    fn all_are_ready(&self, ready_for: Duration) -> bool {
-        let ours = Some(self.founders_hash());
-        self.neighbours().iter().all(|seat| {
-            self.remotes[seat].contact.status.ready_with == ours
-                && ready_for >= self.round_trip(seat) / 2
+    /// The one that another founder has started with. It may be from before a leave or a restart.
+    fn started_lineup(&self) -> Option<usize> {
+        self.neighbours().iter().find_map(|seat| {
+            let status = &self.remotes[seat].contact.status;
+            let hash = status.digest.and(status.lineup)?;
+            self.lineups.iter().rposition(|lineup| lineup.hash == hash)
         })
     }
 
-    /// So that one who is ready to start with a process is not taken as ready for its successor.
-    /// A host's players do not know each other.
-    pub(super) fn founders_hash(&self) -> u32 {
-        let tenures = self.view.roll.tenures.iter().filter(|_| self.layout.host.is_none());
-        let incarnations = tenures.map(|tenure| tenure.incarnation);
-        short_hash(&incarnations.collect::<Vec<_>>())
+    /// The last peer to be ready waits for its news to reach the others, so that all start together.
+    fn agreed_lineup(&self, now: Time) -> Option<usize> {
+        let Phase::Founding { ready_since: Some(since) } = self.phase else { return None };
+        let ours = self.announced_lineup();
+        let agrees = |seat: usize| {
+            self.remotes[seat].contact.status.lineup == ours
+                && now.since(since) >= self.round_trip(seat) / 2
+        };
+        self.neighbours().iter().all(agrees).then(|| self.lineups.len() - 1)
     }
+
+    /// Every founder starts with the same processes, or two could confirm different presses for a
+    /// seat. Any of them that has gone since is dropped, and its successor joins.
+    fn start_with(&mut self, lineup: Lineup, now: Time) {
+        self.phase = Phase::Playing;
+        for (seat, &founder) in lineup.incarnations.iter().enumerate() {
+            let latest = std::mem::replace(&mut self.view.roll.tenures[seat].incarnation, founder);
+            if latest != founder {
+                self.reset_seat(seat);
+                self.suspect(seat, cause_of_change(latest), now);
+            }
+        }
+        self.lineups = vec![lineup];
+        let first = self.layout.host.or(self.layout.founders.iter().next());
+        self.view.roll.origin = first.and_then(|seat| self.view.roll.tenures[seat].incarnation);
+        for seat in self.others().iter() {
+            let round_trip = self.round_trip(seat);
+            self.remotes[seat].contact.expect(now, round_trip);
+        }
+        self.timeline.plan_start();
+        self.events.push_back(Event::Started);
+    }
+
+    /// The hash that this peer sends from when it is ready until it has heard every founder playing.
+    #[inline]
+    pub(super) fn announced_lineup(&self) -> Option<u32> {
+        let is_awaited = |seat: usize| {
+            self.remotes[seat].contact.due_at.is_some() && self.view.roll.tenures[seat].epoch == 0
+        };
+        let is_needed = match self.phase {
+            Phase::Founding { ready_since } => ready_since.is_some(),
+            _ => self.neighbours().iter().any(is_awaited),
+        };
+        self.lineups.last().filter(|_| is_needed).map(|lineup| lineup.hash)
+    }
+}
+
+fn cause_of_change(successor: Option<u64>) -> DropCause {
+    successor.map_or(DropCause::Left, |_| DropCause::Restarted)
 }

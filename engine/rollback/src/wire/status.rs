@@ -59,8 +59,8 @@ pub(crate) struct Trouble {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Status {
-    /// While the sender is ready to start: a hash of the processes that it would start with.
-    pub(crate) ready_with: Option<u32>,
+    /// A hash of the processes that the sender is ready to start with, or has just started with.
+    pub(crate) lineup: Option<u32>,
     pub(crate) frame: u64,
     /// `None` until the sender has started.
     pub(crate) digest: Option<Digest>,
@@ -95,7 +95,7 @@ impl Receipt {
 impl Status {
     #[inline]
     pub(crate) fn write(&self, out: &mut Writer) {
-        out.option(self.ready_with, |out, hash| out.bits.write(hash.into(), 32));
+        out.option(self.lineup, |out, hash| out.bits.write(hash.into(), 32));
         out.frame(self.frame);
         out.digest(self.digest);
         out.lineage(self.lineage);
@@ -111,7 +111,7 @@ impl Status {
     #[inline]
     pub(crate) fn read(at: &mut Reader) -> Result<Self, Malformed> {
         Ok(Self {
-            ready_with: at.option(|at| Ok(at.bits.read(32)? as u32))?,
+            lineup: at.option(|at| Ok(at.bits.read(32)? as u32))?,
             frame: at.frame()?,
             digest: at.digest()?,
             lineage: at.lineage()?,
@@ -198,7 +198,7 @@ mod tests {
                 ballot: digest,
             };
             let status = Status {
-                ready_with: flag.then_some(epoch),
+                lineup: flag.then_some(epoch),
                 frame,
                 digest,
                 lineage: Lineage { epoch, hash: random as u32 },

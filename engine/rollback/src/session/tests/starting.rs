@@ -86,19 +86,42 @@ fn a_host_is_ready_only_when_its_players_are() {
 }
 
 #[test]
-fn a_restart_before_the_start_is_a_drop_only_if_a_third_may_have_started() {
-    for (letters, hears_all, is_drop) in
-        [("PP", true, false), ("PPP", true, true), ("PPP", false, false), ("PHP", true, false)]
-    {
+fn a_restart_before_anyone_has_started_is_no_drop() {
+    for letters in ["PP", "PPP", "PHP"] {
         let mut table = new(letters);
-        let is_lost = |sent: &Sent| !sent.is_hello() || !hears_all && sent.from == 2;
-        table.run_losing(10, is_lost);
+        table.run_losing(10, |sent| !sent.is_hello());
         table.restart(1);
-        table.run_losing(10, is_lost);
-        let drops = is_drop.then_some((1, DropCause::Restarted));
-        assert_eq!(table.given_up(0), Vec::from_iter(drops), "{letters}");
-        assert_eq!(start(&table, 0).is_some(), is_drop);
+        table.run_losing(10, |sent| !sent.is_hello());
+        assert_eq!(start(&table, 0), None, "{letters}");
+        table.run(20);
+        assert!((0..letters.len()).all(|peer| start(&table, peer).is_some()), "{letters}");
+        assert_eq!(table.given_up(0), [], "{letters}");
     }
+}
+
+#[test]
+fn a_founder_starts_with_the_processes_that_another_has_started_with() {
+    let mut table = new("PPP");
+    table.run_losing(10, |sent| !sent.is_hello() && sent.to != 2);
+    assert_eq!([0, 1, 2].map(|peer| start(&table, peer).is_some()), [false, false, true]);
+    let founder = table.peer(2).view.roll.tenures[1].incarnation;
+    table.restart(1);
+    table.run_losing(10, |sent| sent.from == 2 || sent.to == 2);
+    assert_ne!(table.peer(0).view.roll.tenures[1].incarnation, founder);
+    assert_eq!(start(&table, 0), None);
+
+    table.run_losing(3, |sent| sent.from == 1 || sent.to == 1);
+    assert_eq!(table.peer(0).view.roll.tenures[1].incarnation, founder);
+    assert_eq!(table.given_up(0), [(1, DropCause::Restarted)]);
+    table.run(120);
+    assert!((0..3).all(|peer| table.members(peer) == [0, 1, 2]));
+}
+
+#[test]
+fn the_lineup_is_sent_only_until_every_founder_plays() {
+    let log = Table::playing("PPP").run(1);
+    let lineups: Vec<_> = log.iter().filter_map(Sent::status).map(|it| it.lineup).collect();
+    assert_eq!(lineups, [None; 6]);
 }
 
 #[test]
@@ -121,15 +144,15 @@ fn a_founder_believes_in_a_restart_at_second_hand_after_a_second_of_silence() {
 #[test]
 fn founders_are_ready_to_start_with_these_processes_and_no_others() {
     let mut table = new("PP");
-    let ready_with = |table: &mut Table| {
+    let lineup = |table: &mut Table| {
         let log = table.run_losing(10, |sent| !sent.is_hello());
         [0, 1].map(|from| {
-            log.iter().rfind(|it| it.from == from).unwrap().status().unwrap().ready_with
+            log.iter().rfind(|it| it.from == from).unwrap().status().unwrap().lineup
         })
     };
-    let first = ready_with(&mut table);
+    let first = lineup(&mut table);
     table.restart(1);
-    let second = ready_with(&mut table);
+    let second = lineup(&mut table);
     assert!(first[0] == first[1] && second[0] == second[1] && first != second);
 }
 
