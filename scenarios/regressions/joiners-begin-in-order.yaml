@@ -1,15 +1,16 @@
 format: 1
 description: A join that is decided later does not begin before one that was decided earlier.
 game: brawler
-duration: 2s
+duration: 4s
 seed: 145
 peers:
-  - {name: p1}
+  - {name: p4}
   - {name: p5}
-  - {name: p6, open: true}
   - {name: p7}
-network: {ping: 70ms, loss: 60%}
+  - {name: p8, open: true, start: 2.16s}
+links:
+  - {peer: p5, ping: 50ms, loss: 20%}
 events:
-  - {at: 600ms, crash: p7}
-  - {at: 1.1s, restart: p7}
-expect: {reached: [rollback, drop, joined, rejoined, rejoin-during-loss, fault-in-handshake]}
+  - {at: 2.5s, crash: p7}
+  - {at: 3.39s, restart: p7}
+expect: {reached: [rollback, deepest-rollback, window-full, drop, joined, rejoined, rejoin-during-loss, fault-in-transfer, fireball, knockout]}

@@ -1,7 +1,7 @@
 format: 1
 description: At 10 ticks a second, a joiner is sent a state rather than 84 s of inputs to play through.
 game: brawler
-duration: 85s
+duration: 87s
 tick_rate: 10
 seed: 157007
 peers: 3

@@ -81,7 +81,8 @@ pub(crate) struct Contact {
     /// Until then too, if it is a joiner: the seats as it joined, and the stable frame then.
     pub(crate) welcome: Option<Box<(Roll, u64)>>,
     pub(crate) is_interrupted: bool,
-    /// The newest of our frames that it holds.
+    /// The newest of our frames that it holds. Until it has started it may forget them, or mean
+    /// those of the process that this one replaced.
     pub(crate) acked: u64,
     pub(crate) confirmed: u64,
     /// Ticks since it acknowledged or confirmed anything new.
@@ -133,8 +134,8 @@ impl Contact {
         }
         if status.digest.is_some() {
             (self.due_at, self.welcome) = (None, None);
+            self.acknowledge(status.held_of(local).unwrap_or(self.confirmed));
         }
-        self.acknowledge(status.held_of(local).unwrap_or(self.confirmed));
         self.status = status;
         true
     }

@@ -258,7 +258,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let remote = &mut self.remotes[seat];
         if sequence > remote.contact.sequence {
             remote.contact.sequence = sequence;
-            remote.contact.acknowledge(receipt.ack);
+            if status.digest.is_some() {
+                remote.contact.acknowledge(receipt.ack);
+            }
             if are_both_under_way {
                 remote.contact.lead.handle_report(status.frame, receipt.lead);
             }

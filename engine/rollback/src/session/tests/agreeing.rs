@@ -164,6 +164,15 @@ fn a_promise_is_400_ms_and_three_round_trips_ahead_and_its_frame_is_not_confirme
 }
 
 #[test]
+fn a_promise_is_not_for_a_frame_before_an_earlier_joiners_first() {
+    let mut table = alone("PPOO");
+    let first_frame = table.peer(0).current_frame().get() + 500;
+    tell(&mut table, Change::Join { seat: 2, incarnation: 7, first_frame });
+    table.peer(0).back(Candidate { seat: 3, incarnation: 8 });
+    assert!(table.peer(0).agreement.promise().unwrap().bar > first_frame);
+}
+
+#[test]
 fn a_new_member_is_not_at_once_taken_to_be_silent() {
     let mut table = Table::playing("PPO");
     table.peer(0).back(Candidate { seat: 2, incarnation: 7 });

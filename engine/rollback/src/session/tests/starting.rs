@@ -146,9 +146,7 @@ fn founders_are_ready_to_start_with_these_processes_and_no_others() {
     let mut table = new("PP");
     let lineup = |table: &mut Table| {
         let log = table.run_losing(10, |sent| !sent.is_hello());
-        [0, 1].map(|from| {
-            log.iter().rfind(|it| it.from == from).unwrap().status().unwrap().lineup
-        })
+        [0, 1].map(|from| log.iter().rfind(|it| it.from == from).unwrap().status().unwrap().lineup)
     };
     let first = lineup(&mut table);
     table.restart(1);
