@@ -33,7 +33,7 @@ impl From<String> for Cause {
 
 /// The message without its frames, times and numbered peers.
 pub(crate) fn of_message(message: &str) -> Cause {
-    let general = |word: &str| match word.trim_end_matches([',', ':', ';', ')']) {
+    let general = |word: &str| match word.trim_matches(['(', ',', ':', ';', ')']) {
         core if core.contains(|c: char| c.is_ascii_digit()) => word.replacen(core, "_", 1),
         _ => word.to_owned(),
     };
@@ -77,10 +77,22 @@ impl Symptom {
     }
 
     /// Whether a smaller scenario still fails in this way. Fields and wording may change as it
-    /// shrinks, but another panic or another rule is another bug.
+    /// shrinks, but another panic or another rule is another bug, and so is missing an
+    /// expectation in another way.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let is_told_by_cause = matches!(&*self.kind, "panic" | "node-error" | "invariant");
+        let is_told_by_cause = matches!(&*self.kind, "panic" | "node-error" | "invariant")
+            || self.expectation().is_some();
         self.kind == other.kind && (!is_told_by_cause || self.cause == other.cause)
+    }
+
+    /// The key of the expectation that failed, if one did.
+    pub(crate) fn expectation(&self) -> Option<&str> {
+        self.kind.strip_prefix("expect.")
+    }
+
+    /// Whether the run's dumps show it. Others are of a `corrupt_state` that was asked for.
+    pub fn is_shown_by_a_dump(&self) -> bool {
+        matches!(&*self.kind, "desync" | "false-desync" | "wrong-dump" | "missed-resync")
     }
 }
 

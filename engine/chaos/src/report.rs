@@ -90,9 +90,9 @@ pub struct Violation {
 }
 
 impl Violation {
-    /// Of the expectation with this key.
-    pub(crate) fn unmet(key: &str, message: String) -> Self {
-        Self { kind: format!("expect.{key}"), cause: cause::of_message(&message), message }
+    /// Of the expectation with this key. `way` tells apart the ways to miss it, if it has several.
+    pub(crate) fn unmet(key: &str, way: &str, message: String) -> Self {
+        Self { kind: format!("expect.{key}"), cause: way.to_owned().into(), message }
     }
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn run<F: GameFactory>(
         let again = play(factory, start_node, scenario, seed, unwatched);
         if again.report.fingerprint != run.report.fingerprint {
             let message = "playing the same seed again gave other packets or states";
-            run.report.violations.push(Violation::unmet("repeatable", message.to_owned()));
+            run.report.violations.push(Violation::unmet("repeatable", "", message.to_owned()));
             run.report.passed = false;
         }
     }

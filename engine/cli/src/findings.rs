@@ -34,17 +34,18 @@ pub(crate) fn write(
     out_dir.write_bytes(&path, yaml.as_bytes())?;
     let (folder, run) = (run_folder(&name, scenario.seed), catalog.run(&scenario, scenario.seed));
     let report = kept::write(out_dir, &folder, catalog, (&scenario, yaml.as_bytes()), run)?;
+    let dump = report.desyncs.into_iter().find_map(|desync| desync.dump);
     let failure = Failure {
+        dump: dump.filter(|_| symptom.is_shown_by_a_dump()),
         seed,
         symptom,
         runs,
         seeds: seeds.into_iter().collect(),
-        repeatable,
+        repeatable: repeatable && !report.passed,
         scenario: path,
         size: Size::of(&scenario),
         original: original_path,
         original_size: Size::of(original),
-        dump: report.desyncs.into_iter().find_map(|desync| desync.dump),
     };
     Ok((failure, yaml))
 }

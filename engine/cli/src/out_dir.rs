@@ -73,6 +73,14 @@ impl<'a> OutDir<'a> {
         Ok(())
     }
 
+    /// Each file in `folder` by its relative path, with its length.
+    pub(crate) fn file_sizes(&self, folder: &str) -> impl Iterator<Item = (String, u64)> {
+        fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten().filter_map(move |entry| {
+            let size = entry.metadata().ok().filter(|it| it.is_file())?.len();
+            Some((format!("{folder}/{}", entry.file_name().to_str()?), size))
+        })
+    }
+
     pub(crate) fn write_bytes(&self, relative: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         self.write(relative, |file| file.write_all(bytes))
     }

@@ -20,7 +20,8 @@ pub(crate) fn block_on<T, E: From<io::Error>>(
 pub(crate) struct Interrupts(Arc<AtomicU32>);
 
 impl Interrupts {
-    pub(crate) fn catch() -> io::Result<Self> {
+    /// `acknowledge` is called on the first, as the work in hand may take a while to end.
+    pub(crate) fn catch(acknowledge: impl Fn() + Send + 'static) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut signal = runtime.block_on(async { StopSignal::catch() })?;
         let count = Arc::new(AtomicU32::new(0));
@@ -28,7 +29,9 @@ impl Interrupts {
         std::thread::Builder::new().spawn(move || {
             for _ in 0..3 {
                 runtime.block_on(signal.arrives());
-                count.fetch_add(1, Relaxed);
+                if count.fetch_add(1, Relaxed) == 0 {
+                    acknowledge();
+                }
             }
             std::process::exit(INTERRUPTED_STATUS)
         })?;

@@ -38,6 +38,22 @@ impl Terms {
         self.get("the command")
     }
 
+    /// The `--seeds` of a hunt, unless it had `--for`.
+    pub(crate) fn seeds(&self) -> Option<u64> {
+        self.get("--seeds").parse().ok()
+    }
+
+    /// Refuses them unless this build would have written each of `ours` the same.
+    pub(crate) fn check_against(&self, ours: &Self) -> Result<(), String> {
+        match ours.0.iter().find(|(name, value)| self.get(name) != *value) {
+            Some((name, value)) => Err(format!(
+                "{name} is {}, but {value} here; merge with the build that made the shards",
+                self.get(name)
+            )),
+            None => Ok(()),
+        }
+    }
+
     fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("not given", String::as_str)
     }

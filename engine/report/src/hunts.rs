@@ -58,7 +58,11 @@ pub fn shrunk_failure(
     let Failure { seed, symptom, runs, size, original_size, .. } = failure;
     let [kind, cause, message] =
         [&symptom.kind, &symptom.cause, &symptom.message].map(|it| printable(it));
-    let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}{kind}: {cause}{STRONG:#}\n  {message}\n");
+    // A cause that is the message again, or has blanks for its numbers, tells people nothing more.
+    let has_blanks = cause.split([' ', '(']).any(|word| word.starts_with('_'));
+    let adds_nothing = has_blanks || cause.is_empty() || cause == message;
+    let title = if adds_nothing { kind } else { format!("{kind}: {cause}") };
+    let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}{title}{STRONG:#}\n  {message}\n");
     let others = match runs.saturating_sub(1) {
         0 => String::new(),
         others => format!(", and {}", counted(others as usize, "other run")),

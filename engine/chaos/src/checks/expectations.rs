@@ -1,4 +1,4 @@
-//! The scenario's `expect` keys. Each function gives the message of a failure.
+//! The scenario's `expect` keys. Each function says how one was missed, if it was.
 
 use lagstorm_scenario::{Expectations, ExpectedDesync, PeerRef};
 
@@ -8,15 +8,26 @@ use crate::report::millis;
 use crate::world::micros;
 use crate::{Outcome, PeerReport, RunReport, Violation};
 
+/// How an expectation was missed.
+struct Miss {
+    way: String,
+    message: String,
+}
+
+impl From<String> for Miss {
+    fn from(message: String) -> Self {
+        Self { way: String::new(), message }
+    }
+}
+
 impl Referee {
     pub(super) fn unmet(&self, expect: &Expectations, run: &RunReport) -> Vec<Violation> {
         let peers = &run.peers;
-        let outcomes = [
-            (
-                "desync",
-                (expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty())
-                    .then(|| "no desync was detected".to_owned()),
-            ),
+        let lacks_desync = expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty();
+        let stall_ms = expect.max_stall_duration.map(|most| millis(micros(most)));
+        let bandwidth = expect.max_bandwidth_bits_per_second;
+        let misses = [
+            ("desync", lacks_desync.then(|| "no desync was detected".to_owned().into())),
             (
                 "disconnected",
                 expect.disconnected.as_ref().and_then(|peers| self.disconnected(peers)),
@@ -26,21 +37,14 @@ impl Referee {
             ("min_frames", expect.min_frames.and_then(|least| self.min_frames(least))),
             ("max_rollback", expect.max_rollback.and_then(|most| max_rollback(peers, most))),
             ("max_stall", expect.max_stall.and_then(|most| max_stall(peers, most))),
-            (
-                "max_stall_duration",
-                expect
-                    .max_stall_duration
-                    .and_then(|most| max_stall_ms(peers, millis(micros(most)))),
-            ),
-            (
-                "max_bandwidth",
-                expect.max_bandwidth_bits_per_second.and_then(|most| max_bandwidth(run, most)),
-            ),
+            ("max_stall_duration", stall_ms.and_then(|most| max_stall_ms(peers, most))),
+            ("max_bandwidth", bandwidth.and_then(|most| max_bandwidth(run, most))),
             ("reached", reached(expect, run)),
         ];
-        let violation =
-            |(key, message): (&str, Option<String>)| Some(Violation::unmet(key, message?));
-        outcomes.into_iter().filter_map(violation).collect()
+        let violation = |(key, miss): (&str, Option<Miss>)| {
+            miss.map(|Miss { way, message }| Violation::unmet(key, &way, message))
+        };
+        misses.into_iter().filter_map(violation).collect()
     }
 
     /// Compares the peers of which `is_so` holds with those expected.
@@ -49,7 +53,7 @@ impl Referee {
         what: &str,
         expected: &[PeerRef],
         is_so: impl Fn(usize) -> bool,
-    ) -> Option<String> {
+    ) -> Option<Miss> {
         let everyone = 0..self.peers.len();
         let is_expected = |peer: usize| expected.iter().any(|named| named.index == peer);
         let list = |is_listed: &dyn Fn(usize) -> bool| {
@@ -57,32 +61,39 @@ impl Referee {
                 everyone.clone().filter(|&p| is_listed(p)).map(|p| self.name(p)).collect();
             format!("[{}]", names.join(", "))
         };
-        (everyone.clone().any(|peer| is_so(peer) != is_expected(peer)))
-            .then(|| format!("{what}: {}, expected {}", list(&is_so), list(&is_expected)))
+        let has_more = everyone.clone().any(|peer| is_so(peer) && !is_expected(peer));
+        let has_fewer = everyone.clone().any(|peer| !is_so(peer) && is_expected(peer));
+        let way = match (has_more, has_fewer) {
+            (false, false) => return None,
+            (true, false) => "more peers than expected",
+            (false, true) => "fewer peers than expected",
+            (true, true) => "other peers than expected",
+        };
+        let message = format!("{what}: {}, expected {}", list(&is_so), list(&is_expected));
+        Some(Miss { way: way.to_owned(), message })
     }
 
-    fn disconnected(&self, expected: &[PeerRef]) -> Option<String> {
+    fn disconnected(&self, expected: &[PeerRef]) -> Option<Miss> {
         let by_anyone =
             |peer: usize| self.lives.iter().any(|by| by.seats[peer].cuts().next().is_some());
         self.exactly("dropped by another peer", expected, by_anyone)
     }
 
-    fn refused(&self, expected: &[PeerRef]) -> Option<String> {
+    fn refused(&self, expected: &[PeerRef]) -> Option<Miss> {
         let first_refusal = |peer: usize| {
             let mut lives = self.lives_of[peer].iter();
             Some((peer, lives.find_map(|&life| self.lives[life].refusals.first_key_value())?))
         };
-        let message = self
+        let mut miss = self
             .exactly("met a mismatch at the handshake", expected, |p| first_refusal(p).is_some())?;
-        Some(match (0..self.peers.len()).find_map(first_refusal) {
-            Some((peer, (&other, reason))) => {
-                format!("{message}; {} refused {}: {reason}", self.name(peer), self.name(other))
-            }
-            None => message,
-        })
+        if let Some((peer, (&other, reason))) = (0..self.peers.len()).find_map(first_refusal) {
+            miss.message +=
+                &format!("; {} refused {}: {reason}", self.name(peer), self.name(other));
+        }
+        Some(miss)
     }
 
-    fn playing(&self, expected: &[PeerRef]) -> Option<String> {
+    fn playing(&self, expected: &[PeerRef]) -> Option<Miss> {
         let first = expected.first()?;
         let is_playing = |peer: usize| {
             let lives = self.latest_life(first.index).zip(self.latest_life(peer));
@@ -92,7 +103,7 @@ impl Referee {
     }
 
     /// A frozen process is not running. If none is, all count, or the check could not fail.
-    fn min_frames(&self, least: u64) -> Option<String> {
+    fn min_frames(&self, least: u64) -> Option<Miss> {
         let runs = |peer: &&AtDuration| !peer.was_frozen && peer.report.outcome == Outcome::Running;
         let does_any_run = self.at_duration.iter().any(|peer| runs(&peer));
         let running = self.at_duration.iter().filter(|peer| !does_any_run || runs(peer));
@@ -100,6 +111,7 @@ impl Referee {
             &running.min_by_key(|peer| peer.report.confirmed_frame)?.report;
         (*confirmed_frame < least).then(|| {
             format!("{name} had confirmed frame {confirmed_frame}, expected at least {least}")
+                .into()
         })
     }
 }
@@ -113,35 +125,43 @@ fn worst(peers: &[PeerReport], most: f64, figure: fn(&PeerReport) -> f64) -> Opt
         .filter(|peer| figure(peer) > most)
 }
 
-fn max_rollback(peers: &[PeerReport], most: u64) -> Option<String> {
+fn max_rollback(peers: &[PeerReport], most: u64) -> Option<Miss> {
     let peer = worst(peers, most as f64, |peer| peer.max_rollback as f64)?;
-    Some(format!("{} rolled back {} frames, expected at most {most}", peer.name, peer.max_rollback))
+    Some(
+        format!("{} rolled back {} frames, expected at most {most}", peer.name, peer.max_rollback)
+            .into(),
+    )
 }
 
-fn max_stall(peers: &[PeerReport], most: f64) -> Option<String> {
+fn max_stall(peers: &[PeerReport], most: f64) -> Option<Miss> {
     let peer @ PeerReport { name, stalled_ticks, ticks, .. } =
         worst(peers, most, PeerReport::stall_share)?;
     let (share, most) = (peer.stall_share() * 100.0, (most * 1e8).round() / 1e6);
     Some(format!(
         "{name} stalled on {share:.2}% of its ticks ({stalled_ticks} of {ticks}), expected at most {most}%"
-    ))
+    ).into())
 }
 
-fn max_stall_ms(peers: &[PeerReport], most: f64) -> Option<String> {
+fn max_stall_ms(peers: &[PeerReport], most: f64) -> Option<Miss> {
     let peer = worst(peers, most, |peer| peer.max_stall_ms)?;
-    Some(format!("{} stalled for {}ms, expected at most {most}ms", peer.name, peer.max_stall_ms))
+    Some(
+        format!("{} stalled for {}ms, expected at most {most}ms", peer.name, peer.max_stall_ms)
+            .into(),
+    )
 }
 
-fn max_bandwidth(run: &RunReport, most: u64) -> Option<String> {
+fn max_bandwidth(run: &RunReport, most: u64) -> Option<Miss> {
     let link = run.links.iter().rev().max_by_key(|link| link.bits_per_second)?;
     let [sent, limit] = [link.bits_per_second, most].map(|bits| bits as f64 / 1000.0);
     (link.bits_per_second > most).then(|| {
         format!("{} sent {} {sent}kbit a second, expected at most {limit}kbit", link.from, link.to)
+            .into()
     })
 }
 
-fn reached(expect: &Expectations, run: &RunReport) -> Option<String> {
+fn reached(expect: &Expectations, run: &RunReport) -> Option<Miss> {
     let missed = expect.reached.iter().filter(|situation| !run.reached.contains(situation));
     let names: Vec<&str> = missed.map(String::as_str).collect();
-    (!names.is_empty()).then(|| format!("the run never reached {}", names.join(", ")))
+    let message = format!("the run never reached {}", names.join(", "));
+    (!names.is_empty()).then(|| Miss { way: message.clone(), message })
 }

@@ -59,7 +59,7 @@ pub struct Failure {
     pub original: String,
     /// That one's size.
     pub original_size: Size,
-    /// The path of the shrunk scenario's first dump, if it has one.
+    /// The path of the shrunk scenario's first dump, if that shows the failure.
     pub dump: Option<String>,
 }
 

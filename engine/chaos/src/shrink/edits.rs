@@ -10,7 +10,7 @@ use lagstorm_scenario::{Action, Role, Scenario};
 
 use super::numbers;
 
-/// Situations count only until `duration`, so a run keeps some time in which to reach them.
+/// Most situations count only until `duration`, so a run keeps some time in which to reach them.
 const SHORTEST: Duration = Duration::from_secs(1);
 /// The steps that time is cut out in.
 const GRAIN: Duration = Duration::from_millis(100);

@@ -13,8 +13,8 @@ use lagstorm_scenario::{Expectations, ExpectedDesync, Named, Scenario, Situation
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Catalog;
 use crate::cause::Symptom;
+use crate::{Catalog, RunReport};
 
 /// A limit in attempts, not in time, so that the result is the same on every machine.
 const MAX_ATTEMPTS: u32 = 10_000;
@@ -80,6 +80,8 @@ struct Shrinker<'a> {
     reached: Vec<String>,
     always_reached: Vec<String>,
     repeats: u32,
+    /// A match that is never played misses most expectations, whatever was wrong with this one.
+    must_play: bool,
     /// Hashes of the scenarios that did not fail.
     harmless: BTreeSet<u128>,
     attempts: u32,
@@ -106,6 +108,7 @@ pub fn shrink(
         should_stop,
         draft: Draft::of(&best),
         best,
+        must_play: symptom.expectation().is_some() && was_played(&run.report),
         symptom,
         reached: run.reached_before_failure.clone(),
         always_reached: run.reached_before_failure,
@@ -121,7 +124,7 @@ pub fn shrink(
 fn expectations_behind(symptom: &Symptom, all: &Expectations) -> Expectations {
     let mut kept = Expectations::default();
     (kept.desync, kept.refused) = (all.desync, all.refused.clone());
-    match symptom.kind.strip_prefix("expect.") {
+    match symptom.expectation() {
         Some("disconnected") => kept.disconnected.clone_from(&all.disconnected),
         Some("playing") => kept.playing.clone_from(&all.playing),
         Some("min_frames") => kept.min_frames = all.min_frames,
@@ -136,6 +139,30 @@ fn expectations_behind(symptom: &Symptom, all: &Expectations) -> Expectations {
         _ => {}
     }
     kept
+}
+
+fn was_played(run: &RunReport) -> bool {
+    run.peers.iter().any(|peer| peer.confirmed_frame > 0)
+}
+
+/// The situations that are the failure itself, and may be gone once it is fixed.
+fn signs_of(symptom: &Symptom, scenario: &Scenario) -> Vec<Situation> {
+    use Situation::*;
+    let mut signs = match symptom.expectation() {
+        Some("disconnected" | "playing") => {
+            vec![Drop, Backfill, DoubleFailure, HostLost, Split, FaultInAgreement]
+        }
+        Some("min_frames" | "max_stall" | "max_stall_duration") => {
+            vec![WindowFull, RollbackWhileStalled, DeepestRollback]
+        }
+        Some("max_rollback") => vec![DeepestRollback],
+        Some("max_bandwidth") => vec![LinkQueueFull],
+        _ => Vec::new(),
+    };
+    if !scenario.corrupts_a_state() {
+        signs.extend([Desync, Resynced]);
+    }
+    signs
 }
 
 impl Shrinker<'_> {
@@ -212,6 +239,7 @@ impl Shrinker<'_> {
         let fail = |_| {
             let run = self.catalog.run(&scenario, seed);
             let like = Symptom::of(&run.report).filter(|it| it.is_like(&self.symptom));
+            let like = like.filter(|_| !self.must_play || was_played(&run.report));
             like.map(|symptom| (symptom, run.reached_before_failure))
         };
         let Some(failures) = (0..self.repeats).map(fail).collect::<Option<Vec<_>>>() else {
@@ -226,10 +254,13 @@ impl Shrinker<'_> {
         true
     }
 
-    /// An edit must change something, and not make `min_frames` fail for want of time.
+    /// An edit must change something. It must not be what makes an expectation fail, by leaving too
+    /// little time for `min_frames` or by making a fault last for ever.
     fn is_fair(&self, edited: &Scenario) -> bool {
         let time = |it: &Scenario| (it.duration, it.tick_rate);
+        let endless = |it: &Scenario| it.events.iter().filter(|it| it.lasts.is_none()).count();
         *edited != self.best
+            && (self.symptom.expectation().is_none() || endless(edited) <= endless(&self.best))
             && (edited.expect.min_frames.is_none() || time(edited) == time(&self.best))
     }
 
@@ -239,11 +270,10 @@ impl Shrinker<'_> {
         let reach = |offset| self.catalog.run(&self.best, self.best.seed.wrapping_add(offset));
         let others: Vec<_> = (1..=SEEDS_THAT_CONFIRM).map(|it| reach(it).report.reached).collect();
         let is_sure = |name: &String| others.iter().all(|reached| reached.contains(name));
-        // These are the failure itself, and would be gone once it was fixed.
-        let symptoms = [Situation::Desync, Situation::Resynced].map(Situation::name);
+        let signs = signs_of(&self.symptom, &self.best);
         let mut kept = self.reached.clone();
         kept.retain(|name| self.always_reached.contains(name) || is_sure(name));
-        kept.retain(|name| self.best.corrupts_a_state() || !symptoms.contains(&name.as_str()));
+        kept.retain(|name| signs.iter().all(|sign| sign.name() != name));
         // The least that can be asked, even where the failure was that the match did not start.
         let started = Situation::Started.name().to_owned();
         let can_start = others.iter().chain([&kept]).any(|reached| reached.contains(&started));

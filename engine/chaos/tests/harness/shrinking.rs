@@ -70,6 +70,24 @@ fn too_few_frames_are_not_had_by_cutting_the_run_short() {
     let yaml =
         shrunk(&catalog(), "  - {at: 9s, for: 1.5s, freeze: cy}\nexpect: {min_frames: 1200}");
     assert!(yaml.starts_with("duration: 21.3s\n"), "{yaml}");
+    assert!(scenario(&yaml).events.iter().all(|event| event.lasts.is_some()), "{yaml}");
+}
+
+#[test]
+fn an_unexpected_drop_does_not_become_a_missing_one_nor_a_situation_to_reach() {
+    let more =
+        "  - {at: 6s, crash: cy}\n  - {at: 7s, for: 3s, freeze: bob}\nexpect: {disconnected: [cy]}";
+    let yaml = shrunk(&catalog(), more);
+    let (report, expect) = (run(&yaml), scenario(&yaml).expect);
+    assert!(report.reached.contains(&"drop".to_owned()), "{yaml}");
+    assert!(!expect.reached.is_empty() && !expect.reached.contains(&"drop".to_owned()), "{yaml}");
+}
+
+#[test]
+fn a_match_that_loses_a_peer_does_not_become_one_that_is_never_played() {
+    let yaml =
+        shrunk(&catalog(), "  - {at: 6s, crash: bob}\nexpect: {playing: [ann, bob, cy, sam]}");
+    assert!(run(&yaml).peers[0].confirmed_frame > 0, "{yaml}");
 }
 
 #[test]

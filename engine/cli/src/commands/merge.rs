@@ -1,5 +1,6 @@
 //! `lagstorm merge`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,11 +10,11 @@ use lagstorm_chaos::{Catalog, Report, RunReport};
 use lagstorm_report::{counted, warning};
 
 use super::hunt::{self, Outcome};
-use super::run::{self, Listed};
+use super::run::{self, Contents};
 use super::{Refusal, Verdict};
 use crate::out_dir::{OutDir, kept_folder};
 use crate::saved::refusal;
-use crate::shards::{self, SavedShard};
+use crate::shards::{self, SavedShard, Terms};
 use crate::terminal::Terminal;
 
 pub(crate) fn merge(
@@ -44,9 +45,13 @@ fn merge_hunts(
 ) -> Result<Verdict, Refusal> {
     let (first, _): (HuntReport, Ledger) = shards[0].read(HuntReport::FORMAT)?;
     let hunt = Hunt::new(catalog, &first.quarry).map_err(|cause| shards[0].refusal(cause))?;
+    // The shrunk scenarios are played again here.
+    let ours = Terms::new("hunt", catalog, [&*first.quarry.game].into_iter());
+    shards[0].stamp.terms.check_against(&ours).map_err(|cause| shards[0].refusal(cause))?;
     let mut outcome = Outcome { seed: first.seed, ledger: Ledger::default(), interrupted: false };
     for shard in shards {
         let (report, ledger): (HuntReport, Ledger) = shard.read(HuntReport::FORMAT)?;
+        check_totals(shard, &report, &ledger)?;
         if report.interrupted {
             let (part, runs) = (shard.stamp.part, counted(report.runs as usize, "run"));
             terminal.warn(&warning(&format!("shard {part} was interrupted after {runs}")));
@@ -57,6 +62,24 @@ fn merge_hunts(
     hunt::publish(catalog, &hunt, outcome, None, effort, &OutDir::open(out)?, terminal)
 }
 
+fn check_totals(shard: &SavedShard, report: &HuntReport, ledger: &Ledger) -> Result<(), Refusal> {
+    if (ledger.runs, ledger.failed_runs()) != (report.runs, report.failed_runs) {
+        return Err(shard.refusal("its `shard` does not add up to its totals"));
+    }
+    match shard.stamp.terms.seeds().filter(|_| !report.interrupted) {
+        Some(in_all) => check_share(shard, report.runs, in_all),
+        None => Ok(()),
+    }
+}
+
+fn check_share(shard: &SavedShard, runs: u64, in_all: u64) -> Result<(), Refusal> {
+    let share = shard.stamp.part.share_of(in_all);
+    if runs != share {
+        return Err(shard.refusal(format!("it has {}, not {share}", counted(runs as usize, "run"))));
+    }
+    Ok(())
+}
+
 fn merge_runs(
     shards: &[SavedShard],
     effort: &str,
@@ -65,18 +88,16 @@ fn merge_runs(
 ) -> Result<Verdict, Refusal> {
     let (mut parts, mut listed) = (Vec::new(), Vec::new());
     for shard in shards {
-        let (report, content): (Report, Vec<Listed>) = shard.read(SavedReport::FORMAT)?;
+        let (report, contents): (Report, Contents) = shard.read(SavedReport::FORMAT)?;
         if listed.is_empty() {
-            listed = content;
+            listed = contents.scenarios;
         }
         let in_all = listed.iter().map(|it| it.runs).fold(0, u64::saturating_add);
-        let (has, should_have) = (report.runs.len(), shard.stamp.part.share_of(in_all));
-        if has as u64 != should_have {
-            return Err(shard.refusal(format!("it has {}, not {should_have}", counted(has, "run"))));
-        }
+        check_share(shard, report.runs.len() as u64, in_all)?;
         let files: Result<Vec<_>, _> =
             report.runs.iter().map(|run| kept_files(shard, run)).collect();
         parts.push((report.runs.into_iter(), files?));
+        check_sizes(shard, &contents.file_sizes)?;
     }
     let out_dir = OutDir::open(out)?;
     for (folder, files) in parts.iter().flat_map(|(_, kept)| kept).flatten() {
@@ -86,6 +107,18 @@ fn merge_runs(
     // Each shard has every Nth run, so they take turns.
     let runs = (0..shards.len()).cycle().map_while(|shard| parts[shard].0.next()).collect();
     run::publish(&Report::new(runs), &listed, None, effort, &out_dir, terminal)
+}
+
+/// Finds a file that was lost or cut short on the way here.
+fn check_sizes(shard: &SavedShard, sizes: &BTreeMap<String, u64>) -> Result<(), Refusal> {
+    sizes.iter().try_for_each(|(name, &written)| {
+        let path = shard.folder.join(name);
+        match path.metadata().map(|it| it.len()) {
+            Ok(size) if size == written => Ok(()),
+            Ok(size) => Err(refusal(&path, format!("it has {size} bytes, but had {written}"))),
+            Err(error) => Err(refusal(&path, format!("cannot read it: {error}"))),
+        }
+    })
 }
 
 /// A kept run's folder, and the files in it.

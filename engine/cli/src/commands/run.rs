@@ -1,5 +1,6 @@
 //! `lagstorm run`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Refusal, Verdict, command_to_run};
 use crate::args::{Keep, RunArgs};
 use crate::kept;
-use crate::out_dir::{OutDir, REPORT, Slugs, run_folder};
+use crate::out_dir::{OutDir, REPORT, Slugs, kept_folder, run_folder};
 use crate::shards::{Stamp, Stamped, Terms};
 use crate::sources::{self, Source};
 use crate::terminal::Terminal;
@@ -24,6 +25,14 @@ pub(super) struct Listed {
     file: String,
     /// In all shards together.
     pub(super) runs: u64,
+}
+
+/// What `merge` needs of a shard besides its report.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Contents {
+    pub(super) scenarios: Vec<Listed>,
+    /// Of the files of its kept runs.
+    pub(super) file_sizes: BTreeMap<String, u64>,
 }
 
 pub(crate) fn run(
@@ -63,8 +72,12 @@ pub(crate) fn run(
     })?;
     drop(progress);
 
-    let stamp =
-        |part| Stamp { part, terms: terms(catalog, &scenarios, args), content: listed.clone() };
+    let stamp = |part| {
+        let kept = report.runs.iter().filter_map(|run| kept_folder(run.files.get("scenario")?));
+        let file_sizes = kept.flat_map(|folder| out_dir.file_sizes(folder)).collect();
+        let content = Contents { scenarios: listed.clone(), file_sizes };
+        Stamp { part, terms: terms(catalog, &scenarios, args), content }
+    };
     let effort = speed(simulated, started.elapsed());
     publish(&report, &listed, args.campaign.shard.map(stamp), &effort, &out_dir, terminal)
 }
@@ -101,7 +114,7 @@ fn progress_bar(simulated: Duration, runs: u64) -> ProgressBar {
 pub(super) fn publish(
     report: &Report,
     listed: &[Listed],
-    shard: Option<Stamp<Vec<Listed>>>,
+    shard: Option<Stamp<Contents>>,
     effort: &str,
     out_dir: &OutDir,
     terminal: Terminal,

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use lagstorm_chaos::Catalog;
 use lagstorm_chaos::hunt::{Failure, Finding};
 use lagstorm_chaos::shrink::{self, Size};
-use lagstorm_report::{counted, printable, shrunk_failure};
+use lagstorm_report::{counted, printable, shrunk_failure, warning};
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
@@ -37,22 +37,26 @@ pub(crate) fn shrink(
     let out_dir = OutDir::open(out)?;
     let (first, seeds) = args.seed.map_or((scenario.seed, scenario.seeds), |seed| (seed, 1));
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    let shown = spinner.downgrade();
+    let interrupts = Interrupts::catch(move || {
+        shown.upgrade().inspect(|spinner| spinner.println("Finishing the run in hand."));
+    })?;
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let failed = (0..seeds).find_map(|offset| {
+    let mut runs = 0;
+    let failed = (0..seeds).take_while(|_| interrupts.count() == 0).find_map(|offset| {
         let seed = first.wrapping_add(offset);
         spinner.set_message(format!("running seed {seed}"));
-        Some((offset + 1, Finding::of_run(&catalog.run(&scenario, seed).report)?))
+        runs += 1;
+        Finding::of_run(&catalog.run(&scenario, seed).report)
     });
-    let mut document =
-        Document { passed: failed.is_none(), interrupted: false, runs: seeds, failures: vec![] };
+    let mut failures = Vec::new();
     let text = match failed {
         None => {
-            let (name, seeds) = (printable(&scenario.name), counted(seeds as usize, "seed"));
+            let (name, seeds) = (printable(&scenario.name), counted(runs as usize, "seed"));
             format!("{name} passes with {seeds} from {first}, so there is nothing to shrink.\n")
         }
-        Some((runs, mut finding)) => {
+        Some(mut finding) => {
             (scenario.seed, scenario.seeds) = (finding.seed, 1);
-            let interrupts = Interrupts::catch()?;
             finding.shrunk = shrink::shrink(catalog, &scenario, &|best: &Scenario| {
                 spinner.set_message(format!("down to {}; Ctrl-C settles for that", Size::of(best)));
                 interrupts.count() > 0
@@ -60,13 +64,17 @@ pub(crate) fn shrink(
             let stem = args.file.file_stem().unwrap_or_default().to_string_lossy();
             let (failure, yaml) = findings::write(&out_dir, catalog, &stem, &scenario, finding)?;
             let text = shrunk_failure(&failure, Some(&yaml), out, command_to_run);
-            (document.runs, document.interrupted) = (runs, interrupts.count() > 0);
-            document.failures.push(failure);
+            failures.push(failure);
             text
         }
     };
     drop(spinner);
     terminal.say(&text)?;
+    let interrupted = interrupts.count() > 0;
+    if interrupted {
+        terminal.warn(&warning("it was interrupted, and could have gone further"));
+    }
+    let document = Document { passed: failures.is_empty(), interrupted, runs, failures };
     let verdict = Verdict::of(document.passed);
     terminal.document(&Labelled::new("shrink", document))?;
     Ok(verdict)

@@ -129,6 +129,14 @@ fn shrink_takes_the_first_seed_that_fails_or_the_one_given() {
 }
 
 #[test]
+fn a_failure_is_not_given_the_dump_of_a_corruption_that_was_asked_for() {
+    let yaml = "{duration: 2s, events: [{at: 0s, corrupt_state: p1}], expect: {desync: true, reached: [desync, drop]}}";
+    let shrink = Sandbox::with(&[("s.yaml", yaml)]).lagstorm("shrink s.yaml");
+    assert!(shrink.stdout.starts_with("FAIL expect.reached\n  the run never reached drop\n"));
+    assert!(shrink.stdout.contains("corrupt_state") && !shrink.stdout.contains("dump:"));
+}
+
+#[test]
 fn bad_usage_is_refused_before_anything_is_written() {
     let sandbox = Sandbox::with(&[("bad.yaml", "peers: 1")]);
     for (command, cause) in [

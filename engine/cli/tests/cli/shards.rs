@@ -53,18 +53,26 @@ fn shards_that_do_not_make_one_whole_are_refused() {
         ("again", "run s --shard 1/2"),
         ("two", "run s --shard 2/2"),
         ("robbed", "run s --shard 2/2"),
+        ("emptied", "run s --shard 2/2"),
+        ("thinned", "run s --shard 2/2"),
         ("third", "run s --shard 2/3"),
         ("seeded", "run s --shard 2/2 --seed 7"),
         ("fewer", "run s/a.yaml --shard 2/2"),
         ("whole", "run s"),
         ("hunt", "hunt --seeds 2 --shard 2/2"),
         ("longer", "hunt --seeds 3 --shard 1/2"),
+        ("only", "hunt --seeds 2 --shard 1/1"),
     ] {
         sandbox.lagstorm(&format!("{command} --out {folder}"));
     }
     std::fs::remove_file(sandbox.path("robbed/runs/b-seed-1/scenario.yaml")).unwrap();
-    let two = sandbox.read("two/report.json");
+    sandbox.write("emptied/runs/b-seed-1/replay-p1.jsonl", b"");
+    std::fs::remove_file(sandbox.path("thinned/runs/b-seed-1/replay-p2.jsonl")).unwrap();
+    let [two, only] = ["two", "only"].map(|it| sandbox.read(&format!("{it}/report.json")));
     for (folder, report) in [
+        ("older", only.replace(env!("CARGO_PKG_VERSION"), "0.0.1")),
+        ("miscounted", only.replacen("\"runs\": 2", "\"runs\": 1", 1)),
+        ("short", only.replace("\"runs\": 2", "\"runs\": 1")),
         ("cut", two[..two.len() / 2].to_owned()),
         ("newer", two.replacen("\"format\": 1", "\"format\": 2", 1)),
         ("astray", two.replace("runs/b-seed-1/scenario", "../runs/b-seed-1/scenario")),
@@ -89,6 +97,11 @@ fn shards_that_do_not_make_one_whole_are_refused() {
         ("one astray", "is not in a run's folder"),
         ("one swapped", "it has 4 runs, not 3"),
         ("one robbed", "the shard's report names it, but it is not there"),
+        ("one emptied", "replay-p1.jsonl: it has 0 bytes, but had "),
+        ("one thinned", "replay-p2.jsonl: cannot read it"),
+        ("older", "merge with the build that made the shards"),
+        ("miscounted", "does not add up to its totals"),
+        ("short", "it has 1 run, not 2"),
         ("one two --out ./two", "--out is one of the shards"),
     ] {
         let Output { status, stderr, .. } = sandbox.lagstorm(&format!("merge {folders}"));

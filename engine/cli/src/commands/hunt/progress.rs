@@ -41,10 +41,13 @@ impl Progress {
     ) -> io::Result<Self> {
         let style = ProgressStyle::with_template("{bar:24} {percent:>3}% {wide_msg}");
         let length = runs.or(time.map(|time| time.as_millis() as u64)).unwrap_or_default();
+        let bar = ProgressBar::new(length).with_style(style.expect("the template is valid"));
+        let shown = bar.clone();
+        let acknowledge = move || shown.println("Finishing the runs in hand, and then the report.");
         Ok(Self {
-            bar: ProgressBar::new(length).with_style(style.expect("the template is valid")),
+            bar,
             terminal,
-            interrupts: Interrupts::catch()?,
+            interrupts: Interrupts::catch(acknowledge)?,
             started: Instant::now(),
             time,
             hunted_for: OnceLock::new(),
