@@ -139,14 +139,17 @@ impl Referee {
         self.last_moves[peer] = Move { lives: self.lives.len(), datagrams: self.datagrams_sent };
     }
 
-    /// Whether each of two processes has moved, and not been heard since by the other. Neither can
-    /// then be found.
-    pub(super) fn have_lost_addresses(&self, a: usize, b: usize) -> bool {
-        [(a, b), (b, a)].into_iter().all(|(life, other)| {
+    /// Whether a spectator's source has moved out of its sight, and cannot call it either: it has
+    /// moved too, or the source is a new process that has no link to it.
+    pub(super) fn have_lost_addresses(&self, spectator: usize, source: usize) -> bool {
+        let has_moved_unheard = |other: usize, life: usize| {
             let peer = self.lives[other].peer;
             self.has_moved_since(peer, life)
                 && self.lives[life].hearing[peer].newest.number <= self.last_moves[peer].datagrams
-        })
+        };
+        let hearing = &self.lives[source].hearing[self.lives[spectator].peer];
+        has_moved_unheard(source, spectator)
+            && (hearing.answered_after.is_none() || has_moved_unheard(spectator, source))
     }
 
     /// Whether `peer` has left the address that `life` was started with.

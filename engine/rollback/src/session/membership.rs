@@ -83,14 +83,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         // A host promises for its players, who may confirm all that it has vouched for.
         let vouched = if self.is_host() { self.vouch().known } else { 0 };
-        // A joiner is told only of the joins that are decided after its own, so none may begin later.
-        let first_frames = self.view.roll.tenures.iter().map(|tenure| tenure.first_frame - 1);
-        let newest = [self.timeline.current(), self.view.roll.last_cut, vouched];
-        let newest = newest.into_iter().chain(first_frames).fold(0, u64::max);
+        let newest = self.timeline.current().max(self.view.roll.last_cut).max(vouched);
         let seats = self.neighbours().with(candidate.seat).iter();
         let round_trip = seats.map(|seat| self.round_trip(seat)).max().unwrap_or_default();
         let notice = self.settings.frames_in(MAX_JOIN_NOTICE.min(JOIN_NOTICE + round_trip * 3));
-        self.agreement.back(candidate, newest + notice + 4);
+        // A joiner is told only of the joins that are decided after its own, so none may begin later.
+        let after_others = self.view.roll.tenures.iter().map(|tenure| tenure.first_frame + 1);
+        self.agreement.back(candidate, after_others.fold(newest + notice + 4, u64::max));
     }
 
     /// A host decides alone. So does a player that has lost its host, as it has nobody left.

@@ -19,7 +19,9 @@ const KNOCK_INTERVAL: Duration = Duration::from_millis(100);
 /// How often a dropped peer is called, to find out whether the match has split.
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
-const KEEP_ALIVE_FOR: Duration = Duration::from_secs(8);
+/// A follower that has fallen silent is called each second for this long, and then less often.
+const EAGER_CALLS_FOR: Duration = Duration::from_secs(8);
+const SECONDS_BETWEEN_LATE_CALLS: u64 = 4;
 
 /// A process that leaves may never run again, so it says this many goodbyes at once.
 const GOODBYES: u32 = 5;
@@ -186,14 +188,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
     }
 
-    /// Speaks unasked to a peer that has lately knocked, in case this one's address has changed.
+    /// Speaks unasked to a peer that has stopped knocking, in case this one's address has changed.
     #[inline]
     fn keep_alive(&self, slot: usize, now: Time) -> Option<Note> {
         if self.others().has(slot) || !self.is_new_second() || self.is_linked_to_outcast(slot) {
             return None;
         }
         let silence = now.since(self.remotes[slot].door.link()?.last_heard_at());
-        (self.silences.stale..KEEP_ALIVE_FOR).contains(&silence).then_some(Note::Here)
+        let late_interval = u64::from(self.settings.tick_rate) * SECONDS_BETWEEN_LATE_CALLS;
+        let is_due = silence < EAGER_CALLS_FOR || self.ticks.is_multiple_of(late_interval);
+        (silence >= self.silences.stale && is_due).then_some(Note::Here)
     }
 
     #[inline]

@@ -164,12 +164,12 @@ fn a_promise_is_400_ms_and_three_round_trips_ahead_and_its_frame_is_not_confirme
 }
 
 #[test]
-fn a_promise_is_not_for_a_frame_before_an_earlier_joiners_first() {
+fn a_promise_is_for_just_after_an_earlier_joiners_first_frame_if_that_is_far_off() {
     let mut table = alone("PPOO");
     let first_frame = table.peer(0).current_frame().get() + 500;
     tell(&mut table, Change::Join { seat: 2, incarnation: 7, first_frame });
     table.peer(0).back(Candidate { seat: 3, incarnation: 8 });
-    assert!(table.peer(0).agreement.promise().unwrap().bar > first_frame);
+    assert_eq!(table.peer(0).agreement.promise().unwrap().bar, first_frame + 1);
 }
 
 #[test]

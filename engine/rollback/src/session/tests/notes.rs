@@ -137,15 +137,15 @@ fn a_stranger_that_plays_as_if_a_member_is_told_that_it_is_not_by_one_who_is() {
 }
 
 #[test]
-fn a_spectator_keeps_its_other_links_warm_and_so_do_they_for_a_while_if_it_stops() {
+fn a_spectator_keeps_its_other_links_warm_and_so_do_they_ever_less_if_it_stops() {
     let mut table = Table::playing("HPS");
     let log = table.run(300);
     assert_eq!(gaps(&ticks_of(&log, 2, 1, |_| true)), [100; 2]);
     assert_eq!(ticks_of(&log, 2, 0, |sent| sent.note().is_some()), [0; 0]);
     table.stop(2);
-    let log = table.run(1200);
+    let log = table.run(1800);
     assert_eq!(
         gaps(&ticks_of(&log, 1, 2, |sent| matches!(sent.note(), Some(Note::Here)))),
-        [100; 6]
+        [100, 100, 100, 100, 100, 100, 400, 400]
     );
 }
