@@ -175,8 +175,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             Note::Knock if self.is_linked_to_outcast(slot) => self.owe_notice(slot),
             Note::Knock if self.phase == Phase::Playing && is_newest => {
                 self.end_feed(slot, now);
-                if self.others().has(slot) && self.view.roll.tenures[slot].epoch == 0 {
+                let is_founder = |seat: usize| self.view.roll.tenures[seat].epoch == 0;
+                if self.others().has(slot) && is_founder(slot) && is_founder(self.layout.local) {
                     // A founder that has heard of another match has given up its place in this one.
+                    // A joiner cannot tell: founders knock at open seats, and the link may be slow.
                     self.suspect(slot, DropCause::Restarted, now);
                 } else {
                     self.remotes[slot].parting.owes_offer = true;
