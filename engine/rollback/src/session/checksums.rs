@@ -60,6 +60,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.remotes[slot].wants_state = None;
     }
 
+    /// Yields one-sided dumps in place of those that still need the history and a spectator's word.
+    pub(super) fn stop_waiting_for_spectators(&mut self, now: Time) {
+        for slot in self.layout.seats..self.remotes.len() {
+            let (watch, mut case) = self.case(slot, now);
+            if watch.is_locating() {
+                watch.give_up::<S>("had not sent its side when this peer resynced", &mut case);
+            }
+        }
+    }
+
     pub(super) fn stop_all_watches(&mut self, reason: &str) {
         for slot in 0..self.remotes.len() {
             if self.phase == Phase::Playing && self.compare_with(slot, Time::ZERO) {

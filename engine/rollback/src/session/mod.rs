@@ -223,7 +223,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             Phase::Following => self.play_along(now),
             Phase::Founding { .. } | Phase::Left => Tick::Connecting,
         };
-        self.update_resync();
+        self.update_resync(now);
         Ok(tick)
     }
 

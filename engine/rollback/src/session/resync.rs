@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lagstorm_core::{Frame, Input, Snapshot};
+use lagstorm_core::{Frame, Input, Snapshot, Time};
 
 use super::{Phase, Session};
 use crate::remote::KEPT_BALLOTS;
@@ -22,6 +22,9 @@ const CHECKPOINT_FRAMES: u64 = 32;
 const MAX_WAIT_FRAMES: u64 = 1 << 16;
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(3);
+
+/// How long a state that has come waits for a spectator's side of a dump. Spectators are not trusted.
+const SPECTATOR_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Standing {
@@ -51,7 +54,7 @@ struct Fetch {
 
 enum FetchStage {
     Asked { on_tick: u64 },
-    Arrived(Transfer),
+    Arrived { state: Transfer, on_tick: u64 },
     Offered { frame: u64 },
 }
 
@@ -134,7 +137,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         seats.iter().min_by_key(|&seat| (unheard.has(seat), self.round_trip(seat)))
     }
 
-    pub(super) fn update_resync(&mut self) {
+    pub(super) fn update_resync(&mut self, now: Time) {
         if self.settings.on_desync != OnDesync::Resync {
             return;
         }
@@ -157,7 +160,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             self.serve_resyncs();
         } else if self.resync.fetch.is_some() {
             self.repeat_request();
-            self.offer_resync();
+            self.offer_resync(now);
         } else if let Standing::Losing(winners) = self.resync.standing
             && let Some(donor) = self.nearest(winners)
         {
@@ -209,19 +212,25 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             && state.frame >= fetch.not_before
             && matches!(fetch.stage, FetchStage::Asked { .. })
         {
-            fetch.stage = FetchStage::Arrived(state);
+            fetch.stage = FetchStage::Arrived { state, on_tick: self.ticks };
         }
     }
 
     /// Waits until this peer has confirmed the state's frame, and the dumps have what they need.
-    fn offer_resync(&mut self) {
+    fn offer_resync(&mut self, now: Time) {
+        let stage = self.resync.fetch.as_ref().map(|fetch| &fetch.stage);
+        let Some(&FetchStage::Arrived { state: Transfer { frame, .. }, on_tick }) = stage else {
+            return;
+        };
+        if self.ticks - on_tick >= self.settings.frames_in(SPECTATOR_PATIENCE) {
+            self.stop_waiting_for_spectators(now);
+        }
         let Some(fetch) = &mut self.resync.fetch else { return };
-        let FetchStage::Arrived(Transfer { frame, .. }) = fetch.stage else { return };
         if frame > self.timeline.confirmed() || self.remotes.iter().any(|r| r.watch.is_locating()) {
             return;
         }
         let peer = self.layout.ids[fetch.donor];
-        if let FetchStage::Arrived(state) =
+        if let FetchStage::Arrived { state, .. } =
             std::mem::replace(&mut fetch.stage, FetchStage::Offered { frame })
         {
             match state.open(peer) {
