@@ -65,12 +65,16 @@ fn a_dead_spectator_costs_neither_stalls_nor_memory() {
     rig.play(100, 1);
     let source = source(&rig, 2);
     rig.crash(2);
-    let mut sent_to_it = 0;
-    rig.play_with(3000, |_, to| {
-        sent_to_it += u32::from(to == 2);
-        Some(1)
+    let [at_first, later] = [480, 2400].map(|rounds| {
+        let mut sent_to_it = 0;
+        rig.play_with(rounds, |_, to| {
+            sent_to_it += u32::from(to == 2);
+            Some(1)
+        });
+        sent_to_it
     });
-    assert!(sent_to_it < 75, "{sent_to_it}");
+    assert!(at_first < 75, "{at_first}");
+    assert_eq!(later, 2 * 10, "each member calls it once in 4 s");
     assert_eq!(rig.stalls(source), 0);
     assert!(rig.ends[source].session.stats().buffered_bytes < 20_000);
     assert!(matches!(rig.events(source).last(), Some(Event::SpectatorLeft { .. })));
