@@ -30,16 +30,19 @@ impl Shard {
     pub const WHOLE: Self = Self { number: 1, count: 1 };
 
     /// Its `I`, which counts from 1.
+    #[doc(hidden)]
     pub fn number(self) -> u64 {
         self.number
     }
 
     /// Its `N`.
+    #[doc(hidden)]
     pub fn count(self) -> u64 {
         self.count
     }
 
     /// How many of a campaign's runs it has.
+    #[doc(hidden)]
     pub fn share_of(self, runs: u64) -> u64 {
         runs.saturating_sub(self.number - 1).div_ceil(self.count)
     }

@@ -19,6 +19,8 @@ pub use fields::desync_details;
 #[doc(hidden)]
 pub use hunts::{hunt_results, shrunk_failure};
 pub use replays::{as_played, comparison, fail_lines, flaw, verification};
-pub use results::{failures, results_table, speed, summary};
+#[doc(hidden)]
+pub use results::speed;
+pub use results::{failures, results_table, summary};
 pub use style::{counted, printable};
 pub use summaries::{dump_summary, replay_summary, report_summary};
