@@ -162,6 +162,8 @@ fn max_bandwidth(run: &RunReport, most: u64) -> Option<Miss> {
 fn reached(expect: &Expectations, run: &RunReport) -> Option<Miss> {
     let missed = expect.reached.iter().filter(|situation| !run.reached.contains(situation));
     let names: Vec<&str> = missed.map(String::as_str).collect();
-    let message = format!("the run never reached {}", names.join(", "));
-    (!names.is_empty()).then(|| Miss { way: message.clone(), message })
+    (!names.is_empty()).then(|| {
+        let message = format!("the run never reached {}", names.join(", "));
+        Miss { way: message.clone(), message }
+    })
 }

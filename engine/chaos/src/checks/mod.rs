@@ -159,7 +159,8 @@ impl Referee {
 
     /// Records that `life` did `what`, unless its peer has a violation of this kind already.
     pub(crate) fn violate(&mut self, life: usize, kind: &str, what: impl Display) {
-        self.violate_because(life, kind, cause::of_message(&what.to_string()), what);
+        let what = what.to_string();
+        self.violate_because(life, kind, cause::of_message(&what), what);
     }
 
     pub(crate) fn violate_because(
