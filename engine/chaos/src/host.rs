@@ -63,11 +63,24 @@ impl<G: Game> Host<'_, G> {
     /// # Errors
     /// During a `socket_errors` event.
     pub fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> io::Result<()> {
+        self.transmit(to, datagram, false)
+    }
+
+    /// Sends a datagram that belongs to a handshake. A receiver that has already heard this process
+    /// play cannot tell it from a replay, so it need not take it as a sign of life.
+    ///
+    /// # Errors
+    /// During a `socket_errors` event.
+    pub fn send_handshake(&mut self, to: SocketAddr, datagram: &[u8]) -> io::Result<()> {
+        self.transmit(to, datagram, true)
+    }
+
+    fn transmit(&mut self, to: SocketAddr, datagram: &[u8], is_handshake: bool) -> io::Result<()> {
         let Console { peer, life, .. } = *self.console;
         if !self.referee.allows_send(life, datagram.len()) {
             return Ok(());
         }
-        let stamp = self.referee.stamp(life);
+        let stamp = self.referee.stamp(life, is_handshake);
         let sent = self.sockets.send(self.now_micros, peer, to, datagram, stamp);
         sent.inspect_err(|_| self.referee.lives[life].progress.failed_sends += 1)
     }

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use lagstorm_core::connection::Packet;
 use lagstorm_core::{ChecksumKind, Game, Key, Time};
 use lagstorm_rollback::{
     Event, Markov, Neutral, OnDesync, Peer, Request, Role, Session, SessionBuilder, Tick,
@@ -125,8 +126,11 @@ impl<G: Game> RollbackNode<G> {
 
     fn flush(&mut self, now: Time, host: &mut Host<'_, G>) {
         while let Some((to, datagram)) = self.session.poll_transmit(now) {
+            let is_hello =
+                Packet::parse(datagram).is_some_and(|it| it.claimed_incarnation().is_some());
+            let send = if is_hello { Host::send_handshake } else { Host::send };
             // A send that fails is one more lost packet.
-            let _ = host.send(*to, datagram);
+            let _ = send(host, *to, datagram);
         }
         while let Some(bytes) = self.session.poll_replay() {
             host.write_replay(bytes);

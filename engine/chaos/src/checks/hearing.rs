@@ -19,6 +19,7 @@ pub(crate) struct Stamp {
     inputs_through: u64,
     /// The sender was a member of a match. Until it is, the others get nothing from hearing it.
     is_playing: bool,
+    is_handshake: bool,
 }
 
 /// What one process has read from one peer.
@@ -33,6 +34,8 @@ pub(super) struct Hearing {
     /// it an answer to one of its own.
     first_heard_after: Option<u64>,
     answered_after: Option<u64>,
+    /// The process that it last heard playing, by a datagram that was no handshake.
+    heard_playing: Option<usize>,
 }
 
 /// When a peer's address last changed, by how many of these all peers had had.
@@ -53,12 +56,18 @@ impl Hearing {
 }
 
 impl Referee {
-    pub(crate) fn stamp(&mut self, life: usize) -> Stamp {
+    pub(crate) fn stamp(&mut self, life: usize, is_handshake: bool) -> Stamp {
         self.datagrams_sent += 1;
         let sender = &self.lives[life];
         let inputs_through = sender.frame_offset() + sender.delay.filled_through;
         let is_playing = sender.first_frame.is_some();
-        Stamp { number: self.datagrams_sent, sender: life, inputs_through, is_playing }
+        Stamp {
+            number: self.datagrams_sent,
+            sender: life,
+            inputs_through,
+            is_playing,
+            is_handshake,
+        }
     }
 
     /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
@@ -78,8 +87,14 @@ impl Referee {
             hearing.answered_after.get_or_insert(self.datagrams_sent);
         }
         // Until it has been answered, a sender can only be calling, and has no link to play over.
-        if is_past_handshake && (stamp.is_playing || reader.first_frame.is_none()) {
+        // Once it has played over one, the reader cannot tell its calls from replays.
+        let may_be_a_replay = stamp.is_handshake && hearing.heard_playing == Some(stamp.sender);
+        let is_word = is_past_handshake && !may_be_a_replay;
+        if is_word && (stamp.is_playing || reader.first_frame.is_none()) {
             hearing.heard_at = local_now;
+        }
+        if is_word && stamp.is_playing && !stamp.is_handshake {
+            hearing.heard_playing = Some(stamp.sender);
         }
         if has_lapsed && reader.first_frame.is_some() {
             hearing.lapsed_at_frame = Some(reader.progress.newest);

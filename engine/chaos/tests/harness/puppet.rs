@@ -28,6 +28,8 @@ pub struct Puppet {
     pub absent: Vec<bool>,
     /// The peers that it sends a datagram on each beat.
     calls: Vec<SocketAddr>,
+    /// Whether those datagrams belong to a handshake.
+    pub shakes_hands: bool,
     player: PlayerId,
     script: Script,
 }
@@ -49,6 +51,7 @@ impl Puppet {
             presses: own.is_founder() && own.players > 0,
             absent: players.map(|peer| peer.is_open).collect(),
             calls: setup.addresses.to_vec(),
+            shakes_hands: false,
             player: PlayerId::new(setup.peer as u16),
             script,
         }
@@ -90,7 +93,8 @@ impl Node<Mixer> for Puppet {
     fn wake(&mut self, now: Time, host: &mut Host<'_, Mixer>) -> Result<Time, NodeError> {
         self.beat += 1;
         (self.script)(self, host);
-        self.calls.iter().try_for_each(|&to| host.send(to, &[]))?;
+        let send = if self.shakes_hands { Host::send_handshake } else { Host::send };
+        self.calls.iter().try_for_each(|&to| send(host, to, &[]))?;
         if self.presses {
             host.press(self.player);
         }

@@ -38,6 +38,20 @@ fn a_crash_explains_a_drop_only_after_the_timeout_and_a_leave_at_once() {
 }
 
 #[test]
+fn handshakes_are_a_sign_of_life_only_until_their_sender_has_been_heard_playing() {
+    /// From beat `FROM` p3 sends only handshakes. It is dropped at `DROP`, before it crashes.
+    fn dropped<const FROM: u64, const DROP: u64>() -> Vec<String> {
+        puppets("peers: 3\nevents: [{at: 1.65s, crash: p3}]", "", |puppet, host| {
+            puppet.shakes_hands = puppet.me == 2 && puppet.beat >= FROM;
+            drop_p3::<DROP>(puppet, host);
+        })
+    }
+    assert_passes(dropped::<100, 160>());
+    assert_first(dropped::<100, 140>(), "causeless-drop: ");
+    assert_first(dropped::<0, 160>(), "causeless-drop: ");
+}
+
+#[test]
 fn a_broken_link_that_a_third_could_bridge_explains_no_drop() {
     let yaml = "peers: 3\nevents: [{at: 1s, cut: {between: [p1, p3]}}]";
     assert_passes(puppets(yaml, "", |_, _| {}));
