@@ -103,8 +103,12 @@ impl<A: Clone + PartialEq> Door<A> {
     /// process and then linked with one that called from the same slot a moment before.
     #[inline]
     pub(crate) fn is_settled(&self, now: Time) -> bool {
-        self.link()
-            .is_some_and(|link| link.is_mutual() || now.since(link.last_heard_at()) < DOUBT_AFTER)
+        self.link().is_some_and(Connection::is_mutual) || self.is_lately_heard(now)
+    }
+
+    #[inline]
+    pub(crate) fn is_lately_heard(&self, now: Time) -> bool {
+        self.link().is_some_and(|link| now.since(link.last_heard_at()) < DOUBT_AFTER)
     }
 
     /// Forgets the link. A handshake goes on, as the other end may have finished it.

@@ -82,11 +82,15 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// `None` if this peer has no reason to call the slot.
     #[inline]
     fn dial_interval(&self, slot: usize, now: Time) -> Option<Duration> {
-        let is_linked = self.remotes[slot].door.is_settled(now);
+        let door = &self.remotes[slot].door;
+        let is_linked = door.is_settled(now);
         let is_neighbour = || self.layout.neighbours().has(slot);
         match self.phase {
             Phase::Playing => (!is_linked && self.neighbours().has(slot)).then_some(DIAL_INTERVAL),
-            Phase::Founding { .. } => (!is_linked && is_neighbour()).then_some(Duration::ZERO),
+            // No timeout runs yet, so nothing else would end a link to a process that has gone.
+            Phase::Founding { .. } => {
+                (!door.is_lately_heard(now) && is_neighbour()).then_some(Duration::ZERO)
+            }
             // A link may be to a process that has been replaced, so one with no source calls all.
             Phase::Following => {
                 let needs_link =
