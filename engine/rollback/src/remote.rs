@@ -58,6 +58,14 @@ impl<I: Input, A> Remote<I, A> {
         self.mail_incarnation = incarnation;
     }
 
+    /// Names the process that mail is for. What was sent before any was known is kept for it.
+    pub(crate) fn address_mail_to(&mut self, incarnation: Option<u64>) {
+        if self.mail_incarnation.is_some_and(|known| Some(known) != incarnation) {
+            self.mail.reset();
+        }
+        self.mail_incarnation = incarnation;
+    }
+
     pub(crate) fn buffered_bytes(&self) -> usize {
         self.mail.buffered_bytes() + self.watch.buffered_bytes()
     }

@@ -81,10 +81,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.end_feed(slot, now);
         self.lose_source(slot, now);
         let remote = &mut self.remotes[slot];
-        if remote.mail_incarnation.is_some_and(|known| Some(known) != incarnation) {
-            remote.mail.reset();
-        }
-        (remote.mail_incarnation, remote.parting) = (incarnation, Parting::default());
+        remote.address_mail_to(incarnation);
+        remote.parting = Parting::default();
         self.events.push_back(Event::Connected { peer: remote.id });
     }
 
@@ -278,7 +276,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         let tenant = *self.view.roll.tenures[seat].incarnation.get_or_insert(incarnation);
         let remote = &mut self.remotes[seat];
-        remote.mail_incarnation.get_or_insert(tenant);
+        remote.address_mail_to(Some(tenant));
         if tenant != incarnation {
             // Before the start, the peer in between may know of a restart that this one does not.
             if self.phase != Phase::Playing && remote.contact.silence(now) >= self.silences.stale {
