@@ -6,8 +6,8 @@ use super::membership::Change;
 use crate::Outcome;
 
 impl Referee {
-    pub(super) fn check_drop_cause(&mut self, life: usize, other: usize) {
-        if self.may_drop(life, other) {
+    pub(super) fn check_drop_cause(&mut self, life: usize, other: usize, last_frame: u64) {
+        if self.may_drop(life, other) || self.follows_hosts_cut(life, other, last_frame) {
             return;
         }
         let name = self.name(other);
@@ -33,6 +33,13 @@ impl Referee {
     /// The host, if this drop is its to decide.
     fn decider(&self, life: usize, other: usize) -> Option<usize> {
         self.host.filter(|&host| host != other && host != self.lives[life].peer)
+    }
+
+    /// A joiner can hear late of a cut that was decided after its join, but lies before its first frame.
+    fn follows_hosts_cut(&self, life: usize, other: usize, last_frame: u64) -> bool {
+        let has_cut = |it: usize| self.lives[it].seats[other].cuts().any(|cut| cut == last_frame);
+        let is_hosts = |host: usize| self.occupants(life, host).any(has_cut);
+        !has_cut(life) && self.decider(life, other).is_some_and(is_hosts)
     }
 
     fn may_drop(&self, life: usize, other: usize) -> bool {

@@ -30,12 +30,12 @@ pub(super) struct Hearing {
     heard_at: Time,
     /// The reader's newest frame when a silence as long as its timeout last ended.
     lapsed_at_frame: Option<u64>,
-    /// How many datagrams all had sent when it first heard that peer, and when it first heard from
-    /// it an answer to one of its own.
+    /// How many datagrams all had sent when it first heard the process that it heard last, and when
+    /// it first heard from that one an answer to one of its own.
     first_heard_after: Option<u64>,
     answered_after: Option<u64>,
-    /// The process that it last heard playing, by a datagram that was no handshake.
-    heard_playing: Option<usize>,
+    /// It has heard that process playing, by a datagram that was no handshake.
+    has_heard_play: bool,
 }
 
 /// When a peer's address last changed, by how many of these all peers had had.
@@ -78,24 +78,25 @@ impl Referee {
         let has_lapsed = self.is_timed_out(life, from);
         let theirs = &self.lives[stamp.sender].hearing[self.lives[life].peer];
         let [is_an_answer, is_past_handshake] = [theirs.first_heard_after, theirs.answered_after]
-            .map(|sent| sent.is_some_and(|sent| sent < stamp.number));
+            .map(|sent| theirs.newest.sender == life && sent.is_some_and(|it| it < stamp.number));
         let reader = &mut self.lives[life];
         let hearing = &mut reader.hearing[from];
-        hearing.newest = stamp;
+        if std::mem::replace(&mut hearing.newest, stamp).sender != stamp.sender {
+            (hearing.first_heard_after, hearing.answered_after) = (None, None);
+            hearing.has_heard_play = false;
+        }
         hearing.first_heard_after.get_or_insert(self.datagrams_sent);
         if is_an_answer {
             hearing.answered_after.get_or_insert(self.datagrams_sent);
         }
         // Until it has been answered, a sender can only be calling, and has no link to play over.
         // Once it has played over one, the reader cannot tell its calls from replays.
-        let may_be_a_replay = stamp.is_handshake && hearing.heard_playing == Some(stamp.sender);
+        let may_be_a_replay = stamp.is_handshake && hearing.has_heard_play;
         let is_word = is_past_handshake && !may_be_a_replay;
         if is_word && (stamp.is_playing || reader.first_frame.is_none()) {
             hearing.heard_at = local_now;
         }
-        if is_word && stamp.is_playing && !stamp.is_handshake {
-            hearing.heard_playing = Some(stamp.sender);
-        }
+        hearing.has_heard_play |= is_word && stamp.is_playing && !stamp.is_handshake;
         if has_lapsed && reader.first_frame.is_some() {
             hearing.lapsed_at_frame = Some(reader.progress.newest);
         }

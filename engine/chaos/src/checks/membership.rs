@@ -92,7 +92,7 @@ impl Referee {
             let what = format_args!("dropped {name}, which was not in its match");
             return self.violate(life, "confirmed-changed", what);
         }
-        self.check_drop_cause(life, other);
+        self.check_drop_cause(life, other, last_frame);
         if last_frame < confirmed && has_players {
             let what =
                 format_args!("cut {name} at frame {last_frame} after confirming {confirmed}");

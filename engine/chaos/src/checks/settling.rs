@@ -90,8 +90,17 @@ impl Referee {
             peer.session.save_interval - 1
                 + if peer.is_member() { 0 } else { delays * peer.session.spectator_delay }
         });
-        let lag = Duration::from_secs((lag.max().unwrap_or(0) / self.tick_rate).into());
+        let lag_ticks = lag.max().unwrap_or(0) * self.ticks_per_frame();
+        let lag = Duration::from_secs((lag_ticks / self.tick_rate).into());
         timeout.unwrap_or_default() * 2 + GRACE + lag
+    }
+
+    /// Even on perfect links an input can take a tick for each hop, which lockstep waits out.
+    fn ticks_per_frame(&self) -> u32 {
+        let members = self.peers.iter().filter(|peer| peer.is_member());
+        let window = members.map(|peer| peer.session.max_prediction).min().unwrap_or(0);
+        let hops: u32 = if self.host.is_some() { 2 } else { 1 };
+        (hops + 1).div_ceil(window + 1)
     }
 
     /// The first saved frame that nobody in the match had simulated at `duration`, nor has joined or
