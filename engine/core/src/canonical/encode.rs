@@ -2,32 +2,60 @@
 
 use serde::ser::{self, Serialize, Serializer};
 
+use super::collections::{Gathered, List};
+use super::sink::{Comparer, Overwriter, Sink};
 use super::{Error, SKIPPED_FIELD, is_hash_set_iterator};
 
 /// Appends the canonical bytes of `value` to `out`.
 ///
 /// # Errors
 /// If the value's own `Serialize` fails.
+#[inline]
 pub fn encode<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<(), Error> {
-    value.serialize(Encoder(out))
+    out.put_value(value)
 }
 
-struct Encoder<'a>(&'a mut Vec<u8>);
+/// Replaces all of `out` from `start` on with the canonical bytes of `value`. For a buffer that is
+/// used again and again, that is much faster than truncating it and appending.
+///
+/// # Errors
+/// If the value's own `Serialize` fails.
+#[doc(hidden)]
+#[inline]
+pub fn encode_from<T: Serialize + ?Sized>(
+    start: usize,
+    value: &T,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    Overwriter::write(value, out, start)
+}
 
-impl Encoder<'_> {
+/// Whether the canonical bytes of `value` are `bytes`. It writes them nowhere.
+///
+/// # Errors
+/// If the value's own `Serialize` fails.
+#[doc(hidden)]
+#[inline]
+pub fn encodes_to<T: Serialize + ?Sized>(value: &T, bytes: &[u8]) -> Result<bool, Error> {
+    Comparer::compare(value, bytes)
+}
+
+pub(super) struct Encoder<'a, S>(pub(super) &'a mut S);
+
+impl<S: Sink> Encoder<'_, S> {
     #[inline]
-    fn put(self, bytes: &[u8]) -> Result<(), Error> {
-        self.0.extend_from_slice(bytes);
+    fn put<const N: usize>(self, bytes: [u8; N]) -> Result<(), Error> {
+        self.0.put(bytes);
         Ok(())
     }
 
     #[inline]
-    fn number(self, mut value: u64) -> Self {
+    pub(super) fn number(self, mut value: u64) -> Self {
         while value >= 0x80 {
-            self.0.push(value as u8 | 0x80);
+            self.0.put_varying(&[value as u8 | 0x80]);
             value >>= 7;
         }
-        self.0.push(value as u8);
+        self.0.put_varying(&[value as u8]);
         self
     }
 }
@@ -36,31 +64,40 @@ macro_rules! little_endian {
     ($($method:ident: $type:ty),*) => {$(
         #[inline]
         fn $method(self, value: $type) -> Result<(), Error> {
-            self.put(&value.to_le_bytes())
+            self.put(value.to_le_bytes())
         }
     )*};
 }
 
-impl<'a> Serializer for Encoder<'a> {
+impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     type Ok = ();
     type Error = Error;
-    type SerializeSeq = List<'a>;
+    type SerializeSeq = List<'a, S>;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
-    type SerializeMap = Unordered<'a>;
+    type SerializeMap = Gathered<'a, S>;
     type SerializeStruct = Self;
     type SerializeStructVariant = Self;
 
     little_endian!(
         serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
-        serialize_i128: i128, serialize_u8: u8, serialize_u16: u16, serialize_u32: u32,
-        serialize_u64: u64, serialize_u128: u128
+        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64
     );
 
     #[inline]
+    fn serialize_u128(self, value: u128) -> Result<(), Error> {
+        [value as u64, (value >> 64) as u64].serialize(self)
+    }
+
+    #[inline]
+    fn serialize_i128(self, value: i128) -> Result<(), Error> {
+        self.serialize_u128(value as u128)
+    }
+
+    #[inline]
     fn serialize_bool(self, value: bool) -> Result<(), Error> {
-        self.put(&[value.into()])
+        self.put([value.into()])
     }
 
     #[inline]
@@ -82,12 +119,13 @@ impl<'a> Serializer for Encoder<'a> {
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result<(), Error> {
-        self.number(value.len() as u64).put(value)
+        self.number(value.len() as u64).0.put_varying(value);
+        Ok(())
     }
 
     #[inline]
     fn serialize_none(self) -> Result<(), Error> {
-        self.put(&[0])
+        self.number(0).serialize_unit()
     }
 
     #[inline]
@@ -130,23 +168,26 @@ impl<'a> Serializer for Encoder<'a> {
     }
 
     #[inline]
-    fn serialize_seq(self, len: Option<usize>) -> Result<List<'a>, Error> {
+    fn serialize_seq(self, len: Option<usize>) -> Result<List<'a, S>, Error> {
         Ok(match len {
-            Some(len) => List { out: self.number(len as u64).0, uncounted_from: None, count: 0 },
-            None => List { uncounted_from: Some(self.0.len()), out: self.0, count: 0 },
+            Some(len) => List::Counted(self.number(len as u64).0),
+            None => List::Uncounted(Gathered::new(self.0, 0)),
         })
     }
 
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Error> {
         let mut items = items.into_iter();
+        let (at_least, at_most) = items.size_hint();
         if is_hash_set_iterator::<I::IntoIter>() {
-            let mut set = self.serialize_map(None)?;
-            items.try_for_each(|item| ser::SerializeMap::serialize_key(&mut set, &item))?;
+            let mut set = self.serialize_map(Some(at_least))?;
+            items.try_for_each(|item| set.begin_entry(&item))?;
             return ser::SerializeMap::end(set);
         }
-        let (at_least, at_most) = items.size_hint();
-        let mut list = self.serialize_seq(at_most.filter(|&len| len == at_least))?;
+        if at_most == Some(at_least) {
+            return self.number(at_least as u64).0.put_each(items);
+        }
+        let mut list = self.serialize_seq(None)?;
         items.try_for_each(|item| ser::SerializeSeq::serialize_element(&mut list, &item))?;
         ser::SerializeSeq::end(list)
     }
@@ -166,8 +207,8 @@ impl<'a> Serializer for Encoder<'a> {
         Ok(self.number(n.into()))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Unordered<'a>, Error> {
-        Ok(Unordered { out: self.0, entries: Vec::new(), starts: Vec::new() })
+    fn serialize_map(self, len: Option<usize>) -> Result<Gathered<'a, S>, Error> {
+        Ok(Gathered::new(self.0, len.unwrap_or(0)))
     }
 
     #[inline]
@@ -187,7 +228,7 @@ impl<'a> Serializer for Encoder<'a> {
 
 macro_rules! fields_in_order {
     ($trait:ident, $method:ident $(, $name:ident)?) => {
-        impl ser::$trait for Encoder<'_> {
+        impl<S: Sink> ser::$trait for Encoder<'_, S> {
             type Ok = ();
             type Error = Error;
 
@@ -197,14 +238,14 @@ macro_rules! fields_in_order {
                 $($name: &'static str,)?
                 value: &T,
             ) -> Result<(), Error> {
-                encode(value, self.0)
+                self.0.put_value(value)
             }
 
             $(
                 // Leaves a mark, or skipping one field could read the same as skipping the next.
                 fn skip_field(&mut self, $name: &'static str) -> Result<(), Error> {
-                    self.0.extend_from_slice(SKIPPED_FIELD);
-                    encode($name, self.0)
+                    self.0.put_varying(SKIPPED_FIELD);
+                    Encoder(self.0).serialize_str($name)
                 }
             )?
 
@@ -221,63 +262,3 @@ fields_in_order!(SerializeTupleStruct, serialize_field);
 fields_in_order!(SerializeTupleVariant, serialize_field);
 fields_in_order!(SerializeStruct, serialize_field, _name);
 fields_in_order!(SerializeStructVariant, serialize_field, _name);
-
-struct List<'a> {
-    out: &'a mut Vec<u8>,
-    /// Where the length goes, if it was not known at the start.
-    uncounted_from: Option<usize>,
-    count: u64,
-}
-
-impl ser::SerializeSeq for List<'_> {
-    type Ok = ();
-    type Error = Error;
-
-    #[inline]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        self.count += 1;
-        encode(value, self.out)
-    }
-
-    #[inline]
-    fn end(self) -> Result<(), Error> {
-        if let Some(start) = self.uncounted_from {
-            let end = self.out.len();
-            Encoder(self.out).number(self.count);
-            let length_bytes = self.out.len() - end;
-            self.out[start..].rotate_right(length_bytes);
-        }
-        Ok(())
-    }
-}
-
-/// Collects the entries of a map or set, to write them sorted.
-struct Unordered<'a> {
-    out: &'a mut Vec<u8>,
-    entries: Vec<u8>,
-    starts: Vec<usize>,
-}
-
-impl ser::SerializeMap for Unordered<'_> {
-    type Ok = ();
-    type Error = Error;
-
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        self.starts.push(self.entries.len());
-        encode(key, &mut self.entries)
-    }
-
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        encode(value, &mut self.entries)
-    }
-
-    fn end(mut self) -> Result<(), Error> {
-        self.starts.push(self.entries.len());
-        let mut sorted: Vec<&[u8]> =
-            self.starts.windows(2).map(|span| &self.entries[span[0]..span[1]]).collect();
-        sorted.sort_unstable();
-        Encoder(self.out).number(sorted.len() as u64);
-        sorted.into_iter().for_each(|entry| self.out.extend_from_slice(entry));
-        Ok(())
-    }
-}

@@ -12,13 +12,16 @@
 //! The bytes hold no names or types, so a value that needs them (serde's `untagged`, `tag` and
 //! `flatten`) can be encoded, and so checksummed, but not decoded.
 
+mod collections;
 mod decode;
 mod encode;
+mod row;
+mod sink;
 
 use std::fmt::Display;
 
 pub use decode::{decode, decode_prefix};
-pub use encode::encode;
+pub use encode::{encode, encode_from, encodes_to};
 
 /// Stands, with the field's name after it, for a field that `skip_serializing_if` left out. Its
 /// first byte starts no `Option`, which is what most such fields are.

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use lagstorm_core::Value;
-use lagstorm_core::canonical::{decode, encode};
+use lagstorm_core::canonical::{decode, encode, encode_from, encodes_to};
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -31,7 +31,55 @@ fn shapes() -> impl Strategy<Value = Shape> {
     })
 }
 
+/// A list's bytes are its length and then each element's own, whatever is in the buffer already.
+fn check_list<T: Serialize>(list: &[T], mut buffer: Vec<u8>) {
+    let elements: Vec<u8> = list.iter().flat_map(bytes).collect();
+    let expected = [vec![9], bytes(&vec![(); list.len()]), elements].concat();
+    buffer.insert(0, 9);
+    encode_from(1, list, &mut buffer).unwrap();
+    assert_eq!(buffer, expected);
+}
+
 proptest! {
+    #[test]
+    fn long_lists_are_their_elements_end_to_end(
+        odd in prop::collection::vec(any::<(u8, u64, i16, f32, bool, i128)>(), 0..200),
+        widest in prop::collection::vec(any::<([u8; 7], [u64; 7], u8)>(), 0..20),
+        too_wide in prop::collection::vec(any::<([u64; 8], u8)>(), 0..20),
+        mixed in prop::collection::vec(shapes(), 0..12),
+        maps in prop::collection::vec(prop::collection::btree_map(0_u8.., 0_u8.., 0..3), 0..12),
+        buffer in prop::collection::vec(any::<u8>(), 0..2000),
+    ) {
+        check_list(&odd, buffer.clone());
+        check_list(&widest, buffer.clone());
+        check_list(&too_wide, buffer.clone());
+        check_list(&mixed, buffer.clone());
+        check_list(&maps, buffer);
+    }
+
+    #[test]
+    fn a_value_compares_equal_to_its_own_bytes_alone(
+        shape in shapes(),
+        changed: prop::sample::Index,
+    ) {
+        let mut own = bytes(&shape);
+        let at = changed.index(own.len());
+        prop_assert_eq!(encodes_to(&shape, &own), Ok(true));
+        prop_assert_eq!(encodes_to(&shape, &own[..at]), Ok(false));
+        prop_assert_eq!(encodes_to(&shape, &[&own[..], &[0]].concat()), Ok(false));
+        own[at] ^= 1;
+        prop_assert_eq!(encodes_to(&shape, &own), Ok(false));
+    }
+
+    #[test]
+    fn a_maps_entries_are_in_the_order_of_their_bytes(
+        map in prop::collection::btree_map("[\\x00a]{0,12}", 0_u8..2, 0..40),
+    ) {
+        let mut entries: Vec<Vec<u8>> = map.iter().map(|entry| bytes(&entry)).collect();
+        entries.sort();
+        prop_assert_eq!(bytes(&map), [vec![map.len() as u8], entries.concat()].concat());
+    }
+
     #[test]
     fn values_read_back(shape in shapes()) {
         prop_assert_eq!(decode::<Shape>(&bytes(&shape)), Ok(shape));
