@@ -6,6 +6,9 @@ const SMALL_BITS: u32 = 2;
 /// The largest value that [`BitWriter::write_number`] takes.
 pub const MAX_NUMBER: u64 = (1 << 56) - 1;
 
+/// The codes of numbers below this fit in one write.
+const SHORT_NUMBERS: u64 = 1 << 30;
+
 /// What is left of a 64-bit load after moving to a bit within its first byte.
 const PEEK_BITS: u32 = 57;
 
@@ -15,12 +18,13 @@ pub struct Malformed;
 
 #[inline]
 fn low_bits(value: u64, count: u32) -> u64 {
-    if count >= 64 { value } else { value & ((1 << count) - 1) }
+    value & !u64::MAX.unbounded_shl(count)
 }
 
 /// A growing string of bits.
 #[derive(Clone, Debug, Default)]
 pub struct BitWriter {
+    /// The word that holds bit `len` is zero from that bit on. Later ones may be anything.
     words: Vec<u64>,
     len: usize,
 }
@@ -33,13 +37,12 @@ impl BitWriter {
 
     #[inline]
     pub fn clear(&mut self) {
-        self.words.clear();
-        self.len = 0;
+        self.truncate(0);
     }
 
     /// Keeps only the first `len` bits, of at least as many.
+    #[inline]
     pub fn truncate(&mut self, len: usize) {
-        self.words.truncate(len.div_ceil(64));
         if let Some(last) = self.words.get_mut(len / 64) {
             *last = low_bits(*last, (len % 64) as u32);
         }
@@ -49,37 +52,52 @@ impl BitWriter {
     /// Appends the low `count` bits of `value`; `count` is at most 64.
     #[inline]
     pub fn write(&mut self, value: u64, count: u32) {
-        if count == 0 {
-            return;
-        }
-        let value = low_bits(value, count);
-        let used = (self.len % 64) as u32;
-        match self.words.last_mut() {
-            Some(last) if used > 0 => {
-                *last |= value << used;
-                if used + count > 64 {
-                    self.words.push(value >> (64 - used));
-                }
-            }
-            _ => self.words.push(value),
+        self.write_exact(low_bits(value, count), count);
+    }
+
+    /// Always stores two words, since whether a field crosses into the next cannot be predicted.
+    #[inline]
+    fn write_exact(&mut self, value: u64, count: u32) {
+        let (index, used) = (self.len / 64, self.len % 64);
+        if index + 1 >= self.words.len() {
+            self.lengthen();
         }
         self.len += count as usize;
+        let words = &mut self.words[..index + 2];
+        words[index] |= value << used;
+        words[index + 1] = value >> 1 >> (63 - used);
+    }
+
+    #[cold]
+    fn lengthen(&mut self) {
+        self.words.resize(self.words.len() + 8, 0);
     }
 
     #[inline]
     pub fn write_bool(&mut self, value: bool) {
-        self.write(value.into(), 1);
+        self.write_exact(value.into(), 1);
     }
 
     /// Appends an exponential Golomb code: 3 bits below 4, 5 below 12, 7 below 28, and so on.
     #[inline]
     pub fn write_number(&mut self, value: u64) {
-        assert!(value <= MAX_NUMBER, "callers write counts and frames, which are far smaller");
+        if value >= SHORT_NUMBERS {
+            return self.write_long_number(value);
+        }
         let shifted = value + (1 << SMALL_BITS);
         let width = shifted.ilog2();
         let zeros = width - SMALL_BITS;
+        // The leading one moves to the front of the other digits, where it ends the zeros.
+        self.write_exact(((shifted ^ 1 << width) << 1 | 1) << zeros, zeros + 1 + width);
+    }
+
+    #[cold]
+    fn write_long_number(&mut self, value: u64) {
+        assert!(value <= MAX_NUMBER, "callers write counts and frames, which are far smaller");
+        let shifted = value + (1 << SMALL_BITS);
+        let zeros = shifted.ilog2() - SMALL_BITS;
         self.write(1 << zeros, zeros + 1);
-        self.write(shifted, width);
+        self.write(shifted, shifted.ilog2());
     }
 
     /// Appends a number that is short when near zero on either side.
@@ -88,21 +106,35 @@ impl BitWriter {
         self.write_number(((value << 1) ^ (value >> 63)) as u64);
     }
 
+    /// Up to `most` of the bits from `start` to `end`, and how many that is. `most` is at most 64.
+    #[inline]
+    fn chunk(&self, start: usize, end: usize, most: u32) -> (u64, u32) {
+        let word = |index: usize| self.words.get(index).copied().unwrap_or(0);
+        let pair = u128::from(word(start / 64 + 1)) << 64 | u128::from(word(start / 64));
+        let count = (end - start).min(most as usize) as u32;
+        (low_bits((pair >> (start % 64)) as u64, count), count)
+    }
+
     /// Appends bits `start..end` of `source`.
     #[inline]
     pub fn copy_from(&mut self, source: &Self, mut start: usize, end: usize) {
         while start < end {
-            let offset = start % 64;
-            let count = (64 - offset).min(end - start);
-            self.write(source.words[start / 64] >> offset, count as u32);
-            start += count;
+            let (bits, count) = source.chunk(start, end, 64);
+            self.write_exact(bits, count);
+            start += count as usize;
         }
+    }
+
+    /// Makes room for this many more bits.
+    pub fn reserve(&mut self, bits: usize) {
+        self.words.reserve(bits / 64);
     }
 
     /// Forgets whole words before bit `position`, and returns how many bits went.
     pub fn discard_before(&mut self, position: usize) -> usize {
         let words = position / 64;
         self.words.drain(..words);
+        self.words.truncate(self.len / 64 - words + 1);
         self.len -= words * 64;
         words * 64
     }
@@ -110,11 +142,18 @@ impl BitWriter {
     /// Appends these bits to `out`, padded with zeros to a whole byte.
     #[inline]
     pub fn append_to(&self, out: &mut Vec<u8>) {
-        let end = out.len() + self.len.div_ceil(8);
-        for word in &self.words {
-            out.extend_from_slice(&word.to_le_bytes());
+        self.append_part_to(out, 0, self.len);
+    }
+
+    /// Appends bits `start..end` to `out`, padded with zeros to a whole byte.
+    #[inline]
+    pub fn append_part_to(&self, out: &mut Vec<u8>, mut start: usize, end: usize) {
+        let len = out.len() + (end - start).div_ceil(8);
+        while start < end {
+            out.extend_from_slice(&self.chunk(start, end, 64).0.to_le_bytes());
+            start += 64;
         }
-        out.truncate(end);
+        out.truncate(len);
     }
 }
 
@@ -122,34 +161,40 @@ impl BitWriter {
 #[derive(Clone, Debug)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
+    /// The last 8 bytes, after zeros if there are fewer.
+    tail: u64,
     position: usize,
 }
 
 impl<'a> BitReader<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
+        let short = || bytes.iter().fold(0, |tail, &byte| tail >> 8 | u64::from(byte) << 56);
+        let tail = bytes.last_chunk().map_or_else(short, |&last| u64::from_le_bytes(last));
+        Self { bytes, tail, position: 0 }
+    }
+
+    #[inline]
+    fn bits_left(&self) -> usize {
+        self.bytes.len() * 8 - self.position
     }
 
     /// At least the next `PEEK_BITS` bits, with zeros past the end.
     #[inline]
     fn peek(&self) -> u64 {
-        let rest = &self.bytes[self.position / 8..];
-        let window = match (rest.first_chunk(), self.bytes.last_chunk()) {
-            (Some(whole), _) => u64::from_le_bytes(*whole),
-            (_, Some(tail)) => u64::from_le_bytes(*tail).unbounded_shr(64 - 8 * rest.len() as u32),
-            _ => rest.iter().rev().fold(0, |window, &byte| window << 8 | u64::from(byte)),
-        };
-        window >> (self.position % 8)
+        let start = self.position / 8;
+        match self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk) {
+            Some(&whole) => u64::from_le_bytes(whole) >> (self.position % 8),
+            None => self.tail.unbounded_shr(64 - self.bits_left() as u32),
+        }
     }
 
     #[inline]
     fn skip(&mut self, count: u32) -> Result<(), Malformed> {
-        let end = self.position + count as usize;
-        if end > self.bytes.len() * 8 {
+        if count as usize > self.bits_left() {
             return Err(Malformed);
         }
-        self.position = end;
+        self.position += count as usize;
         Ok(())
     }
 
@@ -164,7 +209,7 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     fn read_short(&mut self, count: u32) -> Result<u64, Malformed> {
-        let value = low_bits(self.peek(), count);
+        let value = self.peek() & ((1 << count) - 1);
         self.skip(count)?;
         Ok(value)
     }
@@ -175,6 +220,21 @@ impl<'a> BitReader<'a> {
         let count = u64::from(self.peek().trailing_zeros().min(PEEK_BITS)).min(most);
         self.skip(count as u32)?;
         Ok(count)
+    }
+
+    /// Steps over bits `start..end` of `known` if they are what comes next, and says whether it did.
+    #[inline]
+    pub fn skip_known(&mut self, known: &BitWriter, mut start: usize, end: usize) -> bool {
+        let before = self.position;
+        while start < end {
+            let (bits, count) = known.chunk(start, end, PEEK_BITS);
+            if self.read_short(count) != Ok(bits) {
+                self.position = before;
+                return false;
+            }
+            start += count as usize;
+        }
+        true
     }
 
     #[inline]
@@ -188,7 +248,19 @@ impl<'a> BitReader<'a> {
     /// Reads a number of at most [`MAX_NUMBER`].
     #[inline]
     pub fn read_number(&mut self) -> Result<u64, Malformed> {
-        let zeros = self.peek().trailing_zeros();
+        let window = self.peek();
+        let zeros = window.trailing_zeros();
+        let width = zeros + SMALL_BITS;
+        if zeros + 1 + width > PEEK_BITS {
+            return self.read_long_number(zeros);
+        }
+        self.skip(zeros + 1 + width)?;
+        let leading_one = 1 << width;
+        Ok((window >> zeros >> 1 & (leading_one - 1) | leading_one) - (1 << SMALL_BITS))
+    }
+
+    #[cold]
+    fn read_long_number(&mut self, zeros: u32) -> Result<u64, Malformed> {
         let width = zeros + SMALL_BITS;
         if width > MAX_NUMBER.ilog2() + 1 {
             return Err(Malformed);

@@ -18,12 +18,19 @@ pub enum ChecksumKind {
 
 impl ChecksumKind {
     /// The checksum of `bytes`.
+    #[inline]
     pub fn sum(self, bytes: &[u8]) -> Checksum {
         Checksum(match self {
             Self::Crc32 => Sum::Crc32(crc32fast::hash(bytes).to_be_bytes()),
-            Self::Sha256 => Sum::Sha256(Sha256::digest(bytes).into()),
+            Self::Sha256 => Sum::Sha256(sha256(bytes)),
         })
     }
+}
+
+// Kept out of line, so that `sum` is small enough to be inlined.
+#[inline(never)]
+fn sha256(bytes: &[u8]) -> [u8; 32] {
+    Sha256::digest(bytes).into()
 }
 
 impl fmt::Display for ChecksumKind {
@@ -48,6 +55,7 @@ enum Sum {
 
 impl Checksum {
     /// Its bytes, in the order that it displays them.
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         match &self.0 {
             Sum::Crc32(bytes) => bytes,

@@ -34,7 +34,8 @@ impl Time {
 impl From<Duration> for Time {
     #[inline]
     fn from(since_origin: Duration) -> Self {
-        Self(u64::try_from(since_origin.as_nanos()).unwrap_or(u64::MAX))
+        let whole_seconds = since_origin.as_secs().saturating_mul(1_000_000_000);
+        Self(whole_seconds.saturating_add(since_origin.subsec_nanos().into()))
     }
 }
 

@@ -94,6 +94,13 @@ impl<A: Clone + PartialEq> Door<A> {
         self.link.as_deref_mut()
     }
 
+    /// The link, if it is to that address and no handshake could have a claim on a packet.
+    #[inline]
+    pub(crate) fn sole_link_at(&mut self, address: &A) -> Option<&mut Connection> {
+        let is_sole = self.handshake.is_none() && self.address.as_ref() == Some(address);
+        self.link_mut().filter(|_| is_sole)
+    }
+
     #[inline]
     pub(crate) fn incarnation(&self) -> Option<u64> {
         self.link()?.remote_incarnation()
@@ -104,6 +111,19 @@ impl<A: Clone + PartialEq> Door<A> {
     #[inline]
     pub(crate) fn is_settled(&self, now: Time) -> bool {
         self.link().is_some_and(Connection::is_mutual) || self.is_lately_heard(now)
+    }
+
+    /// Whether there is a link to that process, and neither end needs a hello.
+    #[inline]
+    pub(crate) fn is_mutual_with(&self, incarnation: Option<u64>) -> bool {
+        self.link().is_some_and(|link| {
+            link.is_mutual() && !link.owes_hello() && link.remote_incarnation() == incarnation
+        })
+    }
+
+    #[inline]
+    pub(crate) fn has_caller(&self) -> bool {
+        self.caller.is_some()
     }
 
     #[inline]

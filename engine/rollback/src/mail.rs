@@ -104,6 +104,13 @@ impl Mail {
         Ok(())
     }
 
+    /// Whether there is nothing to read, send or pass on.
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        let has_unread = self.messages.has_message() || self.parcels.has_message();
+        self.is_idle() && self.relayed.is_empty() && !has_unread
+    }
+
     #[inline]
     pub(crate) fn is_idle(&self) -> bool {
         self.messages.is_idle() && self.parcels.is_idle() && !self.owes_generation

@@ -38,25 +38,30 @@ pub(crate) struct Lead {
 }
 
 impl Lead {
+    #[inline]
     pub(crate) fn handle_report(&mut self, their_frame: u64, their_wire_lead: i64) {
         self.unsampled_frame = Some(their_frame);
-        self.theirs = their_wire_lead.saturating_mul(WIRE_UNIT).clamp(-MAX_LEAD, MAX_LEAD);
+        self.theirs =
+            their_wire_lead.clamp(-MAX_LEAD / WIRE_UNIT, MAX_LEAD / WIRE_UNIT) * WIRE_UNIT;
     }
 
     /// Called on sending, so that a caller that runs several ticks at once is measured after them.
+    #[inline]
     pub(crate) fn sample(&mut self, our_frame: u64) {
         if let Some(their_frame) = self.unsampled_frame.take() {
-            let frames = (our_frame as i64).saturating_sub(their_frame as i64);
-            let lead = frames.saturating_mul(FRAME).clamp(-MAX_LEAD, MAX_LEAD);
+            let frames = our_frame.wrapping_sub(their_frame) as i64;
+            let lead = frames.clamp(-MAX_LEAD / FRAME, MAX_LEAD / FRAME) * FRAME;
             self.ours += (lead - self.ours) / SMOOTHING;
         }
     }
 
+    #[inline]
     pub(crate) fn for_wire(&self) -> i64 {
         (self.ours + WIRE_UNIT / 2).div_euclid(WIRE_UNIT)
     }
 
     /// How far we are ahead of the other end, beyond the dead zone.
+    #[inline]
     fn offset(&self) -> i64 {
         let offset = (self.ours - self.theirs) / 2;
         offset - offset.clamp(-DEAD_ZONE, DEAD_ZONE)
@@ -87,6 +92,7 @@ impl Schedule {
         Self { nominal_nanos: nanos, length_nanos: nanos, next: Time::ZERO }
     }
 
+    #[inline]
     pub(crate) fn next(&self) -> Time {
         self.next
     }
@@ -99,26 +105,35 @@ impl Schedule {
         self.next = self.next.max(now);
     }
 
+    #[inline]
     pub(crate) fn begin_tick(&mut self, now: Time) {
-        if now < self.next || now.since(self.next) > MAX_LATENESS {
+        if now < self.next || now > self.next + MAX_LATENESS {
             self.next = now;
         }
     }
 
     /// The mean offset sums to zero over a match, so nudging leaves its overall speed alone.
+    #[inline]
     pub(crate) fn nudge<'a>(&mut self, leads: impl Iterator<Item = &'a Lead>) {
         let (sum, count) =
             leads.fold((0, 0), |(sum, count), lead| (sum + lead.offset(), count + 1));
-        let offset = (sum / i64::max(count, 1)).clamp(-MAX_NUDGED_OFFSET, MAX_NUDGED_OFFSET);
+        if sum == 0 {
+            self.length_nanos = self.nominal_nanos;
+            return;
+        }
+        let offset = (sum / count).clamp(-MAX_NUDGED_OFFSET, MAX_NUDGED_OFFSET);
         let change = self.nominal_nanos as i64 * offset / (100 * FRAME);
         self.length_nanos = self.nominal_nanos.saturating_add_signed(change);
     }
 
     /// Ends a tick. One that could not advance gives up any others that were due.
+    #[inline]
     pub(crate) fn end_tick(&mut self, now: Time, advanced: bool) {
-        self.next = self.next + self.tick_length();
+        let after =
+            |start: Time| Time::from_nanos(start.as_nanos().saturating_add(self.length_nanos));
+        self.next = after(self.next);
         if !advanced && self.next <= now {
-            self.next = now + self.tick_length();
+            self.next = after(now);
         }
     }
 }

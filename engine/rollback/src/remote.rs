@@ -18,6 +18,11 @@ pub(crate) const KEPT_BALLOTS: usize = 16;
 /// Long enough for a joiner to lose its source and find another.
 const TIME_TO_BEGIN: Duration = Duration::from_secs(2);
 
+const MAX_EXTRA_DATAGRAMS: u32 = 8;
+
+/// Once a peer has acknowledged nothing new for this many ticks, it is sent fewer of those.
+const PATIENCE_TICKS: u64 = 30;
+
 pub(crate) struct Remote<I, A> {
     pub(crate) id: PeerId,
     pub(crate) name: String,
@@ -35,7 +40,7 @@ pub(crate) struct Remote<I, A> {
     pub(crate) parting: Parting,
 }
 
-impl<I: Input, A> Remote<I, A> {
+impl<I: Input, A: Clone + PartialEq> Remote<I, A> {
     pub(crate) fn new(id: PeerId, name: String, door: Door<A>) -> Self {
         Self {
             id,
@@ -64,6 +69,40 @@ impl<I: Input, A> Remote<I, A> {
             self.mail.reset();
         }
         self.mail_incarnation = incarnation;
+    }
+
+    /// Whether it is due no hello, mail, state, feed or note, and none of its mail is unread.
+    #[inline]
+    pub(crate) fn is_owed_nothing(&self) -> bool {
+        let Parting { notices_left, next_probe, owes_offer, is_playing_apart, .. } = self.parting;
+        (notices_left == 0)
+            & next_probe.is_none()
+            & !(owes_offer | is_playing_apart)
+            & self.feed.is_none()
+            & self.wants_state.is_none()
+            & !self.door.has_caller()
+            & self.mail.is_empty()
+    }
+
+    /// Forgets what the last tick left unsent.
+    #[inline]
+    pub(crate) fn begin_burst(&mut self, has_status: bool, note: Option<(Note, u32)>) {
+        let burst = &mut self.burst;
+        (burst.has_status, burst.has_feed, burst.has_follow) = (has_status, false, false);
+        (burst.note, burst.allowance) = (note, MAX_EXTRA_DATAGRAMS);
+        burst.errands.clear();
+        burst.feed_errands.clear();
+    }
+
+    /// Shortens the burst of a member that has long acknowledged nothing.
+    #[inline]
+    pub(crate) fn count_idle_tick(&mut self) {
+        self.contact.idle_ticks += 1;
+        // Were every burst the same length, a periodic loss could take the first of each for ever.
+        // These lengths (0, 1, 0, 2, 0, 1, 0, 3, ...) keep shifting against any period.
+        if let overdue @ 1.. = self.contact.idle_ticks.saturating_sub(PATIENCE_TICKS) {
+            self.burst.allowance = overdue.trailing_zeros().min(MAX_EXTRA_DATAGRAMS);
+        }
     }
 
     pub(crate) fn buffered_bytes(&self) -> usize {
@@ -124,7 +163,7 @@ impl Contact {
     }
 
     /// Takes a status unless a later version has come by another route, and says whether it did.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_status(&mut self, status: Status, local: usize) -> bool {
         if let Some(trouble) = &status.trouble {
             if trouble.version <= self.version {

@@ -30,15 +30,10 @@ pub enum Request<'a, I, S> {
 
 impl<I, S> Request<'_, I, S> {
     /// Carries this request out on `game`.
+    #[inline]
     pub fn apply<G: Game<Input = I, Snapshot = S>>(self, game: &mut G) {
         match self {
-            Self::Save(slot) => slot.checksum_with(G::checksum).store_with(|old| match old {
-                Some(mut old) => {
-                    game.save_over(&mut old);
-                    old
-                }
-                None => game.save(),
-            }),
+            Self::Save(slot) => slot.checksum_with(G::checksum).store_from(game),
             Self::Load { snapshot, .. } => game.load(snapshot),
             Self::Advance(step) => game.advance(&step),
             Self::Confirm(frame) => game.confirm(&frame),
@@ -96,6 +91,7 @@ impl<S> SaveSlot<'_, S> {
 
     /// Has this snapshot compared by the game's own checksum, which is computed only if needed.
     /// Where `checksum` gives `None`, the usual one is used.
+    #[inline]
     pub fn checksum_with(self, checksum: fn(&S) -> Option<u64>) -> Self {
         self.state.own_checksum = Some(checksum);
         self
@@ -107,8 +103,19 @@ impl<S> SaveSlot<'_, S> {
     }
 
     /// Stores what `save` returns. It gets an old snapshot, if there is one, to reuse its buffers.
+    #[inline]
     pub fn store_with(self, save: impl FnOnce(Option<S>) -> S) {
         self.state.snapshot = Some(save(self.state.snapshot.take()));
+        self.state.frame = Some(self.frame);
+    }
+
+    /// Saves in place, since moving a snapshot that holds large arrays would copy them.
+    #[inline]
+    fn store_from(self, game: &mut impl Game<Snapshot = S>) {
+        match &mut self.state.snapshot {
+            Some(old) => game.save_over(old),
+            empty => *empty = Some(game.save()),
+        }
         self.state.frame = Some(self.frame);
     }
 }

@@ -12,6 +12,7 @@ impl<T> Ring<T> {
         Self { slots: std::iter::repeat_with(empty).take(capacity.next_power_of_two()).collect() }
     }
 
+    #[inline]
     fn slot(&self, frame: u64) -> usize {
         frame as usize & (self.slots.len() - 1)
     }
@@ -20,12 +21,14 @@ impl<T> Ring<T> {
 impl<T> Index<u64> for Ring<T> {
     type Output = T;
 
+    #[inline]
     fn index(&self, frame: u64) -> &T {
         &self.slots[self.slot(frame)]
     }
 }
 
 impl<T> IndexMut<u64> for Ring<T> {
+    #[inline]
     fn index_mut(&mut self, frame: u64) -> &mut T {
         &mut self.slots[self.slot(frame)]
     }

@@ -122,6 +122,11 @@ pub(crate) struct Layout {
     pub(crate) host: Option<usize>,
     /// The seats that the match starts with.
     pub(crate) founders: Seats,
+    pub(crate) all_seats: Seats,
+    /// Every seat but this peer's.
+    pub(crate) remote_seats: Seats,
+    /// The seats that this peer would have a link to, were they all taken.
+    pub(crate) neighbours: Seats,
 }
 
 impl Layout {
@@ -133,11 +138,18 @@ impl Layout {
         let seated = || peers().take_while(|peer| peer.role != Role::Spectator);
         let locals = peers().filter(|peer| peer.is_local).count();
         let local = peers().position(|peer| peer.is_local).filter(|_| locals == 1);
+        let local = local.ok_or(BuildError::LocalPeers(locals))?;
+        let (seats, host) = (seated().count(), seated().position(|peer| peer.role == Role::Host));
+        let remote_seats = Seats::first(seats).without(local);
+        let through_host = host.filter(|&host| host != local && local < seats);
         Ok(Self {
             ids: order.iter().map(|&index| PeerId::new(index as u16)).collect(),
-            seats: seated().count(),
-            local: local.ok_or(BuildError::LocalPeers(locals))?,
-            host: seated().position(|peer| peer.role == Role::Host),
+            seats,
+            local,
+            host,
+            all_seats: Seats::first(seats),
+            remote_seats,
+            neighbours: through_host.map_or(remote_seats, Seats::only),
             founders: (0..).zip(seated()).filter(|(_, p)| !p.is_open).map(|(at, _)| at).collect(),
         })
     }
@@ -146,20 +158,9 @@ impl Layout {
         self.ids.iter().position(|&id| id == peer)
     }
 
+    #[inline]
     pub(crate) fn is_spectator(&self, slot: usize) -> bool {
         slot >= self.seats
-    }
-
-    pub(crate) fn all_seats(&self) -> Seats {
-        Seats::first(self.seats)
-    }
-
-    /// The seats that this peer would have a link to, were they all taken.
-    pub(crate) fn neighbours(&self) -> Seats {
-        match self.host {
-            Some(host) if host != self.local && !self.is_spectator(self.local) => Seats::only(host),
-            _ => self.all_seats().without(self.local),
-        }
     }
 }
 

@@ -42,6 +42,7 @@ impl<S: Snapshot> States<S> {
         self.number(frame) * self.interval
     }
 
+    #[inline]
     pub(crate) fn slot(&mut self, frame: u64) -> SaveSlot<'_, S> {
         let number = self.number(frame);
         let state = &mut self.ring[number];
@@ -49,22 +50,53 @@ impl<S: Snapshot> States<S> {
         SaveSlot { frame: Frame::new(frame), state }
     }
 
+    #[inline]
     pub(crate) fn get(&self, frame: u64) -> Result<&S, Error> {
         let (state, frame) = (&self.ring[self.number(frame)], Frame::new(frame));
-        state.snapshot.as_ref().filter(|_| state.frame == Some(frame)).ok_or(Error::NotSaved(frame))
+        match &state.snapshot {
+            Some(snapshot) if state.frame == Some(frame) => Ok(snapshot),
+            _ => Err(Error::NotSaved(frame)),
+        }
     }
 
     /// Replaces `bytes` with the canonical bytes of a frame's state, and gives the game's own
     /// checksum of it, if it has one.
+    #[inline]
     pub(crate) fn encode(&self, frame: u64, bytes: &mut Vec<u8>) -> Result<Option<u64>, Error> {
         let snapshot = self.get(frame)?;
-        bytes.clear();
-        canonical::encode(snapshot, bytes)
-            .map_err(|error| Error::UnserialisableState(Frame::new(frame), error.to_string()))?;
-        Ok(self.ring[self.number(frame)].own_checksum.and_then(|checksum| checksum(snapshot)))
+        canonical::encode_from(0, snapshot, bytes)
+            .map_err(|error| unserialisable(frame, &error))?;
+        Ok(self.own_checksum(frame, snapshot))
+    }
+
+    /// Whether a frame's state matches what [`encode`](Self::encode) gave for another.
+    #[inline]
+    pub(crate) fn is_same(
+        &self,
+        frame: u64,
+        bytes: &[u8],
+        own: Option<u64>,
+    ) -> Result<bool, Error> {
+        let snapshot = self.get(frame)?;
+        match (self.own_checksum(frame, snapshot), own) {
+            (None, None) => canonical::encodes_to(snapshot, bytes)
+                .map_err(|error| unserialisable(frame, &error)),
+            (ours, theirs) => Ok(ours == theirs),
+        }
+    }
+
+    #[inline]
+    fn own_checksum(&self, frame: u64, snapshot: &S) -> Option<u64> {
+        self.ring[self.number(frame)].own_checksum.and_then(|checksum| checksum(snapshot))
     }
 }
 
+#[cold]
+fn unserialisable(frame: u64, error: &canonical::Error) -> Error {
+    Error::UnserialisableState(Frame::new(frame), error.to_string())
+}
+
+#[inline]
 pub(crate) fn checksum_of(bytes: &[u8], own: Option<u64>, kind: ChecksumKind) -> Checksum {
     own.map_or_else(|| kind.sum(bytes), Checksum::from)
 }

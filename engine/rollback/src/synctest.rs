@@ -69,7 +69,6 @@ pub struct SyncTestSession<I, S> {
     /// How many frames have an original, frame 0 included.
     recorded: u64,
     next: Next,
-    resimulated: Vec<u8>,
     dump: Option<Box<Dump>>,
 }
 
@@ -92,7 +91,6 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             current: 0,
             recorded: 0,
             next: Next::Nothing,
-            resimulated: Vec::new(),
             dump: None,
         })
     }
@@ -125,6 +123,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
     ///
     /// # Errors
     /// If an earlier save was not carried out, or a snapshot cannot be serialised.
+    #[inline]
     pub fn poll_request(&mut self) -> Result<Option<Request<'_, I, S>>, Error> {
         if let Next::Check(frame) = self.next {
             self.check(frame)?;
@@ -178,6 +177,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
         self.dump.as_deref()
     }
 
+    #[inline]
     fn check(&mut self, frame: u64) -> Result<(), Error> {
         let original = &mut self.originals[frame];
         if frame == self.recorded {
@@ -185,19 +185,21 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             self.recorded += 1;
             return Ok(());
         }
-        let own = self.states.encode(frame, &mut self.resimulated)?;
-        let is_same =
-            own == original.own_checksum && (own.is_some() || self.resimulated == original.state);
-        if !is_same && self.dump.is_none() {
-            self.dump = Some(Box::new(self.explain(frame, own)));
+        if !self.states.is_same(frame, &original.state, original.own_checksum)?
+            && self.dump.is_none()
+        {
+            self.dump = Some(Box::new(self.explain(frame)?));
         }
         Ok(())
     }
 
-    fn explain(&self, frame: u64, own_checksum: Option<u64>) -> Dump {
+    #[cold]
+    fn explain(&self, frame: u64) -> Result<Dump, Error> {
+        let mut resimulated = Vec::new();
+        let own_checksum = self.states.encode(frame, &mut resimulated)?;
         let (original, before) = (&self.originals[frame], &self.originals[frame - 1]);
         let mut dump = Dump::new(&self.identity, "resimulation", frame);
-        let again = checksum_of(&self.resimulated, own_checksum, ChecksumKind::Crc32);
+        let again = checksum_of(&resimulated, own_checksum, ChecksumKind::Crc32);
         for (peer, checksum) in dump.peers.iter_mut().zip([original.checksum(), again]) {
             (peer.platform, peer.checksum) = (Some(platform()), Some(checksum.to_string()));
         }
@@ -207,7 +209,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             .map(|frame| FrameInputs::new(frame, &self.originals[frame].inputs))
             .collect();
         dump.rollbacks = vec![Rollback::new(self.current - 1, self.loaded_frame())];
-        dump.compare::<S>([Some(&original.state), Some(&self.resimulated)]);
-        dump
+        dump.compare::<S>([Some(&original.state), Some(&resimulated)]);
+        Ok(dump)
     }
 }

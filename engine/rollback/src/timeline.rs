@@ -1,13 +1,14 @@
 //! The simulation's side of a session: which frames to load, simulate, save and confirm.
 
 use lagstorm_core::{
-    ChecksumKind, ConfirmedFrame, Frame, Input, PeerId, PlayerInput, Snapshot, Step,
+    ChecksumKind, ConfirmedFrame, Frame, Input, InputStatus, PeerId, PlayerInput, Snapshot, Step,
 };
 
 use crate::desync::{History, Record};
 use crate::input::InputQueue;
 use crate::settings::Settings;
 use crate::states::{States, checksum_of};
+use crate::witness::Witness;
 use crate::{Error, Request, ResyncOffer, Rollback, SessionStats};
 
 /// The requests that a tick has called for and the game has not yet taken.
@@ -99,6 +100,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
         self.confirmed_save() + self.input_frames
     }
 
+    #[inline]
     pub(crate) fn has_requests(&self) -> bool {
         self.plan.save.is_some()
             || self.plan.load.is_some()
@@ -117,6 +119,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
     }
 
     /// Plans any rollback that is due, and then `steps` new frames. Frames up to `known` are final.
+    #[inline]
     pub(crate) fn plan_tick(&mut self, steps: u64, known: u64) {
         let first_wrong = self.players.iter_mut().filter_map(InputQueue::take_first_wrong).min();
         if let Some(saved) = first_wrong.map(|frame| self.states.saved_by(frame - 1)) {
@@ -161,83 +164,92 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
         self.plan.adopted_from = Some(from);
     }
 
-    pub(crate) fn poll_request(&mut self) -> Result<Option<Request<'_, I, S>>, Error> {
-        if let Some(offer) = self.offer.take_if(|offer| offer.is_made) {
-            self.was_vetoed = offer.is_vetoed;
-            if !offer.is_vetoed {
-                self.adopt(offer.adoption);
-            }
+    /// Acts on the game's answer to the offer, if it has been asked, and says whether it has.
+    #[cold]
+    fn settle_offer(&mut self) -> bool {
+        let Some(offer) = self.offer.take_if(|offer| offer.is_made) else { return false };
+        self.was_vetoed = offer.is_vetoed;
+        if !offer.is_vetoed {
+            self.adopt(offer.adoption);
         }
-        if self.offer.is_some() {
+        true
+    }
+
+    /// The next request. `witness` is shown it first.
+    #[inline]
+    pub(crate) fn poll_request(
+        &mut self,
+        witness: &mut Witness<I>,
+    ) -> Result<Option<Request<'_, I, S>>, Error> {
+        if self.offer.is_some() && !self.settle_offer() {
             return Ok(self.offer.as_deref_mut().map(Offer::make));
         }
         if let Some(frame) = self.plan.save.take() {
+            witness.save(Frame::new(frame));
             return Ok(Some(Request::Save(self.states.slot(frame))));
         }
         if let Some(frame) = self.plan.load {
-            let snapshot = self.states.get(frame)?;
+            let (frame, snapshot) = (Frame::new(frame), self.states.get(frame)?);
             let adopted_from = self.plan.adopted_from.take();
             self.plan.load = None;
-            return Ok(Some(Request::Load { frame: Frame::new(frame), snapshot, adopted_from }));
+            witness.load(frame, snapshot, adopted_from);
+            return Ok(Some(Request::Load { frame, snapshot, adopted_from }));
         }
         while self.is_time_to_confirm() {
             let frame = self.history.end();
             self.record(frame)?;
             // The game is told neither of the starting state nor of frames that a resync repeats.
             if frame > self.confirmed {
-                return self.confirm(frame).map(|frame| Some(Request::Confirm(frame)));
+                let confirmed = self.confirm(frame)?;
+                witness.confirm(&confirmed);
+                return Ok(Some(Request::Confirm(confirmed)));
             }
         }
-        Ok((self.plan.position < self.current).then(|| Request::Advance(self.next_step())))
+        if self.plan.position >= self.current {
+            return Ok(None);
+        }
+        let step = self.next_step();
+        witness.advance(&step);
+        Ok(Some(Request::Advance(step)))
     }
 
     /// Frames are confirmed last, unless another step would push one's state out of the ring.
+    #[inline]
     fn is_time_to_confirm(&self) -> bool {
         let (next, position) = (self.history.end(), self.plan.position);
         next < self.plan.confirm_before
             && (position == self.current || position >= next + self.max_prediction)
     }
 
+    #[inline]
     fn next_step(&mut self) -> Step<'_, I> {
         self.plan.position += 1;
         let frame = self.plan.position;
         self.plan.save = Some(frame).filter(|&frame| self.states.saved_by(frame) == frame);
-        let mut inputs = std::mem::take(&mut self.step_inputs);
-        self.inputs_of(frame, &mut inputs);
-        self.step_inputs = inputs;
+        gather_inputs(&mut self.players, self.kept.as_ref(), frame, &mut self.step_inputs);
         Step::new(Frame::new(frame), &self.step_inputs)
             .resimulation(frame <= self.plan.resimulate_through)
     }
 
-    fn inputs_of(&mut self, frame: u64, inputs: &mut Vec<PlayerInput<I>>) {
-        inputs.clear();
-        let kept = self.kept.as_ref().and_then(|(after, kept)| {
-            kept.chunks(self.players.len()).nth(frame.checked_sub(after + 1)? as usize)
-        });
-        match kept {
-            Some(kept) => inputs.extend_from_slice(kept),
-            None => inputs.extend(self.players.iter_mut().map(|queue| queue.input_for(frame))),
-        }
-    }
-
+    #[inline]
     fn record(&mut self, frame: u64) -> Result<(), Error> {
-        let mut saved = None;
-        if self.states.saved_by(frame) == frame {
-            let mut state = self.history.spare_state();
-            let own = self.states.encode(frame, &mut state)?;
-            saved = Some((checksum_of(&state, own, self.checksum), state));
+        let mut record = self.history.spare(self.states.saved_by(frame) == frame);
+        record.checksum = None;
+        if let Some(state) = &mut record.state {
+            let own = self.states.encode(frame, state)?;
+            record.checksum = Some(checksum_of(state, own, self.checksum));
         }
-        let mut inputs = self.history.spare_inputs();
         if frame > 0 {
-            self.inputs_of(frame, &mut inputs);
+            gather_inputs(&mut self.players, self.kept.as_ref(), frame, &mut record.inputs);
         }
-        self.history.push(saved, inputs);
+        self.history.push(record);
         Ok(())
     }
 
+    #[inline]
     fn confirm(&mut self, frame: u64) -> Result<ConfirmedFrame<'_, I, S>, Error> {
         self.confirmed = frame;
-        let record = self.history.get(frame).expect("the frame was just recorded");
+        let record = self.history.newest().expect("the frame was just recorded");
         if let Some((_, kept)) = &mut self.kept {
             kept.extend_from_slice(&record.inputs);
         }
@@ -259,6 +271,28 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
             buffered_bytes: self.history.state_bytes() + kept_bytes,
             ..SessionStats::default()
         }
+    }
+}
+
+/// Replaces `inputs` with those to simulate `frame` with.
+#[inline(always)]
+fn gather_inputs<I: Input>(
+    players: &mut [InputQueue<I>],
+    kept: Option<&(u64, Vec<PlayerInput<I>>)>,
+    frame: u64,
+    inputs: &mut Vec<PlayerInput<I>>,
+) {
+    let kept = kept.and_then(|(after, kept)| {
+        kept.chunks(players.len()).nth(frame.checked_sub(after + 1)? as usize)
+    });
+    if let Some(kept) = kept {
+        return kept.clone_into(inputs);
+    }
+    if inputs.len() != players.len() {
+        inputs.resize(players.len(), PlayerInput::new(I::default(), InputStatus::Absent));
+    }
+    for (input, queue) in inputs.iter_mut().zip(players) {
+        *input = queue.input_for(frame);
     }
 }
 

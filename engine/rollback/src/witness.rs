@@ -1,10 +1,10 @@
 //! All that a session records of its own requests: the journal, and any replay.
 
-use lagstorm_core::{Input, PeerId, Snapshot};
+use lagstorm_core::{ConfirmedFrame, Frame, Input, PeerId, Snapshot, Step};
 
+use crate::Event;
 use crate::desync::journal::Journal;
 use crate::replay::Recorder;
-use crate::{Event, Request};
 
 pub(crate) struct Witness<I> {
     journal: Journal<I>,
@@ -19,24 +19,34 @@ impl<I: Input> Witness<I> {
         Self { journal: Journal::default(), held: Vec::new(), recorder }
     }
 
-    /// Takes every request, as it is handed to the game.
     #[inline]
-    pub(crate) fn observe<S: Snapshot>(&mut self, request: &Request<'_, I, S>) {
-        if let Request::Advance(step) = request {
-            self.journal.advance(step);
-        } else if let Request::Save(slot) = request {
-            self.journal.save(slot.frame());
-        } else if let Request::Confirm(frame) = request {
-            self.journal.confirm(frame);
-            if let Some(recorder) = &mut self.recorder {
-                recorder.confirm(frame);
-            }
-        } else if let Request::Load { frame, snapshot, adopted_from } = *request {
-            let Some(peer) = adopted_from else { return self.journal.load(frame) };
-            self.journal.adopt(frame, snapshot);
-            if let Some(recorder) = &mut self.recorder {
-                recorder.adopt(frame, snapshot, peer);
-            }
+    pub(crate) fn save(&mut self, frame: Frame) {
+        self.journal.save(frame);
+    }
+
+    #[inline]
+    pub(crate) fn advance(&mut self, step: &Step<'_, I>) {
+        self.journal.advance(step);
+    }
+
+    #[inline]
+    pub(crate) fn confirm<S: Snapshot>(&mut self, frame: &ConfirmedFrame<'_, I, S>) {
+        self.journal.confirm(frame);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.confirm(frame);
+        }
+    }
+
+    pub(crate) fn load<S: Snapshot>(
+        &mut self,
+        frame: Frame,
+        snapshot: &S,
+        adopted_from: Option<PeerId>,
+    ) {
+        let Some(peer) = adopted_from else { return self.journal.load(frame) };
+        self.journal.adopt(frame, snapshot);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.adopt(frame, snapshot, peer);
         }
     }
 

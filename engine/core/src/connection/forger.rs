@@ -1,7 +1,7 @@
 //! Says anything in a peer's name, for the tests and fuzz targets that play a lying member.
 
 use super::key::{Key, TAG_BYTES, Tagger};
-use super::packet::{CHANNEL_MASK, Head, Packet, Sequence};
+use super::packet::{CHANNEL_MASK, DataPacket, HelloPacket, Packet, Sequence};
 
 /// Holds a match's key and hears every handshake, and so can alter any of its packets.
 pub struct Forger {
@@ -20,9 +20,9 @@ pub struct Draft {
 }
 
 fn sequence_of(packet: &Packet) -> u64 {
-    match &packet.head {
-        Head::Hello(hello) => hello.sequence,
-        Head::Data(header) => match header.sequence {
+    match packet {
+        Packet::Hello(packet) => packet.hello.sequence,
+        Packet::Data(packet) => match packet.header.sequence {
             Sequence::Short(low) => low.into(),
             Sequence::Long(whole) => whole,
         },
@@ -36,7 +36,9 @@ impl Forger {
 
     /// Learns a link's nonces, if this is a hello.
     pub fn overhear(&mut self, datagram: &[u8]) {
-        let Some(Packet { head: Head::Hello(hello), .. }) = Packet::parse(datagram) else { return };
+        let Some(Packet::Hello(HelloPacket { hello, .. })) = Packet::parse(datagram) else {
+            return;
+        };
         let (sender, receiver) =
             ((hello.sender, hello.nonce), (hello.receiver, hello.echoed_nonce));
         for ends @ [from, to] in [[sender, receiver], [receiver, sender]] {
@@ -49,19 +51,20 @@ impl Forger {
     /// Takes apart one of the first 65,536 packets of a link whose handshake was overheard.
     pub fn open(&self, datagram: &[u8]) -> Option<Draft> {
         let packet = Packet::parse(datagram)?;
-        let (channel, tagger) = match &packet.head {
-            Head::Hello(hello) => {
-                (None, Tagger::for_hello(&self.key, hello.sender, hello.receiver))
+        let (channel, tagger, body) = match &packet {
+            Packet::Hello(HelloPacket { hello, terms, .. }) => {
+                (None, Tagger::for_hello(&self.key, hello.sender, hello.receiver), terms)
             }
-            Head::Data(header) => {
+            Packet::Data(DataPacket { header, payload, .. }) => {
                 let (_, tagger) = self.taggers.iter().rfind(|([from, _], tagger)| {
-                    from.0 == header.sender && tagger.verifies(sequence_of(&packet), datagram)
+                    from.0 == header.sender
+                        && tagger.clone().verifies(sequence_of(&packet), datagram)
                 })?;
-                (Some(header.channel), tagger.clone())
+                (Some(header.channel), tagger.clone(), payload)
             }
         };
-        let head = &datagram[..datagram.len() - packet.body.len() - TAG_BYTES];
-        Some(Draft { head: head.to_vec(), body: packet.body.to_vec(), channel, tagger })
+        let head = &datagram[..datagram.len() - body.len() - TAG_BYTES];
+        Some(Draft { head: head.to_vec(), body: body.to_vec(), channel, tagger })
     }
 }
 

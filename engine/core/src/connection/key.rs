@@ -42,7 +42,17 @@ pub(super) enum Purpose {
 
 /// Tags the packets of one direction of one link with SipHash-2-4.
 #[derive(Clone)]
-pub(super) struct Tagger(SipHasher24);
+pub(super) struct Tagger {
+    keyed: SipHasher24,
+    /// The part of a sequence number above its low 16 bits, and the hasher once it has taken that.
+    primed: (u64, SipHasher24),
+}
+
+#[cold]
+fn primed(mut hasher: SipHasher24, high_bits: u64) -> (u64, SipHasher24) {
+    hasher.write(&high_bits.to_le_bytes());
+    (high_bits, hasher)
+}
 
 impl Tagger {
     pub(super) fn for_hello(key: &Key, sender: u16, receiver: u16) -> Self {
@@ -63,23 +73,27 @@ impl Tagger {
     }
 
     fn new(key: [u8; 16]) -> Self {
-        Self(SipHasher24::new_with_key(&key))
+        let keyed = SipHasher24::new_with_key(&key);
+        Self { keyed, primed: primed(keyed, 0) }
     }
 
-    /// The whole sequence number counts, though a packet may carry only its low bits.
-    fn tag(&self, sequence: u64, bytes: &[u8]) -> u64 {
-        let mut hasher = self.0;
-        hasher.write(&sequence.to_le_bytes());
-        hasher.write(bytes);
-        hasher.finish()
+    /// Every packet carries the low 16 bits of its sequence number, and the tag covers the rest too.
+    #[inline]
+    fn tag(&mut self, sequence: u64, bytes: &[u8]) -> u64 {
+        if self.primed.0 != sequence >> 16 {
+            self.primed = primed(self.keyed, sequence >> 16);
+        }
+        self.primed.1.hash(bytes)
     }
 
-    pub(super) fn append_tag(&self, sequence: u64, packet: &mut Vec<u8>) {
+    #[inline]
+    pub(super) fn append_tag(&mut self, sequence: u64, packet: &mut Vec<u8>) {
         let tag = self.tag(sequence, packet);
         packet.extend_from_slice(&tag.to_le_bytes());
     }
 
-    pub(super) fn verifies(&self, sequence: u64, packet: &[u8]) -> bool {
+    #[inline]
+    pub(super) fn verifies(&mut self, sequence: u64, packet: &[u8]) -> bool {
         packet
             .split_last_chunk::<TAG_BYTES>()
             .is_some_and(|(bytes, tag)| self.tag(sequence, bytes) == u64::from_le_bytes(*tag))

@@ -1,10 +1,10 @@
 //! One authenticated link between two peers: handshake, replay guard, and round-trip estimates.
 //!
-//! Each end sends hellos until it gets one that echoes its own nonce. It then compares terms, and
-//! is either established or refused. Data packets are tagged under keys that cover both ids and
-//! both nonces, so none is valid on another link, in the other direction or in a later match.
+//! Data packets are tagged under keys that cover both ids and both nonces, so none is valid on another
+//! link, in the other direction or in a later match.
 
 mod forger;
+mod handshake;
 mod key;
 mod packet;
 mod reliable;
@@ -15,13 +15,11 @@ mod terms;
 mod tests;
 mod window;
 
-use std::time::Duration;
-
 pub use forger::{Draft, Forger};
 pub use key::Key;
 use key::{Purpose, Tagger};
-pub use packet::Packet;
-use packet::{DataHeader, Head, Hello, Sequence};
+use packet::{DataHeader, Sequence};
+pub use packet::{DataPacket, HelloPacket, Packet};
 pub use reliable::{MAX_MESSAGE_BYTES, Reliable};
 pub use stats::{LinkStats, RejectedPackets, Rejection};
 pub use terms::{MAX_TERMS_BYTES, Mismatch, Terms};
@@ -34,8 +32,6 @@ pub const MAX_DATAGRAM_BYTES: usize = 1200;
 
 /// What [`Connection::seal`] can always carry.
 pub const MAX_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - packet::MAX_OVERHEAD_BYTES;
-
-const HELLO_INTERVAL: Duration = Duration::from_millis(100);
 
 /// With more packets than this unacknowledged, 16 bits may not tell the receiver which one it has.
 const SHORT_SEQUENCE_REACH: u64 = 1 << 14;
@@ -134,12 +130,6 @@ impl Connection {
         self.remote.as_ref().map(|remote| remote.incarnation)
     }
 
-    /// Whether a hello belongs to the handshake that this connection has had, or is having.
-    pub fn knows_nonce_of(&self, packet: &Packet) -> bool {
-        let Head::Hello(hello) = &packet.head else { return false };
-        self.remote.as_ref().is_some_and(|remote| remote.nonce == hello.nonce)
-    }
-
     #[inline]
     pub fn state(&self) -> &State {
         &self.state
@@ -154,6 +144,11 @@ impl Connection {
     #[inline]
     pub fn is_mutual(&self) -> bool {
         self.remote_is_established
+    }
+
+    #[inline]
+    pub fn owes_hello(&self) -> bool {
+        self.owes_hello
     }
 
     /// When the last packet came that was both authentic and new.
@@ -173,73 +168,33 @@ impl Connection {
     }
 
     /// Checks a packet, and gives its payload unless it belongs to the handshake.
+    #[inline]
     pub fn handle_packet<'a>(
         &mut self,
         now: Time,
         packet: &Packet<'a>,
     ) -> Result<Option<Payload<'a>>, Rejection> {
-        match &packet.head {
-            Head::Hello(hello) => self.handle_hello(now, hello, packet).map(|()| None),
-            Head::Data(header) => self.handle_data(now, header, packet).map(Some),
+        match packet {
+            Packet::Hello(packet) => self.handle_hello(now, packet).map(|()| None),
+            Packet::Data(packet) => self.handle_data(now, packet).map(Some),
         }
     }
 
-    fn handle_hello(&mut self, now: Time, hello: &Hello, packet: &Packet) -> Result<(), Rejection> {
-        let tagger = Tagger::for_hello(&self.key, hello.sender, hello.receiver);
-        if !tagger.verifies(hello.sequence, packet.datagram) {
-            return Err(Rejection::Unauthentic);
-        }
-        let is_known = self.knows_nonce_of(packet);
-        if hello.nonce == self.nonce || (self.state != State::Connecting && !is_known) {
-            return Err(Rejection::Replayed);
-        }
-        if self.state != State::Connecting {
-            self.note_arrival(now, hello.sequence)?;
-        } else if hello.echoed_nonce == self.nonce {
-            self.state = self.judge(hello, packet.body)?;
-            self.note_arrival(now, hello.sequence)?;
-            self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
-        }
-        let (local, remote) = ((self.local_id, self.nonce), (self.remote_id, hello.nonce));
-        self.remote = Some(Remote {
-            incarnation: hello.incarnation,
-            nonce: hello.nonce,
-            sent_at_nanos: hello.sent_at_nanos,
-            heard_at: now,
-            outgoing: Tagger::for_data(&self.key, local, remote),
-            incoming: Tagger::for_data(&self.key, remote, local),
-        });
-        // While connecting, the retry timer answers repeats.
-        let is_news = !is_known || self.state != State::Connecting;
-        self.owes_hello |= hello.wants_reply && is_news && !self.remote_is_established;
-        Ok(())
-    }
-
-    fn judge(&self, hello: &Hello, terms: &[u8]) -> Result<State, Rejection> {
-        let mut mismatches =
-            self.terms.compare(hello.version, terms).ok_or(Rejection::Malformed)?;
-        if (hello.receiver, hello.sender) != (self.local_id, self.remote_id) {
-            mismatches.push(Mismatch::new(
-                "roster position",
-                format_args!("peer {} calling peer {}", self.local_id, self.remote_id),
-                format_args!("peer {} calling peer {}", hello.sender, hello.receiver),
-            ));
-        }
-        Ok(if mismatches.is_empty() { State::Established } else { State::Refused(mismatches) })
-    }
-
-    fn handle_data<'a>(
+    /// Checks a data packet, and gives its payload.
+    #[inline(always)]
+    pub fn handle_data<'a>(
         &mut self,
         now: Time,
-        header: &DataHeader,
-        packet: &Packet<'a>,
+        packet: &DataPacket<'a>,
     ) -> Result<Payload<'a>, Rejection> {
+        let header = &packet.header;
         let sequence = match header.sequence {
             Sequence::Short(low) => expand_u16(low, self.window.newest()),
             Sequence::Long(whole) => whole,
         };
-        let is_authentic = |remote: &Remote| remote.incoming.verifies(sequence, packet.datagram);
-        if !self.remote.as_ref().is_some_and(is_authentic) {
+        let is_authentic =
+            |remote: &mut Remote| remote.incoming.verifies(sequence, packet.datagram);
+        if !self.remote.as_mut().is_some_and(is_authentic) {
             return Err(Rejection::Unauthentic);
         }
         match self.state {
@@ -251,9 +206,10 @@ impl Connection {
         let behind = self.note_arrival(now, sequence)?;
         self.remote_is_established = true;
         self.round_trips.handle_ack(now, header.ack, header.hold);
-        Ok(Payload { channel: header.channel, bytes: packet.body, sequence, behind })
+        Ok(Payload { channel: header.channel, bytes: packet.payload, sequence, behind })
     }
 
+    #[inline]
     fn note_arrival(&mut self, now: Time, sequence: u64) -> Result<u64, Rejection> {
         let behind = self.window.accept(sequence).ok_or(Rejection::Replayed)?;
         self.last_heard_at = now;
@@ -261,44 +217,6 @@ impl Connection {
             self.newest_heard_at = now;
         }
         Ok(behind)
-    }
-
-    /// Replaces `out` with a hello, if one is due.
-    #[inline]
-    pub fn poll_hello(&mut self, now: Time, out: &mut Vec<u8>) -> bool {
-        let is_due =
-            self.owes_hello || (matches!(self.state, State::Connecting) && now >= self.next_hello);
-        if is_due {
-            self.write_hello(now, out);
-        }
-        is_due
-    }
-
-    fn write_hello(&mut self, now: Time, out: &mut Vec<u8>) {
-        self.owes_hello = false;
-        self.next_hello = now + HELLO_INTERVAL;
-        let (echoed_nonce, echoed_nanos) = self.remote.as_ref().map_or((0, 0), |remote| {
-            let held = now.as_nanos().saturating_sub(remote.heard_at.as_nanos());
-            (remote.nonce, remote.sent_at_nanos.saturating_add(held))
-        });
-        let hello = Hello {
-            version: self.terms.version,
-            sender: self.local_id,
-            receiver: self.remote_id,
-            incarnation: self.incarnation,
-            sequence: self.round_trips.next_sequence(now),
-            nonce: self.nonce,
-            echoed_nonce,
-            sent_at_nanos: now.as_nanos(),
-            echoed_nanos,
-            wants_reply: self.state == State::Connecting,
-            is_playing: self.is_playing,
-        };
-        out.clear();
-        hello.write(out);
-        out.extend_from_slice(&self.terms.to_bytes());
-        Tagger::for_hello(&self.key, self.local_id, self.remote_id).append_tag(hello.sequence, out);
-        self.count_sent(out);
     }
 
     /// Replaces `out` with a data packet on `channel` (0 to 7), whose payload `write` appends.
@@ -313,7 +231,7 @@ impl Connection {
         out: &mut Vec<u8>,
         write: impl FnOnce(&mut Vec<u8>),
     ) {
-        let remote = self.remote.as_ref().expect("data is sent only on an established link");
+        let remote = self.remote.as_mut().expect("data is sent only on an established link");
         let sequence = self.round_trips.next_sequence(now);
         let header = DataHeader {
             channel,

@@ -62,6 +62,7 @@ pub(super) enum Sequence {
 }
 
 impl DataHeader {
+    #[inline]
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         let (flag, sequence) = match self.sequence {
             Sequence::Short(low) => (0, u64::from(low).to_le_bytes()),
@@ -69,11 +70,10 @@ impl DataHeader {
         };
         let ack = self.ack.to_le_bytes();
         let mark = DATA_MARK | flag | self.channel;
-        out.extend_from_slice(&[mark, sequence[0], sequence[1], ack[0], ack[1], self.hold]);
-        if self.sender < 0x80 {
-            out.push(self.sender as u8);
-        } else {
-            out.extend_from_slice(&[self.sender as u8 | 0x80, (self.sender >> 7) as u8]);
+        let sender = self.sender as u8 & 0x7f | u8::from(self.sender >= 0x80) << 7;
+        out.extend_from_slice(&[mark, sequence[0], sequence[1], ack[0], ack[1], self.hold, sender]);
+        if self.sender >= 0x80 {
+            out.push((self.sender >> 7) as u8);
         }
         if flag != 0 {
             out.extend_from_slice(&sequence[2..]);
@@ -83,71 +83,106 @@ impl DataHeader {
 
 /// A datagram whose layout is right, before its tag is checked.
 #[derive(Debug)]
-pub struct Packet<'a> {
-    pub(super) datagram: &'a [u8],
-    pub(super) head: Head,
-    /// What lies between the head and the tag.
-    pub(super) body: &'a [u8],
+pub enum Packet<'a> {
+    Hello(HelloPacket<'a>),
+    Data(DataPacket<'a>),
 }
 
 #[derive(Debug)]
-pub(super) enum Head {
-    Hello(Hello),
-    Data(DataHeader),
+pub struct HelloPacket<'a> {
+    pub(super) datagram: &'a [u8],
+    pub(super) hello: Hello,
+    pub(super) terms: &'a [u8],
 }
 
-impl<'a> Packet<'a> {
+#[derive(Debug)]
+pub struct DataPacket<'a> {
+    pub(super) datagram: &'a [u8],
+    pub(super) header: DataHeader,
+    pub(super) payload: &'a [u8],
+}
+
+#[inline]
+fn untagged(datagram: &[u8]) -> Option<&[u8]> {
+    let (bytes, _tag) = datagram.split_last_chunk::<TAG_BYTES>()?;
+    (datagram.len() <= super::MAX_DATAGRAM_BYTES).then_some(bytes)
+}
+
+impl<'a> DataPacket<'a> {
     #[inline]
     pub fn parse(datagram: &'a [u8]) -> Option<Self> {
-        if datagram.len() > super::MAX_DATAGRAM_BYTES {
-            return None;
-        }
-        let (bytes, _tag) = datagram.split_last_chunk::<TAG_BYTES>()?;
-        if let Some(rest) = bytes.strip_prefix(HELLO_MAGIC) {
-            let (hello, body) = canonical::decode_prefix(rest).ok()?;
-            return Some(Self { datagram, head: Head::Hello(hello), body });
-        }
-        let (&[mark, s0, s1, a0, a1, hold, sender], mut body) = bytes.split_first_chunk()?;
+        let (&[mark, s0, s1, a0, a1, hold, sender], mut rest) =
+            untagged(datagram)?.split_first_chunk()?;
         if mark & DATA_MARK_MASK != DATA_MARK {
             return None;
         }
         let mut sender = u16::from(sender);
         if sender >= 0x80 {
-            sender = sender & 0x7f | u16::from(*body.split_off_first()?) << 7;
+            sender = sender & 0x7f | u16::from(*rest.split_off_first()?) << 7;
         }
         let sequence = if mark & LONG_SEQUENCE == 0 {
             Sequence::Short(u16::from_le_bytes([s0, s1]))
         } else {
             let mut whole = [s0, s1, 0, 0, 0, 0, 0, 0];
-            whole[2..].copy_from_slice(body.split_off(..6)?);
+            whole[2..].copy_from_slice(rest.split_off(..6)?);
             Sequence::Long(u64::from_le_bytes(whole))
         };
         let ack = u16::from_le_bytes([a0, a1]);
         let header = DataHeader { channel: mark & CHANNEL_MASK, sequence, ack, hold, sender };
-        Some(Self { datagram, head: Head::Data(header), body })
+        Some(Self { datagram, header, payload: rest })
     }
 
     /// Who it says it is from.
     #[inline]
     pub fn claimed_sender(&self) -> usize {
-        match &self.head {
-            Head::Hello(hello) => hello.sender.into(),
-            Head::Data(header) => header.sender.into(),
+        self.header.sender.into()
+    }
+
+    #[inline]
+    pub fn channel(&self) -> u8 {
+        self.header.channel
+    }
+}
+
+impl<'a> Packet<'a> {
+    #[inline]
+    pub fn parse(datagram: &'a [u8]) -> Option<Self> {
+        let Some(rest) = untagged(datagram)?.strip_prefix(HELLO_MAGIC) else {
+            return DataPacket::parse(datagram).map(Self::Data);
+        };
+        let (hello, terms) = canonical::decode_prefix(rest).ok()?;
+        Some(Self::Hello(HelloPacket { datagram, hello, terms }))
+    }
+
+    /// Whether a datagram starts as a hello does.
+    #[inline]
+    pub fn looks_like_hello(datagram: &[u8]) -> bool {
+        datagram.starts_with(HELLO_MAGIC)
+    }
+
+    #[inline]
+    pub(super) fn hello(&self) -> Option<&Hello> {
+        if let Self::Hello(packet) = self { Some(&packet.hello) } else { None }
+    }
+
+    /// Who it says it is from.
+    #[inline]
+    pub fn claimed_sender(&self) -> usize {
+        match self {
+            Self::Hello(packet) => packet.hello.sender.into(),
+            Self::Data(packet) => packet.claimed_sender(),
         }
     }
 
     /// Whether it is a hello that says that its sender is already in a match.
     #[inline]
     pub fn claims_to_be_playing(&self) -> bool {
-        matches!(self.head, Head::Hello(Hello { is_playing: true, .. }))
+        self.hello().is_some_and(|hello| hello.is_playing)
     }
 
     /// Which process a hello says it is from. A data packet gives `None`.
     #[inline]
     pub fn claimed_incarnation(&self) -> Option<u64> {
-        match &self.head {
-            Head::Hello(hello) => Some(hello.incarnation),
-            Head::Data(_) => None,
-        }
+        self.hello().map(|hello| hello.incarnation)
     }
 }

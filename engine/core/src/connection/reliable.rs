@@ -97,6 +97,12 @@ impl Reliable {
         self.outgoing.len() * FRAGMENT_BYTES
     }
 
+    #[inline]
+    pub fn has_message(&self) -> bool {
+        !self.complete.is_empty()
+    }
+
+    #[inline]
     pub fn poll_message(&mut self) -> Option<Vec<u8>> {
         let message = self.complete.pop_front()?;
         self.complete_bytes -= message.len() + MESSAGE_OVERHEAD_BYTES;

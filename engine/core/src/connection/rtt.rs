@@ -15,6 +15,7 @@ const MAX_SAMPLE_NANOS: u64 = 10_000_000_000;
 
 const MAX_TIMED_PACKETS: usize = 4096;
 
+#[inline]
 pub(super) fn encode_hold(received: Time, now: Time) -> u8 {
     let held = now.as_nanos().saturating_sub(received.as_nanos());
     u8::try_from(held / HOLD_UNIT_NANOS).unwrap_or(STALE_HOLD)
@@ -32,6 +33,7 @@ pub(super) struct RoundTrips {
 
 impl RoundTrips {
     /// Takes the next sequence number for a packet sent now.
+    #[inline]
     pub(super) fn next_sequence(&mut self, now: Time) -> u64 {
         if self.send_times.len() == MAX_TIMED_PACKETS {
             self.send_times.pop_front();
@@ -41,24 +43,31 @@ impl RoundTrips {
         self.newest_sent
     }
 
+    #[inline]
     pub(super) fn unacknowledged(&self) -> u64 {
         self.newest_sent - self.newest_acked
     }
 
+    #[inline]
     pub(super) fn handle_ack(&mut self, now: Time, ack: u16, hold: u8) {
         let later = (self.newest_sent as u16).wrapping_sub(ack);
         if hold == STALE_HOLD || u64::from(later) >= self.unacknowledged() {
             return;
         }
         self.newest_acked = self.newest_sent - u64::from(later);
+        // Nearly always it acknowledges just one more.
         let acked = self.send_times.len().saturating_sub(later.into());
-        let sent = self.send_times.drain(..acked).next_back();
+        let sent = match acked {
+            1 => self.send_times.pop_front(),
+            _ => self.send_times.drain(..acked).next_back(),
+        };
         if let Some(sent) = sent {
             let held = u64::from(hold) * HOLD_UNIT_NANOS;
             self.sample(now.as_nanos().saturating_sub(sent.as_nanos()).saturating_sub(held));
         }
     }
 
+    #[inline]
     pub(super) fn sample(&mut self, nanos: u64) {
         let nanos = nanos.min(MAX_SAMPLE_NANOS);
         let smoothed = self.smoothed_nanos.unwrap_or(nanos);

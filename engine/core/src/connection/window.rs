@@ -18,13 +18,26 @@ pub(super) struct ReceiveWindow {
 }
 
 impl ReceiveWindow {
+    #[inline]
     pub(super) fn newest(&self) -> u64 {
         self.newest
     }
 
     /// Notes an arrival and says how far behind the newest it is. `None` means that it came
     /// before, or is too old to tell.
+    #[inline]
     pub(super) fn accept(&mut self, sequence: u64) -> Option<u64> {
+        let is_next = sequence.checked_sub(self.newest) == Some(1);
+        let pushes_out_an_arrival = self.seen >> (LOST_AFTER - 1) & 1 == 1;
+        // The usual case, which needs no counting of bits.
+        if is_next && pushes_out_an_arrival && self.judged + 1 < LOSS_MEMORY {
+            (self.newest, self.seen, self.judged) = (sequence, self.seen << 1 | 1, self.judged + 1);
+            return Some(0);
+        }
+        self.accept_any(sequence)
+    }
+
+    fn accept_any(&mut self, sequence: u64) -> Option<u64> {
         if self.seen == 0 {
             // What was sent before the link was up is neither wanted nor lost.
             (self.newest, self.seen) = (sequence, u128::MAX);

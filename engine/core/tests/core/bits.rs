@@ -38,6 +38,34 @@ proptest! {
         let mut copy = BitWriter::default();
         copy.copy_from(&writer, cuts[0] - gone, cuts[1] - gone);
         prop_assert_eq!(bytes_of(&copy), packed(&model[cuts[0]..cuts[1]]));
+        let mut part = vec![7];
+        writer.append_part_to(&mut part, cuts[0] - gone, cuts[1] - gone);
+        prop_assert_eq!(part, [vec![7], bytes_of(&copy)].concat());
+
+        writer.truncate(cuts[1] - gone);
+        writer.write(0, 64);
+        let kept = [&model[gone..cuts[1]], &[false; 64]].concat();
+        prop_assert_eq!(bytes_of(&writer), packed(&kept));
+    }
+
+    #[test]
+    fn known_bits_are_stepped_over_only_if_all_are_there(
+        model in prop::collection::vec(any::<bool>(), 1..300),
+        start: prop::sample::Index,
+        flipped: prop::sample::Index,
+    ) {
+        let mut known = BitWriter::default();
+        model.iter().for_each(|&bit| known.write_bool(bit));
+        let start = start.index(model.len());
+        let mut sent = [&model[start..], &[true]].concat();
+        let skip = |bytes: &[u8]| {
+            let mut reader = BitReader::new(bytes);
+            (reader.skip_known(&known, start, model.len()), reader.read_bool())
+        };
+        prop_assert_eq!(skip(&packed(&sent)), (true, Ok(true)));
+        prop_assert!(!skip(&packed(&sent)[..(sent.len() - 2) / 8]).0);
+        sent[flipped.index(model.len() - start)] ^= true;
+        prop_assert_eq!(skip(&packed(&sent)), (false, Ok(sent[0])));
     }
 
     #[test]

@@ -28,11 +28,13 @@ pub(crate) struct Record<I> {
 
 pub(crate) struct History<I> {
     first: u64,
-    records: VecDeque<Record<I>>,
+    /// Boxed, so that one moves in and out with its buffers at the cost of a pointer.
+    records: VecDeque<Box<Record<I>>>,
     state_bytes: usize,
     rollbacks: VecDeque<Rollback>,
-    spare_states: Vec<Vec<u8>>,
-    spare_inputs: Vec<Vec<PlayerInput<I>>>,
+    /// Released records: those without a state, and those with one.
+    #[expect(clippy::vec_box, reason = "they go back into `records` as they are")]
+    spares: [Vec<Box<Record<I>>>; 2],
 }
 
 impl<I> Default for History<I> {
@@ -42,14 +44,14 @@ impl<I> Default for History<I> {
             records: VecDeque::new(),
             state_bytes: 0,
             rollbacks: VecDeque::new(),
-            spare_states: Vec::new(),
-            spare_inputs: Vec::new(),
+            spares: Default::default(),
         }
     }
 }
 
 /// Each step is one-to-one in `running`, so two chains that have parted do not meet again while
 /// their checksums are equal. The shift brings every bit into the 32 that a packet may carry.
+#[inline]
 fn chain(running: u64, checksum: &Checksum) -> u64 {
     checksum.as_bytes().as_chunks().0.iter().fold(running, |running, word| {
         let mixed = (running ^ u64::from(u32::from_le_bytes(*word))).wrapping_mul(GOLDEN_RATIO);
@@ -65,19 +67,29 @@ impl<I> History<I> {
     }
 
     /// One past the newest confirmed frame.
+    #[inline]
     pub(crate) fn end(&self) -> u64 {
         self.first + self.records.len() as u64
     }
 
+    #[inline]
     pub(crate) fn get(&self, frame: u64) -> Option<&Record<I>> {
-        self.records.get(usize::try_from(frame.checked_sub(self.first)?).ok()?)
+        self.records.get(usize::try_from(frame.wrapping_sub(self.first)).ok()?).map(Box::as_ref)
+    }
+
+    #[inline]
+    pub(crate) fn newest(&self) -> Option<&Record<I>> {
+        self.records.back().map(Box::as_ref)
     }
 
     /// The kept frames from `frame` on.
     pub(crate) fn since(&self, frame: u64) -> impl Iterator<Item = (u64, &Record<I>)> {
-        (self.first..).zip(&self.records).skip_while(move |(kept, _)| *kept < frame)
+        (self.first..)
+            .zip(self.records.iter().map(Box::as_ref))
+            .skip_while(move |(kept, _)| *kept < frame)
     }
 
+    #[inline]
     pub(crate) fn digest(&self) -> Option<Digest> {
         self.records.back().map(|newest| Digest { frame: self.end() - 1, running: newest.running })
     }
@@ -95,65 +107,72 @@ impl<I> History<I> {
         let state_bytes = records().flat_map(|record| &record.state).map(Vec::len).sum();
         (state_bytes <= max_state_bytes).then(|| Self {
             first: frame.max(self.first),
-            records: records().cloned().collect(),
+            records: records().cloned().map(Box::new).collect(),
             state_bytes,
             rollbacks: self.rollbacks_since(frame).copied().collect(),
             ..Self::default()
         })
     }
 
-    pub(crate) fn spare_state(&mut self) -> Vec<u8> {
-        self.spare_states.pop().unwrap_or_default()
-    }
-
-    pub(crate) fn spare_inputs(&mut self) -> Vec<PlayerInput<I>> {
-        self.spare_inputs.pop().unwrap_or_default()
+    /// A record to fill in and push. Its buffers may hold an old frame.
+    #[inline]
+    pub(crate) fn spare(&mut self, has_state: bool) -> Box<Record<I>> {
+        self.spares[usize::from(has_state)].pop().unwrap_or_else(|| {
+            let state = has_state.then(Vec::new);
+            Box::new(Record { checksum: None, running: 0, state, inputs: Vec::new() })
+        })
     }
 
     /// A history that begins with another peer's record of `frame`.
     pub(crate) fn starting_at(frame: u64, record: Record<I>) -> Self {
         let state_bytes = record.state.as_ref().map_or(0, Vec::len);
-        Self { first: frame, records: [record].into(), state_bytes, ..Self::default() }
+        Self { first: frame, records: [Box::new(record)].into(), state_bytes, ..Self::default() }
     }
 
-    pub(crate) fn push(
-        &mut self,
-        saved: Option<(Checksum, Vec<u8>)>,
-        inputs: Vec<PlayerInput<I>>,
-    ) -> &Record<I> {
-        let (checksum, state) = saved.unzip();
-        let running = checksum.iter().fold(self.records.back().map_or(0, |r| r.running), chain);
-        self.release_before(self.end().saturating_sub(MAX_FRAMES as u64 - 1));
-        self.state_bytes += state.as_ref().map_or(0, Vec::len);
-        self.records.push_back(Record { checksum, running, state, inputs });
+    /// Adds the next frame, and works out its running checksum.
+    #[inline]
+    pub(crate) fn push(&mut self, mut record: Box<Record<I>>) {
+        let before = self.records.back().map_or(0, |newest| newest.running);
+        record.running = record.checksum.iter().fold(before, chain);
+        self.state_bytes += record.state.as_ref().map_or(0, Vec::len);
+        self.records.push_back(record);
+        if self.records.len() > MAX_FRAMES || self.state_bytes > MAX_STATE_BYTES {
+            self.enforce_limits();
+        }
+    }
+
+    #[cold]
+    fn enforce_limits(&mut self) {
+        self.release_before(self.end().saturating_sub(MAX_FRAMES as u64));
         let mut oldest_first = self.records.iter_mut();
         while self.state_bytes > MAX_STATE_BYTES
             && let Some(record) = oldest_first.next()
         {
             self.state_bytes -= record.state.take().map_or(0, |state| state.len());
         }
-        self.records.back().expect("a record was just added")
     }
 
     /// Forgets the frames before `frame`. The newest always stays, as the next one chains from it.
+    #[inline]
     pub(crate) fn release_before(&mut self, frame: u64) {
         while self.first < frame
             && self.records.len() > 1
-            && let Some(Record { state, mut inputs, .. }) = self.records.pop_front()
+            && let Some(record) = self.records.pop_front()
         {
             self.first += 1;
-            inputs.clear();
-            self.spare_inputs.push(inputs);
-            let Some(state) = state else { continue };
-            self.state_bytes -= state.len();
-            if self.spare_states.len() * state.capacity() < MAX_SPARE_BYTES {
-                self.spare_states.push(state);
+            let (len, capacity) =
+                record.state.as_ref().map_or((0, 0), |it| (it.len(), it.capacity()));
+            self.state_bytes -= len;
+            let spares = &mut self.spares[usize::from(record.state.is_some())];
+            if spares.len() * capacity < MAX_SPARE_BYTES {
+                spares.push(record);
             }
         }
-        while self.rollbacks.pop_front_if(|old| old.from_frame.get() < self.first).is_some() {}
     }
 
+    #[inline(never)]
     pub(crate) fn record_rollback(&mut self, rollback: Rollback) {
+        while self.rollbacks.pop_front_if(|old| old.from_frame.get() < self.first).is_some() {}
         if self.rollbacks.len() == MAX_FRAMES {
             self.rollbacks.pop_front();
         }
@@ -162,7 +181,23 @@ impl<I> History<I> {
 
     /// The rollbacks made once `frame` had been simulated.
     pub(crate) fn rollbacks_since(&self, frame: u64) -> impl Iterator<Item = &Rollback> {
-        self.rollbacks.iter().filter(move |rollback| rollback.from_frame.get() >= frame)
+        self.rollbacks
+            .iter()
+            .filter(move |rollback| rollback.from_frame.get() >= frame.max(self.first))
+    }
+}
+
+#[cfg(test)]
+impl<I> History<I> {
+    /// Pushes a new record, and gives its running checksum.
+    pub(crate) fn add(
+        &mut self,
+        saved: Option<(Checksum, Vec<u8>)>,
+        inputs: Vec<PlayerInput<I>>,
+    ) -> u64 {
+        let (checksum, state) = saved.unzip();
+        self.push(Box::new(Record { checksum, running: 0, state, inputs }));
+        self.records[self.records.len() - 1].running
     }
 }
 
@@ -173,7 +208,7 @@ mod tests {
     fn history_of(frames: u64, state_bytes: usize) -> History<u8> {
         let mut history = History::default();
         for frame in 0..frames {
-            history.push(Some((frame.into(), vec![0; state_bytes])), Vec::new());
+            history.add(Some((frame.into(), vec![0; state_bytes])), Vec::new());
         }
         history
     }
@@ -197,10 +232,9 @@ mod tests {
     #[test]
     fn one_differing_frame_changes_every_later_digest() {
         let (mut a, mut b) = (history_of(5, 0), history_of(4, 0));
-        b.push(Some((99.into(), Vec::new())), Vec::new());
+        b.add(Some((99.into(), Vec::new())), Vec::new());
         for frame in 5..5000 {
-            let [a, b] =
-                [&mut a, &mut b].map(|h| h.push(Some((frame.into(), vec![])), vec![]).running);
+            let [a, b] = [&mut a, &mut b].map(|h| h.add(Some((frame.into(), vec![])), vec![]));
             assert_ne!(a as u32, b as u32);
         }
     }

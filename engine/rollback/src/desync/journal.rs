@@ -55,6 +55,8 @@ pub struct Journal<I> {
     players: usize,
     confirmed: u64,
     next_checkpoint: u64,
+    /// It has reached its working size, and taken the spare room that keeps it from growing again.
+    has_settled: bool,
 }
 
 impl<I> Default for Journal<I> {
@@ -67,30 +69,35 @@ impl<I> Default for Journal<I> {
             players: 0,
             confirmed: 0,
             next_checkpoint: CHECKPOINT_FRAMES,
+            has_settled: false,
         }
     }
 }
 
 impl<I: Input> Journal<I> {
     /// Notes that the game saved `frame`.
+    #[inline]
     pub fn save(&mut self, frame: Frame) {
         self.entries.push_back(Entry::Save(frame.get()));
     }
 
     /// Notes that the game loaded its own save of `frame`.
+    #[inline]
     pub fn load(&mut self, frame: Frame) {
         self.entries.push_back(Entry::Load(frame.get()));
     }
 
     /// Notes that the game simulated a frame.
+    #[inline]
     pub fn advance(&mut self, step: &Step<'_, I>) {
         let (frame, is_resimulation) = (step.frame().get(), step.is_resimulation());
         self.entries.push_back(Entry::Advance { frame, is_resimulation });
-        self.inputs.extend(step.inputs().iter().cloned());
+        step.inputs().iter().for_each(|input| self.inputs.push_back(input.clone()));
         self.players = step.inputs().len();
     }
 
     /// Notes that a frame is final. This is also what lets old entries go.
+    #[inline]
     pub fn confirm<S: Snapshot>(&mut self, frame: &ConfirmedFrame<'_, I, S>) {
         self.confirmed = frame.frame().get();
         if self.confirmed >= self.next_checkpoint
@@ -118,9 +125,8 @@ impl<I: Input> Journal<I> {
         }
         let mut state = spare.filter(|state| Arc::strong_count(state) == 1).unwrap_or_default();
         let bytes = Arc::make_mut(&mut state);
-        bytes.clear();
         // A state that cannot be serialised has already stopped the session.
-        if canonical::encode(snapshot, bytes).is_err() {
+        if canonical::encode_from(0, snapshot, bytes).is_err() {
             return;
         }
         let since = self.entries.iter().rev().take_while(|e| e.advances_to() != Some(frame));
@@ -143,6 +149,10 @@ impl<I: Input> Journal<I> {
     fn forget_oldest(&mut self) -> Option<Arc<Vec<u8>>> {
         let oldest = self.checkpoints.pop_front()?;
         let Checkpoint { entries_before, inputs_before, .. } = *self.checkpoints.front()?;
+        if !std::mem::replace(&mut self.has_settled, true) {
+            self.entries.reserve(self.entries.len() / 2);
+            self.inputs.reserve(self.inputs.len() / 2);
+        }
         self.entries.drain(..entries_before);
         self.inputs.drain(..inputs_before);
         for checkpoint in &mut self.checkpoints {

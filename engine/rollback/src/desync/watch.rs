@@ -60,6 +60,7 @@ impl<I> Case<'_, I> {
     }
 
     /// Agreement on a frame that was not saved says nothing new.
+    #[inline]
     fn saved_by(&self, frame: u64) -> u64 {
         if self.save_interval == 1 { frame } else { frame - frame % self.save_interval }
     }
@@ -138,6 +139,7 @@ impl<I: Input> Watch<I> {
     }
 
     /// The oldest frame that the history must keep for this peer.
+    #[inline]
     pub(crate) fn needs_from(&self) -> u64 {
         match self.stage {
             Stage::Comparing | Stage::Locating { .. } => self.agreed.unwrap_or(0),
@@ -149,10 +151,13 @@ impl<I: Input> Watch<I> {
     }
 
     /// Moves on as far as the peer's newest digest and our history allow.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn update<S: Snapshot>(&mut self, newest: Option<Digest>, case: &mut Case<I>) {
-        for digest in [self.waiting.take(), newest].into_iter().flatten() {
-            self.compare(digest, case);
+        if let Some(waiting) = self.waiting.take() {
+            self.compare(waiting, case);
+        }
+        if let Some(newest) = newest {
+            self.compare(newest, case);
         }
         if matches!(self.stage, Stage::Locating { .. } | Stage::Fetching { .. }) {
             let under_way = case.mail.parcels.buffered_bytes();
@@ -174,6 +179,7 @@ impl<I: Input> Watch<I> {
         }
     }
 
+    #[inline(always)]
     fn compare(&mut self, digest: Digest, case: &mut Case<I>) {
         // One that mail or a shorter route has overtaken would bring back how things stood before.
         if digest.frame < self.compared {
@@ -198,6 +204,7 @@ impl<I: Input> Watch<I> {
         }
     }
 
+    #[cold]
     fn raise(&mut self, frame: u64, case: &mut Case<I>) {
         let first = self.agreed.unwrap_or(0).max(case.history.first());
         let sums = case.history.since(first).map(|(_, ours)| (ours.checksum, ours.running));
@@ -290,6 +297,7 @@ impl<I: Input> Watch<I> {
     }
 
     /// Yields the dump of any desync in hand without the peer's state. `reason` follows its name.
+    #[cold]
     pub(crate) fn give_up<S: Snapshot>(&mut self, reason: &str, case: &mut Case<I>) {
         if let Stage::Locating { frame, .. } = self.stage {
             let (dump, state) = self.our_half::<S>(frame, case);

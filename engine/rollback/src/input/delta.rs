@@ -10,10 +10,19 @@ use serde::{Deserialize, Serialize};
 use crate::MAX_INPUT_BYTES;
 
 /// The default is the absent record, which also comes before a stream's first.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub(crate) struct Record {
     pub(crate) is_present: bool,
     pub(crate) bytes: Vec<u8>,
+}
+
+/// Records are a few bytes long, so a call to `memcmp` would cost more than it saves.
+impl PartialEq for Record {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.is_present, self.bytes.len()) == (other.is_present, other.bytes.len())
+            && self.bytes.iter().zip(&other.bytes).all(|(ours, theirs)| ours == theirs)
+    }
 }
 
 pub(super) fn write(before: &Record, record: &Record, out: &mut BitWriter) {
@@ -58,6 +67,7 @@ fn read_length(reader: &mut BitReader) -> Result<Option<usize>, Malformed> {
 }
 
 /// Reads one delta. If the record changed, this puts it in `record` and gives `true`.
+#[inline]
 pub(super) fn read(
     before: &Record,
     reader: &mut BitReader,
@@ -66,6 +76,15 @@ pub(super) fn read(
     if !reader.read_bool()? {
         return Ok(false);
     }
+    read_change(before, reader, record).map(|()| true)
+}
+
+#[inline(never)]
+fn read_change(
+    before: &Record,
+    reader: &mut BitReader,
+    record: &mut Record,
+) -> Result<(), Malformed> {
     let len = read_length(reader)?;
     record.is_present = len.is_some();
     record.bytes.clear();
@@ -73,5 +92,5 @@ pub(super) fn read(
         let unchanged = before.bytes.get(index).copied().unwrap_or(0);
         record.bytes.push(if reader.read_bool()? { reader.read(8)? as u8 } else { unchanged });
     }
-    Ok(true)
+    Ok(())
 }

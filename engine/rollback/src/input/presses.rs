@@ -29,7 +29,7 @@ impl Presses {
             record,
             pressed_for: 0,
         };
-        presses.add(&I::default()).map_err(BuildError::UnsendableInput)?;
+        presses.put(&I::default(), 0).map_err(BuildError::UnsendableInput)?;
         // An enum's largest variant shows in its size in memory. What owns heap data has no largest
         // value, and is checked press by press.
         let in_memory = if std::mem::needs_drop::<I>() { 0 } else { size_of::<I>() };
@@ -51,6 +51,7 @@ impl Presses {
     }
 
     /// Makes the frames up to `frame` neutral.
+    #[cold]
     pub(crate) fn pad<I: Input>(
         &self,
         frame: u64,
@@ -71,9 +72,10 @@ impl Presses {
         stream: &mut Stream<I>,
         all_players: &mut [InputQueue<I>],
     ) -> Result<(), Error> {
-        self.record.bytes.clear();
+        let mut end = 0;
         for player in self.players() {
-            self.add(&press(player)).map_err(|reason| Error::UnsendableInput(player, reason))?;
+            end =
+                self.put(&press(player), end).map_err(|why| Error::UnsendableInput(player, why))?;
         }
         self.pressed_for = frame;
         let applies_at = frame + u64::from(delay);
@@ -90,14 +92,17 @@ impl Presses {
         Ok(())
     }
 
-    fn add<I: Input>(&mut self, input: &I) -> Result<(), String> {
-        let start = self.record.bytes.len();
-        canonical::encode(input, &mut self.record.bytes).map_err(|error| error.to_string())?;
+    /// Replaces the record from `start` on with an input, and gives where that ends.
+    #[inline]
+    fn put<I: Input>(&mut self, input: &I, start: usize) -> Result<usize, String> {
+        canonical::encode_from(start, input, &mut self.record.bytes)
+            .map_err(|error| error.to_string())?;
         let bytes = &self.record.bytes[start..];
         if bytes.len() > self.max_bytes_each {
             let (len, max) = (bytes.len(), self.max_bytes_each);
             return Err(format!("it takes {len} bytes, and each player may use {max}"));
         }
-        canonical::decode::<I>(bytes).map(drop).map_err(|error| error.to_string())
+        canonical::decode::<I>(bytes).map_err(|error| error.to_string())?;
+        Ok(self.record.bytes.len())
     }
 }

@@ -15,7 +15,6 @@ pub(crate) struct InputQueue<I> {
     first_wrong: Option<u64>,
     mispredictions: u64,
     predictor: Box<dyn Predictor<I>>,
-    guess_bytes: Vec<u8>,
 }
 
 impl<I: Input> InputQueue<I> {
@@ -28,7 +27,6 @@ impl<I: Input> InputQueue<I> {
             first_wrong: None,
             mispredictions: 0,
             predictor,
-            guess_bytes: Vec::new(),
         }
     }
 
@@ -41,14 +39,15 @@ impl<I: Input> InputQueue<I> {
     }
 
     /// Adds the real input of the next frame, whose canonical bytes are `bytes`.
-    pub(super) fn push(&mut self, input: I, bytes: &[u8]) {
+    #[inline]
+    pub(super) fn push(&mut self, input: &I, bytes: &[u8]) {
         self.held += 1;
         if self.held <= self.guessed && !self.guess_was(self.held, bytes) {
             self.mispredictions += 1;
             self.mark_wrong(self.held);
         }
-        self.predictor.observe(&input);
-        self.inputs[self.held] = Some(input);
+        self.predictor.observe(input);
+        self.inputs[self.held] = Some(input.clone());
     }
 
     pub(super) fn push_absent(&mut self) {
@@ -58,10 +57,9 @@ impl<I: Input> InputQueue<I> {
     }
 
     /// Compares bytes, because `==` would take `-0.0` for `0.0` and skip a rollback.
-    fn guess_was(&mut self, frame: u64, bytes: &[u8]) -> bool {
-        self.guess_bytes.clear();
-        let Some(guess) = &self.inputs[frame] else { return false };
-        canonical::encode(guess, &mut self.guess_bytes).is_ok() && self.guess_bytes == bytes
+    #[inline]
+    fn guess_was(&self, frame: u64, bytes: &[u8]) -> bool {
+        self.inputs[frame].as_ref().is_some_and(|it| canonical::encodes_to(it, bytes) == Ok(true))
     }
 
     /// Frames up to `current` that were simulated on the other assumption become wrong.
@@ -78,6 +76,7 @@ impl<I: Input> InputQueue<I> {
     }
 
     /// The first frame that was simulated with a wrong guess since this was last called.
+    #[inline]
     pub(crate) fn take_first_wrong(&mut self) -> Option<u64> {
         self.first_wrong.take()
     }
@@ -88,6 +87,7 @@ impl<I: Input> InputQueue<I> {
     }
 
     /// The input to simulate `frame` with. A guess is remembered, to be checked later.
+    #[inline]
     pub(crate) fn input_for(&mut self, frame: u64) -> PlayerInput<I> {
         if frame > self.held.max(self.absent_through) {
             let guess = self.predictor.predict((frame - self.held) as u32);

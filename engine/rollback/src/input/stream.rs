@@ -24,10 +24,10 @@ pub(crate) struct Stream<I> {
     pub(crate) players: Range<usize>,
     pub(crate) log: Log,
     record: Record,
-    /// The inputs in `record`, each with where its bytes end.
-    inputs: Vec<(I, usize)>,
+    /// The inputs in `record`, each with where its bytes are.
+    inputs: Vec<(I, Range<usize>)>,
     next_record: Record,
-    next_inputs: Vec<(I, usize)>,
+    next_inputs: Vec<(I, Range<usize>)>,
     /// The seat is empty from the newest record up to here; `u64::MAX` until someone takes it.
     absent_through: u64,
 }
@@ -90,8 +90,13 @@ impl<I: Input> Stream<I> {
         }
     }
 
-    /// Writes down absences. While it is open when they end, that is only up to `confirmed`.
     #[inline]
+    pub(crate) fn lacks_absences(&self) -> bool {
+        self.held() < self.absent_through
+    }
+
+    /// Writes down absences. While it is open when they end, that is only up to `confirmed`.
+    #[inline(never)]
     pub(crate) fn fill(&mut self, confirmed: u64, room: u64, all_players: &mut [InputQueue<I>]) {
         let through = if self.absent_through == u64::MAX { confirmed } else { room };
         while self.held() < self.absent_through.min(through) && !self.players.is_empty() {
@@ -114,6 +119,7 @@ impl<I: Input> Stream<I> {
     }
 
     /// Adds the newest record again.
+    #[inline]
     pub(crate) fn repeat(&mut self, all_players: &mut [InputQueue<I>]) {
         self.accept(false, all_players).expect("an unchanged record needs no decoding");
     }
@@ -131,12 +137,24 @@ impl<I: Input> Stream<I> {
         all_players: &mut [InputQueue<I>],
     ) -> Result<u64, Malformed> {
         let count = Some(reader.read_number()?).filter(|&n| n <= MAX_COUNT).ok_or(Malformed)?;
+        self.read_counted((after, count), intake, reader, all_players)
+    }
+
+    /// The same, once the number of frames has been read.
+    #[inline]
+    pub(crate) fn read_counted(
+        &mut self,
+        (after, count): (u64, u64),
+        intake: Intake,
+        reader: &mut BitReader,
+        all_players: &mut [InputQueue<I>],
+    ) -> Result<u64, Malformed> {
         let (held, end) = (self.held(), after.saturating_add(count));
         let last = end.min(intake.through);
         if after > held || last <= held || held < self.absent_through || self.players.is_empty() {
             return Ok(count);
         }
-        delta::skip(held - after, reader)?;
+        self.log.skip_held(after, reader)?;
         for frame in held + 1..=last {
             let has_changed = delta::read(&self.record, reader, &mut self.next_record)?;
             let record = if has_changed { &self.next_record } else { &self.record };
@@ -148,14 +166,14 @@ impl<I: Input> Stream<I> {
         Ok(end - last)
     }
 
+    #[inline(always)]
     fn accept(
         &mut self,
         has_changed: bool,
         all_players: &mut [InputQueue<I>],
     ) -> Result<(), Malformed> {
         if has_changed {
-            self.take_next_record()?;
-            self.log.push(&self.next_record, &self.record);
+            self.log_next_record()?;
         } else {
             self.log.push_unchanged();
         }
@@ -163,11 +181,16 @@ impl<I: Input> Stream<I> {
         if !self.record.is_present {
             queues.iter_mut().for_each(InputQueue::push_absent);
         }
-        let mut start = 0;
-        for (queue, (input, end)) in queues.iter_mut().zip(&self.inputs) {
-            queue.push(input.clone(), &self.record.bytes[start..*end]);
-            start = *end;
+        for (queue, (input, span)) in queues.iter_mut().zip(&self.inputs) {
+            queue.push(input, &self.record.bytes[span.clone()]);
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn log_next_record(&mut self) -> Result<(), Malformed> {
+        self.take_next_record()?;
+        self.log.push(&self.next_record, &self.record);
         Ok(())
     }
 
@@ -177,9 +200,10 @@ impl<I: Input> Stream<I> {
         let Record { is_present, bytes } = &self.next_record;
         let mut rest = &bytes[..];
         for _ in self.players.clone().filter(|_| *is_present) {
+            let start = bytes.len() - rest.len();
             let input;
             (input, rest) = canonical::decode_prefix(rest).map_err(|_| Malformed)?;
-            self.next_inputs.push((input, bytes.len() - rest.len()));
+            self.next_inputs.push((input, start..bytes.len() - rest.len()));
         }
         if !rest.is_empty() {
             return Err(Malformed);

@@ -17,7 +17,7 @@ fn bytes(input: &impl Input) -> Vec<u8> {
 
 fn push<I: Input>(queue: &mut InputQueue<I>, input: I) {
     let bytes = bytes(&input);
-    queue.push(input, &bytes);
+    queue.push(&input, &bytes);
 }
 
 fn record(bytes: &[u8]) -> Record {

@@ -45,6 +45,12 @@ impl Agreement {
         self.suspects
     }
 
+    /// Whether there is neither a drop nor a join to decide.
+    #[inline]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.suspects.is_empty() && self.promise.is_none()
+    }
+
     pub(crate) fn causes(&self) -> impl Iterator<Item = (usize, DropCause)> {
         self.suspects.iter().map(|seat| (seat, self.causes[seat]))
     }
@@ -79,10 +85,10 @@ impl Agreement {
         held: impl Fn(usize) -> u64,
         reports: impl Iterator<Item = &'a Status>,
     ) -> Option<Change> {
-        let mut promise = self.promise;
-        if self.suspects.is_empty() && promise.is_none() {
+        if self.is_idle() {
             return None;
         }
+        let mut promise = self.promise;
         for report in reports {
             let trouble = report.trouble.as_ref().filter(|_| report.lineage == lineage)?;
             let holds_the_same = |seat| report.held_of(seat) == Some(held(seat));

@@ -9,7 +9,7 @@ use crate::wire::{Digest, Parcel};
 
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// `None` if the slot is not compared with, and otherwise its newest digest, if it has one.
-    #[inline]
+    #[inline(always)]
     fn digest_of(&self, slot: usize) -> Option<Option<Digest>> {
         let remote = &self.remotes[slot];
         if self.phase == Phase::Playing && self.neighbours().has(slot) {
@@ -23,10 +23,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
     }
 
+    #[inline]
     pub(super) fn compare_checksums(&mut self, now: Time) {
         self.note_checkpoint();
-        let mut needed_from = self.timeline.confirmed_save();
-        for slot in 0..self.remotes.len() {
+        let (local, mut needed_from) = (self.layout.local, self.timeline.confirmed_save());
+        for slot in (0..self.remotes.len()).filter(|&slot| slot != local) {
             if self.compare_with(slot, now) {
                 needed_from = needed_from.min(self.remotes[slot].watch.needs_from());
             }
@@ -35,7 +36,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     /// Says whether the slot is one that is compared with.
-    #[inline]
+    #[inline(always)]
     pub(super) fn compare_with(&mut self, slot: usize, now: Time) -> bool {
         let Some(digest) = self.digest_of(slot) else { return false };
         let (watch, mut case) = self.case(slot, now);
@@ -79,7 +80,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn case(&mut self, slot: usize, now: Time) -> (&mut Watch<I>, Case<'_, I>) {
         let remote = &mut self.remotes[slot];
         let case = Case {

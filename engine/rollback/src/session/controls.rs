@@ -86,6 +86,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if self.phase != Phase::Left {
             self.stop_all_watches("had not answered when this peer left");
             self.following.forget_source();
+            self.is_calm = false;
             (self.phase, self.ticks, self.outgoing.is_round_due) = (Phase::Left, 0, true);
         }
     }

@@ -186,7 +186,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.cancel_resync();
         self.following.lineage = lineage;
         self.follow_afresh(seat, now);
-        let present = self.layout.all_seats().filter(|seat| self.streams[seat].is_present());
+        let present = self.layout.all_seats.filter(|seat| self.streams[seat].is_present());
         self.begin_frames(if is_first_frame { self.layout.founders } else { present });
     }
 
@@ -206,7 +206,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     pub(super) fn handle_admission(&mut self, seat: usize, request: u64, roll: Roll) {
         let is_sound = roll.tenures.len() == self.layout.seats
-            && (roll.present - self.layout.all_seats()).is_empty()
+            && (roll.present - self.layout.all_seats).is_empty()
             && roll.present.has(self.layout.local)
             && roll.tenures.iter().all(|tenure| (1..=MAX_FRAME).contains(&tenure.first_frame));
         if is_sound && self.following.is_current(seat, request) {
@@ -255,7 +255,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             (Some(seat) == self.layout.host, members, (seat + seats - local % seats) % seats)
         });
         let Some(&Offer { seat, origin, .. }) = best else { return };
-        let is_last = self.following.offers.len() >= self.layout.neighbours().len();
+        let is_last = self.following.offers.len() >= self.layout.neighbours.len();
         if is_last || now.since(self.following.first_offer_at) >= OFFER_WAIT {
             let following = &mut self.following;
             let has_frames = following.has_started || self.streams.iter().any(|it| it.held() > 0);
@@ -287,16 +287,19 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.streams.iter().map(|stream| stream.known()).min().unwrap_or(0)
     }
 
-    pub(super) fn follow_request(&self) -> Follow {
+    pub(super) fn follow_request(&mut self) -> Follow {
+        let mut wants = std::mem::take(&mut self.spare_wants);
+        wants.clear();
         let seats =
             self.streams.iter().enumerate().filter(|(_, stream)| !stream.players.is_empty());
+        wants.extend(seats.map(|(seat, stream)| Want { seat, held: stream.held() }));
         let is_caught_up = |feed: FeedHeader| feed.stable <= self.timeline.current() + MAX_STEPS;
         Follow {
             request: self.following.request,
             lineage: self.following.lineage,
             digest: self.timeline.history.digest().filter(|_| self.is_spectator()),
             wants_seat: !self.is_spectator() && self.following.feed().is_some_and(is_caught_up),
-            wants: seats.map(|(seat, stream)| Want { seat, held: stream.held() }).collect(),
+            wants,
         }
     }
 }

@@ -30,7 +30,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if let Some(change) = self.decide() {
             self.apply(change, now);
         }
-        for seat in (self.layout.all_seats() - self.view.roll.present).iter() {
+        for seat in (self.layout.all_seats - self.view.roll.present).iter() {
             let (peer, parting) = (self.layout.ids[seat], &mut self.remotes[seat].parting);
             if parting.is_playing_apart && !std::mem::replace(&mut parting.is_split_reported, true)
             {
@@ -116,7 +116,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// Whether this peer lacks inputs that a change needs, can carry it out, or has gone past it.
     fn progress_against(&self, change: &Change) -> Ordering {
-        let others = self.view.roll.present.without(self.layout.local);
+        let others = self.present_remotes();
         match *change {
             Change::Drop(ref cuts) => {
                 let against = |cut: &Cut| match usize::from(cut.seat) {
@@ -187,7 +187,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if Some(seat) == self.layout.host {
             self.vouched = last_absent.max(self.timeline.confirmed());
         }
-        let round_trips = self.layout.neighbours().iter().map(|seat| self.round_trip(seat));
+        let round_trips = self.layout.neighbours.iter().map(|seat| self.round_trip(seat));
         let round_trip = round_trips.max().unwrap_or_default();
         let remote = &mut self.remotes[seat];
         if remote.door.incarnation() != incarnation {

@@ -48,6 +48,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if let Some(&slot) = slots.as_ref().iter().find(|&&slot| self.is_backed_up(slot)) {
             return Err(Error::MessagesBackedUp(self.layout.ids[slot]));
         }
+        self.is_calm = false;
         slots.as_ref().iter().for_each(|&slot| self.remotes[slot].mail.messages.send(message));
         Ok(())
     }

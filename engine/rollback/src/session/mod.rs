@@ -1,5 +1,6 @@
 //! One peer's part in a match. This file has the calls that drive it, and each module one concern.
 
+mod calm;
 mod checksums;
 mod controls;
 mod follow;
@@ -14,6 +15,7 @@ mod resync;
 mod round;
 mod serve;
 mod start;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod transmit;
@@ -37,7 +39,7 @@ use crate::roster::Layout;
 use crate::seats::Seats;
 use crate::settings::{Settings, Silences};
 use crate::timeline::Timeline;
-use crate::wire::Format;
+use crate::wire::{Format, Want};
 use crate::witness::Witness;
 use crate::{Error, Event, Request, Tick};
 
@@ -85,6 +87,8 @@ pub struct Session<I, S, A> {
     layout: Layout,
     credentials: Credentials,
     phase: Phase,
+    /// The last tick found only inputs and checksums to attend to, and nothing else has come up since.
+    is_calm: bool,
     schedule: Schedule,
     ticks: u64,
     grace_ends_at: Time,
@@ -110,6 +114,8 @@ pub struct Session<I, S, A> {
     following: Following,
     resync: Resync,
     outgoing: Outgoing<A>,
+    /// What the next list of wants is read into.
+    spare_wants: Vec<Want>,
     events: VecDeque<Event>,
     stalled_ticks: u64,
     rejected: RejectedPackets,
@@ -125,6 +131,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             identity: parts.identity,
             credentials: parts.credentials,
             phase: Phase::Following,
+            is_calm: false,
             schedule: Schedule::new(settings.tick_rate),
             ticks: 0,
             grace_ends_at: Time::ZERO,
@@ -143,6 +150,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             following: Following::default(),
             resync: Resync::default(),
             outgoing: Outgoing::new(),
+            spare_wants: Vec::new(),
             events: VecDeque::new(),
             stalled_ticks: 0,
             rejected: RejectedPackets::default(),
@@ -159,7 +167,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// Takes a datagram. One that is corrupt, forged, replayed or from a stranger is counted in
     /// [`stats`](Self::stats) and has no other effect.
     pub fn handle_datagram(&mut self, now: Time, from: &A, datagram: &[u8]) {
-        if let Err(rejection) = self.accept_datagram(now, from, datagram) {
+        let calmly = self.accept_calmly(now, from, datagram);
+        let accepted = calmly.unwrap_or_else(|| self.accept_datagram(now, from, datagram));
+        if let Err(rejection) = accepted {
             self.rejected.count(rejection);
         }
     }
@@ -202,37 +212,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         Ok(tick)
     }
 
-    fn run_tick(&mut self, now: Time, press: impl FnMut(PlayerId) -> I) -> Result<Tick, Error> {
-        self.end_resync();
-        self.compare_checksums(now);
-        (0..self.remotes.len()).for_each(|slot| self.read_mail(slot, now));
-        // Each of these may move on to the next phase, which then begins at once.
-        if let Phase::Founding { ready_since } = self.phase {
-            self.update_founding(now, ready_since);
-        }
-        if self.phase == Phase::Following {
-            self.update_following(now);
-        }
-        let tick = match self.phase {
-            Phase::Playing => {
-                self.update_liveness(now);
-                self.update_membership(now);
-                self.update_feeds(now);
-                self.play(now, press)?
-            }
-            Phase::Following => self.play_along(now),
-            Phase::Founding { .. } | Phase::Left => Tick::Connecting,
-        };
-        self.update_resync(now);
-        Ok(tick)
-    }
-
     /// The next thing for the game to do.
     ///
     /// # Errors
     /// If an earlier save was not carried out, or a snapshot cannot be serialised.
     pub fn poll_request(&mut self) -> Result<Option<Request<'_, I, S>>, Error> {
-        Ok(self.timeline.poll_request()?.inspect(|request| self.witness.observe(request)))
+        self.timeline.poll_request(&mut self.witness)
     }
 
     /// Carries out every waiting request on `game`.
@@ -247,8 +232,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     /// The next event.
+    #[inline]
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.events.pop_front().map(|event| self.with_evidence(event))
+        let event = self.events.pop_front()?;
+        Some(self.with_evidence(event))
     }
 
     /// Ends the session, and gives the events that remain. A desync whose evidence is still on its
@@ -261,13 +248,19 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// The members of this peer's match that it has not given up on, itself left out.
     #[inline]
     fn others(&self) -> Seats {
-        (self.view.roll.present - self.agreement.suspects()).without(self.layout.local)
+        self.present_remotes() - self.agreement.suspects()
+    }
+
+    /// The others, and the suspects that are yet to be dropped.
+    #[inline]
+    fn present_remotes(&self) -> Seats {
+        self.view.roll.present & self.layout.remote_seats
     }
 
     /// Those of the others that this peer exchanges statuses with.
     #[inline]
     fn neighbours(&self) -> Seats {
-        self.others() & self.layout.neighbours()
+        self.others() & self.layout.neighbours
     }
 
     /// Whether the link to a slot is to the process that has, or last had, that seat.

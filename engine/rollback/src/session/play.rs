@@ -24,7 +24,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 && contact.status.held_of(self.layout.local).is_none()
         });
         self.schedule.nudge(heard.map(|contact| &contact.lead));
+        self.advance(press)
+    }
 
+    /// Takes the local presses, and plans the tick's frames.
+    pub(super) fn advance(&mut self, press: impl FnMut(PlayerId) -> I) -> Result<Tick, Error> {
         let known = self.known();
         let (next, room) = (self.timeline.current() + 1, self.timeline.room(known));
         if next < self.first_frame() {
@@ -43,9 +47,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.view.roll.tenures[self.layout.local].first_frame
     }
 
-    fn fill_absences(&mut self) {
-        let (confirmed, room) = (self.timeline.confirmed(), self.timeline.input_limit());
-        for stream in &mut self.streams {
+    pub(super) fn fill_absences(&mut self) {
+        for stream in self.streams.iter_mut().filter(|stream| stream.lacks_absences()) {
+            let (confirmed, room) = (self.timeline.confirmed(), self.timeline.input_limit());
             stream.fill(confirmed, room, &mut self.timeline.players);
         }
     }
@@ -55,7 +59,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let first = self.first_frame();
         let last = first - 1 + u64::from(self.settings.input_delay);
         let own = &mut self.streams[self.layout.local];
-        if !own.players.is_empty() && own.held() + 1 == first && last <= self.timeline.input_limit()
+        if own.held() + 1 == first && !own.players.is_empty() && last <= self.timeline.input_limit()
         {
             self.presses.pad(last, own, &mut self.timeline.players);
         }
@@ -63,12 +67,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// The newest frame that no news can change.
     fn known(&self) -> u64 {
-        let others = self.view.roll.present.without(self.layout.local);
+        let others = self.present_remotes();
         let unbarred = self.agreement.promise().map_or(u64::MAX, |promise| promise.bar - 1);
         others.iter().map(|seat| self.held_of(seat)).fold(unbarred, u64::min)
     }
 
     /// A joiner speeds up to the frame that the others have reached by now, and no further.
+    #[cold]
     fn steps_to_first_frame(&self) -> u64 {
         let frame_now = |seat: usize| {
             let status = &self.remotes[seat].contact.status;

@@ -9,27 +9,29 @@ use super::{Phase, Session};
 use crate::input::{self, Intake};
 use crate::remote::{Parting, Remote};
 use crate::seats::Seats;
-use crate::wire::{self, Item, Note, Reader, Receipt, Status};
+use crate::wire::{self, Brief, Item, Note, Reader, Receipt, Status};
 use crate::{DropCause, Event};
 
 /// An overtaken packet has nothing new unless it was sent on the same tick as the newest. Ignoring
 /// older ones also keeps a 16-bit anchor from being read as a later frame.
-const MAX_PACKETS_BEHIND: u64 = 64;
+pub(super) const MAX_PACKETS_BEHIND: u64 = 64;
 
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
+    #[inline(never)]
     pub(super) fn accept_datagram(
         &mut self,
         now: Time,
         from: &A,
         datagram: &[u8],
     ) -> Result<(), Rejection> {
+        self.is_calm = false;
         if self.phase == Phase::Left {
             return Ok(());
         }
         let packet = Packet::parse(datagram).ok_or(Rejection::Malformed)?;
         // A misdirected hello must not link two players that meet only through their host.
         let may_link =
-            |&slot: &usize| self.layout.is_spectator(slot) || self.layout.neighbours().has(slot);
+            |&slot: &usize| self.layout.neighbours.has(slot) || self.layout.is_spectator(slot);
         let slot = self.slot_for(from, &packet).filter(may_link).ok_or(Rejection::Foreign)?;
         if packet.claims_to_be_playing() && self.is_rival(slot, packet.claimed_incarnation()) {
             return Err(Rejection::Foreign);
@@ -110,14 +112,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         match payload.channel {
             wire::MAIL_CHANNEL => return self.handle_mail(slot, payload.bytes),
             _ if payload.behind > MAX_PACKETS_BEHIND => {}
+            wire::BRIEF_CHANNEL if is_member => return self.handle_brief(slot, payload),
             wire::TICK_CHANNEL | wire::ITEMS_CHANNEL if is_member => {
                 return self.handle_tick(slot, now, payload);
             }
-            // It takes this peer to be in its match.
-            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL if self.phase == Phase::Playing => {
-                self.owe_notice(slot)
+            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL | wire::BRIEF_CHANNEL => {
+                // It takes this peer to be in its match.
+                if self.phase == Phase::Playing {
+                    self.owe_notice(slot);
+                }
             }
-            wire::TICK_CHANNEL | wire::ITEMS_CHANNEL => {}
             wire::FOLLOW_CHANNEL => return self.handle_follow(slot, now, payload),
             wire::FEED_CHANNEL => return self.handle_feed(slot, now, payload),
             _ => return Err(Malformed),
@@ -126,7 +130,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     #[inline]
-    fn hear_directly(&mut self, seat: usize, now: Time) {
+    pub(super) fn hear_directly(&mut self, seat: usize, now: Time) {
         let contact = &mut self.remotes[seat].contact;
         (contact.heard_directly_at, contact.heard_at) = (now, now);
     }
@@ -200,12 +204,25 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.remotes[slot].door.hang_up();
     }
 
+    #[inline]
+    pub(super) fn handle_brief(&mut self, seat: usize, payload: &Payload) -> Result<(), Malformed> {
+        let mut at = Reader::new(payload.bytes, self.format);
+        let Brief { anchor, count, frame, digest, receipt } =
+            Brief::read(&mut at, self.timeline.current())?;
+        let status = Status { frame, digest: Some(digest), ..Status::default() };
+        self.handle_status(seat, payload.sequence, status, receipt);
+        let intake = Intake { through: self.timeline.input_limit(), takes_absences: false };
+        let players = &mut self.timeline.players;
+        self.streams[seat].read_counted((anchor, count), intake, &mut at.bits, players).map(drop)
+    }
+
     fn handle_tick(&mut self, seat: usize, now: Time, payload: &Payload) -> Result<(), Malformed> {
         let mut at = Reader::new(payload.bytes, self.format);
         at.anchor = expand_u16(at.bits.read(16)? as u16, self.timeline.current());
         let intake = Intake { through: self.timeline.input_limit(), takes_absences: false };
         if payload.channel == wire::TICK_CHANNEL {
-            let (status, receipt) = (Status::read(&mut at)?, Receipt::read(&mut at)?);
+            let status = Status::read(&mut at, &mut self.spare_wants)?;
+            let receipt = Receipt::read(&mut at)?;
             self.handle_status(seat, payload.sequence, status, receipt);
             let has_items = at.bits.read_bool()?;
             let players = &mut self.timeline.players;
@@ -218,8 +235,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         while let Some(item) = Item::read(&mut at)? {
             match item {
                 Item::Section { seat: of, after } => {
-                    let is_taken = self.view.roll.present.without(self.layout.local).has(of)
-                        && (of == seat || !self.is_host());
+                    let is_taken =
+                        self.present_remotes().has(of) && (of == seat || !self.is_host());
                     let intake =
                         Intake { through: if is_taken { intake.through } else { 0 }, ..intake };
                     self.read_section(of, after, intake, &mut at)?;
@@ -249,7 +266,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         input::skip(unread, &mut at.bits)
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle_status(&mut self, seat: usize, sequence: u64, status: Status, receipt: Receipt) {
         let tenures = &self.view.roll.tenures;
         // A joiner races to its first frame, which says nothing of its clock.
@@ -263,6 +280,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             }
             if are_both_under_way {
                 remote.contact.lead.handle_report(status.frame, receipt.lead);
+            }
+            if !status.wants.is_empty() {
+                std::mem::swap(&mut self.spare_wants, &mut remote.contact.status.wants);
             }
             remote.contact.take_status(status, self.layout.local);
             remote.feed = None;

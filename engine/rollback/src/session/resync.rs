@@ -138,9 +138,6 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     pub(super) fn update_resync(&mut self, now: Time) {
-        if self.settings.on_desync != OnDesync::Resync {
-            return;
-        }
         self.resync.standing = self.standing();
         self.resync.has_refused &= self.resync.standing != Standing::Agreed;
         // A donor that has since lost too gives nothing, and may be waiting for this peer in turn.

@@ -9,11 +9,6 @@ use crate::remote::FeedStage;
 use crate::seats::Seats;
 use crate::wire::{Note, Status, Trouble, Vouch, Want};
 
-const MAX_EXTRA_DATAGRAMS: u32 = 8;
-
-/// Once a peer has acknowledged nothing new for this many ticks, it is sent fewer of those.
-const PATIENCE_TICKS: u64 = 30;
-
 const KNOCK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// How often a dropped peer is called, to find out whether the match has split.
@@ -28,7 +23,19 @@ const GOODBYES: u32 = 5;
 const GOODBYE_TICKS: u64 = 30;
 
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
+    #[inline]
     pub(super) fn plan_round(&mut self, now: Time) {
+        // The tick itself may have called a vote.
+        self.is_calm &= !self.resync.needs_vote();
+        if self.is_calm {
+            self.plan_calm_round();
+        } else {
+            self.plan_full_round(now);
+        }
+    }
+
+    #[inline(never)]
+    fn plan_full_round(&mut self, now: Time) {
         let has_status = matches!(self.phase, Phase::Founding { .. } | Phase::Playing);
         let mut news = Seats::NONE;
         if has_status {
@@ -47,12 +54,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             }
             let is_member = has_status && self.is_linked_to_member(slot);
             let note = self.note_for(slot, now, knocks && !is_member);
-            let burst = &mut self.remotes[slot].burst;
-            (burst.has_status, burst.has_feed, burst.note) = (is_member, false, note);
-            burst.has_follow = self.following.source_seat() == Some(slot);
-            burst.allowance = MAX_EXTRA_DATAGRAMS;
-            burst.errands.clear();
-            burst.feed_errands.clear();
+            let remote = &mut self.remotes[slot];
+            remote.begin_burst(is_member, note);
+            remote.burst.has_follow = self.following.source_seat() == Some(slot);
             if is_member {
                 self.plan_errands(slot, news, now);
             }
@@ -94,7 +98,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     pub(super) fn vouch(&self) -> Vouch {
-        let players = self.view.roll.present.without(self.layout.local);
+        let players = self.present_remotes();
         Vouch {
             known: players.iter().map(|seat| self.held_of(seat)).min().unwrap_or(0),
             stable: self.stable,
@@ -128,13 +132,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     fn plan_errands(&mut self, seat: usize, news: Seats, now: Time) {
         let remote = &mut self.remotes[seat];
-        let (contact, burst) = (&mut remote.contact, &mut remote.burst);
-        contact.idle_ticks += 1;
-        // Were every burst the same length, a periodic loss could take the first of each for ever.
-        // These lengths (0, 1, 0, 2, 0, 1, 0, 3, ...) keep shifting against any period.
-        let overdue = contact.idle_ticks.saturating_sub(PATIENCE_TICKS);
-        burst.allowance = overdue.trailing_zeros().min(MAX_EXTRA_DATAGRAMS);
-
+        remote.count_idle_tick();
+        let (contact, burst) = (&remote.contact, &mut remote.burst);
         let status = &contact.status;
         if status.lineage.epoch < self.view.roll.lineage.epoch && status.digest.is_some() {
             burst.errands.change = self.view.change_after(status.lineage.epoch).cloned();

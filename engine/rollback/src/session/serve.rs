@@ -33,13 +33,15 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         now: Time,
         payload: &Payload,
     ) -> Result<(), Malformed> {
-        let follow = Follow::read(&mut Reader::new(payload.bytes, self.format))?;
+        let follow =
+            Follow::read(&mut Reader::new(payload.bytes, self.format), &mut self.spare_wants)?;
         if self.phase != Phase::Playing || payload.behind > 0 {
             return Ok(());
         }
         match &mut self.remotes[slot].feed {
             Some(feed) if feed.follow.request == follow.request => {
-                (feed.follow, feed.heard_at) = (follow, now);
+                self.spare_wants = std::mem::replace(&mut feed.follow, follow).wants;
+                feed.heard_at = now;
                 return Ok(());
             }
             Some(_) => self.drop_feed_work(slot, now),
@@ -70,9 +72,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.remotes[slot].mail.parcels.abandon();
     }
 
+    #[inline(never)]
     pub(super) fn update_feeds(&mut self, now: Time) {
         let (mut stable, mut needed_after) = (self.timeline.confirmed(), u64::MAX);
-        for seat in (self.view.roll.present & self.layout.neighbours()).iter() {
+        for seat in (self.view.roll.present & self.layout.neighbours).iter() {
             let contact = &self.remotes[seat].contact;
             let confirmed = contact.status.vouch.map_or(contact.confirmed, |vouch| vouch.stable);
             stable = stable.min(confirmed.max(self.view.roll.tenures[seat].first_frame - 1));
@@ -199,7 +202,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if follow.wants_seat
             // It must need no more frames from the feed, as the match may soon wait for its word.
             && follow.held() >= roll.last_cut
-            && self.layout.neighbours().has(seat)
+            && self.layout.neighbours.has(seat)
             && let Some(incarnation) = self.remotes[seat].door.incarnation()
         {
             self.back(Candidate { seat, incarnation });

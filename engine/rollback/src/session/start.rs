@@ -34,7 +34,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         for seat in self.others().iter() {
             self.view.roll.tenures[seat].incarnation = self.remotes[seat].door.incarnation();
         }
-        for seat in (self.layout.all_seats() - self.layout.founders).iter() {
+        for seat in (self.layout.all_seats - self.layout.founders).iter() {
             self.set_absent_through(seat, u64::MAX);
         }
         self.pad_presses();
@@ -84,7 +84,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             self.view.roll.tenures[seat].incarnation.is_some()
                 && (!self.is_host() || self.remotes[seat].contact.status.lineup.is_some())
         };
-        let mut open = (self.layout.neighbours() - self.layout.founders).iter();
+        let mut open = (self.layout.neighbours - self.layout.founders).iter();
         let is_ready = self.neighbours().iter().all(is_known)
             && (now >= self.grace_ends_at
                 || open.all(|seat| self.remotes[seat].door.address().is_none()));

@@ -6,12 +6,15 @@ use lagstorm_core::bits::BitWriter;
 use lagstorm_core::{Input, MAX_DATAGRAM_BYTES, Snapshot, Time};
 
 use super::{Phase, Session};
-use crate::remote::FeedStage;
-use crate::wire::{self, FeedHeader, Receipt, Status, Want, Writer};
+use crate::remote::{FeedStage, Remote};
+use crate::wire::{self, Brief, FeedHeader, Receipt, Status, Want, Writer};
 
 /// How often a peer that should be reachable is called once a match is under way. Before that, the
 /// handshake's own pace holds.
 const DIAL_INTERVAL: Duration = Duration::from_millis(250);
+
+/// What a datagram has room for after a brief status with the longest checksum.
+const MAX_BRIEF_INPUT_BITS: usize = wire::MAX_BITS - 104;
 
 /// The most that the frame count of the sender's own inputs takes, with the bit before it.
 const COUNT_BITS: usize = 28;
@@ -36,7 +39,7 @@ impl<A> Outgoing<A> {
             next_knock: Time::ZERO,
             cursor: 0,
             bits: BitWriter::default(),
-            // The bit writer appends whole words before it trims them.
+            // Whole words are appended before they are trimmed.
             datagram: Vec::with_capacity(MAX_DATAGRAM_BYTES + 8),
             hello_address: None,
         }
@@ -47,14 +50,14 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
         if std::mem::take(&mut self.outgoing.is_round_due) {
-            self.credentials.is_playing = self.phase == Phase::Playing;
+            self.credentials.is_playing = matches!(self.phase, Phase::Playing);
             self.plan_round(now);
             self.outgoing.cursor = 0;
         }
         while self.outgoing.cursor < self.remotes.len() {
             let slot = self.outgoing.cursor;
             if slot != self.layout.local {
-                if self.write_hello(slot, now) {
+                if !self.is_calm && self.write_hello(slot, now) {
                     return Some((self.outgoing.hello_address.as_ref()?, &self.outgoing.datagram));
                 }
                 if let Some(link) = self.write_data(slot, now) {
@@ -67,7 +70,6 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         None
     }
 
-    #[inline]
     fn write_hello(&mut self, slot: usize, now: Time) -> bool {
         if self.phase == Phase::Left {
             return false;
@@ -84,7 +86,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn dial_interval(&self, slot: usize, now: Time) -> Option<Duration> {
         let door = &self.remotes[slot].door;
         let is_linked = door.is_settled(now);
-        let is_neighbour = || self.layout.neighbours().has(slot);
+        let is_neighbour = || self.layout.neighbours.has(slot);
         match self.phase {
             Phase::Playing => (!is_linked && self.neighbours().has(slot)).then_some(DIAL_INTERVAL),
             // No timeout runs yet, so nothing else would end a link to a process that has gone.
@@ -104,15 +106,20 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// Writes the next datagram for a slot, and says whose link it goes on.
     #[inline]
     fn write_data(&mut self, slot: usize, now: Time) -> Option<usize> {
+        let has_status = std::mem::take(&mut self.remotes[slot].burst.has_status);
+        if has_status && self.write_status(slot, now).is_some() {
+            return Some(slot);
+        }
+        let has_more = !self.is_calm || !self.remotes[slot].burst.errands.is_empty();
+        if has_more { self.write_other_data(slot, now) } else { None }
+    }
+
+    #[inline(never)]
+    fn write_other_data(&mut self, slot: usize, now: Time) -> Option<usize> {
         if self.remotes[slot].door.link().is_some() {
             self.outgoing.bits.clear();
             if let Some(channel) = self.write_bits(slot) {
-                let Outgoing { bits, datagram, .. } = &mut self.outgoing;
-                self.remotes[slot]
-                    .door
-                    .link_mut()?
-                    .seal(now, channel, datagram, |out| bits.append_to(out));
-                return Some(slot);
+                return self.seal_bits(slot, channel, now);
             }
         }
         let mail = &mut self.remotes[slot].mail;
@@ -141,14 +148,15 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         Some(slot)
     }
 
-    /// Writes the next payload of the slot's burst, and gives its channel.
-    #[inline]
+    fn seal_bits(&mut self, slot: usize, channel: u8, now: Time) -> Option<usize> {
+        let Outgoing { bits, datagram, .. } = &mut self.outgoing;
+        self.remotes[slot].door.link_mut()?.seal(now, channel, datagram, |out| bits.append_to(out));
+        Some(slot)
+    }
+
+    /// Writes what follows the status in the slot's burst, and gives its channel.
     fn write_bits(&mut self, slot: usize) -> Option<u8> {
         let burst = &mut self.remotes[slot].burst;
-        if std::mem::take(&mut burst.has_status) {
-            self.write_tick(slot);
-            return Some(wire::TICK_CHANNEL);
-        }
         if std::mem::take(&mut burst.has_follow) {
             let (follow, format) = (self.follow_request(), self.format);
             follow.write(&mut Writer {
@@ -156,6 +164,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 format,
                 anchor: follow.held(),
             });
+            self.spare_wants = follow.wants;
             return Some(wire::FOLLOW_CHANNEL);
         }
         let is_first = std::mem::take(&mut burst.has_feed);
@@ -172,21 +181,50 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.write_feed(slot, is_first)
     }
 
-    fn write_tick(&mut self, seat: usize) {
+    /// Writes a tick's status and the oldest unacknowledged inputs, in brief if they allow it.
+    #[inline]
+    fn write_status(&mut self, seat: usize, now: Time) -> Option<usize> {
         let (own, ack) = (&self.streams[self.layout.local], self.held_of(seat));
+        let Outgoing { status, datagram, .. } = &mut self.outgoing;
+        let Remote { contact, door, burst, .. } = &mut self.remotes[seat];
+        let link = door.link_mut()?;
+        contact.lead.sample(status.frame);
+        let receipt = Receipt { ack, lead: contact.lead.for_wire() };
+        if own.players.is_empty() {
+            let anchor = status.frame;
+            return self.write_tick(seat, anchor, receipt, now);
+        }
+        let (log, frame) = (&own.log, status.frame);
+        let anchor = contact.acked.max(log.oldest()).min(log.newest());
+        let is_brief = burst.errands.is_empty() && log.bits_since(anchor) <= MAX_BRIEF_INPUT_BITS;
+        let brief = status.brief_digest().filter(|_| is_brief).and_then(|digest| {
+            Brief { anchor, count: log.newest() - anchor, frame, digest, receipt }.pack()
+        });
+        let Some(brief) = brief else { return self.write_tick(seat, anchor, receipt, now) };
+        link.seal(now, wire::BRIEF_CHANNEL, datagram, |out| {
+            brief.append_to(out, self.format.digest_bits);
+            log.append_since(anchor, out);
+        });
+        Some(seat)
+    }
+
+    #[inline(never)]
+    fn write_tick(
+        &mut self,
+        seat: usize,
+        anchor: u64,
+        receipt: Receipt,
+        now: Time,
+    ) -> Option<usize> {
+        let own = &self.streams[self.layout.local];
         let Outgoing { status, bits, .. } = &mut self.outgoing;
         let remote = &mut self.remotes[seat];
         let (log, has_inputs) = (&own.log, !own.players.is_empty());
-        let anchor = if has_inputs {
-            remote.contact.acked.clamp(log.oldest(), log.newest())
-        } else {
-            status.frame
-        };
+        bits.clear();
         bits.write(anchor, 16);
         let mut out = Writer { bits, format: self.format, anchor };
         status.write(&mut out);
-        remote.contact.lead.sample(status.frame);
-        Receipt { ack, lead: remote.contact.lead.for_wire() }.write(&mut out);
+        receipt.write(&mut out);
 
         let errands = &mut remote.burst.errands;
         let has_items = !errands.is_empty();
@@ -207,6 +245,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         if has_items {
             self.write_items(seat, anchor);
         }
+        self.seal_bits(seat, wire::TICK_CHANNEL, now)
     }
 
     fn write_items(&mut self, seat: usize, anchor: u64) {

@@ -6,7 +6,7 @@ use crate::desync::played::PlayedStep;
 use crate::witness::Witness;
 use crate::{
     AgreedState, ConfirmedFrame, Dump, Event, Frame, FrameInputs, InputStatus, Journal, PeerId,
-    Played, PlayerId, PlayerInput, Request, Step,
+    Played, PlayerId, PlayerInput, Step,
 };
 
 fn empty(frame: u64) -> Dump {
@@ -145,12 +145,12 @@ fn a_journal_reaches_the_last_rollback_over_the_desync_however_late() {
 fn each_dump_gets_the_journal_as_it_was_at_its_own_desync() {
     let (mut witness, inputs) = (Witness::new(None), one_of_each());
     for frame in (1..=3).map(Frame::new) {
-        witness.observe::<u64>(&Request::Advance(Step::new(frame, &inputs)));
-        witness.observe(&Request::Confirm(ConfirmedFrame::new(frame, &inputs, &0_u64, 0.into())));
+        witness.advance(&Step::new(frame, &inputs));
+        witness.confirm(&ConfirmedFrame::new(frame, &inputs, &0_u64, 0.into()));
         witness.annotate(Event::Desync { peer: PeerId::new(frame.get() as u16 % 2) });
     }
     let adopted_from = Some(PeerId::new(0));
-    witness.observe(&Request::Load { frame: Frame::new(9), snapshot: &0_u64, adopted_from });
+    witness.load(Frame::new(9), &0_u64, adopted_from);
     let steps = [1, 0, 0].map(|peer| {
         let event = Event::Dump { peer: PeerId::new(peer), dump: Box::new(empty(1)) };
         let Event::Dump { dump, .. } = witness.annotate(event) else { panic!() };

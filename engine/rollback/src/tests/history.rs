@@ -5,7 +5,7 @@ fn history_of(frames: u64, state_bytes: usize) -> History<u8> {
     let mut history = History::default();
     for frame in 0..frames {
         let inputs = vec![PlayerInput::new(1, InputStatus::Confirmed)];
-        history.push(Some((frame.into(), vec![0; state_bytes])), inputs);
+        history.add(Some((frame.into(), vec![0; state_bytes])), inputs);
         history.record_rollback(Rollback::new(frame, 0));
     }
     history
@@ -51,7 +51,7 @@ fn a_history_that_starts_at_another_peers_record_goes_on_as_theirs_does() {
     let mut ours = History::starting_at(9, record);
     assert_eq!(ours.state_bytes(), 3);
     for history in [&mut ours, &mut theirs] {
-        history.push(Some((5.into(), vec![])), vec![]);
+        history.add(Some((5.into(), vec![])), vec![]);
     }
     assert_eq!(ours.digest(), theirs.digest());
 }
@@ -59,12 +59,12 @@ fn a_history_that_starts_at_another_peers_record_goes_on_as_theirs_does() {
 #[test]
 fn released_buffers_are_used_again_up_to_4_mib() {
     let mut history = history_of(10, 1 << 20);
-    assert_eq!((history.spare_state().capacity(), history.spare_inputs().capacity()), (0, 0));
+    let spare_bytes = |history: &mut History<u8>| history.spare(true).state.unwrap().capacity();
+    assert_eq!(spare_bytes(&mut history), 0);
     history.release_before(9);
-    let spares = std::iter::repeat_with(|| history.spare_state().capacity()).take(9);
-    assert_eq!(spares.sum::<usize>(), 4 << 20);
-    let inputs = history.spare_inputs();
-    assert!(inputs.is_empty() && inputs.capacity() > 0);
+    assert!(history.spare(false).state.is_none());
+    assert!(history.spare(true).inputs.capacity() > 0);
+    assert_eq!((0..9).map(|_| spare_bytes(&mut history)).sum::<usize>(), 3 << 20);
 }
 
 /// Peers of different builds compare these, so they are part of the wire format.
@@ -72,7 +72,7 @@ fn released_buffers_are_used_again_up_to_4_mib() {
 fn the_running_checksum_is_that_of_wire_version_1() {
     let mut history = History::<u8>::default();
     let mut running = |checksum: Option<u64>| {
-        history.push(checksum.map(|sum| (Checksum::from(sum), vec![])), vec![]).running
+        history.add(checksum.map(|sum| (Checksum::from(sum), vec![])), vec![])
     };
     let sums = [Some(0x0123_4567_89ab_cdef), None, Some(7)].map(&mut running);
     assert_eq!(sums, [0xdf1435ce08ffa5a2, 0xdf1435ce08ffa5a2, 0xb910c86f27af2cb4]);

@@ -45,7 +45,7 @@ fn spectators_take_the_last_slots_and_a_hosts_players_know_only_the_host() {
     assert_eq!(layout.ids, [1, 2, 3, 0].map(PeerId::new));
     assert_eq!((layout.host, layout.founders), (Some(1), Seats::first(2)));
     assert_eq!([0, 4].map(|peer| layout.slot_of(PeerId::new(peer))), [Some(3), None]);
-    let neighbours = [0, 1, 2].map(|local| Layout::of(&roster(local)).unwrap().neighbours());
+    let neighbours = [0, 1, 2].map(|local| Layout::of(&roster(local)).unwrap().neighbours);
     assert_eq!(neighbours, [Seats::first(3), Seats::only(1), Seats::from_iter([0, 2])]);
 }
 

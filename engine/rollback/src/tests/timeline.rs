@@ -3,6 +3,7 @@ use crate::input::{InputQueue, Record, Stream};
 use crate::settings::Settings;
 use crate::states::States;
 use crate::timeline::{Adoption, Timeline};
+use crate::witness::Witness;
 use crate::{Error, Frame, Neutral, PeerId, Request, SyncTestSession};
 
 /// One remote player, who is guessed to press nothing.
@@ -35,7 +36,9 @@ impl Line {
         let mut words = Vec::new();
         while words.len() < 999 {
             let was_waiting = self.timeline.has_requests();
-            let Some(request) = self.timeline.poll_request().unwrap() else { break };
+            let Some(request) = self.timeline.poll_request(&mut Witness::new(None)).unwrap() else {
+                break;
+            };
             assert!(was_waiting);
             words.push(match request {
                 Request::Save(slot) => {

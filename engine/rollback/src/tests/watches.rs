@@ -25,7 +25,7 @@ impl Side {
             let state = frame as u8 + 100 * u8::from(frame >= wrong_from);
             let saved =
                 (frame % save_interval == 0).then(|| (u64::from(state).into(), vec![state]));
-            history.push(saved, vec![PlayerInput::new(0, InputStatus::Confirmed)]);
+            history.add(saved, vec![PlayerInput::new(0, InputStatus::Confirmed)]);
         }
         let (mail, events) = Default::default();
         Self { watch: Watch::new(), history, mail, events, save_interval, millis: 0 }
@@ -121,7 +121,7 @@ fn a_digest_of_a_frame_yet_to_be_confirmed_waits_and_one_too_old_does_not() {
         us.hear(&them, frame);
     }
     assert_eq!(us.events, []);
-    us.history.push(None, vec![]);
+    us.history.add(None, vec![]);
     us.act(|watch, case| watch.update::<u8>(None, case));
     assert!(matches!(us.events.pop_front(), Some(Event::Desync { .. })));
 }

@@ -60,7 +60,10 @@ fn seats_and_frames_from_the_wire_are_checked() {
     {
         let status = Status { wants: vec![Want { seat, held: frame }], ..Status::default() };
         let bytes = written(0, |out| status.write(out));
-        assert_eq!(Status::read(&mut Reader::new(&bytes, FORMAT)).is_ok(), is_sound);
+        assert_eq!(
+            Status::read(&mut Reader::new(&bytes, FORMAT), &mut Vec::new()).is_ok(),
+            is_sound
+        );
 
         let (seat, cause) = (seat as u8, DropCause::Left);
         let drop = Change::Drop(vec![Cut { seat, last_frame: frame, cause }]);
@@ -73,7 +76,10 @@ fn seats_and_frames_from_the_wire_are_checked() {
     for (wants, is_sound) in [(3, true), (4, false)] {
         let status = Status { wants: vec![Want { seat: 0, held: 0 }; wants], ..Status::default() };
         let bytes = written(0, |out| status.write(out));
-        assert_eq!(Status::read(&mut Reader::new(&bytes, FORMAT)).is_ok(), is_sound);
+        assert_eq!(
+            Status::read(&mut Reader::new(&bytes, FORMAT), &mut Vec::new()).is_ok(),
+            is_sound
+        );
     }
 }
 

@@ -146,7 +146,12 @@ impl<'a> Reader<'a> {
         lineage.map(Option::unwrap_or_default)
     }
 
-    pub(super) fn wants(&mut self) -> Result<Vec<Want>, Malformed> {
-        self.list(|at| Ok(Want { seat: at.seat()?, held: at.frame()? }))
+    /// Takes the buffer from `spare`, since some peers send these on every tick.
+    pub(super) fn wants(&mut self, spare: &mut Vec<Want>) -> Result<Vec<Want>, Malformed> {
+        spare.clear();
+        for _ in 0..self.below(self.format.seats + 1)? {
+            spare.push(Want { seat: self.seat()?, held: self.frame()? });
+        }
+        Ok(std::mem::take(spare))
     }
 }

@@ -56,13 +56,13 @@ impl Follow {
         out.wants(&self.wants);
     }
 
-    pub(crate) fn read(at: &mut Reader) -> Result<Self, Malformed> {
+    pub(crate) fn read(at: &mut Reader, spare: &mut Vec<Want>) -> Result<Self, Malformed> {
         Ok(Self {
             request: read_head(at)?,
             lineage: at.lineage()?,
             digest: at.digest()?,
             wants_seat: at.bits.read_bool()?,
-            wants: at.wants()?,
+            wants: at.wants(spare)?,
         })
     }
 }

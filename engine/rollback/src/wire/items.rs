@@ -45,7 +45,7 @@ impl Item {
             REPORT => Self::Report {
                 seat: at.seat()?,
                 incarnation: at.bits.read(64)?,
-                status: Status::read(at)?,
+                status: Status::read(at, &mut Vec::new())?,
             },
             _ => {
                 let bytes: Result<Vec<u8>, _> = (0..at.below(MAX_PAYLOAD_BYTES)?)

@@ -1,11 +1,13 @@
 //! What sessions say to each other. `docs/protocol.md` has the layouts.
 
+mod brief;
 mod codec;
 mod feed;
 mod items;
 mod parcel;
 mod status;
 
+pub(crate) use brief::Brief;
 pub(crate) use codec::{Format, MAX_FRAME, Reader, Writer};
 pub(crate) use feed::{FeedHeader, Follow};
 pub(crate) use items::{Errands, Item, MAX_BITS};
@@ -27,6 +29,8 @@ pub(crate) const NOTE_CHANNEL: u8 = 3;
 pub(crate) const FOLLOW_CHANNEL: u8 = 4;
 /// From a source to its follower.
 pub(crate) const FEED_CHANNEL: u8 = 5;
+/// Between members: what the tick channel would carry, when that is only progress and inputs.
+pub(crate) const BRIEF_CHANNEL: u8 = 6;
 
 /// What is said between peers that are not in one match.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -109,13 +109,13 @@ impl Status {
     }
 
     #[inline]
-    pub(crate) fn read(at: &mut Reader) -> Result<Self, Malformed> {
+    pub(crate) fn read(at: &mut Reader, spare: &mut Vec<Want>) -> Result<Self, Malformed> {
         Ok(Self {
             lineup: at.option(|at| Ok(at.bits.read(32)? as u32))?,
             frame: at.frame()?,
             digest: at.digest()?,
             lineage: at.lineage()?,
-            wants: at.option(Reader::wants)?.unwrap_or_default(),
+            wants: at.option(|at| at.wants(spare))?.unwrap_or_default(),
             vouch: at.option(|at| {
                 Ok(Vouch { known: at.frame()?, stable: at.frame()?, interrupted: at.seats()? })
             })?,
@@ -123,6 +123,27 @@ impl Status {
         })
     }
 
+    /// Whether it asks for nothing and reports nothing but progress.
+    #[inline]
+    pub(crate) fn is_routine(&self) -> bool {
+        self.wants.is_empty() && self.vouch.is_none() && self.trouble.is_none()
+    }
+
+    /// Its digest, if a brief could say all the rest.
+    #[inline]
+    pub(crate) fn brief_digest(&self) -> Option<Digest> {
+        self.digest
+            .filter(|_| self.is_routine() && self.lineup.is_none() && self.lineage.epoch == 0)
+    }
+
+    #[inline]
+    pub(crate) fn make_routine(&mut self, frame: u64, digest: Option<Digest>, lineage: Lineage) {
+        (self.frame, self.digest, self.lineage) = (frame, digest, lineage);
+        (self.lineup, self.vouch, self.trouble) = (None, None, None);
+        self.wants.clear();
+    }
+
+    #[inline]
     pub(crate) fn held_of(&self, seat: usize) -> Option<u64> {
         self.wants.iter().find(|want| want.seat == seat).map(|want| want.held)
     }
@@ -210,7 +231,7 @@ mod tests {
             let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
             status.write(&mut Writer { bits: &mut bits, format, anchor });
             bits.append_to(&mut bytes);
-            let read = Status::read(&mut Reader { anchor, ..Reader::new(&bytes, format) });
+            let read = Status::read(&mut Reader { anchor, ..Reader::new(&bytes, format) }, &mut Vec::new());
             prop_assert_eq!(read, Ok(status));
         }
     }

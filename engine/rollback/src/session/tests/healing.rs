@@ -112,7 +112,7 @@ fn a_donor_waits_until_it_has_the_frame_asked_for_and_has_delivered_its_last_sta
     let mut table = Table::new("PP", resyncing).after(50);
     let not_before = table.peer(0).confirmed_frame().get() + 20;
     table.post(1, 0, &Parcel::WantState { request: 1, not_before });
-    let is_state = |sent: &Sent| sent.is_mail() && sent.bytes > 80;
+    let is_state = |sent: &Sent| sent.is_mail() && sent.datagram.len() > 80;
     assert_eq!(ticks_of(&table.run_losing(25, is_state), 0, 1, is_state)[0], 21);
     let owed = table.peer(0).remotes[1].mail.buffered_bytes();
     table.post(1, 0, &Parcel::WantState { request: 2, not_before });

@@ -132,7 +132,7 @@ fn a_stranger_that_plays_as_if_a_member_is_told_that_it_is_not_by_one_who_is() {
         table.run(3).iter().filter_map(|sent| Some((sent.from, sent.note()?))).collect();
     assert!(matches!(notes[..], [(0, Note::Outside { is_spent: false, .. })]), "{notes:?}");
     assert_eq!([0, 1].map(|peer| table.peer(peer).stats().rejected.malformed), [0, 0]);
-    table.say(1, 0, 6, &[]);
+    table.say(1, 0, 7, &[]);
     assert_eq!(table.peer(0).stats().rejected.malformed, 1);
 }
 

@@ -96,6 +96,6 @@ fn a_backlog_fills_a_datagram() {
         table.stop(1);
         let log = table.run(130);
         let ticks = log.iter().filter(|sent| sent.status().is_some());
-        assert!(ticks.map(|sent| sent.bytes).max().unwrap() > MAX_PAYLOAD_BYTES - 6);
+        assert!(ticks.map(|sent| sent.datagram.len()).max().unwrap() > MAX_PAYLOAD_BYTES - 6);
     }
 }

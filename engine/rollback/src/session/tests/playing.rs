@@ -137,7 +137,7 @@ fn a_dump_can_be_repeated_though_a_resync_has_since_restarted_the_journal() {
     let mut table = Table::new("PPP", |_, builder| builder.on_desync(crate::OnDesync::Resync));
     table.ends[2].game.wrong_at = 50;
     // Peer 1 is not heard from, so one dump comes before the resync and one after.
-    table.run_losing(150, |sent| sent.is(1, 2) && sent.is_mail() && sent.bytes > 80);
+    table.run_losing(150, |sent| sent.is(1, 2) && sent.is_mail() && sent.datagram.len() > 80);
     table.run(100);
     let dumps = table.events(2).into_iter().filter_map(|(_, event)| match event {
         Event::Dump { dump, .. } => Some(dump),

@@ -49,7 +49,7 @@ pub(super) struct Sent {
     pub(super) to: usize,
     pub(super) said: Said,
     pub(super) passed: Passed,
-    pub(super) bytes: usize,
+    pub(super) datagram: Vec<u8>,
 }
 
 impl Sent {
@@ -214,7 +214,7 @@ impl Table {
             let (format, before) = (end.session.format, log.len());
             while let Some((&to, datagram)) = end.session.poll_transmit(now) {
                 let (said, passed) = tap::read(datagram, format).unwrap();
-                let sent = Sent { tick, from, to, said, passed, bytes: datagram.len() };
+                let sent = Sent { tick, from, to, said, passed, datagram: datagram.to_vec() };
                 if !is_lost(&sent) {
                     self.in_flight.push((self.tick + self.delay, from, to, datagram.to_vec()));
                 }

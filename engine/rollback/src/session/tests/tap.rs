@@ -7,7 +7,7 @@ use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
 use crate::input;
 use crate::mail::{Envelope, Route};
 use crate::seats::Seats;
-use crate::wire::{self, FeedHeader, Follow, Format, Item, Note, Reader, Receipt, Status};
+use crate::wire::{self, Brief, FeedHeader, Follow, Format, Item, Note, Reader, Receipt, Status};
 
 const HEADER_BYTES: usize = 7;
 const TAG_BYTES: usize = 8;
@@ -44,15 +44,20 @@ pub(super) fn read(datagram: &[u8], format: Format) -> Result<(Said, Passed), Ma
     }
     let (said, has_items) = match channel {
         wire::TICK_CHANNEL => {
-            let (status, _) = (Status::read(&mut at)?, Receipt::read(&mut at)?);
+            let (status, _) = (Status::read(&mut at, &mut Vec::new())?, Receipt::read(&mut at)?);
             let has_items = at.bits.read_bool()?;
             input::skip(at.bits.read_number()?, &mut at.bits)?;
             (Said::Tick(status), has_items)
         }
+        wire::BRIEF_CHANNEL => {
+            let Brief { frame, digest, count, .. } = Brief::read(&mut at, 0)?;
+            input::skip(count, &mut at.bits)?;
+            (Said::Tick(Status { frame, digest: Some(digest), ..Status::default() }), false)
+        }
         wire::ITEMS_CHANNEL => (Said::Items, true),
         wire::MAIL_CHANNEL => (Said::Mail(Envelope::open(payload)?.0.route), false),
         wire::NOTE_CHANNEL => (Said::Note(canonical::decode(payload).unwrap()), false),
-        wire::FOLLOW_CHANNEL => (Said::Follow(Follow::read(&mut at)?), false),
+        wire::FOLLOW_CHANNEL => (Said::Follow(Follow::read(&mut at, &mut Vec::new())?), false),
         _ => (Said::Feed(FeedHeader::read(&mut at)?), true),
     };
     while has_items && let Some(item) = Item::read(&mut at)? {
