@@ -1,35 +1,47 @@
 //! A record by frame that can forget the stretches that nobody is near.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 const PAGE_FRAMES: u64 = 128;
 
 pub(super) struct Log<T> {
-    pages: BTreeMap<u64, Box<[Option<T>]>>,
+    /// Each with its number, in order.
+    pages: Vec<(u64, Box<[Option<T>]>)>,
     /// From the first frame that was ever set to the last.
     span: Option<RangeInclusive<u64>>,
 }
 
 impl<T> Default for Log<T> {
     fn default() -> Self {
-        Self { pages: BTreeMap::new(), span: None }
+        Self { pages: Vec::new(), span: None }
     }
 }
 
 impl<T> Log<T> {
     /// New frames are set in order, with no gap.
     pub(super) fn set(&mut self, frame: u64, value: T) {
-        let blank = || (0..PAGE_FRAMES).map(|_| None).collect();
-        let page = self.pages.entry(frame / PAGE_FRAMES).or_insert_with(blank);
-        page[(frame % PAGE_FRAMES) as usize] = Some(value);
+        let position = self.position_of(frame).unwrap_or_else(|position| {
+            let blank = (0..PAGE_FRAMES).map(|_| None).collect();
+            self.pages.insert(position, (frame / PAGE_FRAMES, blank));
+            position
+        });
+        self.pages[position].1[(frame % PAGE_FRAMES) as usize] = Some(value);
         let (first, last) = self.span.take().map_or((frame, frame), RangeInclusive::into_inner);
         self.span = Some(first..=last.max(frame));
     }
 
+    /// Where a frame's page is, or else where it would go. Nearly always it is the last.
+    #[inline]
+    fn position_of(&self, frame: u64) -> Result<usize, usize> {
+        match self.pages.last() {
+            Some((last, _)) if *last == frame / PAGE_FRAMES => Ok(self.pages.len() - 1),
+            _ => self.pages.binary_search_by_key(&(frame / PAGE_FRAMES), |(page, _)| *page),
+        }
+    }
+
+    #[inline]
     pub(super) fn get(&self, frame: u64) -> Option<&T> {
-        self.span.as_ref().filter(|span| span.contains(&frame))?;
-        self.pages.get(&(frame / PAGE_FRAMES))?[(frame % PAGE_FRAMES) as usize].as_ref()
+        self.pages[self.position_of(frame).ok()?].1[(frame % PAGE_FRAMES) as usize].as_ref()
     }
 
     pub(super) fn has_forgotten(&self, frame: u64) -> bool {
@@ -39,7 +51,7 @@ impl<T> Log<T> {
     /// Forgets what `horizon` does not cover. Frame `n` of the log is frame `n + offset` of a match.
     /// Gives whether anything is left.
     pub(super) fn trim(&mut self, horizon: &Horizon, offset: u64) -> bool {
-        self.pages.retain(|page, _| horizon.covers(page * PAGE_FRAMES + offset));
+        self.pages.retain(|(page, _)| horizon.covers(page * PAGE_FRAMES + offset));
         !self.pages.is_empty()
     }
 }

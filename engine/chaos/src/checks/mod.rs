@@ -9,6 +9,7 @@ mod bounds;
 mod causes;
 mod desyncs;
 mod expectations;
+mod fingerprint;
 mod hearing;
 mod life;
 mod log;
@@ -27,6 +28,7 @@ use std::ops::Range;
 pub(crate) use adoption::Adoption;
 use agreement::Agreement;
 use desyncs::Evidence;
+use fingerprint::Fingerprint;
 use hearing::Move;
 pub(crate) use hearing::Stamp;
 use lagstorm_core::{Checksum, Time};
@@ -35,7 +37,6 @@ use life::Life;
 use log::Horizon;
 pub(crate) use reference::{References, comparable_bytes};
 use settling::AtDuration;
-use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::cause::{self, Cause};
 use crate::{NodeStats, Outcome, Violation};
@@ -44,21 +45,6 @@ use crate::{NodeStats, Outcome, Violation};
 /// members can be apart. The second is for runs where a state or frames can be long on their way.
 const FRAMES_KEPT: u64 = 1024;
 const FRAMES_KEPT_FOR_ADOPTERS: u64 = 16_384;
-
-/// A running hash of everything that makes two runs the same run.
-#[derive(Default)]
-pub(crate) struct Fingerprint(Xxh3Default);
-
-impl Fingerprint {
-    pub(crate) fn add<const N: usize>(&mut self, numbers: [u64; N], bytes: &[u8]) {
-        self.0.update(numbers.map(u64::to_le_bytes).as_flattened());
-        self.0.update(bytes);
-    }
-
-    fn to_hex(&self) -> String {
-        format!("{:032x}", self.0.digest128())
-    }
-}
 
 /// Holds what is known of a run, and the violations found so far. Each check adds its methods in a
 /// file of its own.

@@ -6,6 +6,7 @@
 
 use lagstorm_core::{ConfirmedFrame, Frame, Game, InputStatus, PlayerInput, Step, canonical, diff};
 use lagstorm_scenario::OnDesync;
+use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Referee;
@@ -18,10 +19,19 @@ use crate::corruption::{self, Corruption};
 
 /// Replaces `bytes` with what two snapshots are compared by.
 pub(crate) fn comparable_bytes<G: Game>(snapshot: &G::Snapshot, bytes: &mut Vec<u8>) {
-    bytes.clear();
-    match G::checksum(snapshot) {
-        Some(own) => bytes.extend(own.to_le_bytes()),
-        None => canonical::encode(snapshot, bytes).expect("the game's snapshot can be serialised"),
+    let encoded = match G::checksum(snapshot) {
+        Some(own) => canonical::encode_from(0, &own, bytes),
+        None => canonical::encode_from(0, snapshot, bytes),
+    };
+    encoded.expect("the game's snapshot can be serialised");
+}
+
+/// A frame's inputs with their statuses, to be encoded in one call.
+struct Statused<'a, I>(&'a [PlayerInput<I>]);
+
+impl<I: Serialize> Serialize for Statused<'_, I> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.iter().map(|input| (input.status() as u8, input.value())))
     }
 }
 
@@ -39,6 +49,7 @@ pub(crate) struct References<G: Game> {
     references: Vec<Option<Reference<G>>>,
     presses: Presses<G::Input>,
     inputs: Vec<PlayerInput<G::Input>>,
+    input_bytes: Vec<u8>,
     claimed: Vec<u8>,
     expected: Vec<u8>,
     largest_state_bytes: usize,
@@ -50,6 +61,7 @@ impl<G: Game> References<G> {
             references: Vec::new(),
             presses: Presses::new(),
             inputs: Vec::new(),
+            input_bytes: Vec::new(),
             claimed: Vec::new(),
             expected: Vec::new(),
             largest_state_bytes: 0,
@@ -188,13 +200,12 @@ impl<G: Game> References<G> {
     }
 
     fn entry(&mut self, before: Entry, confirmed: &ConfirmedFrame<G::Input, G::Snapshot>) -> Entry {
-        let (mut absent, bytes) = (0, &mut self.expected);
-        bytes.clear();
+        let (mut absent, bytes) = (0, &mut self.input_bytes);
         for (player, input) in confirmed.inputs().iter().enumerate() {
             absent |= u64::from(input.status() == InputStatus::Absent) << (player % 64);
-            bytes.push(input.status() as u8);
-            canonical::encode(input.value(), bytes).expect("the game's input can be serialised");
         }
+        canonical::encode_from(0, &Statused(confirmed.inputs()), bytes)
+            .expect("the game's input can be serialised");
         let history = xxh3_64_with_seed(bytes, before.history);
         let state = confirmed.snapshot().map(|state| self.claim(confirmed.frame().get(), state));
         Entry { history, absent, state }

@@ -33,9 +33,15 @@ impl Happening {
 }
 
 struct Entry {
-    /// The time, and then the rank and the order of adding.
-    key: (u64, u64),
+    /// The time, and then the rank and the order of adding. One number compares without a branch.
+    key: u128,
     happening: Happening,
+}
+
+impl Entry {
+    fn at_micros(&self) -> u64 {
+        (self.key >> 64) as u64
+    }
 }
 
 /// Reversed, to make the heap give the earliest first.
@@ -68,8 +74,8 @@ pub(super) struct Agenda {
 impl Agenda {
     pub(super) fn add(&mut self, at_micros: u64, happening: Happening) {
         self.added += 1;
-        self.entries
-            .push(Entry { key: (at_micros, happening.rank() << 62 | self.added), happening });
+        let key = u128::from(at_micros) << 64 | u128::from(happening.rank() << 62 | self.added);
+        self.entries.push(Entry { key, happening });
     }
 
     pub(super) fn len(&self) -> usize {
@@ -77,10 +83,10 @@ impl Agenda {
     }
 
     pub(super) fn next_micros(&self) -> u64 {
-        self.entries.peek().map_or(u64::MAX, |entry| entry.key.0)
+        self.entries.peek().map_or(u64::MAX, Entry::at_micros)
     }
 
     pub(super) fn pop(&mut self) -> Option<(u64, Happening)> {
-        self.entries.pop().map(|entry| (entry.key.0, entry.happening))
+        self.entries.pop().map(|entry| (entry.at_micros(), entry.happening))
     }
 }

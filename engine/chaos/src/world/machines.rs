@@ -119,11 +119,11 @@ impl<F: GameFactory> World<'_, '_, F> {
         if std::mem::take(&mut process.was_frozen) {
             program.node.resume(local_now);
         }
-        while let Some((label, address, datagram)) = self.sockets.receive(peer) {
-            if let Label::Intact { from, stamp } = label {
+        while let Some(datagram) = self.sockets.receive(peer) {
+            if let Label::Intact { from, stamp } = datagram.label {
                 self.referee.hear(life, from, stamp, local_now);
             }
-            program.node.handle_datagram(local_now, address, datagram);
+            program.node.handle_datagram(local_now, datagram.source(), datagram.payload());
         }
         if let Some(wanted) = self.with_host(peer, |node, now, host| node.wake(now, host)) {
             self.machines[peer].process.sleep(self.now_micros, wanted?);

@@ -98,7 +98,7 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
                 Happening::End(event) => self.handle_event(event, false)?,
                 Happening::Heal => self.heal(),
                 Happening::Start(peer) => self.start(peer)?,
-                Happening::Arrival(datagram) => self.deliver(*datagram),
+                Happening::Arrival(datagram) => self.deliver(datagram),
                 Happening::Junk(event) => {
                     self.intruder.send_junk(now_micros, event, &mut self.agenda);
                 }
@@ -142,7 +142,7 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
         }
     }
 
-    fn deliver(&mut self, mut datagram: Datagram) {
+    fn deliver(&mut self, mut datagram: Box<Datagram>) {
         let program = self.machines[datagram.to].program.as_ref();
         let Some(program) = program.filter(|_| self.sockets.accepts(&mut datagram)) else { return };
         self.intruder.overhear(self.now_micros, &datagram, &mut self.agenda);

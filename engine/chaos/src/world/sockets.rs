@@ -5,7 +5,6 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::task::{Context, Poll, Waker};
 
-use lagstorm_core::MAX_DATAGRAM_BYTES;
 use turmoil_net::shim::tokio::net::UdpSocket;
 use turmoil_net::{EnterGuard, HostId, Net, Packet, Transport, UdpDatagram};
 
@@ -18,7 +17,6 @@ const FIRST_PORT: u16 = 7000;
 const STRANGER: Ipv4Addr = Ipv4Addr::new(198, 19, 0, 1);
 
 /// A socket buffer holds this many datagrams, about what Linux's default does of small ones.
-/// `turmoil-net` has no limit of its own.
 const SOCKET_BUFFER_DATAGRAMS: usize = 256;
 
 /// Addresses end in 1 to this, as `turmoil-net` takes one ending in 255 for a broadcast.
@@ -61,6 +59,10 @@ impl Datagram {
         &self.udp().payload
     }
 
+    pub(super) fn source(&self) -> SocketAddr {
+        SocketAddr::new(self.packet.src, self.udp().src_port)
+    }
+
     pub(super) fn from_stranger(to: usize, payload: Vec<u8>) -> Self {
         let udp = UdpDatagram { src_port: FIRST_PORT, dst_port: 0, payload: payload.into() };
         let (src, dst) = (STRANGER.into(), address_of(to).ip());
@@ -83,9 +85,10 @@ struct Host {
     socket: Option<UdpSocket>,
     /// The `socket_errors` events in force.
     faults: u32,
-    /// An entry for each datagram in the host's outbound queue, and in its socket buffer.
+    /// An entry for each datagram in the host's outbound queue.
     outbound: VecDeque<(u64, Stamp)>,
-    inbound: VecDeque<Label>,
+    /// Its socket buffer. That of `turmoil-net` has no limit, and no place for a label.
+    inbound: VecDeque<Box<Datagram>>,
 }
 
 pub(crate) struct Sockets {
@@ -94,7 +97,6 @@ pub(crate) struct Sockets {
     net: EnterGuard,
     oldest_outbound_micros: Option<u64>,
     drained: Vec<Packet>,
-    buffer: Box<[u8; MAX_DATAGRAM_BYTES]>,
 }
 
 /// In 198.18.0.0/15, which is set aside for network tests.
@@ -128,7 +130,6 @@ impl Sockets {
             net: net.enter(),
             oldest_outbound_micros: None,
             drained: Vec::new(),
-            buffer: Box::new([0; MAX_DATAGRAM_BYTES]),
         }
     }
 
@@ -227,23 +228,17 @@ impl Sockets {
     }
 
     /// Takes a datagram that it [accepts](Self::accepts). Gives `false` if the socket buffer was full.
-    pub(super) fn deliver(&mut self, datagram: Datagram) -> bool {
-        let host = &mut self.hosts[datagram.to];
-        let has_room = host.inbound.len() < SOCKET_BUFFER_DATAGRAMS;
+    pub(super) fn deliver(&mut self, datagram: Box<Datagram>) -> bool {
+        let inbound = &mut self.hosts[datagram.to].inbound;
+        let has_room = inbound.len() < SOCKET_BUFFER_DATAGRAMS;
         if has_room {
-            host.inbound.push_back(datagram.label);
-            self.net.deliver(datagram.packet);
+            inbound.push_back(datagram);
         }
         has_room
     }
 
-    pub(super) fn receive(&mut self, host: usize) -> Option<(Label, SocketAddr, &[u8])> {
-        let Host { id, socket, inbound, .. } = &mut self.hosts[host];
-        let label = inbound.pop_front()?;
-        self.net.set_current(*id);
-        let received = socket.as_ref()?.try_recv_from(&mut self.buffer[..]);
-        let (len, from) = received.expect("every label stands for a datagram in the buffer");
-        Some((label, from, &self.buffer[..len]))
+    pub(super) fn receive(&mut self, host: usize) -> Option<Box<Datagram>> {
+        self.hosts[host].inbound.pop_front()
     }
 }
 

@@ -110,6 +110,7 @@ impl Fighter {
         self.meter = (self.meter + amount).min(FULL_METER);
     }
 
+    /// `opponent_x` matters only to one that is free and on the ground.
     pub(super) fn act(&mut self, buttons: Buttons, opponent_x: Option<i32>) -> Option<Deed> {
         let newly_pressed = Buttons(buttons.0 & !self.recent_inputs[0].0);
         if buttons == self.recent_inputs[0] {
@@ -212,7 +213,7 @@ impl Fighter {
         }
     }
 
-    fn is_free_on_the_ground(&self) -> bool {
+    pub(super) fn is_free_on_the_ground(&self) -> bool {
         self.action == Action::Free && self.y == 0
     }
 

@@ -70,11 +70,22 @@ impl Clone for Brawler {
 
     // Derived, this would allocate on every save and load.
     fn clone_from(&mut self, source: &Self) {
-        let (mut players, mut projectiles) =
-            (std::mem::take(&mut self.players), std::mem::take(&mut self.projectiles));
+        let Self {
+            players,
+            projectiles,
+            next_projectile_id,
+            round,
+            camera_x,
+            rng,
+            frame,
+            shares_projectiles,
+        } = self;
         players.clone_from(&source.players);
         projectiles.clone_from(&source.projectiles);
-        *self = Self { players, projectiles, rng: source.rng.clone(), ..*source };
+        rng.clone_from(&source.rng);
+        (*next_projectile_id, *round, *camera_x) =
+            (source.next_projectile_id, source.round, source.camera_x);
+        (*frame, *shares_projectiles) = (source.frame, source.shares_projectiles);
     }
 }
 
@@ -141,7 +152,9 @@ impl Brawler {
     }
 
     fn take_turn(&mut self, index: usize, input: &PlayerInput<Buttons>) {
-        let nearest_x = self.nearest_opponent(index).map(|other| self.players[other].x);
+        let is_looking = self.players[index].is_free_on_the_ground();
+        let nearest = is_looking.then(|| self.nearest_opponent(index)).flatten();
+        let nearest_x = nearest.map(|other| self.players[other].x);
         let (camera_x, half_screen) = (self.camera_x, self.half_screen());
         let fighter = &mut self.players[index];
         if input.status() == InputStatus::Absent {
@@ -192,10 +205,11 @@ impl Brawler {
     }
 
     fn finish_frame(&mut self, second_has_passed: bool) {
-        let mut projectiles = std::mem::take(&mut self.projectiles);
-        projectiles.retain_mut(|ball| ball.fly() && !self.land(ball.owner.into(), &ball.hit()));
-        self.projectiles = projectiles;
-
+        if self.has_fireball() {
+            let mut projectiles = std::mem::take(&mut self.projectiles);
+            projectiles.retain_mut(|ball| ball.fly() && !self.land(ball.owner.into(), &ball.hit()));
+            self.projectiles = projectiles;
+        }
         let sum: i64 = self.players.iter().map(|fighter| i64::from(fighter.x)).sum();
         let middle = (sum / self.players.len().max(1) as i64) as i32;
         self.camera_x += (middle - self.camera_x) / CAMERA_LAG;
