@@ -27,6 +27,10 @@ fuzz TARGET="all" SECONDS="60":
             "$target" "${inputs[@]}" -- "${flags[@]}"
     done
 
+# Measure Lagstorm beside GGRS, fortress-rollback and turmoil, and fail if it misses a required target.
+bench:
+    cargo bench --locked --package lagstorm-comparison
+
 # Run the tests.
 test:
     cargo test --locked

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use lagstorm_bench::GameCost;
 use lagstorm_core::PeerId;
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::{GameInfo, Scenario};
@@ -10,7 +11,8 @@ use crate::live::{LivePeer, LiveSetup, StartLive};
 use crate::playback::Resimulate;
 use crate::run::Watchers;
 use crate::{
-    GameFactory, Node, NodeError, NodeSetup, ReplayChunk, RollbackNode, Run, SyncTest, run,
+    Benchmark, GameFactory, Node, NodeError, NodeSetup, ReplayChunk, RollbackNode, Run, SyncTest,
+    run,
 };
 
 /// The games that scenarios can name. The first added is the default.
@@ -24,6 +26,7 @@ pub struct Catalog {
 trait Entry: StartLive + Send + Sync {
     fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run;
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
+    fn benchmark(&self, benchmark: &Benchmark) -> Result<GameCost, String>;
     fn resimulate(&self) -> &dyn Resimulate;
     fn build_id(&self) -> &str;
 }
@@ -38,6 +41,10 @@ impl<F: GameFactory> Entry for (F, StartNode<F::Game>) {
 
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
         test.run(&self.0)
+    }
+
+    fn benchmark(&self, benchmark: &Benchmark) -> Result<GameCost, String> {
+        benchmark.run(&self.0)
     }
 
     fn resimulate(&self) -> &dyn Resimulate {
@@ -143,5 +150,17 @@ impl Catalog {
     /// If the test's game is not in this catalog.
     pub fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
         self.entry(&test.game).sync_test(test)
+    }
+
+    /// Times a game's steps, saves, loads and checksums.
+    ///
+    /// # Errors
+    /// If the game panics, or its state cannot be serialised.
+    ///
+    /// # Panics
+    /// If the benchmark's game is not in this catalog.
+    #[doc(hidden)]
+    pub fn benchmark(&self, benchmark: &Benchmark) -> Result<GameCost, String> {
+        self.entry(&benchmark.game).benchmark(benchmark)
     }
 }

@@ -81,6 +81,14 @@ impl<F: GameFactory> Maker<'_, F> {
         })
     }
 
+    /// The players of a match whose peers are `p1`, `p2` and so on.
+    pub(crate) fn one_player_each(
+        &self,
+        style: InputStyle,
+    ) -> Vec<Presses<<F::Game as Game>::Input>> {
+        (1..=self.players).map(|n| self.player(style, &format!("p{n}"), 0)).collect()
+    }
+
     /// The `index`th player of a peer.
     pub(crate) fn player(
         &self,

@@ -50,6 +50,7 @@
 
 #![forbid(unsafe_code)]
 
+mod benchmark;
 mod campaign;
 mod catalog;
 mod cause;
@@ -75,6 +76,8 @@ pub mod shrink;
 mod synctest;
 mod world;
 
+#[doc(hidden)]
+pub use benchmark::Benchmark;
 pub use campaign::{Shard, run_campaign};
 pub use catalog::Catalog;
 pub use factory::{GameFactory, GameSetup, Presses};

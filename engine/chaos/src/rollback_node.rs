@@ -25,6 +25,13 @@ pub(crate) fn desync_policy(named: scenario::OnDesync) -> OnDesync {
     }
 }
 
+pub(crate) fn checksum_kind(named: scenario::ChecksumKind) -> ChecksumKind {
+    match named {
+        scenario::ChecksumKind::Sha256 => ChecksumKind::Sha256,
+        _ => ChecksumKind::Crc32,
+    }
+}
+
 impl<G: Game> RollbackNode<G> {
     /// A session with the scenario's settings for this peer.
     ///
@@ -56,10 +63,7 @@ impl<G: Game> RollbackNode<G> {
                 .save_interval(settings.save_interval)
                 .spectator_delay(settings.spectator_delay)
                 .on_desync(desync_policy(settings.on_desync))
-                .checksum(match settings.checksum {
-                    scenario::ChecksumKind::Sha256 => ChecksumKind::Sha256,
-                    _ => ChecksumKind::Crc32,
-                });
+                .checksum(checksum_kind(settings.checksum));
         let builder = match settings.predictor {
             PredictorKind::Neutral => builder.predictor(Neutral::default),
             PredictorKind::Markov => builder.predictor(Markov::default),
@@ -126,8 +130,7 @@ impl<G: Game> RollbackNode<G> {
 
     fn flush(&mut self, now: Time, host: &mut Host<'_, G>) {
         while let Some((to, datagram)) = self.session.poll_transmit(now) {
-            let is_hello =
-                Packet::parse(datagram).is_some_and(|it| it.claimed_incarnation().is_some());
+            let is_hello = Packet::looks_like_hello(datagram);
             let send = if is_hello { Host::send_handshake } else { Host::send };
             // A send that fails is one more lost packet.
             let _ = send(host, *to, datagram);

@@ -52,8 +52,7 @@ impl SyncTest {
         let maker =
             Maker { factory, players: self.players, options: &self.options, run_seed: self.seed };
         let mut game = maker.game("p1");
-        let mut players: Vec<_> =
-            (1..=self.players).map(|n| maker.player(self.inputs, &format!("p{n}"), 0)).collect();
+        let mut players = maker.one_player_each(self.inputs);
         for _ in 0..self.frames {
             session.tick(|player| players[player.index()].next().unwrap_or_default())?;
             session.drive(&mut game)?;

@@ -2,11 +2,14 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use lagstorm_chaos::Shard;
-use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION};
-use lagstorm_scenario::{GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named};
+use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION, MAX_TICK_RATE};
+use lagstorm_scenario::{
+    ChecksumKind, GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named, parse_duration,
+};
 
 use crate::hunt_args::{HuntArgs, ShrinkArgs};
 use crate::net_args::{LobbyArgs, MatchArgs};
@@ -51,6 +54,8 @@ pub(crate) enum Command {
     },
     /// Check a game's determinism: roll back on every frame, with no network, and compare
     Synctest(SyncTestArgs),
+    /// Measure the engine and a game, and find the deepest rollback that fits a frame
+    Bench(BenchArgs),
     /// Resimulate a replay and verify it, or repeat the rollbacks of a desync dump
     Replay(ReplayArgs),
     /// Compare two replays, two dumps or two printed states, field by field
@@ -113,25 +118,58 @@ pub(crate) enum Keep {
     All,
 }
 
+/// A game and its synthetic players, with no network.
 #[derive(clap::Args)]
-pub(crate) struct SyncTestArgs {
+pub(crate) struct PlayArgs {
     #[command(flatten)]
-    pub(crate) game: GameArgs,
+    game: GameArgs,
     /// How many players
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u8).range(1..=MAX_PLAYERS as i64))]
     pub(crate) players: u8,
     /// How they play: idle, mash, hold or combos
     #[arg(long, default_value = "combos", value_parser = InputStyle::from_name)]
     pub(crate) inputs: InputStyle,
+    /// The seed of the game and the players
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+}
+
+impl PlayArgs {
+    pub(crate) fn resolve<'a>(
+        &self,
+        games: &'a [GameInfo],
+    ) -> Result<(&'a GameInfo, GameOptions), String> {
+        let (game, options) = self.game.resolve(games)?;
+        game.check_players(self.players.into())?;
+        Ok((game, options))
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct SyncTestArgs {
+    #[command(flatten)]
+    pub(crate) play: PlayArgs,
     /// How many frames to play
     #[arg(long, default_value_t = 3600, value_parser = value_parser!(u64).range(2..=100_000_000))]
     pub(crate) frames: u64,
     /// How many frames to roll back each time
     #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..=i64::from(MAX_PREDICTION)))]
     pub(crate) distance: u32,
-    /// The seed of the game and the players
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) seed: u64,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct BenchArgs {
+    #[command(flatten)]
+    pub(crate) play: PlayArgs,
+    /// How the game's states are summed: crc32 or sha256
+    #[arg(long, value_name = "KIND", default_value = "crc32", value_parser = ChecksumKind::from_name)]
+    pub(crate) checksum: ChecksumKind,
+    /// Frames in a second, which sets how long a rollback may take
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=i64::from(MAX_TICK_RATE)))]
+    pub(crate) tick_rate: u32,
+    /// How long a rollback may take, as in 4ms, if not a whole frame
+    #[arg(long, value_name = "TIME", conflicts_with = "tick_rate", value_parser = budget)]
+    pub(crate) budget: Option<Duration>,
 }
 
 #[derive(clap::Args)]
@@ -182,6 +220,15 @@ impl GameArgs {
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, as in bug=map-order")?;
     Ok((key.to_owned(), value.to_owned()))
+}
+
+fn budget(text: &str) -> Result<Duration, String> {
+    let budget = parse_duration(text)?;
+    if budget.is_zero() {
+        Err("expected a time above zero, as in 4ms".to_owned())
+    } else {
+        Ok(budget)
+    }
 }
 
 fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -46,6 +46,7 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
         Command::Lobby(args) => commands::lobby(&args, terminal),
         Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
+        Command::Bench(args) => commands::bench(catalog, &args, terminal),
         Command::Replay(args) => commands::replay(catalog, &args, terminal),
         Command::Diff { a, b } => commands::diff(catalog, [&a, &b], terminal),
         Command::Inspect { file } => commands::inspect(&file, terminal),

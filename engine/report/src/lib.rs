@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod costs;
 mod errors;
 mod fields;
 mod hunts;
@@ -14,6 +15,8 @@ mod style;
 mod summaries;
 mod table;
 
+#[doc(hidden)]
+pub use costs::{engine_costs, game_costs, short_time};
 pub use errors::{error, scenario_error, warning};
 pub use fields::desync_details;
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! One file for each command, and how any of them ends.
 
+mod bench;
 mod check;
 mod diff;
 mod hunt;
@@ -15,6 +16,7 @@ mod synctest;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use bench::bench;
 pub(crate) use check::check;
 pub(crate) use diff::diff;
 pub(crate) use hunt::hunt;

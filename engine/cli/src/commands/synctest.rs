@@ -66,11 +66,11 @@ pub(crate) fn synctest(
 }
 
 fn plan(games: &[GameInfo], args: &SyncTestArgs) -> Result<SyncTest, String> {
-    let (game, options) = args.game.resolve(games)?;
-    game.check_players(args.players.into())?;
+    let (game, options) = args.play.resolve(games)?;
     let mut test = SyncTest::new(game);
     test.options = options;
-    (test.players, test.inputs, test.seed) = (args.players.into(), args.inputs, args.seed);
+    (test.players, test.inputs, test.seed) =
+        (args.play.players.into(), args.play.inputs, args.play.seed);
     (test.frames, test.distance) = (args.frames, args.distance);
     Ok(test)
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod as_played;
+mod benches;
 mod bugs;
 mod crowd;
 mod hunts;

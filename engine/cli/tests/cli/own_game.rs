@@ -1,13 +1,13 @@
-//! Replays of a game that is not ours, with setup data and a checksum of its own.
+//! Replays and benchmarks of a game that is not ours, with setup data and a checksum of its own.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lagstorm_chaos::playback::PlayError;
-use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses};
+use lagstorm_chaos::{Benchmark, Catalog, GameFactory, GameSetup, Presses};
 use lagstorm_rollback::replay::Replay;
 use lagstorm_rollback::{Game, Key, Peer, Session, SessionBuilder, Step, Time, Value};
-use lagstorm_scenario::{GameInfo, InputStyle};
+use lagstorm_scenario::{ChecksumKind, GameInfo, GameOptions, InputStyle};
 
 struct Race {
     distance: i128,
@@ -93,4 +93,20 @@ fn a_users_game_is_made_from_its_own_setup_data_and_its_panic_is_placed() {
     assert!(found.passed && found.matched_frames > 150, "{found:?}");
     let Err(PlayError::Panicked(frame, message)) = verify(42) else { panic!("it did not panic") };
     assert!(frame.get() == 42 && message.contains("off the track"));
+}
+
+#[test]
+fn a_users_game_is_measured_and_its_panic_is_an_error() {
+    let benchmark = Benchmark {
+        game: "race".to_owned(),
+        options: GameOptions::default(),
+        players: 1,
+        inputs: InputStyle::Idle,
+        checksum: ChecksumKind::Crc32,
+        seed: 0,
+    };
+    let measure =
+        |panics_at| Catalog::default().with_game(RaceFactory { panics_at }).benchmark(&benchmark);
+    assert_eq!(measure(0).unwrap().state_bytes, 16);
+    assert!(measure(7).unwrap_err().contains("the game panicked: off the track"));
 }

@@ -1,0 +1,35 @@
+//! The scenario that the harness is timed on, and its variants.
+
+use std::time::Duration;
+
+use lagstorm_chaos::{Catalog, RunReport};
+use lagstorm_scenario::Scenario;
+
+const BAD_CONNECTION: &str = include_str!("../../scenarios/rollback/bad-connection.yaml");
+
+fn parse(yaml: &str, catalog: &Catalog) -> Scenario {
+    Scenario::parse("bad-connection.yaml".as_ref(), yaml.as_bytes(), catalog.games())
+        .expect("it is valid")
+}
+
+/// `bad-connection.yaml` as it stands.
+pub fn bad_connection(catalog: &Catalog) -> Scenario {
+    parse(BAD_CONNECTION, catalog)
+}
+
+/// Its network, with another size and length of match.
+pub fn resized(catalog: &Catalog, peers: usize, duration: Duration) -> Scenario {
+    let mut scenario = parse(&format!("peers: {peers}"), catalog);
+    (scenario.network, scenario.duration) = (bad_connection(catalog).network, duration);
+    scenario
+}
+
+/// Runs the first seed, with every check on.
+///
+/// # Panics
+/// If it fails, since it might then have stopped early.
+pub fn run(catalog: &Catalog, scenario: &Scenario) -> RunReport {
+    let report = catalog.run(scenario, scenario.seed).report;
+    assert!(report.passed, "{:?}", report.violations);
+    report
+}
