@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod capture;
 mod costs;
 mod errors;
 mod fields;
@@ -15,6 +16,7 @@ mod style;
 mod summaries;
 mod table;
 
+pub use capture::Capture;
 #[doc(hidden)]
 pub use costs::{engine_costs, game_costs, short_time};
 pub use errors::{error, scenario_error, warning};
