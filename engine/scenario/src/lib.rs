@@ -28,6 +28,7 @@ mod names;
 mod network;
 mod presets;
 mod read;
+mod schedule;
 mod tree;
 mod units;
 
@@ -40,6 +41,8 @@ pub use model::{
 };
 pub use names::Named;
 pub use network::{LinkRule, LinkSettings, Links};
+#[doc(hidden)]
+pub use schedule::Schedule;
 #[doc(hidden)]
 pub use units::duration as parse_duration;
 
