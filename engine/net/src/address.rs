@@ -57,3 +57,11 @@ pub(crate) fn canonical(address: SocketAddr) -> SocketAddr {
     v6.set_flowinfo(0);
     v6.ip().to_ipv4_mapped().map_or(v6.into(), |v4| (v4, v6.port()).into())
 }
+
+/// `to`, as a socket bound to `local` needs it.
+pub(crate) fn spelt_for(local: SocketAddr, to: SocketAddr) -> SocketAddr {
+    match (local, to) {
+        (SocketAddr::V6(_), SocketAddr::V4(to)) => (to.ip().to_ipv6_mapped(), to.port()).into(),
+        _ => to,
+    }
+}

@@ -45,6 +45,9 @@ mod address;
 mod code;
 mod driver;
 mod lobby;
+#[cfg(feature = "tokio")]
+#[doc(hidden)]
+pub mod proxy;
 mod room;
 mod roster;
 mod seats;

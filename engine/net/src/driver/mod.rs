@@ -18,6 +18,8 @@ use lagstorm_rollback::{Error, Session};
 pub(crate) use port::Port;
 pub use port::SocketStats;
 pub use socket::Socket;
+#[cfg(feature = "tokio")]
+pub(crate) use socket::bind_first;
 
 use crate::address::Place;
 use crate::{Address, JoinError, Room};

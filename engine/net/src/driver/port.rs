@@ -8,7 +8,7 @@ use lagstorm_core::Time;
 use serde::Serialize;
 
 use super::Socket;
-use crate::address::canonical;
+use crate::address::{canonical, spelt_for};
 use crate::wire::MAX_BYTES;
 
 /// A flood must not keep the game from its tick.
@@ -76,11 +76,7 @@ impl<S: Socket> Port<S> {
     }
 
     pub(crate) fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
-        let to = match (self.local, to) {
-            (SocketAddr::V6(_), SocketAddr::V4(to)) => (to.ip().to_ipv6_mapped(), to.port()).into(),
-            _ => to,
-        };
-        match self.socket.try_send_to(datagram, to) {
+        match self.socket.try_send_to(datagram, spelt_for(self.local, to)) {
             Ok(_) => {
                 self.stats.sent_packets += 1;
                 self.stats.sent_bytes += datagram.len() as u64;

@@ -95,7 +95,7 @@ fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     })
 }
 
-pub(super) fn bind_first(addresses: impl IntoIterator<Item = SocketAddr>) -> io::Result<UdpSocket> {
+pub(crate) fn bind_first(addresses: impl IntoIterator<Item = SocketAddr>) -> io::Result<UdpSocket> {
     let mut failure =
         io::Error::new(io::ErrorKind::InvalidInput, "there is no address to listen on");
     for address in addresses {
