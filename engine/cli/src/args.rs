@@ -13,6 +13,7 @@ use lagstorm_scenario::{
 
 use crate::hunt_args::{HuntArgs, ShrinkArgs};
 use crate::net_args::{LobbyArgs, MatchArgs};
+use crate::proxy_args::ProxyArgs;
 
 /// Plays matches over a simulated bad network, and says whether they stayed in step.
 #[derive(Parser)]
@@ -74,6 +75,8 @@ pub(crate) enum Command {
     Match(Box<MatchArgs>),
     /// Serve rooms, where processes with the same room code find each other
     Lobby(LobbyArgs),
+    /// Put a scenario's network between real UDP clients and a server
+    Proxy(ProxyArgs),
 }
 
 #[derive(clap::Args)]

@@ -16,6 +16,7 @@ mod hunt_args;
 mod kept;
 mod net_args;
 mod out_dir;
+mod proxy_args;
 mod runtime;
 mod saved;
 mod shards;
@@ -45,6 +46,7 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Command::Merge { folders } => commands::merge(catalog, &folders, &out, terminal),
         Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
         Command::Lobby(args) => commands::lobby(&args, terminal),
+        Command::Proxy(args) => commands::proxy(catalog, &args, &out, terminal),
         Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
         Command::Bench(args) => commands::bench(catalog, &args, terminal),
         Command::Replay(args) => commands::replay(catalog, &args, terminal),

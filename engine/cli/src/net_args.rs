@@ -150,7 +150,7 @@ fn peer_address(text: &str) -> Result<PeerAddress, String> {
     (!is_unknown).then(|| address(text, None)).transpose().map(PeerAddress)
 }
 
-fn address(text: &str, default_port: Option<u16>) -> Result<SocketAddr, String> {
+pub(crate) fn address(text: &str, default_port: Option<u16>) -> Result<SocketAddr, String> {
     let text = text.trim();
     let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
     let found = if bare.parse::<IpAddr>().is_ok() || !text.contains(':') {

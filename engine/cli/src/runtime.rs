@@ -8,11 +8,15 @@ use std::sync::atomic::Ordering::Relaxed;
 /// As a shell reports a process that Ctrl-C has ended.
 const INTERRUPTED_STATUS: i32 = 130;
 
+pub(crate) fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
 /// Runs `work` on this thread, as a game need not be `Send`.
 pub(crate) fn block_on<T, E: From<io::Error>>(
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, E> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+    runtime()?.block_on(work)
 }
 
 /// Counts [`StopSignal`]s for a command that is not async. The third ends the process, since a game
@@ -22,7 +26,7 @@ pub(crate) struct Interrupts(Arc<AtomicU32>);
 impl Interrupts {
     /// `acknowledge` is called on the first, as the work in hand may take a while to end.
     pub(crate) fn catch(acknowledge: impl Fn() + Send + 'static) -> io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = runtime()?;
         let mut signal = runtime.block_on(async { StopSignal::catch() })?;
         let count = Arc::new(AtomicU32::new(0));
         let interrupts = Self(count.clone());

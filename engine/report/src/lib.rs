@@ -15,6 +15,7 @@ mod results;
 mod style;
 mod summaries;
 mod table;
+mod traffic;
 
 pub use capture::Capture;
 #[doc(hidden)]
@@ -29,3 +30,5 @@ pub use results::speed;
 pub use results::{failures, results_table, summary};
 pub use style::{counted, printable};
 pub use summaries::{dump_summary, replay_summary, report_summary};
+#[doc(hidden)]
+pub use traffic::traffic_table;

@@ -12,6 +12,7 @@ mod nat;
 mod own_game;
 mod predictors;
 mod processes;
+mod proxy;
 mod refusals;
 mod replays;
 mod running;

@@ -52,7 +52,7 @@ impl<'a> Process<'a> {
         self.sandbox.read(&format!("{}.err", self.name))
     }
 
-    fn poll<T>(&mut self, what: &str, check: impl Fn(&mut Self) -> Option<T>) -> T {
+    pub fn poll<T>(&mut self, what: &str, check: impl Fn(&mut Self) -> Option<T>) -> T {
         for _ in 0..POLLS {
             let has_ended = self.child.try_wait().unwrap().is_some();
             match check(self) {
@@ -95,6 +95,10 @@ impl<'a> Process<'a> {
 
     pub fn press_ctrl_c(&self) {
         self.signal("INT");
+    }
+
+    pub fn terminate(&self) {
+        self.signal("TERM");
     }
 
     pub fn suspend_for(&self, time: Duration) {

@@ -1,0 +1,58 @@
+//! What a scenario says that a proxy cannot do.
+
+use std::collections::BTreeSet;
+
+use lagstorm_scenario::{Action, GameInfo, Peer, Scenario, Schedule};
+
+use super::Cast;
+
+/// At most one for each kind of thing, however often the scenario has it.
+pub(super) fn warnings(cast: &Cast, games: &[GameInfo]) -> Vec<String> {
+    let scenario = cast.scenario;
+    let mut warnings = Vec::new();
+    let actions = scenario.events.iter().map(|event| &event.action);
+    let on_peers: BTreeSet<_> =
+        actions.clone().filter(|it| Schedule::links_of(it).is_none()).filter_map(key_of).collect();
+    if !on_peers.is_empty() {
+        let keys = Vec::from_iter(on_peers).join("`, `");
+        warnings.push(format!("a proxy changes only links, so it skips these events: `{keys}`"));
+    }
+    let keys = keys_of_a_match(scenario, games).join("`, `");
+    if !keys.is_empty() {
+        warnings.push(format!("a proxy plays no match, so it ignores these keys: `{keys}`"));
+    }
+    let rules = scenario.links.iter().map(|rule| &rule.links);
+    if rules.chain(actions.filter_map(Schedule::links_of)).any(|links| !cast.uses(links)) {
+        warnings.push(format!(
+            "some `links` or `events` do nothing, as a proxy has only the links to and from the \
+             server, which is `{}`; name a peer `server` to choose it",
+            cast.server_name()
+        ));
+    }
+    warnings
+}
+
+fn key_of(action: &Action) -> Option<String> {
+    serde_json::to_value(action).ok()?.as_object()?.keys().next().cloned()
+}
+
+/// Those that are not at their defaults.
+fn keys_of_a_match(scenario: &Scenario, games: &[GameInfo]) -> Vec<&'static str> {
+    let Ok(plain) = Scenario::parse("plain".as_ref(), b"format: 1", games) else { return vec![] };
+    let usual = &plain.peers[0];
+    let any_peer = |differs: &dyn Fn(&Peer) -> bool| scenario.peers.iter().any(differs);
+    let keys = [
+        ("game", scenario.game != plain.game),
+        ("game_options", scenario.game_options != plain.game_options),
+        ("tick_rate", scenario.tick_rate != plain.tick_rate),
+        ("seeds", scenario.seeds != plain.seeds),
+        ("inputs", any_peer(&|peer| peer.inputs != usual.inputs)),
+        ("session", any_peer(&|peer| peer.session != usual.session)),
+        ("players", any_peer(&|peer| peer.players > usual.players)),
+        ("open", any_peer(&|peer| peer.is_open != usual.is_open)),
+        ("start", any_peer(&|peer| peer.start != usual.start)),
+        ("clock_drift", any_peer(&|peer| peer.clock_drift_ppm != usual.clock_drift_ppm)),
+        ("expect", scenario.expect != plain.expect),
+    ];
+    keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).collect()
+}
