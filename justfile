@@ -31,6 +31,10 @@ fuzz TARGET="all" SECONDS="60":
 bench:
     cargo bench --locked --package lagstorm-comparison
 
+# Measure how closely the proxy keeps to a scenario, and fail if it misses a required target.
+accuracy:
+    cargo bench --locked --package lagstorm --bench accuracy
+
 # Run the tests.
 test:
     cargo test --locked
