@@ -52,15 +52,26 @@ impl fmt::Display for Error {
 pub(crate) struct Problem {
     pub(crate) span: Range<usize>,
     pub(crate) message: String,
+    /// It is in a file that the scenario names, such as a trace, and has its place there.
+    elsewhere: Option<Box<Error>>,
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self { span: 0..0, message: String::new(), elsewhere: Some(error.into()) }
+    }
 }
 
 impl Problem {
     pub(crate) fn new(span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { span, message: message.into() }
+        Self { span, message: message.into(), elsewhere: None }
     }
 
     /// `text` has only `\n` line ends.
     pub(crate) fn locate(self, file: &Path, text: &str) -> Error {
+        if let Some(error) = self.elsewhere {
+            return *error;
+        }
         let start = text.floor_char_boundary(self.span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);

@@ -16,22 +16,27 @@
 
 #![forbid(unsafe_code)]
 
+mod attachment;
 mod choices;
 #[doc(hidden)]
 pub mod draft;
 mod encoding;
 mod error;
+mod files;
 mod games;
 mod json;
 mod model;
 mod names;
+mod netem;
 mod network;
 mod presets;
 mod read;
 mod schedule;
+mod trace;
 mod tree;
 mod units;
 
+pub use attachment::Attachment;
 pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation};
 pub use error::{Error, Place};
 pub use games::{GameInfo, GameOptions};

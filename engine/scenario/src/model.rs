@@ -1,16 +1,16 @@
 //! A scenario with its defaults, names and units resolved.
 
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 use lagstorm_link::Conditions;
 use serde::{Serialize, Serializer};
 
+use crate::files::{self, Files};
 use crate::json::{millis, optional_millis};
 use crate::{
-    ChecksumKind, Error, GameInfo, GameOptions, InputStyle, LinkRule, LinkSettings, Links,
-    MAX_FILE_BYTES, Mode, OnDesync, PredictorKind, Role, encoding, read, tree,
+    Attachment, ChecksumKind, Error, GameInfo, GameOptions, InputStyle, LinkRule, LinkSettings,
+    Links, MAX_FILE_BYTES, Mode, OnDesync, PredictorKind, Role, read,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -56,11 +56,8 @@ impl Scenario {
     /// # Errors
     /// If the file cannot be read.
     pub fn read_source(file: &Path) -> Result<Vec<u8>, Error> {
-        let mut bytes = Vec::new();
-        std::fs::File::open(file)
-            .and_then(|opened| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| Error::about(file, format_args!("cannot be read: {error}")))?;
-        Ok(bytes)
+        files::read_at_most(file, MAX_FILE_BYTES as u64)
+            .map_err(|error| Error::about(file, format_args!("cannot be read: {error}")))
     }
 
     /// Reads a scenario for one of `games`, the first of which is the default. `file` gives the
@@ -69,14 +66,20 @@ impl Scenario {
     /// # Errors
     /// The first thing wrong with it.
     pub fn parse(file: &Path, source: &[u8], games: &[GameInfo]) -> Result<Self, Error> {
-        if source.len() > MAX_FILE_BYTES {
-            return Err(Error::about(file, "is larger than the limit of 1 MiB"));
-        }
-        let text = encoding::decode(file, source)?;
+        Self::parse_with(file, source, games, &[])
+    }
+
+    /// Finds the files that it names among `attachments` first.
+    pub(crate) fn parse_with(
+        file: &Path,
+        source: &[u8],
+        games: &[GameInfo],
+        attachments: &[Attachment],
+    ) -> Result<Self, Error> {
+        let mut files = Files::with(attachments);
+        let root = files.add(file, source)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        tree::parse(&text)
-            .and_then(|root| read::scenario(&root, &stem, games))
-            .map_err(|problem| problem.locate(file, &text))
+        read::scenario(&root, &files, &stem, games).map_err(|problem| files.locate(problem))
     }
 
     /// The conditions from one peer to another, by position, before any event.

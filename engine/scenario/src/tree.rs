@@ -41,6 +41,29 @@ pub(crate) struct Entry {
     pub(crate) is_merged: bool,
 }
 
+impl Node {
+    /// The same tree, with every span `offset` later.
+    pub(crate) fn moved_by(self, offset: usize) -> Self {
+        if offset == 0 {
+            return self;
+        }
+        let moved = |span: &Range<usize>| span.start + offset..span.end + offset;
+        let entry = |entry: &Entry| Entry {
+            key_span: moved(&entry.key_span),
+            value: entry.value.clone().moved_by(offset),
+            ..entry.clone()
+        };
+        let kind = match &self.kind {
+            Kind::List(items) => {
+                Kind::List(items.iter().map(|item| item.clone().moved_by(offset)).collect())
+            }
+            Kind::Map(entries) => Kind::Map(entries.iter().map(entry).collect()),
+            single => single.clone(),
+        };
+        Self { span: moved(&self.span), kind, ..self }
+    }
+}
+
 /// Gives an `Empty` node for a file with no document.
 pub(crate) fn parse(text: &str) -> Result<Node, Problem> {
     let mut builder = Builder { text, open: Vec::new(), anchors: BTreeMap::new(), root: None };

@@ -3,12 +3,13 @@
 //! Hunting builds these and shrinking edits them. Both then read the YAML back, so that what they
 //! run is just what they hand over.
 
+mod links;
 mod of;
 mod yaml;
 
 use std::time::Duration;
 
-use crate::{Error, GameInfo, Named, Scenario};
+use crate::{Attachment, Error, GameInfo, Named, Scenario};
 
 /// A scenario, or one value in it.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,8 @@ pub enum Draft {
     Text(String),
     /// A peer's name.
     Peer(String),
+    /// A file, which is written as its name.
+    File(Attachment),
     /// `true` or `false`.
     Flag(bool),
     /// A number and its unit.
@@ -92,7 +95,18 @@ impl Draft {
     /// # Errors
     /// The first thing wrong with it.
     pub fn read(&self, name: &str, games: &[GameInfo]) -> Result<Scenario, Error> {
-        Scenario::parse(format!("{name}.yaml").as_ref(), self.to_yaml().as_bytes(), games)
+        let (file, yaml) = (format!("{name}.yaml"), self.to_yaml());
+        Scenario::parse_with(file.as_ref(), yaml.as_bytes(), games, &self.attachments())
+    }
+
+    fn attachments(&self) -> Vec<Attachment> {
+        let Self::File(attachment) = self else {
+            let mut all: Vec<_> = self.children().flat_map(|(_, it)| it.attachments()).collect();
+            all.sort_by(|a, b| a.name().cmp(b.name()));
+            all.dedup();
+            return all;
+        };
+        vec![attachment.clone()]
     }
 }
 
@@ -100,5 +114,10 @@ impl Scenario {
     /// The scenario as a file, without the keys that have their default values.
     pub fn to_yaml(&self) -> String {
         Draft::of(self).to_yaml()
+    }
+
+    /// The files that have to be beside [`to_yaml`](Self::to_yaml)'s text.
+    pub fn attachments(&self) -> Vec<Attachment> {
+        Draft::of(self).attachments()
     }
 }

@@ -39,6 +39,7 @@ impl Display for Draft {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Text(text) | Self::Peer(text) => write_text(text, out),
+            Self::File(attachment) => out.write_str(attachment.name()),
             Self::Flag(flag) => write!(out, "{flag}"),
             Self::Count(count) => write!(out, "{count}"),
             Self::Time(time) => write_time(*time, out),

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use crate::Named;
+use crate::attachment::AttachmentKind;
 use crate::error::{Problem, quoted};
+use crate::files::Files;
 use crate::names::{self, fold};
 use crate::tree::{Entry, Kind, Node};
+use crate::{Attachment, Named};
 
 /// A value, and the key that it stands under.
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a> {
     pub(super) key: &'a str,
     pub(super) node: &'a Node,
+    pub(super) files: &'a Files,
 }
 
 impl<'a> Field<'a> {
@@ -63,6 +66,16 @@ impl<'a> Field<'a> {
         T::from_name(self.text()?).map_err(|cause| Problem::new(self.node.span.clone(), cause))
     }
 
+    /// The file that it names.
+    pub(super) fn attachment(self, kind: AttachmentKind) -> Result<Attachment, Problem> {
+        self.parse(|typed| self.files.attach(&self.node.span, typed, kind))
+    }
+
+    /// One of its own entries.
+    pub(super) fn child(self, entry: &'a Entry) -> Self {
+        Self { key: &entry.folded_key, node: &entry.value, ..self }
+    }
+
     /// Refuses a word that is reserved for something that this version cannot do.
     pub(super) fn refuse_unsupported(self, words: &[&str]) -> Result<Self, Problem> {
         if self.is_word(words) {
@@ -78,7 +91,7 @@ impl<'a> Field<'a> {
             Kind::Empty => &[][..],
             _ => std::slice::from_ref(self.node),
         };
-        nodes.iter().map(move |node| Self { key: self.key, node })
+        nodes.iter().map(move |node| Self { node, ..self })
     }
 
     /// The entries of a map, whatever their keys. Nothing is an empty map.
@@ -133,7 +146,7 @@ impl<'a> Fields<'a> {
     }
 
     pub(super) fn get(&self, key: &str) -> Option<Field<'a>> {
-        self.entry(key).map(|entry| Field { key: &entry.folded_key, node: &entry.value })
+        self.entry(key).map(|entry| self.whole.child(entry))
     }
 
     pub(super) fn require(&self, key: &str) -> Result<Field<'a>, Problem> {

@@ -15,6 +15,7 @@ pub(crate) use peers::DEFAULT_INPUTS;
 pub(crate) use session::DEFAULT_SESSION;
 
 use crate::error::Problem;
+use crate::files::Files;
 use crate::tree::Node;
 use crate::{GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
 
@@ -44,8 +45,13 @@ const KEYS: &[&str] = &[
     "format",
 ];
 
-pub(crate) fn scenario(root: &Node, stem: &str, games: &[GameInfo]) -> Result<Scenario, Problem> {
-    let root = Field { key: "the scenario", node: root };
+pub(crate) fn scenario(
+    root: &Node,
+    files: &Files,
+    stem: &str,
+    games: &[GameInfo],
+) -> Result<Scenario, Problem> {
+    let root = Field { key: "the scenario", node: root, files };
     check_format(root)?;
     refuse_misplaced_link_key(root)?;
     let fields = root.fields(&[KEYS], &[])?;
@@ -84,13 +90,11 @@ fn check_format(root: Field) -> Result<(), Problem> {
     let Some(entry) = root.entries()?.iter().find(|entry| &*entry.folded_key == "format") else {
         return Ok(());
     };
-    Field { key: "format", node: &entry.value }.parse(|text| {
-        match units::whole(text, 1..=u64::MAX, &[])? {
-            version if version == u64::from(FORMAT) => Ok(()),
-            version => Err(format!(
-                "this version of Lagstorm reads format {FORMAT}, but the file is format {version}"
-            )),
-        }
+    root.child(entry).parse(|text| match units::whole(text, 1..=u64::MAX, &[])? {
+        version if version == u64::from(FORMAT) => Ok(()),
+        version => Err(format!(
+            "this version of Lagstorm reads format {FORMAT}, but the file is format {version}"
+        )),
     })
 }
 
@@ -118,7 +122,7 @@ fn game_options(field: Field, game: &GameInfo) -> Result<GameOptions, Problem> {
     for entry in field.entries()? {
         game.find_option(&entry.key)
             .map_err(|cause| Problem::new(entry.key_span.clone(), cause))?;
-        let value = Field { key: &entry.folded_key, node: &entry.value }.text()?;
+        let value = field.child(entry).text()?;
         (options.set(game, &entry.key, value))
             .map_err(|cause| Problem::new(entry.value.span.clone(), cause))?;
     }

@@ -1,0 +1,102 @@
+//! The files that one scenario is read from: its own, those that it extends, and those that it names.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::attachment::AttachmentKind;
+use crate::error::Problem;
+use crate::tree::{self, Node};
+use crate::{Attachment, Error, MAX_FILE_BYTES, encoding, trace};
+
+struct Text {
+    path: PathBuf,
+    text: String,
+    /// Spans count on from one text to the next, so that a span also says whose it is.
+    start: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Files {
+    texts: Vec<Text>,
+    /// These are found by name before any disk is asked.
+    given: Vec<Attachment>,
+    attached: RefCell<BTreeMap<PathBuf, Attachment>>,
+    pub(crate) traces: trace::Cache,
+}
+
+/// Stops just past `max_bytes`.
+pub(crate) fn read_at_most(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a file that a scenario names. A pipe or a device could keep it waiting for ever.
+pub(crate) fn read_named(path: &Path, max_mebibytes: u64) -> Result<Vec<u8>, String> {
+    let unreadable = |error: io::Error| format!("{} cannot be read: {error}", path.display());
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(format!("{} is not a file", path.display()));
+    } else if metadata.len() > max_mebibytes << 20 {
+        return Err(format!("{} is larger than the limit of {max_mebibytes} MiB", path.display()));
+    }
+    read_at_most(path, max_mebibytes << 20).map_err(unreadable)
+}
+
+impl Files {
+    pub(crate) fn with(given: &[Attachment]) -> Self {
+        Self { given: given.to_vec(), ..Self::default() }
+    }
+
+    /// Takes one more YAML file, and gives its tree.
+    pub(crate) fn add(&mut self, path: &Path, source: &[u8]) -> Result<Node, Error> {
+        if source.len() > MAX_FILE_BYTES {
+            return Err(Error::about(path, "is larger than the limit of 1 MiB"));
+        }
+        let text = encoding::decode(path, source)?;
+        let start = self.texts.last().map_or(0, |last| last.start + last.text.len() + 1);
+        let root = tree::parse(&text).map_err(|problem| problem.locate(path, &text))?;
+        self.texts.push(Text { path: path.to_owned(), text, start });
+        Ok(root.moved_by(start))
+    }
+
+    fn text_at(&self, span: &Range<usize>) -> &Text {
+        &self.texts[self.texts.partition_point(|text| text.start <= span.start) - 1]
+    }
+
+    pub(crate) fn locate(&self, mut problem: Problem) -> Error {
+        let Text { path, text, start } = self.text_at(&problem.span);
+        problem.span = problem.span.start - start..problem.span.end.saturating_sub(*start);
+        problem.locate(path, text)
+    }
+
+    /// A path as typed at `span`, which is relative to the file that it is in.
+    pub(crate) fn resolve(&self, span: &Range<usize>, typed: &str) -> PathBuf {
+        let folder = self.text_at(span).path.parent().unwrap_or("".as_ref());
+        let path = folder.join(typed.trim());
+        // A scenario that was written on Windows runs elsewhere too.
+        if path.exists() { path } else { folder.join(typed.trim().replace('\\', "/")) }
+    }
+
+    pub(crate) fn attach(
+        &self,
+        span: &Range<usize>,
+        typed: &str,
+        kind: AttachmentKind,
+    ) -> Result<Attachment, String> {
+        if let Some(given) = self.given.iter().find(|given| given.name() == typed) {
+            return Ok(given.clone());
+        }
+        let path = self.resolve(span, typed);
+        if let Some(known) = self.attached.borrow().get(&path) {
+            return Ok(known.clone());
+        }
+        let attachment =
+            Attachment::new(kind, path.clone(), read_named(&path, kind.max_mebibytes)?);
+        self.attached.borrow_mut().insert(path, attachment.clone());
+        Ok(attachment)
+    }
+}
