@@ -89,11 +89,15 @@ impl Walk {
             return;
         }
         let parent = self.path.len();
-        self.path.push('/');
-        self.path.push_str(&key.replace('~', "~0").replace('/', "~1"));
+        self.path.push_str(&pointer_step(key));
         self.compare(local, remote);
         self.path.truncate(parent);
     }
+}
+
+/// What a JSON Pointer gains by going into the field `key`.
+pub fn pointer_step(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 fn is_nan(value: &Value) -> bool {

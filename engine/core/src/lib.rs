@@ -45,9 +45,9 @@ pub mod connection;
 
 pub use checksum::{Checksum, ChecksumKind};
 pub use connection::{Key, LinkStats, MAX_DATAGRAM_BYTES, Mismatch, RejectedPackets};
-#[doc(hidden)]
-pub use diff::diff_as_read;
 pub use diff::{Difference, diff};
+#[doc(hidden)]
+pub use diff::{diff_as_read, pointer_step};
 pub use game::{ConfirmedFrame, Game, Input, InputStatus, PlainGame, PlayerInput, Snapshot, Step};
 pub use ids::{Frame, PeerId, PlayerId};
 pub use time::Time;

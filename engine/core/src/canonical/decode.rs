@@ -1,9 +1,9 @@
 //! Canonical bytes to values. The bytes may come from another machine, so nothing in them is trusted.
 
-use serde::de::value::{U32Deserializer, UnitDeserializer};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, Visitor};
 
-use super::{Error, SKIPPED_FIELD};
+use super::Error;
+use super::parts::{Fields, Items, Variant};
 
 const MAX_DEPTH: u32 = 256;
 
@@ -31,8 +31,8 @@ pub fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Er
     Ok((T::deserialize(&mut decoder)?, decoder.bytes))
 }
 
-struct Decoder<'de> {
-    bytes: &'de [u8],
+pub(super) struct Decoder<'de> {
+    pub(super) bytes: &'de [u8],
     depth: u32,
     items_left: usize,
 }
@@ -57,7 +57,7 @@ impl<'de> Decoder<'de> {
         }
     }
 
-    fn number(&mut self) -> Result<u32, Error> {
+    pub(super) fn number(&mut self) -> Result<u32, Error> {
         let mut value = 0_u64;
         for shift in (0..35).step_by(7) {
             let [byte] = self.take()?;
@@ -184,12 +184,8 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
         self.deserialize_tuple(count, visitor)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(
-        self,
-        left: usize,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.nested(|decoder| visitor.visit_seq(Items { decoder, left }))
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
+        self.nested(|decoder| visitor.visit_seq(Items { decoder, len, taken: 0 }))
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(
@@ -202,8 +198,8 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let left = self.item_count()?;
-        self.nested(|decoder| visitor.visit_map(Items { decoder, left }))
+        let len = self.item_count()?;
+        self.nested(|decoder| visitor.visit_map(Items { decoder, len, taken: 0 }))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -218,104 +214,15 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.nested(|inner| visitor.visit_enum(inner))
+        let index = self.number()?;
+        self.nested(|decoder| visitor.visit_enum(Variant { decoder, index }))
+            .map_err(|error| names.get(index as usize).into_iter().fold(error, Error::within))
     }
 
     fn is_human_readable(&self) -> bool {
         false
-    }
-}
-
-struct Items<'a, 'de> {
-    decoder: &'a mut Decoder<'de>,
-    left: usize,
-}
-
-impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
-    type Error = Error;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(
-        &mut self,
-        seed: T,
-    ) -> Result<Option<T::Value>, Error> {
-        if self.left == 0 {
-            return Ok(None);
-        }
-        self.left -= 1;
-        seed.deserialize(&mut *self.decoder).map(Some)
-    }
-}
-
-struct Fields<'a, 'de> {
-    decoder: &'a mut Decoder<'de>,
-    names: &'static [&'static str],
-}
-
-impl<'de> de::SeqAccess<'de> for Fields<'_, 'de> {
-    type Error = Error;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(
-        &mut self,
-        seed: T,
-    ) -> Result<Option<T::Value>, Error> {
-        let Some(name) = self.names.split_off_first() else { return Ok(None) };
-        // The name tells this field's mark from that of a field within it.
-        let after_mark = (self.decoder.bytes.strip_prefix(SKIPPED_FIELD))
-            .and_then(|rest| rest.strip_prefix(&[name.len() as u8])?.strip_prefix(name.as_bytes()));
-        let Some(rest) = after_mark else { return seed.deserialize(&mut *self.decoder).map(Some) };
-        self.decoder.bytes = rest;
-        // As in any format, an `Option` is then `None` and anything else takes its serde default.
-        Ok(seed.deserialize(UnitDeserializer::<Error>::new()).ok())
-    }
-}
-
-impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
-    type Error = Error;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, Error> {
-        de::SeqAccess::next_element_seed(self, seed)
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {
-        seed.deserialize(&mut *self.decoder)
-    }
-}
-
-impl<'de> de::EnumAccess<'de> for &mut Decoder<'de> {
-    type Error = Error;
-    type Variant = Self;
-
-    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Error> {
-        Ok((seed.deserialize(U32Deserializer::new(self.number()?))?, self))
-    }
-}
-
-impl<'de> de::VariantAccess<'de> for &mut Decoder<'de> {
-    type Error = Error;
-
-    fn unit_variant(self) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Error> {
-        seed.deserialize(self)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_tuple(len, visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.nested(|decoder| visitor.visit_seq(Fields { decoder, names: fields }))
     }
 }

@@ -12,7 +12,7 @@ use super::{Error, SKIPPED_FIELD, is_hash_set_iterator};
 /// If the value's own `Serialize` fails.
 #[inline]
 pub fn encode<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<(), Error> {
-    out.put_value(value)
+    out.put_value(value).map_err(|error| error.located_in(value))
 }
 
 /// Replaces all of `out` from `start` on with the canonical bytes of `value`. For a buffer that is
@@ -27,7 +27,7 @@ pub fn encode_from<T: Serialize + ?Sized>(
     value: &T,
     out: &mut Vec<u8>,
 ) -> Result<(), Error> {
-    Overwriter::write(value, out, start)
+    Overwriter::write(value, out, start).map_err(|error| error.located_in(value))
 }
 
 /// Whether the canonical bytes of `value` are `bytes`. It writes them nowhere.
@@ -37,7 +37,7 @@ pub fn encode_from<T: Serialize + ?Sized>(
 #[doc(hidden)]
 #[inline]
 pub fn encodes_to<T: Serialize + ?Sized>(value: &T, bytes: &[u8]) -> Result<bool, Error> {
-    Comparer::compare(value, bytes)
+    Comparer::compare(value, bytes).map_err(|error| error.located_in(value))
 }
 
 pub(super) struct Encoder<'a, S>(pub(super) &'a mut S);

@@ -15,43 +15,18 @@
 mod collections;
 mod decode;
 mod encode;
+mod error;
+mod parts;
 mod row;
 mod sink;
 
-use std::fmt::Display;
-
 pub use decode::{decode, decode_prefix};
 pub use encode::{encode, encode_from, encodes_to};
+pub use error::Error;
 
 /// Stands, with the field's name after it, for a field that `skip_serializing_if` left out. Its
 /// first byte starts no `Option`, which is what most such fields are.
 const SKIPPED_FIELD: &[u8] = b"\xffskipped";
-
-/// Why a value could not be encoded or decoded.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-// A thin box keeps `Result<(), Error>` in a register on the encoder's hot path.
-#[allow(clippy::box_collection)]
-pub struct Error(Box<String>);
-
-impl Error {
-    #[cold]
-    pub(crate) fn new(message: impl Display) -> Self {
-        Self(Box::new(message.to_string()))
-    }
-}
-
-impl serde::ser::Error for Error {
-    fn custom<T: Display>(message: T) -> Self {
-        Self::new(message)
-    }
-}
-
-impl serde::de::Error for Error {
-    fn custom<T: Display>(message: T) -> Self {
-        Self::new(message)
-    }
-}
 
 /// Whether `I` iterates over a hash set. Serde passes sets and lists through the same method, and
 /// the iterator's type is all that tells them apart.

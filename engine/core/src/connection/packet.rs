@@ -7,7 +7,8 @@ use crate::canonical;
 
 const HELLO_MAGIC: &[u8] = b"\xa0LGST";
 
-const DATA_MARK: u8 = 0xb0;
+/// A first byte from 128 to 191 is RTP's (RFC 7983), and Wireshark would take some packets for that.
+const DATA_MARK: u8 = 0x70;
 const DATA_MARK_MASK: u8 = 0xf0;
 const LONG_SEQUENCE: u8 = 0x08;
 pub(super) const CHANNEL_MASK: u8 = 0x07;

@@ -1,11 +1,17 @@
 //! The serializer that builds a [`Value`].
 
+use std::fmt::Display;
+
 use serde::ser::{self, Serialize, Serializer};
 
 use super::Value;
 use crate::canonical::{Error, is_hash_set_iterator};
 
-pub(super) struct Capture;
+#[derive(Clone, Copy)]
+pub(super) struct Capture {
+    /// Whether maps and hash sets are sorted, or left in the order that they iterate in.
+    pub(super) sorts: bool,
+}
 
 /// Numbers in numeric order, then everything else by its text.
 fn sort_key(value: &Value) -> (Option<i128>, String) {
@@ -20,6 +26,27 @@ fn in_variant(variant: Option<&str>, content: Value) -> Value {
     match variant {
         Some(name) => Value::Object(vec![(name.to_owned(), content)]),
         None => content,
+    }
+}
+
+impl Capture {
+    /// The tree of the field `name`, of a variant if it is in one.
+    fn field<T: Serialize + ?Sized>(
+        self,
+        variant: Option<&str>,
+        name: impl Display,
+        value: &T,
+    ) -> Result<Value, Error> {
+        let placed = |error: Error| variant.into_iter().fold(error.within(name), Error::within);
+        value.serialize(self).map_err(placed)
+    }
+
+    fn items(self, variant: Option<&'static str>) -> Result<Items, Error> {
+        Ok(Items { capture: self, variant, items: Vec::new() })
+    }
+
+    fn fields(self, variant: Option<&'static str>) -> Result<Fields, Error> {
+        Ok(Fields { capture: self, variant, fields: Vec::new() })
     }
 }
 
@@ -65,7 +92,7 @@ impl Serializer for Capture {
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Value, Error> {
         // `Some(None)` must not look like `None`.
-        let content = Value::of(value)?;
+        let content = value.serialize(self)?;
         Ok(in_variant((content == Value::Null).then_some("Some"), content))
     }
 
@@ -86,7 +113,7 @@ impl Serializer for Capture {
         _: &str,
         value: &T,
     ) -> Result<Value, Error> {
-        Value::of(value)
+        value.serialize(self)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -96,28 +123,29 @@ impl Serializer for Capture {
         variant: &str,
         value: &T,
     ) -> Result<Value, Error> {
-        Ok(in_variant(Some(variant), Value::of(value)?))
+        Ok(in_variant(Some(variant), self.field(None, variant, value)?))
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value, Error> {
-        let mut items: Vec<Value> =
-            items.into_iter().map(|item| Value::of(&item)).collect::<Result<_, _>>()?;
-        if is_hash_set_iterator::<I::IntoIter>() {
+        let items =
+            items.into_iter().enumerate().map(|(index, item)| self.field(None, index, &item));
+        let mut items: Vec<Value> = items.collect::<Result<_, _>>()?;
+        if self.sorts && is_hash_set_iterator::<I::IntoIter>() {
             items.sort_by_cached_key(sort_key);
         }
         Ok(Value::List(items))
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Result<Items, Error> {
-        Ok(Items::default())
+        self.items(None)
     }
 
     fn serialize_tuple(self, _: usize) -> Result<Items, Error> {
-        Ok(Items::default())
+        self.items(None)
     }
 
     fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Items, Error> {
-        Ok(Items::default())
+        self.items(None)
     }
 
     fn serialize_tuple_variant(
@@ -127,15 +155,15 @@ impl Serializer for Capture {
         variant: &'static str,
         _: usize,
     ) -> Result<Items, Error> {
-        Ok(Items { variant: Some(variant), items: Vec::new() })
+        self.items(Some(variant))
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Entries, Error> {
-        Ok(Entries::default())
+        Ok(Entries { capture: self, keys: Vec::new(), values: Vec::new() })
     }
 
     fn serialize_struct(self, _: &str, _: usize) -> Result<Fields, Error> {
-        Ok(Fields::default())
+        self.fields(None)
     }
 
     fn serialize_struct_variant(
@@ -145,12 +173,12 @@ impl Serializer for Capture {
         variant: &'static str,
         _: usize,
     ) -> Result<Fields, Error> {
-        Ok(Fields { variant: Some(variant), fields: Vec::new() })
+        self.fields(Some(variant))
     }
 }
 
-#[derive(Default)]
 pub(super) struct Items {
+    capture: Capture,
     variant: Option<&'static str>,
     items: Vec<Value>,
 }
@@ -162,7 +190,7 @@ macro_rules! list_of_items {
             type Error = Error;
 
             fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Error> {
-                self.items.push(Value::of(item)?);
+                self.items.push(self.capture.field(self.variant, self.items.len(), item)?);
                 Ok(())
             }
 
@@ -180,8 +208,8 @@ list_of_items!(
     SerializeTupleVariant::serialize_field
 );
 
-#[derive(Default)]
 pub(super) struct Fields {
+    capture: Capture,
     variant: Option<&'static str>,
     fields: Vec<(String, Value)>,
 }
@@ -197,7 +225,7 @@ macro_rules! object_of_fields {
                 name: &'static str,
                 value: &T,
             ) -> Result<(), Error> {
-                self.fields.push((name.to_owned(), Value::of(value)?));
+                self.fields.push((name.to_owned(), self.capture.field(self.variant, name, value)?));
                 Ok(())
             }
 
@@ -210,8 +238,8 @@ macro_rules! object_of_fields {
 
 object_of_fields!(SerializeStruct, SerializeStructVariant);
 
-#[derive(Default)]
 pub(super) struct Entries {
+    capture: Capture,
     keys: Vec<(Option<i128>, String)>,
     values: Vec<Value>,
 }
@@ -226,13 +254,16 @@ impl ser::SerializeMap for Entries {
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        self.values.push(Value::of(value)?);
+        let key = self.keys.last().map_or("", |(_, key)| key);
+        self.values.push(self.capture.field(None, key, value)?);
         Ok(())
     }
 
     fn end(self) -> Result<Value, Error> {
         let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        if self.capture.sorts {
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+        }
         Ok(Value::Object(entries.into_iter().map(|((_, key), value)| (key, value)).collect()))
     }
 }

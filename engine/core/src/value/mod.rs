@@ -42,7 +42,16 @@ impl Value {
     /// # Errors
     /// If the value's own `Serialize` fails.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
-        value.serialize(capture::Capture)
+        value.serialize(capture::Capture { sorts: true })
+    }
+
+    /// The tree of `value`, with its maps and hash sets in the order that they iterate in.
+    ///
+    /// # Errors
+    /// If the value's own `Serialize` fails.
+    #[doc(hidden)]
+    pub fn unsorted<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
+        value.serialize(capture::Capture { sorts: false })
     }
 
     /// The tree of the `T` whose canonical bytes are `bytes`.

@@ -183,3 +183,29 @@ fn trap_12_lengths_and_depths_from_the_wire_are_not_trusted() {
     assert!(decode::<String>(&four_billion).is_err());
     assert!(decode::<Chain>(&[1; 100_000]).unwrap_err().to_string().contains("nests deeper"));
 }
+
+#[test]
+fn an_error_names_the_field_that_cannot_be_written_or_read() {
+    #[derive(Debug, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Loot {
+        Gold(u8),
+    }
+    #[derive(Debug, Serialize, Deserialize)]
+    enum Slot {
+        Empty,
+        Chest {
+            loot: Loot,
+        },
+        #[serde(skip)]
+        Scratch,
+    }
+    let rooms = |slot| BTreeMap::from([("a/b".to_owned(), vec![Slot::Empty, slot])]);
+
+    let unwritten = encode(&rooms(Slot::Scratch), &mut Vec::new()).unwrap_err().to_string();
+    assert_eq!(unwritten, "at /a~1b/1, the enum variant Slot::Scratch cannot be serialized");
+    let encoded = bytes(&rooms(Slot::Chest { loot: Loot::Gold(1) }));
+    let unread = decode::<BTreeMap<String, Vec<Slot>>>(&encoded).unwrap_err();
+    assert_eq!(unread.path(), "/*/1/Chest/loot");
+    assert!(unread.reason().contains("`untagged`"));
+}
