@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::netem::Netem;
+use crate::trace::{Deliveries, Playing, RoundTrips};
+
 /// The settings of one direction of a path. The default is a perfect one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -31,6 +34,18 @@ pub struct Conditions {
     pub mtu: Option<u32>,
     /// Nothing gets through.
     pub is_cut: bool,
+    /// Faults with netem's meaning, on top of those above.
+    #[doc(hidden)]
+    pub netem: Option<Box<Netem>>,
+    /// Half of each round trip is added to `delay`.
+    #[doc(hidden)]
+    pub traced_delay: Option<Playing<RoundTrips>>,
+    /// Its lost probes are one more kind of loss.
+    #[doc(hidden)]
+    pub traced_loss: Option<Playing<RoundTrips>>,
+    /// A second bottleneck, with a `queue` of its own.
+    #[doc(hidden)]
+    pub traced_rate: Option<Playing<Deliveries>>,
 }
 
 impl Default for Conditions {
@@ -48,6 +63,10 @@ impl Default for Conditions {
             queue: Duration::from_millis(200),
             mtu: None,
             is_cut: false,
+            netem: None,
+            traced_delay: None,
+            traced_loss: None,
+            traced_rate: None,
         }
     }
 }
@@ -55,7 +74,9 @@ impl Default for Conditions {
 impl Conditions {
     /// No packet arrives sooner than this after it is sent.
     pub fn least_delay(&self) -> Duration {
-        self.delay.saturating_sub(self.jitter.amount * self.jitter.distribution.reach_below())
+        (self.delay + self.traced_delay.as_ref().map_or(Duration::ZERO, Playing::least_delay))
+            .saturating_sub(self.jitter.amount * self.jitter.distribution.reach_below())
+            .saturating_sub(self.netem.as_deref().map_or(Duration::ZERO, Netem::most_saved))
     }
 }
 

@@ -19,8 +19,12 @@
 
 mod conditions;
 mod link;
+#[doc(hidden)]
+pub mod netem;
 mod random;
 mod totals;
+#[doc(hidden)]
+pub mod trace;
 
 pub use conditions::{BurstLoss, Conditions, Distribution, Jitter, Reorder};
 pub use link::{Arrival, Fate, HEADER_BYTES, Link, Loss};

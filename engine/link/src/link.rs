@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::netem::Qdisc;
 use crate::random::Stream;
 use crate::{Conditions, Totals};
 
@@ -45,9 +46,29 @@ pub enum Loss {
     QueueFull,
 }
 
+/// A packet whose fate is being decided.
+#[derive(Clone)]
+pub(crate) struct Packet {
+    pub(crate) sent_micros: u64,
+    pub(crate) wire_bytes: u64,
+    /// Jitter can take it below zero.
+    pub(crate) delay_micros: i64,
+    pub(crate) is_dropped: bool,
+    pub(crate) is_duplicated: bool,
+    pub(crate) is_corrupt: bool,
+    pub(crate) may_overtake: bool,
+}
+
+impl Packet {
+    pub(crate) fn delayed_from(&self, micros: u64) -> u64 {
+        micros + self.delay_micros.max(0) as u64
+    }
+}
+
 /// One direction of a network path.
 #[derive(Clone, Debug)]
 pub struct Link {
+    seed: u64,
     conditions: Conditions,
     // One stream for each fault, drawn from for every packet, so that no fault moves another.
     jitter: Stream,
@@ -56,9 +77,13 @@ pub struct Link {
     reorder: Stream,
     duplicate: Stream,
     corrupt: Stream,
+    traced_loss: Stream,
     is_in_burst: bool,
     pattern_position: usize,
     bottleneck_free_at_nanos: u64,
+    traced_rate_spent_bytes: u128,
+    /// Made for the first packet that meets a netem.
+    qdisc: Option<Box<Qdisc>>,
     latest_arrival_micros: u64,
     totals: Totals,
 }
@@ -71,6 +96,7 @@ impl Link {
     /// An empty link.
     pub fn new(seed: u64, conditions: Conditions) -> Self {
         Self {
+            seed,
             conditions,
             jitter: Stream::new(seed, "jitter"),
             loss: Stream::new(seed, "loss"),
@@ -78,9 +104,12 @@ impl Link {
             reorder: Stream::new(seed, "reorder"),
             duplicate: Stream::new(seed, "duplicate"),
             corrupt: Stream::new(seed, "corrupt"),
+            traced_loss: Stream::new(seed, "trace"),
             is_in_burst: false,
             pattern_position: 0,
             bottleneck_free_at_nanos: 0,
+            traced_rate_spent_bytes: 0,
+            qdisc: None,
             latest_arrival_micros: 0,
             totals: Totals::default(),
         }
@@ -96,6 +125,9 @@ impl Link {
     pub fn set_conditions(&mut self, conditions: Conditions) {
         if conditions.loss_pattern != self.conditions.loss_pattern {
             self.pattern_position = 0;
+        }
+        if conditions.traced_rate != self.conditions.traced_rate {
+            self.traced_rate_spent_bytes = 0;
         }
         self.conditions = conditions;
     }
@@ -113,23 +145,20 @@ impl Link {
     }
 
     fn decide(&mut self, now_micros: u64, payload_bytes: usize) -> Result<Arrival, Loss> {
-        let is_dropped = self.draw_loss();
-        let delay = self.draw_delay_micros();
+        let mut packet = self.draw(now_micros, payload_bytes);
         let is_held = self.reorder.happens(self.conditions.reorder.rate);
-        let is_duplicated = self.duplicate.happens(self.conditions.duplicate);
-        let flipped_bit = (self.corrupt.happens(self.conditions.corrupt) && payload_bytes > 0)
+        let flipped_bit = (packet.is_corrupt && payload_bytes > 0)
             .then(|| (self.corrupt.fraction() * (payload_bytes * 8) as f64) as usize);
 
-        let wire_bytes = (payload_bytes + HEADER_BYTES) as u64;
         if self.conditions.is_cut {
             return Err(Loss::Cut);
-        } else if self.conditions.mtu.is_some_and(|mtu| wire_bytes > mtu.into()) {
+        } else if self.conditions.mtu.is_some_and(|mtu| packet.wire_bytes > mtu.into()) {
             return Err(Loss::TooLarge);
-        } else if is_dropped {
+        } else if packet.is_dropped {
             return Err(Loss::Dropped);
         }
-        let mut at_micros = self.pass_bottleneck(now_micros, wire_bytes)? + delay;
-        let overtakes = self.conditions.jitter.reorders && at_micros < self.latest_arrival_micros;
+        let mut at_micros = self.travel(&mut packet)?;
+        let overtakes = packet.may_overtake && at_micros < self.latest_arrival_micros;
         self.latest_arrival_micros = self.latest_arrival_micros.max(at_micros);
         if !overtakes {
             at_micros = self.latest_arrival_micros;
@@ -137,7 +166,49 @@ impl Link {
         if is_held {
             at_micros += micros(self.conditions.reorder.by);
         }
-        Ok(Arrival { at_micros, is_duplicated, is_reordered: is_held || overtakes, flipped_bit })
+        let (is_duplicated, is_reordered) = (packet.is_duplicated, is_held || overtakes);
+        Ok(Arrival { at_micros, is_duplicated, is_reordered, flipped_bit })
+    }
+
+    fn draw(&mut self, now_micros: u64, payload_bytes: usize) -> Packet {
+        let mut packet = Packet {
+            sent_micros: now_micros,
+            wire_bytes: (payload_bytes + HEADER_BYTES) as u64,
+            delay_micros: self.draw_delay_micros(),
+            is_dropped: self.draw_loss(),
+            is_duplicated: self.duplicate.happens(self.conditions.duplicate),
+            is_corrupt: self.corrupt.happens(self.conditions.corrupt),
+            may_overtake: self.conditions.jitter.reorders,
+        };
+        if let Some(trace) = &self.conditions.traced_delay {
+            packet.delay_micros += trace.delay_micros(now_micros) as i64;
+        }
+        if let Some(trace) = &self.conditions.traced_loss {
+            packet.is_dropped |= self.traced_loss.fraction() < trace.loss(now_micros);
+        }
+        if let Some(netem) = &self.conditions.netem {
+            self.qdisc.get_or_insert_with(|| Qdisc::new(self.seed).into()).draw(netem, &mut packet);
+        }
+        packet
+    }
+
+    /// When the packet would arrive if it waited for no other to do so.
+    fn travel(&mut self, packet: &mut Packet) -> Result<u64, Loss> {
+        let mut at_micros = self.pass_bottleneck(packet.sent_micros, packet.wire_bytes)?;
+        if let Some(trace) = &self.conditions.traced_rate {
+            let (leaves_micros, spent_bytes) =
+                trace.pass(at_micros, packet.wire_bytes, self.traced_rate_spent_bytes);
+            if leaves_micros - at_micros > micros(self.conditions.queue) {
+                return Err(Loss::QueueFull);
+            }
+            (at_micros, self.traced_rate_spent_bytes) = (leaves_micros, spent_bytes);
+        }
+        match (&self.conditions.netem, &mut self.qdisc) {
+            (Some(netem), Some(qdisc)) => {
+                qdisc.hold(netem, micros(self.conditions.queue), at_micros, packet)
+            }
+            _ => Ok(packet.delayed_from(at_micros)),
+        }
     }
 
     fn draw_loss(&mut self) -> bool {
@@ -148,13 +219,13 @@ impl Link {
         self.loss.happens(self.conditions.loss) || self.is_in_burst || is_in_pattern
     }
 
-    fn draw_delay_micros(&mut self) -> u64 {
-        let (delay, jitter) = (micros(self.conditions.delay), self.conditions.jitter);
+    fn draw_delay_micros(&mut self) -> i64 {
+        let (delay, jitter) = (micros(self.conditions.delay) as i64, self.conditions.jitter);
         if jitter.amount.is_zero() {
             return delay;
         }
         let deviation = self.jitter.deviation(jitter.distribution) * micros(jitter.amount) as f64;
-        delay.saturating_add_signed(deviation as i64)
+        delay + deviation as i64
     }
 
     /// When the packet's last bit leaves the bottleneck.
