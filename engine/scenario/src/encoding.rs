@@ -31,6 +31,17 @@ pub(crate) fn decode(file: &Path, bytes: &[u8]) -> Result<String, Error> {
     }
 }
 
+/// The same for a tool's output, which may be in any code page: its figures are ASCII in all of them.
+pub(crate) fn decode_loosely(file: &Path, bytes: &[u8]) -> Result<String, Error> {
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..] => decode(file, bytes),
+        _ if bytes.contains(&0) => {
+            Err(Error::about(file, "has a NUL byte, so it is not text; save a spreadsheet as CSV"))
+        }
+        _ => decode(file, String::from_utf8_lossy(bytes).as_bytes()),
+    }
+}
+
 /// The text up to the first fault, and the encoding's name if there is one.
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, Option<&'static str>) {
     let (pairs, _) = bytes.as_chunks();

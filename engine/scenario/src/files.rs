@@ -81,6 +81,10 @@ impl Files {
         if path.exists() { path } else { folder.join(typed.trim().replace('\\', "/")) }
     }
 
+    pub(crate) fn has_attachments(&self) -> bool {
+        !(self.given.is_empty() && self.attached.borrow().is_empty())
+    }
+
     pub(crate) fn attach(
         &self,
         span: &Range<usize>,

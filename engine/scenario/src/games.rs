@@ -6,20 +6,21 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use crate::error::quoted;
-use crate::{MAX_PLAYERS, Named, Situation, names, units};
+use crate::{InputChecks, MAX_PLAYERS, Named, Situation, names, units};
 
 /// A game's name and the options that it takes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct GameInfo {
     name: String,
     options: Vec<(String, Values)>,
     players: RangeInclusive<usize>,
     marks: Vec<String>,
+    input_checks: Option<InputChecks>,
 }
 
 /// What one option can be set to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Values {
+#[derive(Clone, Debug)]
+pub(crate) enum Values {
     OneOf(Vec<String>),
     Integer(RangeInclusive<u64>),
 }
@@ -31,7 +32,13 @@ pub struct GameOptions(BTreeMap<String, String>);
 impl GameInfo {
     /// A game for any number of players, with no options.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), options: Vec::new(), players: 1..=MAX_PLAYERS, marks: Vec::new() }
+        Self {
+            name: name.into(),
+            options: Vec::new(),
+            players: 1..=MAX_PLAYERS,
+            marks: Vec::new(),
+            input_checks: None,
+        }
     }
 
     /// Says how many players a match can have. Scenarios and hunts keep to it.
@@ -69,6 +76,20 @@ impl GameInfo {
     pub fn integer(mut self, key: &str, range: RangeInclusive<u64>) -> Self {
         self.options.push((key.to_owned(), Values::Integer(range)));
         self
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn checking_inputs(self, checks: InputChecks) -> Self {
+        Self { input_checks: Some(checks), ..self }
+    }
+
+    pub(crate) fn input_checks(&self) -> Option<InputChecks> {
+        self.input_checks
+    }
+
+    pub(crate) fn options(&self) -> &[(String, Values)] {
+        &self.options
     }
 
     /// The game's name.

@@ -18,12 +18,15 @@
 
 mod attachment;
 mod choices;
+mod datum;
 #[doc(hidden)]
 pub mod draft;
 mod encoding;
 mod error;
+mod expectations;
 mod files;
 mod games;
+mod inputs;
 mod json;
 mod model;
 mod names;
@@ -31,25 +34,35 @@ mod netem;
 mod network;
 mod presets;
 mod read;
+mod recovery;
 mod schedule;
+mod template;
 mod trace;
 mod tree;
 mod units;
 
 pub use attachment::Attachment;
 pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation};
+pub use datum::Datum;
 pub use error::{Error, Place};
+pub use expectations::{Expectations, ExpectedDesync, StateAssertion, When, Window};
 pub use games::{GameInfo, GameOptions};
-pub use model::{
-    Action, Event, Expectations, ExpectedDesync, InputDelay, Peer, PeerRef, Scenario,
-    SessionSettings,
-};
+#[doc(hidden)]
+pub use inputs::InputChecks;
+pub use inputs::{Inputs, ScriptStep};
+pub use model::{Action, Event, InputDelay, Peer, PeerRef, Scenario, SessionSettings};
 pub use names::Named;
+#[doc(hidden)]
+pub use names::find as find_name;
 pub use network::{LinkRule, LinkSettings, Links};
+pub use read::schema;
+#[doc(hidden)]
+pub use recovery::{Lull, SMOOTH_PLAY};
 #[doc(hidden)]
 pub use schedule::Schedule;
+pub use template::Template;
 #[doc(hidden)]
-pub use units::duration as parse_duration;
+pub use units::{bits_per_second as parse_rate, duration as parse_duration, share as parse_share};
 
 /// The largest scenario file, in bytes.
 const MAX_FILE_BYTES: usize = 1 << 20;

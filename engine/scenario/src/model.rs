@@ -4,13 +4,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use lagstorm_link::Conditions;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::files::{self, Files};
 use crate::json::{millis, optional_millis};
 use crate::{
-    Attachment, ChecksumKind, Error, GameInfo, GameOptions, InputStyle, LinkRule, LinkSettings,
-    Links, MAX_FILE_BYTES, Mode, OnDesync, PredictorKind, Role, read,
+    ChecksumKind, Error, Expectations, GameInfo, GameOptions, Inputs, LinkRule, LinkSettings,
+    Links, Mode, OnDesync, PredictorKind, Role, Template,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -23,6 +22,12 @@ pub struct Scenario {
     pub name: String,
     /// Free text.
     pub description: String,
+    /// Words to select it by, in lower case and with `-` between parts.
+    pub tags: Vec<String>,
+    /// The ticket of a bug that makes it fail. A run then passes only if it does fail.
+    pub known_failure: Option<String>,
+    /// Whether each run's outcome is compared with a stored one.
+    pub snapshot: bool,
     /// The kind of netcode.
     pub mode: Mode,
     /// The game's name.
@@ -51,35 +56,13 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Reads a file's bytes for [`parse`](Self::parse), stopping just past the size limit.
-    ///
-    /// # Errors
-    /// If the file cannot be read.
-    pub fn read_source(file: &Path) -> Result<Vec<u8>, Error> {
-        files::read_at_most(file, MAX_FILE_BYTES as u64)
-            .map_err(|error| Error::about(file, format_args!("cannot be read: {error}")))
-    }
-
     /// Reads a scenario for one of `games`, the first of which is the default. `file` gives the
-    /// default name, and is named in errors.
+    /// default name, is named in errors, and is where the files that it names are looked for.
     ///
     /// # Errors
-    /// The first thing wrong with it.
+    /// The first thing wrong with it. A file with a `matrix` needs a [`Template`].
     pub fn parse(file: &Path, source: &[u8], games: &[GameInfo]) -> Result<Self, Error> {
-        Self::parse_with(file, source, games, &[])
-    }
-
-    /// Finds the files that it names among `attachments` first.
-    pub(crate) fn parse_with(
-        file: &Path,
-        source: &[u8],
-        games: &[GameInfo],
-        attachments: &[Attachment],
-    ) -> Result<Self, Error> {
-        let mut files = Files::with(attachments);
-        let root = files.add(file, source)?;
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        read::scenario(&root, &files, &stem, games).map_err(|problem| files.locate(problem))
+        Template::parse(file, source, &[])?.scenario(games)
     }
 
     /// The conditions from one peer to another, by position, before any event.
@@ -118,7 +101,7 @@ pub struct Peer {
     #[serde(rename = "open")]
     pub is_open: bool,
     /// How they play.
-    pub inputs: InputStyle,
+    pub inputs: Inputs,
     /// When its process starts.
     #[serde(rename = "start_ms", serialize_with = "millis")]
     pub start: Duration,
@@ -260,55 +243,4 @@ pub enum Action {
     },
     /// Has a stranger send a peer random datagrams.
     Junk(PeerRef),
-}
-
-/// What must hold for a run to pass. `docs/scenarios.md` defines each.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Expectations {
-    /// Whether a desync is detected.
-    pub desync: ExpectedDesync,
-    /// Exactly these are dropped by another.
-    pub disconnected: Option<Vec<PeerRef>>,
-    /// Exactly these meet a mismatch at the handshake.
-    pub refused: Vec<PeerRef>,
-    /// Exactly these end in the match of the first.
-    pub playing: Option<Vec<PeerRef>>,
-    /// Everyone still running has confirmed this frame at the end.
-    pub min_frames: Option<u64>,
-    /// No rollback is deeper.
-    pub max_rollback: Option<u64>,
-    /// No peer stalls on a larger share of its ticks.
-    pub max_stall: Option<f64>,
-    /// No stall is longer.
-    #[serde(rename = "max_stall_duration_ms", serialize_with = "optional_millis")]
-    pub max_stall_duration: Option<Duration>,
-    /// No link direction averages more, headers included.
-    pub max_bandwidth_bits_per_second: Option<u64>,
-    /// Playing the run again gives the same run.
-    pub repeatable: bool,
-    /// The run meets all of these: names of [`Situation`](crate::Situation)s, and the game's marks.
-    pub reached: Vec<String>,
-}
-
-/// Whether a run is to detect a desync. It serialises as `false`, `true` or `allowed`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ExpectedDesync {
-    /// One fails the run.
-    #[default]
-    No,
-    /// The lack of one fails the run.
-    Yes,
-    /// One may follow from `corrupt_state`, and need not.
-    Allowed,
-}
-
-impl Serialize for ExpectedDesync {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Allowed => out.serialize_str("allowed"),
-            _ => out.serialize_bool(*self == Self::Yes),
-        }
-    }
 }

@@ -9,7 +9,7 @@ pub(crate) fn fold(name: &str) -> String {
 
 /// The position of `typed` among `names`, or a message that names the nearest. `what` says what
 /// kind of name it is.
-pub(crate) fn find<'a>(
+pub fn find<'a>(
     what: &str,
     typed: &str,
     names: impl Iterator<Item = &'a str> + Clone,

@@ -3,9 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use lagstorm_link::netem::Netem;
+use lagstorm_link::trace::Playing;
 use lagstorm_link::{BurstLoss, Conditions, Distribution, Jitter, Reorder};
 use serde::Serialize;
 
+use crate::netem::{DEFAULT_LIMIT, NetemSetting};
+use crate::trace::{Recording, Trace};
 use crate::{Named, PeerRef};
 
 /// The link settings given in one place. Those not given are left as an outer place set them.
@@ -23,32 +27,117 @@ pub struct LinkSettings {
     pub(crate) bits_per_second: Option<Option<u64>>,
     pub(crate) queue: Option<Duration>,
     pub(crate) mtu: Option<Option<u32>>,
+    pub(crate) netem: Option<Box<NetemSetting>>,
+    pub(crate) trace: Option<Box<Trace>>,
 }
 
 impl LinkSettings {
     /// Overrides `conditions`, key by key.
     pub fn apply_to(&self, conditions: &mut Conditions) {
+        // A trace replaces what comes from outside, and what is beside it adds to it.
+        if let Some(trace) = &self.trace {
+            Self::replaced_by_trace(trace).apply_keys(conditions);
+        }
+        if let Some(netem) = &self.netem {
+            Self::replaced_by_netem(netem).apply_keys(conditions);
+            let parts = netem.parts.or(conditions.netem.as_deref().copied().unwrap_or_default());
+            conditions.netem =
+                Some(Netem { limit: parts.limit.or(Some(DEFAULT_LIMIT)), ..parts }.into());
+        }
+        self.apply_keys(conditions);
+        match self.trace.as_deref().map(|trace| (&trace.recording, trace.start)) {
+            Some((Recording::RoundTrips { played, .. }, start)) => {
+                conditions.traced_delay = Some(Playing::new(played, start));
+                conditions.traced_loss = Some(Playing::new(played, start));
+            }
+            Some((Recording::Deliveries(played), start)) => {
+                conditions.traced_rate = Some(Playing::new(played, start));
+            }
+            None => {}
+        }
+    }
+
+    /// Each key also ends the part of a netem or a trace that does its job.
+    fn apply_keys(&self, conditions: &mut Conditions) {
+        let mut netem = conditions.netem.as_deref().copied().unwrap_or_default();
         macro_rules! apply {
-            ($($key:ident),*) => {
-                let Self { $($key),* } = self;
+            ($($key:ident => [$($ended:expr),*],)*) => {
+                let Self { $($key,)* netem: _, trace: _ } = self;
                 $(if let Some(value) = $key {
                     conditions.$key.clone_from(value);
+                    $($ended = None;)*
                 })*
             };
         }
-        apply!(
-            delay,
-            jitter,
-            loss,
-            burst_loss,
-            loss_pattern,
-            reorder,
-            duplicate,
-            corrupt,
-            bits_per_second,
-            queue,
-            mtu
-        );
+        apply! {
+            delay => [conditions.traced_delay],
+            jitter => [netem.jitter],
+            loss => [netem.loss, conditions.traced_loss],
+            burst_loss => [],
+            loss_pattern => [],
+            reorder => [netem.reorder],
+            duplicate => [netem.duplicate],
+            corrupt => [netem.corrupt],
+            bits_per_second => [netem.rate, conditions.traced_rate],
+            queue => [netem.limit],
+            mtu => [],
+        }
+        conditions.netem = (netem != Netem::default()).then(|| netem.into());
+    }
+
+    /// The keys that a trace stands for, at the values that leave it all the work.
+    fn replaced_by_trace(trace: &Trace) -> Self {
+        match trace.recording {
+            Recording::RoundTrips { .. } => Self {
+                delay: Some(Duration::ZERO),
+                jitter: Some(Jitter::default()),
+                loss: Some(0.0),
+                ..Self::default()
+            },
+            Recording::Deliveries(_) => Self { bits_per_second: Some(None), ..Self::default() },
+        }
+    }
+
+    /// The same for a netem, whose packets leave as they fall due, in whatever order.
+    fn replaced_by_netem(NetemSetting { delay, parts, .. }: &NetemSetting) -> Self {
+        let mut unordered = Jitter::default();
+        unordered.reorders = true;
+        Self {
+            delay: *delay,
+            jitter: parts.jitter.map(|_| unordered),
+            loss: parts.loss.map(|_| 0.0),
+            reorder: parts.reorder.map(|_| Reorder::new(0.0, Reorder::DEFAULT_HOLD)),
+            duplicate: parts.duplicate.map(|_| 0.0),
+            corrupt: parts.corrupt.map(|_| 0.0),
+            bits_per_second: parts.rate.map(|_| None),
+            ..Self::default()
+        }
+    }
+
+    /// Takes from a preset the keys that nothing here gives or stands for.
+    pub(crate) fn over_preset(mut self, preset: Self) -> Self {
+        let by_trace = self.trace.as_deref().map(Self::replaced_by_trace).unwrap_or_default();
+        let by_netem = self.netem.as_deref().map(Self::replaced_by_netem).unwrap_or_default();
+        macro_rules! take {
+            ($($key:ident),*) => {
+                $(if by_trace.$key.is_none() && by_netem.$key.is_none() {
+                    self.$key = self.$key.or(preset.$key);
+                })*
+            };
+        }
+        take!(delay, jitter, loss, bits_per_second);
+        let parts = self.netem.as_ref().map(|netem| netem.parts).unwrap_or_default();
+        if parts.limit.is_none() && parts.rate.is_none() {
+            self.queue = self.queue.or(preset.queue);
+        }
+        self
+    }
+
+    /// Plays any trace from this moment on.
+    pub(crate) fn start_trace_at(&mut self, start: Duration) {
+        if let Some(trace) = &mut self.trace {
+            trace.start = start;
+        }
     }
 
     /// The loss pattern as it is typed.

@@ -104,7 +104,7 @@ pub(crate) fn spread(text: &str) -> Result<Duration, String> {
 }
 
 /// A percentage, as a share from 0 to 1.
-pub(crate) fn share(text: &str) -> Result<f64, String> {
+pub fn share(text: &str) -> Result<f64, String> {
     const EXAMPLE: &str = "a percentage such as `2%`";
     let Term { digits, number, unit } = single_term(text, EXAMPLE)?;
     match unit.to_lowercase().as_str() {
@@ -120,7 +120,8 @@ pub(crate) fn share(text: &str) -> Result<f64, String> {
     }
 }
 
-pub(crate) fn bits_per_second(text: &str) -> Result<u64, String> {
+/// A rate such as `256kbit`.
+pub fn bits_per_second(text: &str) -> Result<u64, String> {
     const EXAMPLE: &str = "a rate such as `256kbit` or `1 Mbps`";
     let Term { digits, number, unit } = single_term(text, EXAMPLE)?;
     if unit.ends_with("Bps") || unit.ends_with("B/s") {

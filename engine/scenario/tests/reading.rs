@@ -5,7 +5,9 @@
 use std::time::Duration;
 
 use lagstorm_link::Distribution;
-use lagstorm_scenario::{Action, Error, GameInfo, InputDelay, InputStyle, PredictorKind, Scenario};
+use lagstorm_scenario::{
+    Action, Error, GameInfo, InputDelay, InputStyle, Inputs, PredictorKind, Scenario,
+};
 use proptest::prelude::*;
 
 fn parse_bytes(bytes: &[u8]) -> Result<Scenario, Error> {
@@ -103,7 +105,10 @@ network:
 expect: {playing: ann, max_bandwidth: 64kbit}",
     );
     let (ann, bo) = (&scenario.peers[0], &scenario.peers[1]);
-    assert_eq!((ann.players, ann.inputs, ann.start), (2, InputStyle::Mash, ms(1000)));
+    assert_eq!(
+        (ann.players, &ann.inputs, ann.start),
+        (2, &Inputs::Style(InputStyle::Mash), ms(1000))
+    );
     assert_eq!((ann.clock_drift_ppm, ann.session.input_delay), (-5000.0, InputDelay::Frames(3)));
     assert_eq!(ann.session.predictor, PredictorKind::RepeatLast);
     assert_eq!(bo.session.predictor, PredictorKind::Markov);

@@ -13,6 +13,11 @@ fn parse(yaml: &str) -> Scenario {
 const EVERY_KEY: &str = r#"format: 1
 name: every-key
 description: "One line.\nAnother: \"quoted\", and é."
+tags:
+  - smoke
+  - two-words
+known_failure: GAME-12
+snapshot: true
 game: brawler
 game_options: {bug: "map order"}
 duration: 90.5s
@@ -22,7 +27,7 @@ seeds: 3
 inputs: hold
 peers:
   - {name: ann, players: 2, inputs: mash, start: 1.5ms, clock_drift: -200.5ppm}
-  - {name: "no", open: true, session: {input_delay: auto, predictor: markov}}
+  - {name: "no", open: true, inputs: {script: [{press: {x: 1}, for: 3frames}, {for: 1frames}], repeat: true}, session: {input_delay: auto, predictor: markov}}
   - {name: relay, role: host}
   - {name: "sam, jr", role: spectator, session: {spectator_delay: 0}}
 session: {max_prediction: 0, checksum: sha256, disconnect_timeout: 700ms, on_desync: resync, save_interval: 4}
@@ -32,6 +37,7 @@ links:
   - {between: [ann, relay], burst_loss: {rate: 5%, length: 2.5}, loss_pattern: "..x"}
   - {peer: relay, reorder: {rate: 1%, by: 90ms}, duplicate: 100%, corrupt: 1%, rate: unlimited, mtu: unlimited}
   - {delay: 50000s}
+  - {to: ann, netem: "delay 75ms 25ms loss 2%"}
 events:
   - {at: 0s, for: 2s, to: ann, network: {loss: 29%}}
   - {at: 1s, partition: [[ann, relay], ["no"]]}
@@ -48,7 +54,7 @@ events:
   - {at: 9s, session: {input_delay: auto}}
   - {at: 10s, replay_packets: {peer: ann, age: 2s}}
   - {at: 11s, junk: ann}
-expect: {desync: allowed, disconnected: [], refused: [ann], playing: [ann], min_frames: 9, max_rollback: 8, max_stall: 2%, max_stall_duration: 250ms, max_bandwidth: 64kbit, repeatable: true, reached: [drop, "Double KO"]}
+expect: {desync: allowed, disconnected: [], refused: [ann], playing: [ann], min_frames: 9, max_rollback: 8, max_stall: 2%, max_stall_duration: 250ms, max_bandwidth: 64kbit, repeatable: true, reached: [drop, "Double KO"], recovers_within: 2s, state: [{path: "/a/*/b", when: end, at_least: -1.5}], during: [{from: 1s, to: 2s, max_stall: 1%, state: [{path: "/a", frame: 9, equals: [1, 2]}]}]}
 "#;
 
 #[test]

@@ -7,6 +7,7 @@ use lagstorm_link::{BurstLoss, Distribution, Jitter, Reorder};
 use super::Draft::{self, Count, Flag, Map, Number, Text, Time};
 use super::Unit;
 use super::of::{Entries, given};
+use crate::trace::Source;
 use crate::{LinkSettings, Links};
 
 /// With the fewest decimals that read back as the same share.
@@ -18,6 +19,15 @@ pub(super) fn percent(share: f64) -> Draft {
 
 pub(super) fn rate(bits_per_second: u64) -> Draft {
     Number(bits_per_second as f64 / 1000.0, Unit::Kbit)
+}
+
+fn trace(Source { file, format, column, interval }: &Source) -> Draft {
+    Map(given([
+        ("file", Some(Draft::File(file.clone()))),
+        ("format", format.map(Draft::named)),
+        ("column", column.clone().map(Text)),
+        ("interval", interval.map(Time)),
+    ]))
 }
 
 pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
@@ -43,6 +53,8 @@ pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
         !matches!(links, Links::Directed { .. }) && *delay < Duration::from_secs(3600)
     };
     given([
+        ("trace", settings.trace.as_ref().map(|it| trace(&it.source))),
+        ("netem", settings.netem.as_ref().map(|netem| Text(netem.options.clone()))),
         ("ping", settings.delay.filter(is_a_ping).map(|delay| Time(delay * 2))),
         ("delay", settings.delay.filter(|delay| !is_a_ping(delay)).map(Time)),
         ("jitter", settings.jitter.map(jitter)),

@@ -3,13 +3,15 @@
 //! Hunting builds these and shrinking edits them. Both then read the YAML back, so that what they
 //! run is just what they hand over.
 
+mod expect;
+mod inputs;
 mod links;
 mod of;
 mod yaml;
 
 use std::time::Duration;
 
-use crate::{Attachment, Error, GameInfo, Named, Scenario};
+use crate::{Attachment, Error, Event, GameInfo, Named, Scenario, Template};
 
 /// A scenario, or one value in it.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +98,7 @@ impl Draft {
     /// The first thing wrong with it.
     pub fn read(&self, name: &str, games: &[GameInfo]) -> Result<Scenario, Error> {
         let (file, yaml) = (format!("{name}.yaml"), self.to_yaml());
-        Scenario::parse_with(file.as_ref(), yaml.as_bytes(), games, &self.attachments())
+        Template::parse(file.as_ref(), yaml.as_bytes(), &self.attachments())?.scenario(games)
     }
 
     fn attachments(&self) -> Vec<Attachment> {
@@ -107,6 +109,16 @@ impl Draft {
             return all;
         };
         vec![attachment.clone()]
+    }
+}
+
+impl Event {
+    /// What it does, as a file says it.
+    pub fn describe(&self) -> String {
+        let mut draft = of::event(self);
+        draft.retain(|key, _| !matches!(key, Some("at" | "for")));
+        let flow = draft.to_string();
+        flow[1..flow.len() - 1].to_owned()
     }
 }
 

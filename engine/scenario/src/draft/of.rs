@@ -2,11 +2,13 @@
 
 use super::Draft::{self, Count, Flag, List, Map, Number, Text, Time};
 use super::Unit;
-use super::links::{percent, rate, settings};
+use super::expect::expect;
+use super::inputs::inputs;
+use super::links::settings;
 use crate::read::{DEFAULT_INPUTS, DEFAULT_SESSION, DEFAULT_TICK_RATE};
 use crate::{
-    Action, Event, Expectations, ExpectedDesync, InputDelay, InputStyle, LinkRule, Links, Mode,
-    Peer, PeerRef, Role, Scenario, SessionSettings,
+    Action, Event, InputDelay, Inputs, LinkRule, Links, Mode, Peer, PeerRef, Role, Scenario,
+    SessionSettings,
 };
 
 pub(super) type Entries = Vec<(String, Draft)>;
@@ -15,11 +17,11 @@ pub(super) fn given<const N: usize>(entries: [(&str, Option<Draft>); N]) -> Entr
     entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }
 
-fn unless_empty(collection: Draft) -> Option<Draft> {
+pub(super) fn unless_empty(collection: Draft) -> Option<Draft> {
     Some(collection).filter(|it| it.children().next().is_some())
 }
 
-fn list<T>(items: &[T], draft: impl Fn(&T) -> Draft) -> Draft {
+pub(super) fn list<T>(items: &[T], draft: impl Fn(&T) -> Draft) -> Draft {
     List(items.iter().map(draft).collect())
 }
 
@@ -34,9 +36,9 @@ impl Draft {
     pub fn of(scenario: &Scenario) -> Self {
         let Scenario { peers, description, tick_rate, seeds, .. } = scenario;
         // A peer without players cannot say `inputs`, so it has the scenario's own.
-        let styles: Vec<InputStyle> = peers.iter().map(|peer| peer.inputs).collect();
-        let inputs = peers.iter().find(|peer| peer.players == 0);
-        let inputs = inputs.map_or_else(|| commonest(&styles), |peer| peer.inputs);
+        let each: Vec<&Inputs> = peers.iter().map(|peer| &peer.inputs).collect();
+        let usual = peers.iter().find(|peer| peer.players == 0);
+        let usual = usual.map_or_else(|| commonest(&each), |peer| &peer.inputs);
         let sessions: Vec<Entries> = peers.iter().map(|peer| session(peer.session)).collect();
         let setting =
             |index: usize| sessions.iter().map(|it: &Entries| it[index].clone()).collect();
@@ -47,6 +49,9 @@ impl Draft {
             ("format", Some(Count(scenario.format.into()))),
             ("name", Some(Text(scenario.name.clone()))),
             ("description", (!description.is_empty()).then(|| Text(description.clone()))),
+            ("tags", unless_empty(list(&scenario.tags, |tag| Text(tag.clone())))),
+            ("known_failure", scenario.known_failure.clone().map(Text)),
+            ("snapshot", scenario.snapshot.then_some(Flag(true))),
             ("mode", (scenario.mode != Mode::Rollback).then(|| Self::named(scenario.mode))),
             ("game", Some(Text(scenario.game.clone()))),
             ("game_options", unless_empty(Self::map(options))),
@@ -54,25 +59,25 @@ impl Draft {
             ("tick_rate", (*tick_rate != DEFAULT_TICK_RATE).then(|| Count((*tick_rate).into()))),
             ("seed", Some(Count(scenario.seed))),
             ("seeds", (*seeds != 1).then_some(Count(*seeds))),
-            ("inputs", (inputs != DEFAULT_INPUTS).then(|| Self::named(inputs))),
-            ("peers", Some(list(peers, |it| peer(it, inputs, &shared)))),
+            ("inputs", (*usual != DEFAULT_INPUTS).then(|| inputs(usual))),
+            ("peers", Some(list(peers, |it| peer(it, usual, &shared)))),
             ("session", overrides(shared.clone(), &session(DEFAULT_SESSION))),
             ("network", unless_empty(Map(settings(&scenario.network, &Links::All)))),
             ("links", unless_empty(list(&scenario.links, link))),
             ("events", unless_empty(list(&scenario.events, event))),
-            ("expect", unless_empty(expect(&scenario.expect))),
+            ("expect", unless_empty(Map(expect(&scenario.expect)))),
         ]))
     }
 }
 
-fn peer(peer: &Peer, inputs: InputStyle, shared: &Entries) -> Draft {
+fn peer(peer: &Peer, usual: &Inputs, shared: &Entries) -> Draft {
     let drift = peer.clock_drift_ppm;
     Map(given([
         ("name", Some(Draft::Peer(peer.name.clone()))),
         ("role", (peer.role != Role::Player).then(|| Draft::named(peer.role))),
         ("players", (peer.players > 1).then_some(Count(peer.players as u64))),
         ("open", peer.is_open.then_some(Flag(true))),
-        ("inputs", (peer.inputs != inputs).then(|| Draft::named(peer.inputs))),
+        ("inputs", (peer.inputs != *usual).then(|| inputs(&peer.inputs))),
         ("start", (!peer.start.is_zero()).then_some(Time(peer.start))),
         ("clock_drift", (drift != 0.0).then_some(Number(drift, Unit::Ppm))),
         ("session", overrides(session(peer.session), shared)),
@@ -114,7 +119,7 @@ fn input_delay(delay: InputDelay) -> Draft {
     }
 }
 
-fn name(peer: &PeerRef) -> Draft {
+pub(super) fn name(peer: &PeerRef) -> Draft {
     Draft::Peer(peer.name.clone())
 }
 
@@ -133,7 +138,7 @@ fn link(rule: &LinkRule) -> Draft {
     Map([selection(&rule.links), settings(&rule.settings, &rule.links)].concat())
 }
 
-fn event(event: &Event) -> Draft {
+pub(super) fn event(event: &Event) -> Draft {
     let mut entries = given([("at", Some(Time(event.at))), ("for", event.lasts.map(Time))]);
     let (key, value) = match &event.action {
         Action::Network(rule) => {
@@ -163,26 +168,4 @@ fn event(event: &Event) -> Draft {
     };
     entries.push((key.to_owned(), value));
     Map(entries)
-}
-
-fn expect(expect: &Expectations) -> Draft {
-    let desync = match expect.desync {
-        ExpectedDesync::No => None,
-        ExpectedDesync::Yes => Some(Flag(true)),
-        ExpectedDesync::Allowed => Some(Text("allowed".to_owned())),
-    };
-    let reached = expect.reached.iter().map(|name| Text(name.clone()));
-    Map(given([
-        ("desync", desync),
-        ("disconnected", expect.disconnected.as_ref().map(|peers| list(peers, name))),
-        ("refused", unless_empty(list(&expect.refused, name))),
-        ("playing", expect.playing.as_ref().map(|peers| list(peers, name))),
-        ("min_frames", expect.min_frames.map(Count)),
-        ("max_rollback", expect.max_rollback.map(Count)),
-        ("max_stall", expect.max_stall.map(percent)),
-        ("max_stall_duration", expect.max_stall_duration.map(Time)),
-        ("max_bandwidth", expect.max_bandwidth_bits_per_second.map(rate)),
-        ("repeatable", expect.repeatable.then_some(Flag(true))),
-        ("reached", unless_empty(List(reached.collect()))),
-    ]))
 }

@@ -75,7 +75,8 @@ fn write_time(time: Duration, out: &mut fmt::Formatter) -> fmt::Result {
 fn write_text(text: &str, out: &mut fmt::Formatter) -> fmt::Result {
     let is_word = text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
-    if is_word && !NOT_TEXT.iter().any(|word| word.eq_ignore_ascii_case(text)) {
+    let is_number = text.parse::<f64>().is_ok() && !text.contains(char::is_alphabetic);
+    if is_number || is_word && !NOT_TEXT.iter().any(|word| word.eq_ignore_ascii_case(text)) {
         return out.write_str(text);
     }
     out.write_char('"')?;

@@ -11,7 +11,7 @@ use crate::{Action, Event, Links, Peer, PeerRef, units};
 
 const MAX_EVENTS: usize = 10_000;
 
-const ACTIONS: &[&str] = &[
+pub(super) const ACTIONS: &[&str] = &[
     "network",
     "partition",
     "cut",
@@ -43,7 +43,7 @@ pub(super) fn read(list: Field, peers: &[Peer], duration: Duration) -> Result<Ve
 fn event(item: Field, peers: &[Peer], duration: Duration) -> Result<Event, Problem> {
     let fields = item.fields(&[&["at", "for"], ACTIONS, SELECTORS], &[])?;
     let at = moment(fields.require("at")?, duration)?;
-    let action = match &fields.present(ACTIONS)[..] {
+    let mut action = match &fields.present(ACTIONS)[..] {
         [(key, _)] => action(fields.require(key)?, &fields, peers)?,
         [] => return Err(item.problem(format!("needs one of `{}`", ACTIONS.join("`, `")))),
         [(first, _), (second, place), ..] => {
@@ -61,6 +61,9 @@ fn event(item: Field, peers: &[Peer], duration: Duration) -> Result<Event, Probl
     {
         let cause = format!("no packet is {age:?} old before this event ends, at {end:?}");
         return Err(fields.require("replay_packets")?.problem(cause));
+    }
+    if let Action::Network(rule) = &mut action {
+        rule.settings.start_trace_at(at);
     }
     Ok(Event { at, lasts, action })
 }

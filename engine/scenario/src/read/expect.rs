@@ -1,28 +1,36 @@
 //! `expect`.
 
-use super::fields::Field;
-use super::frames;
-use super::peers::references;
-use crate::error::{Problem, quoted};
-use crate::{Expectations, ExpectedDesync, GameInfo, Peer, units};
+use std::time::Duration;
 
-const KEYS: &[&str] = &[
+use super::fields::{Field, Fields};
+use super::peers::references;
+use super::{frames, moment, states};
+use crate::error::{Problem, quoted};
+use crate::{Expectations, ExpectedDesync, GameInfo, SMOOTH_PLAY, Scenario, Window, units};
+
+pub(super) const KEYS: &[&str] = &[
     "desync",
     "disconnected",
     "refused",
     "playing",
-    "min_frames",
-    "max_rollback",
-    "max_stall",
-    "max_stall_duration",
-    "max_bandwidth",
     "repeatable",
     "reached",
+    "recovers_within",
+    "during",
 ];
+/// These can be asked of a part of the run too.
+pub(super) const WINDOW_KEYS: &[&str] =
+    &["min_frames", "max_rollback", "max_stall", "max_stall_duration", "max_bandwidth", "state"];
 const AUTHORITY_KEYS: &[&str] = &["max_corrected", "max_underrun", "max_staleness"];
 
-pub(super) fn read(field: Field, peers: &[Peer], game: &GameInfo) -> Result<Expectations, Problem> {
-    let fields = field.fields(&[KEYS], AUTHORITY_KEYS)?;
+const MAX_WINDOWS: usize = 100;
+
+pub(super) fn read(
+    field: Field,
+    scenario: &Scenario,
+    game: &GameInfo,
+) -> Result<Expectations, Problem> {
+    let (fields, peers) = (field.fields(&[KEYS, WINDOW_KEYS], AUTHORITY_KEYS)?, &scenario.peers);
     let named_peers = |list: Field| references(list, peers, &[]);
     let playing = |list: Field| match named_peers(list)? {
         playing if playing.is_empty() => Err(list.problem("needs at least one peer")),
@@ -45,14 +53,64 @@ pub(super) fn read(field: Field, peers: &[Peer], game: &GameInfo) -> Result<Expe
         disconnected: fields.read("disconnected", disconnected)?,
         refused: fields.read("refused", named_peers)?.unwrap_or_default(),
         playing: fields.read("playing", playing)?,
+        repeatable: fields.parse("repeatable", units::flag)?.unwrap_or(false),
+        reached: fields.read("reached", situations)?.unwrap_or_default(),
+        recovers_within: fields.parse("recovers_within", |text| recovery(text, scenario))?,
+        during: fields.read("during", |list| windows(list, scenario.duration))?.unwrap_or_default(),
+        ..limits(&fields)?
+    })
+}
+
+fn limits(fields: &Fields) -> Result<Expectations, Problem> {
+    Ok(Expectations {
         min_frames: fields.read("min_frames", |field| frames(field, u64::MAX))?,
         max_rollback: fields.read("max_rollback", |field| frames(field, u64::MAX))?,
         max_stall: fields.parse("max_stall", units::share)?,
         max_stall_duration: fields.parse("max_stall_duration", units::duration)?,
         max_bandwidth_bits_per_second: fields.parse("max_bandwidth", units::bits_per_second)?,
-        repeatable: fields.parse("repeatable", units::flag)?.unwrap_or(false),
-        reached: fields.read("reached", situations)?.unwrap_or_default(),
+        state: fields.read("state", states::read)?.unwrap_or_default(),
+        ..Expectations::default()
     })
+}
+
+/// With no lull to judge it in, the expectation could not fail.
+fn recovery(text: &str, scenario: &Scenario) -> Result<Duration, String> {
+    let limit = units::duration(text)?;
+    match scenario.lulls(limit).is_empty() {
+        true if scenario.events.is_empty() => Err("there is no event to recover from".to_owned()),
+        true => Err(format!(
+            "no event is followed by the {:?} that it takes to tell; space them out, or make \
+             `duration` longer",
+            limit + SMOOTH_PLAY
+        )),
+        false => Ok(limit),
+    }
+}
+
+fn windows(list: Field, duration: Duration) -> Result<Vec<Window>, Problem> {
+    if let Some(extra) = list.items().nth(MAX_WINDOWS) {
+        return Err(extra.problem(format!("this is over the limit of {MAX_WINDOWS} windows")));
+    }
+    list.items().map(|item| window(item, duration)).collect()
+}
+
+fn window(item: Field, duration: Duration) -> Result<Window, Problem> {
+    let fields = item.fields(&[&["from", "to"], WINDOW_KEYS, KEYS], AUTHORITY_KEYS)?;
+    if let Some((key, place)) = fields.present(KEYS).first() {
+        let message = format!("`{key}` is about the whole run, so it cannot go under `during`");
+        return Err(Problem::new(place.clone(), message));
+    } else if fields.present(WINDOW_KEYS).is_empty() {
+        return Err(item.problem(format!("needs one of `{}`", WINDOW_KEYS.join("`, `"))));
+    }
+    let from = fields.read("from", |field| moment(field, duration))?.unwrap_or_default();
+    let to = fields.parse("to", |text| match units::duration(text)? {
+        to if to <= from => Err(format!("{to:?} is not after `from`, which is {from:?}")),
+        to if to > duration => {
+            Err(format!("{to:?} is after the end of the run; `duration` is {duration:?}"))
+        }
+        to => Ok(to),
+    })?;
+    Ok(Window { from, to: to.unwrap_or(duration), expect: limits(&fields)? })
 }
 
 fn desync(field: Field) -> Result<ExpectedDesync, Problem> {

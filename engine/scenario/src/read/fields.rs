@@ -18,6 +18,10 @@ pub(super) struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    pub(super) fn root(node: &'a Node, files: &'a Files) -> Self {
+        Self { key: "the scenario", node, files }
+    }
+
     pub(super) fn problem(self, cause: impl AsRef<str>) -> Problem {
         Problem::new(self.node.span.clone(), format!("{}: {}", self.key, cause.as_ref()))
     }
@@ -86,12 +90,7 @@ impl<'a> Field<'a> {
 
     /// The items of a list. Nothing is an empty list, and a lone value a list of one.
     pub(super) fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
-        let nodes = match &self.node.kind {
-            Kind::List(items) => items,
-            Kind::Empty => &[][..],
-            _ => std::slice::from_ref(self.node),
-        };
-        nodes.iter().map(move |node| Self { node, ..self })
+        self.node.items().iter().map(move |node| Self { node, ..self })
     }
 
     /// The entries of a map, whatever their keys. Nothing is an empty map.
@@ -142,7 +141,7 @@ pub(super) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub(super) fn entry(&self, key: &str) -> Option<&'a Entry> {
-        self.entries.iter().find(|entry| &*entry.folded_key == key)
+        self.whole.node.entry(key)
     }
 
     pub(super) fn get(&self, key: &str) -> Option<Field<'a>> {

@@ -8,7 +8,9 @@ use lagstorm_link::{BurstLoss, Jitter, Reorder};
 use super::fields::{Field, Fields};
 use super::peers::{reference, references};
 use crate::error::{Problem, quoted};
+use crate::netem::NetemSetting;
 use crate::presets::Preset;
+use crate::trace::{self, Source, Trace};
 use crate::{LinkRule, LinkSettings, Links, Peer, units};
 
 pub(super) const SETTINGS: &[&str] = &[
@@ -25,9 +27,10 @@ pub(super) const SETTINGS: &[&str] = &[
     "queue",
     "mtu",
     "preset",
+    "netem",
+    "trace",
 ];
 pub(super) const SELECTORS: &[&str] = &["from", "to", "between", "peer"];
-const RESERVED: &[&str] = &["netem", "trace"];
 
 const NO_LIMIT: &[&str] = &["unlimited", "none", "off"];
 const MAX_RULES: usize = 10_000;
@@ -41,12 +44,12 @@ pub(super) fn rules(list: Field, peers: &[Peer]) -> Result<Vec<LinkRule>, Proble
 
 /// Settings, with any keys that pick links among them.
 pub(super) fn rule(field: Field, peers: &[Peer]) -> Result<LinkRule, Problem> {
-    let fields = field.fields(&[SETTINGS, SELECTORS], RESERVED)?;
+    let fields = field.fields(&[SETTINGS, SELECTORS], &[])?;
     Ok(LinkRule { links: selection(&fields, peers)?, settings: settings(&fields)? })
 }
 
 pub(super) fn settings_alone(field: Field) -> Result<LinkSettings, Problem> {
-    settings(&field.fields(&[SETTINGS], RESERVED)?)
+    settings(&field.fields(&[SETTINGS], &[])?)
 }
 
 pub(super) fn selection(fields: &Fields, peers: &[Peer]) -> Result<Links, Problem> {
@@ -78,19 +81,56 @@ pub(super) fn selection(fields: &Fields, peers: &[Peer]) -> Result<Links, Proble
 fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
     let preset: LinkSettings =
         fields.read("preset", Field::named::<Preset>)?.map(Into::into).unwrap_or_default();
-    Ok(LinkSettings {
-        delay: one_way_delay(fields)?.or(preset.delay),
-        jitter: fields.read("jitter", jitter)?.or(preset.jitter),
-        loss: fields.parse("loss", units::share)?.or(preset.loss),
+    let own = LinkSettings {
+        delay: one_way_delay(fields)?,
+        jitter: fields.read("jitter", jitter)?,
+        loss: fields.parse("loss", units::share)?,
         burst_loss: fields.read("burst_loss", burst_loss)?,
         loss_pattern: fields.parse("loss_pattern", loss_pattern)?,
         reorder: fields.read("reorder", reorder)?,
         duplicate: fields.parse("duplicate", units::share)?,
         corrupt: fields.parse("corrupt", units::share)?,
-        bits_per_second: fields.read("rate", |f| limit(f, rate))?.or(preset.bits_per_second),
-        queue: fields.parse("queue", units::duration)?.or(preset.queue),
+        bits_per_second: fields.read("rate", |f| limit(f, rate))?,
+        queue: fields.parse("queue", units::duration)?,
         mtu: fields.read("mtu", |field| limit(field, mtu))?,
+        netem: fields.read("netem", netem)?.map(Box::new),
+        trace: fields.read("trace", trace)?.map(Box::new),
+    };
+    Ok(own.over_preset(preset))
+}
+
+fn netem(field: Field) -> Result<NetemSetting, Problem> {
+    let (text, whole) = (field.text()?, &field.node.span);
+    NetemSetting::parse(text).map_err(|Problem { span, message, .. }| {
+        let mut problem = field.problem(message);
+        // A word can be pointed at if the file has the text as it is, bare or between quotes.
+        if let Some(quotes @ (0 | 2)) = whole.len().checked_sub(text.len()) {
+            let start = whole.start + quotes / 2;
+            problem.span = start + span.start..start + span.end;
+        }
+        problem
     })
+}
+
+fn trace(field: Field) -> Result<Trace, Problem> {
+    let source = if field.is_map() {
+        let fields = field.fields(&[&["file", "format", "column", "interval"]], &[])?;
+        Source {
+            format: fields.read("format", Field::named)?,
+            column: fields.read("column", Field::text)?.map(str::to_owned),
+            interval: fields.parse("interval", interval)?,
+            file: fields.require("file")?.attachment(trace::FILE)?,
+        }
+    } else {
+        Source { file: field.attachment(trace::FILE)?, format: None, column: None, interval: None }
+    };
+    field.files.traces.read(source, |cause| field.problem(cause))
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    Some(units::duration(text)?)
+        .filter(|interval| !interval.is_zero())
+        .ok_or_else(|| "the time between probes cannot be zero".to_owned())
 }
 
 fn one_way_delay(fields: &Fields) -> Result<Option<Duration>, Problem> {

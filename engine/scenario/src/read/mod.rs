@@ -2,22 +2,30 @@
 
 mod events;
 mod expect;
+pub(crate) mod extends;
 mod fields;
+mod inputs;
 mod lifecycles;
 mod links;
+pub(crate) mod matrix;
 mod peers;
+mod schema;
 mod session;
+mod states;
 
 use std::time::Duration;
 
 use fields::{Field, Fields};
-pub(crate) use peers::DEFAULT_INPUTS;
+pub(crate) use inputs::DEFAULT_INPUTS;
+use inputs::InputReader;
+pub use schema::schema;
 pub(crate) use session::DEFAULT_SESSION;
 
 use crate::error::Problem;
 use crate::files::Files;
-use crate::tree::Node;
-use crate::{GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
+use crate::names::fold;
+use crate::tree::{Entry, Kind, Node};
+use crate::{Datum, GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
 
 const FORMAT: u32 = 1;
 pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
@@ -43,6 +51,11 @@ const KEYS: &[&str] = &[
     "tick_rate",
     "mode",
     "format",
+    "extends",
+    "matrix",
+    "tags",
+    "known_failure",
+    "snapshot",
 ];
 
 pub(crate) fn scenario(
@@ -51,8 +64,7 @@ pub(crate) fn scenario(
     stem: &str,
     games: &[GameInfo],
 ) -> Result<Scenario, Problem> {
-    let root = Field { key: "the scenario", node: root, files };
-    check_format(root)?;
+    let root = Field::root(root, files);
     refuse_misplaced_link_key(root)?;
     let fields = root.fields(&[KEYS], &[])?;
     if fields.present(KEYS).is_empty() {
@@ -62,27 +74,35 @@ pub(crate) fn scenario(
     let mode = fields.read("mode", |mode| mode.refuse_unsupported(&["authority"])?.named())?;
     let game = game(&fields, games)?;
     let duration = fields.read("duration", positive_duration)?.unwrap_or(Duration::from_secs(30));
-    let peers = peers::read(&fields, duration)?;
+    let tick_rate = fields.read("tick_rate", tick_rate)?.unwrap_or(DEFAULT_TICK_RATE);
+    let peers = peers::read(&fields, duration, InputReader { game, tick_rate })?;
     (game.check_players(peers.iter().map(|peer| peer.players).sum()))
         .map_err(|cause| fields.get("peers").unwrap_or(root).problem(cause))?;
     let description = fields.get("description").filter(|field| !field.is_empty());
-    Ok(Scenario {
+    let known_failure = fields.get("known_failure").filter(|it| !it.is_word(&["false", "no"]));
+    let mut scenario = Scenario {
         format: FORMAT,
         name: fields.read("name", name)?.unwrap_or_else(|| stem.to_owned()),
         description: description.map_or(Ok(""), Field::text)?.trim_end().to_owned(),
+        tags: fields.read("tags", tags)?.unwrap_or_default(),
+        known_failure: known_failure.map(ticket).transpose()?,
+        snapshot: fields.parse("snapshot", units::flag)?.unwrap_or(false),
         mode: mode.unwrap_or(Mode::Rollback),
         game: game.name().to_owned(),
         game_options: fields.read("game_options", |f| game_options(f, game))?.unwrap_or_default(),
         duration,
-        tick_rate: fields.read("tick_rate", tick_rate)?.unwrap_or(DEFAULT_TICK_RATE),
+        tick_rate,
         seed: fields.parse("seed", |text| units::whole(text, 0..=u64::MAX, &[]))?.unwrap_or(0),
         seeds: fields.parse("seeds", |text| units::whole(text, 1..=MAX_SEEDS, &[]))?.unwrap_or(1),
         network: fields.read("network", links::settings_alone)?.unwrap_or_default(),
         links: fields.read("links", |list| links::rules(list, &peers))?.unwrap_or_default(),
         events: fields.read("events", |f| events::read(f, &peers, duration))?.unwrap_or_default(),
-        expect: fields.read("expect", |map| expect::read(map, &peers, game))?.unwrap_or_default(),
+        expect: Default::default(),
         peers,
-    })
+    };
+    scenario.expect =
+        fields.read("expect", |map| expect::read(map, &scenario, game))?.unwrap_or_default();
+    Ok(scenario)
 }
 
 /// Comes first, because a newer format may have keys that this version does not know.
@@ -134,6 +154,37 @@ fn name(field: Field) -> Result<String, Problem> {
         1..=MAX_NAME_CHARS => Ok(text.trim().to_owned()),
         _ => Err(format!("a name has 1 to {MAX_NAME_CHARS} characters")),
     })
+}
+
+/// A list, or words with commas between them.
+fn tags(list: Field) -> Result<Vec<String>, Problem> {
+    let mut tags = Vec::new();
+    for item in list.items() {
+        let typed = item.text()?.split(',').filter(|tag| !tag.trim().is_empty());
+        tags.extend(typed.map(|tag| fold(tag).replace('_', "-")));
+    }
+    tags.sort();
+    tags.dedup();
+    Ok(tags)
+}
+
+fn ticket(field: Field) -> Result<String, Problem> {
+    if field.is_empty() || field.is_word(&["", "true", "yes"]) {
+        // An unquoted `#123` is a comment.
+        return Err(field.problem("needs the bug's ticket, as in `GAME-123` or `\"#123\"`"));
+    }
+    Ok(field.text()?.trim().to_owned())
+}
+
+fn datum(field: Field) -> Datum {
+    let entry =
+        |entry: &Entry| (entry.key.to_string(), datum(Field { node: &entry.value, ..field }));
+    match &field.node.kind {
+        Kind::Empty => Datum::Single("null".to_owned()),
+        Kind::Scalar(text) => Datum::Single(text.to_string()),
+        Kind::List(_) => Datum::List(field.items().map(datum).collect()),
+        Kind::Map(entries) => Datum::Map(entries.iter().map(entry).collect()),
+    }
 }
 
 fn positive_duration(field: Field) -> Result<Duration, Problem> {

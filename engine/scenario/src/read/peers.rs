@@ -1,28 +1,32 @@
-//! `peers` and `inputs`, and references to peers by name.
+//! `peers`, and references to peers by name.
 
 use std::time::Duration;
 
 use super::fields::{Field, Fields};
-use super::{DEFAULT_SESSION, moment, name, session};
+use super::inputs::InputReader;
+use super::{DEFAULT_INPUTS, DEFAULT_SESSION, moment, name, session};
 use crate::error::{Problem, quoted};
 use crate::names::{self, fold};
-use crate::{InputStyle, MAX_PLAYERS, Named, Peer, PeerRef, Role, units};
+use crate::{MAX_PLAYERS, Named, Peer, PeerRef, Role, units};
 
-pub(crate) const DEFAULT_INPUTS: InputStyle = InputStyle::Combos;
 const MAX_SPECTATORS: usize = 256;
 
-const KEYS: &[&str] = &["name", "start", "clock_drift", "session", "role"];
-const PLAYER_KEYS: &[&str] = &["players", "inputs", "open"];
+pub(super) const KEYS: &[&str] = &["name", "start", "clock_drift", "session", "role"];
+pub(super) const PLAYER_KEYS: &[&str] = &["players", "inputs", "open"];
 
-pub(super) fn read(root: &Fields, duration: Duration) -> Result<Vec<Peer>, Problem> {
-    let inputs = root.read("inputs", Field::named)?.unwrap_or(DEFAULT_INPUTS);
+pub(super) fn read(
+    root: &Fields,
+    duration: Duration,
+    reader: InputReader,
+) -> Result<Vec<Peer>, Problem> {
+    let inputs = root.read("inputs", |field| reader.read(field))?.unwrap_or(DEFAULT_INPUTS);
     let session = root.read("session", |field| session::read(field, DEFAULT_SESSION))?;
     let default = |index: usize| Peer {
         name: format!("p{}", index + 1),
         role: Role::Player,
         players: 1,
         is_open: false,
-        inputs,
+        inputs: inputs.clone(),
         start: Duration::ZERO,
         clock_drift_ppm: 0.0,
         session: session.unwrap_or(DEFAULT_SESSION),
@@ -34,7 +38,7 @@ pub(super) fn read(root: &Fields, duration: Duration) -> Result<Vec<Peer>, Probl
     }
     let mut peers = Vec::new();
     for item in field.items() {
-        let peer = peer(item, default(peers.len()), duration)?;
+        let peer = peer(item, default(peers.len()), duration, reader)?;
         check_room(&peer, &peers).map_err(|cause| item.problem(cause))?;
         peers.push(peer);
     }
@@ -63,7 +67,12 @@ fn check_room(peer: &Peer, earlier: &[Peer]) -> Result<(), String> {
     }
 }
 
-fn peer(item: Field, default: Peer, duration: Duration) -> Result<Peer, Problem> {
+fn peer(
+    item: Field,
+    default: Peer,
+    duration: Duration,
+    reader: InputReader,
+) -> Result<Peer, Problem> {
     if item.is_scalar() {
         return Ok(Peer { name: name(item)?, ..default });
     }
@@ -81,7 +90,7 @@ fn peer(item: Field, default: Peer, duration: Duration) -> Result<Peer, Problem>
         role,
         players: players.map_or(usize::from(role == Role::Player), |players| players as usize),
         is_open: fields.parse("open", units::flag)?.unwrap_or(default.is_open),
-        inputs: fields.read("inputs", Field::named)?.unwrap_or(default.inputs),
+        inputs: fields.read("inputs", |field| reader.read(field))?.unwrap_or(default.inputs),
         start: fields.read("start", |start| moment(start, duration))?.unwrap_or(default.start),
         clock_drift_ppm: fields.parse("clock_drift", units::drift_ppm)?.unwrap_or(0.0),
         session: fields

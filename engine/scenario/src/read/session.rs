@@ -10,12 +10,12 @@ use crate::{
     Action, ChecksumKind, InputDelay, Named, OnDesync, Peer, PredictorKind, SessionSettings, units,
 };
 
-const MAX_WINDOW_FRAMES: u64 = 120;
-const MAX_SAVE_INTERVAL: u64 = 120;
-const MAX_SPECTATOR_DELAY: u64 = 18_000;
+pub(super) const MAX_WINDOW_FRAMES: u64 = 120;
+pub(super) const MAX_SAVE_INTERVAL: u64 = 120;
+pub(super) const MAX_SPECTATOR_DELAY: u64 = 18_000;
 
-const LIVE_KEYS: &[&str] = &["input_delay"];
-const FIXED_KEYS: &[&str] = &[
+pub(super) const LIVE_KEYS: &[&str] = &["input_delay"];
+pub(super) const FIXED_KEYS: &[&str] = &[
     "max_prediction",
     "predictor",
     "checksum",

@@ -1,4 +1,4 @@
-//! YAML as a tree that keeps each scalar's text and place, with anchors and merge keys resolved.
+//! From YAML text to a tree, with anchors and merge keys resolved.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span};
 
+use super::{Entry, Kind, Node};
 use crate::error::{Problem, quoted};
 use crate::names::fold;
 
@@ -13,56 +14,6 @@ const MAX_DEPTH: usize = 32;
 
 /// The most nodes and scalar bytes once aliases are expanded; a few lines could make billions.
 const MAX_WEIGHT: usize = 8 << 20;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub(crate) span: Range<usize>,
-    pub(crate) kind: Kind,
-    weight: usize,
-    depth: usize,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Kind {
-    /// Nothing written, `~` or `null`.
-    Empty,
-    Scalar(Rc<str>),
-    List(Rc<[Node]>),
-    Map(Rc<[Entry]>),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub(crate) key: Rc<str>,
-    pub(crate) folded_key: Rc<str>,
-    pub(crate) key_span: Range<usize>,
-    pub(crate) value: Node,
-    /// It came through a `<<` key.
-    pub(crate) is_merged: bool,
-}
-
-impl Node {
-    /// The same tree, with every span `offset` later.
-    pub(crate) fn moved_by(self, offset: usize) -> Self {
-        if offset == 0 {
-            return self;
-        }
-        let moved = |span: &Range<usize>| span.start + offset..span.end + offset;
-        let entry = |entry: &Entry| Entry {
-            key_span: moved(&entry.key_span),
-            value: entry.value.clone().moved_by(offset),
-            ..entry.clone()
-        };
-        let kind = match &self.kind {
-            Kind::List(items) => {
-                Kind::List(items.iter().map(|item| item.clone().moved_by(offset)).collect())
-            }
-            Kind::Map(entries) => Kind::Map(entries.iter().map(entry).collect()),
-            single => single.clone(),
-        };
-        Self { span: moved(&self.span), kind, ..self }
-    }
-}
 
 /// Gives an `Empty` node for a file with no document.
 pub(crate) fn parse(text: &str) -> Result<Node, Problem> {
@@ -74,7 +25,7 @@ pub(crate) fn parse(text: &str) -> Result<Node, Problem> {
         })?;
         builder.handle(event, &span)?;
     }
-    Ok(builder.root.unwrap_or(Node { span: 0..0, kind: Kind::Empty, weight: 1, depth: 0 }))
+    Ok(builder.root.unwrap_or(Node::empty(0..0)))
 }
 
 fn byte_offset(text: &str, marker: &granit_parser::Marker) -> usize {

@@ -1,0 +1,75 @@
+//! `extends`: a file laid over its base.
+
+use std::path::{Path, PathBuf};
+
+use super::check_format;
+use super::fields::Field;
+use crate::error::Problem;
+use crate::files::{self, Files};
+use crate::tree::{Entry, Kind, Node};
+
+const MAX_BASES: usize = 16;
+
+/// These speak of one file alone.
+const OWN_KEYS: &[&str] = &["name", "description", "known_failure", "snapshot"];
+/// These are overridden key by key.
+const SECTIONS: &[&str] = &["session", "network", "expect", "game_options", "matrix"];
+/// Each says a whole network, which the keys of a base would otherwise override.
+const WHOLE_NETWORKS: &[&str] = &["preset", "netem", "trace"];
+
+/// The tree of `file` over that of its base, and so on.
+pub(crate) fn resolve(root: Node, file: &Path, files: &mut Files) -> Result<Node, Problem> {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let (mut chain, mut trees) = (vec![file.to_owned()], vec![root]);
+    loop {
+        let newest = Field::root(&trees[trees.len() - 1], files);
+        check_format(newest)?;
+        let Some(entry) = newest.node.entry("extends") else { break };
+        let field = newest.child(entry);
+        let path = files.resolve(&field.node.span, field.text()?);
+        if let Some(first) = chain.iter().position(|earlier| real(earlier) == real(&path)) {
+            return Err(field.problem(circle(&chain[first..])));
+        } else if chain.len() > MAX_BASES {
+            return Err(field.problem(format!("this is over the limit of {MAX_BASES} bases")));
+        }
+        let source = files::read_named(&path, 1).map_err(|cause| field.problem(cause))?;
+        trees.push(files.add(&path, &source)?);
+        chain.push(path);
+    }
+    Ok(trees.into_iter().rev().reduce(inherit).expect("the file's own tree is there"))
+}
+
+fn circle(files: &[PathBuf]) -> String {
+    let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+    match &names[..] {
+        [first, rest @ ..] if !rest.is_empty() => format!(
+            "this makes a cycle: {first} extends {}, which extends {first}",
+            rest.join(", which extends ")
+        ),
+        _ => "this makes a cycle: the file extends itself".to_owned(),
+    }
+}
+
+fn inherit(base: Node, own: Node) -> Node {
+    let kept = base.entries().iter().filter(|entry| !OWN_KEYS.contains(&&*entry.folded_key));
+    let base = own.with_entries(kept.cloned().collect());
+    let merge = |entry: &Entry| {
+        let outer = || Some(&base.entry(&entry.folded_key)?.value);
+        let value = match &*entry.folded_key {
+            "tags" => outer().map(|it| it.with_items([it.items(), entry.value.items()].concat())),
+            key if SECTIONS.contains(&key) => outer().map(|outer| section(outer, entry)),
+            _ => None,
+        };
+        Entry { value: value.unwrap_or_else(|| entry.value.clone()), ..entry.clone() }
+    };
+    base.overridden_by(&own.entries().iter().map(merge).collect::<Vec<_>>())
+}
+
+fn section(outer: &Node, Entry { folded_key, value: own, .. }: &Entry) -> Node {
+    let is_whole =
+        &**folded_key == "network" && WHOLE_NETWORKS.iter().any(|key| own.entry(key).is_some());
+    if is_whole || !matches!((&outer.kind, &own.kind), (Kind::Map(_), Kind::Map(_))) {
+        return own.clone();
+    }
+    outer.overridden_by(own.entries())
+}

@@ -1,0 +1,122 @@
+//! A scenario file before its `matrix` is worked out.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Problem;
+use crate::files::{self, Files};
+use crate::read::{extends, matrix};
+use crate::tree::Node;
+use crate::{Attachment, Error, GameInfo, MAX_FILE_BYTES, Scenario, read};
+
+/// A scenario file, laid over the files that it `extends`. It stands for one scenario, or for one
+/// for each combination in its `matrix`.
+pub struct Template {
+    file: PathBuf,
+    source: Vec<u8>,
+    files: Files,
+    root: Node,
+    has_base: bool,
+}
+
+impl Template {
+    /// Reads a file.
+    ///
+    /// # Errors
+    /// If it or a base of it cannot be read, or is not YAML.
+    pub fn open(file: &Path) -> Result<Self, Error> {
+        let source = files::read_at_most(file, MAX_FILE_BYTES as u64)
+            .map_err(|error| Error::about(file, format_args!("cannot be read: {error}")))?;
+        Self::parse(file, &source, &[])
+    }
+
+    /// Takes the bytes of `file`. The files that it names are looked for among `attachments`, and
+    /// then beside it.
+    ///
+    /// # Errors
+    /// If it or a base of it is not YAML.
+    pub fn parse(file: &Path, source: &[u8], attachments: &[Attachment]) -> Result<Self, Error> {
+        let mut files = Files::with(attachments);
+        let own = files.add(file, source)?;
+        let has_base = own.entry("extends").is_some();
+        let root = extends::resolve(own, file, &mut files).map_err(|it| files.locate(it))?;
+        Ok(Self { file: file.to_owned(), source: source.to_vec(), files, root, has_base })
+    }
+
+    fn stem(&self) -> String {
+        self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Its scenarios, for one of `games`, the first of which is the default.
+    ///
+    /// # Errors
+    /// The first thing wrong with any of them.
+    pub fn scenarios(&self, games: &[GameInfo]) -> Result<Vec<Scenario>, Error> {
+        let read = |(index, combination): (usize, Vec<matrix::Choice>)| {
+            let mut scenario = self.read(&combination, games).map_err(|mut problem| {
+                // What is wrong with the first is most likely wrong with all.
+                if index > 0 {
+                    problem.message += &format!(" (with {})", matrix::label(&combination));
+                }
+                problem
+            })?;
+            scenario.name = matrix::name(&scenario.name, &combination, index);
+            Ok(scenario)
+        };
+        matrix::combinations(&self.root, &self.files)
+            .and_then(|all| all.into_iter().enumerate().map(read).collect())
+            .map_err(|problem| self.files.locate(problem))
+    }
+
+    /// Its only scenario.
+    ///
+    /// # Errors
+    /// The first thing wrong with it, which may be that it has a `matrix`.
+    pub fn scenario(&self, games: &[GameInfo]) -> Result<Scenario, Error> {
+        self.only(&[], games)
+    }
+
+    /// Its only scenario, with each key set to a value as a `matrix` would set it. A refusal of one
+    /// of them is about a file called `origin`.
+    ///
+    /// # Errors
+    /// The first thing wrong with it.
+    #[doc(hidden)]
+    pub fn varied(
+        &mut self,
+        origin: &str,
+        settings: &[(&str, &str)],
+        games: &[GameInfo],
+    ) -> Result<Scenario, Error> {
+        let mut choices = Vec::new();
+        for (key, value) in settings {
+            let root = self.files.add(origin.as_ref(), format!("{key}: {value}").as_bytes())?;
+            choices.push(matrix::choice(&root, &self.files).map_err(|it| self.files.locate(it))?);
+        }
+        self.only(&choices, games)
+    }
+
+    fn only(&self, choices: &[matrix::Choice], games: &[GameInfo]) -> Result<Scenario, Error> {
+        let read = match self.root.entry("matrix") {
+            Some(matrix) => Err(Problem::new(
+                matrix.key_span.clone(),
+                "one scenario is needed here, but a `matrix` makes several",
+            )),
+            None => self.read(choices, games),
+        };
+        read.map_err(|problem| self.files.locate(problem))
+    }
+
+    fn read(&self, choices: &[matrix::Choice], games: &[GameInfo]) -> Result<Scenario, Problem> {
+        read::scenario(&matrix::apply(&self.root, choices)?, &self.files, &self.stem(), games)
+    }
+
+    /// The text of a file that says one of its scenarios wherever it is put, with only
+    /// [its attachments](Scenario::attachments) beside it. If it can be, that is this file.
+    pub fn portable_source(&self, scenario: &Scenario) -> Vec<u8> {
+        let needs_others = self.has_base || self.files.has_attachments();
+        match needs_others || self.root.entry("matrix").is_some() {
+            true => scenario.to_yaml().into_bytes(),
+            false => self.source.clone(),
+        }
+    }
+}
