@@ -3,14 +3,13 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use lagstorm_core::{ChecksumKind, Frame, Game, InputStatus, PlayerInput, Step, canonical};
+use lagstorm_core::{ChecksumKind, Frame, Game, PlayerInput, Step, canonical};
 use lagstorm_rollback::MAX_PREDICTION;
 use serde::Serialize;
 
 use crate::timing::time;
 
-/// Play goes on for a minute of frames, or for `TIME_ALLOWED` once there have been the fewest.
-const MOST_FRAMES: u64 = 3600;
+/// Play ends early after `TIME_ALLOWED`, once there have been the fewest frames.
 const FEWEST_FRAMES: usize = 20;
 const TIME_ALLOWED: Duration = Duration::from_secs(3);
 
@@ -38,22 +37,23 @@ pub struct GameCost {
 }
 
 impl GameCost {
-    /// Plays `game`, with one input from each of `players` on each frame.
+    /// How long a quick game is played for: a minute.
+    pub const MOST_FRAMES: u64 = 3600;
+
+    /// Plays `game`, with the inputs that `press` gives on each frame.
     ///
     /// # Errors
     /// If its state cannot be serialised.
     pub fn of<G: Game>(
         mut game: G,
-        players: &mut [impl Iterator<Item = G::Input>],
+        mut press: impl FnMut(&G) -> Vec<PlayerInput<G::Input>>,
         checksum: ChecksumKind,
     ) -> Result<Self, canonical::Error> {
         let mut snapshots: Vec<G::Snapshot> = (0..SNAPSHOTS).map(|_| game.save()).collect();
         let (mut bytes, mut state_bytes) = (Vec::new(), 0);
         let (mut samples, mut spent) = (Vec::new(), Duration::ZERO);
-        for frame in 1..=MOST_FRAMES {
-            let presses = players.iter_mut().map(|player| player.next().unwrap_or_default());
-            let inputs: Vec<_> =
-                presses.map(|press| PlayerInput::new(press, InputStatus::Confirmed)).collect();
+        for frame in 1..=Self::MOST_FRAMES {
+            let inputs = press(&game);
             let (snapshot, mut encoded) = (&mut snapshots[frame as usize % SNAPSHOTS], Ok(()));
             let sample = [
                 time(|| {}),

@@ -5,7 +5,8 @@ use lagstorm_scenario::{ChecksumKind, GameOptions, InputStyle};
 
 use crate::factory::Maker;
 use crate::rollback_node::checksum_kind;
-use crate::{GameFactory, panic};
+use crate::synctest::play_alone;
+use crate::{GameFactory, soundness};
 
 /// What [`Catalog::benchmark`](crate::Catalog::benchmark) plays.
 #[doc(hidden)]
@@ -22,12 +23,12 @@ impl Benchmark {
     pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<GameCost, String> {
         let maker =
             Maker { factory, players: self.players, options: &self.options, run_seed: self.seed };
-        let play = || {
-            let mut players = maker.one_player_each(self.inputs);
-            GameCost::of(maker.game("p1"), &mut players, checksum_kind(self.checksum))
-        };
-        let measured =
-            panic::catch(play).map_err(|message| format!("the game panicked: {message}"))?;
-        measured.map_err(|error| format!("the game's state cannot be serialised: {error}"))
+        let measured = play_alone(|| {
+            let (game, press) = (maker.game("p1"), maker.one_player_each(self.inputs));
+            Ok(GameCost::of(game, press, checksum_kind(self.checksum))?)
+        });
+        // A slow game is timed on few frames, and so is examined on few.
+        let frames = measured.as_ref().map_or(GameCost::MOST_FRAMES, |cost| cost.frames as u64);
+        soundness::require(&maker, self.inputs, frames, measured.is_err()).and(measured)
     }
 }

@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use lagstorm_bench::GameCost;
-use lagstorm_core::PeerId;
+use lagstorm_core::{Game, PeerId};
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::{GameInfo, Scenario};
 
 use crate::live::{LivePeer, LiveSetup, StartLive};
 use crate::playback::Resimulate;
+use crate::replays::Tap;
 use crate::run::Watchers;
 use crate::{
     Benchmark, GameFactory, Node, NodeError, NodeSetup, ReplayChunk, RollbackNode, Run, SyncTest,
-    run,
+    run, scripted,
 };
 
 /// The games that scenarios can name. The first added is the default.
@@ -71,7 +72,8 @@ impl Catalog {
         start: impl Fn(&NodeSetup) -> Result<N, NodeError> + Send + Sync + 'static,
     ) -> Self {
         let start: StartNode<F::Game> = Box::new(move |setup| Ok(Box::new(start(setup)?)));
-        self.games.push(factory.info());
+        let checks = scripted::checks::<<F::Game as Game>::Input>();
+        self.games.push(factory.info().checking_inputs(checks));
         self.entries.push(Box::new((factory, start)));
         self
     }
@@ -110,7 +112,19 @@ impl Catalog {
     /// # Panics
     /// If the scenario was read against games that are not in this catalog.
     pub fn record(&self, scenario: &Scenario, seed: u64, record: impl Fn(ReplayChunk<'_>)) -> Run {
-        let watchers = Watchers { progress: &|_| {}, recorder: Some(&record) };
+        self.record_with_tap(scenario, seed, &record, None)
+    }
+
+    /// As [`record`](Self::record) does, and gives `tap` each datagram that arrives.
+    #[doc(hidden)]
+    pub fn record_with_tap(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        record: &dyn Fn(ReplayChunk<'_>),
+        tap: Option<Tap>,
+    ) -> Run {
+        let watchers = Watchers { recorder: Some(record), tap, ..Watchers::NONE };
         self.entry(&scenario.game).run(scenario, seed, watchers)
     }
 
@@ -120,7 +134,7 @@ impl Catalog {
         seed: u64,
         progress: &dyn Fn(Duration),
     ) -> Run {
-        self.entry(&scenario.game).run(scenario, seed, Watchers { progress, recorder: None })
+        self.entry(&scenario.game).run(scenario, seed, Watchers { progress, ..Watchers::NONE })
     }
 
     /// The peer in `slot` of a match on real sockets, which is played over Lagstorm's rollback

@@ -40,11 +40,15 @@ pub(crate) fn of_message(message: &str) -> Cause {
     message.split(' ').map(general).collect::<Vec<_>>().join(" ").into()
 }
 
+/// A field's path, with `*` for each position in a list.
+pub(crate) fn in_any_item(path: &str) -> String {
+    let general = |step| if str::parse::<u64>(step).is_ok() { "*" } else { step };
+    path.split('/').map(general).collect::<Vec<_>>().join("/")
+}
+
 /// For a state that is wrong at the fields with these paths, in whichever items of its lists.
 pub(crate) fn of_fields<'a>(paths: impl Iterator<Item = &'a str>) -> Cause {
-    let general = |step| if str::parse::<u64>(step).is_ok() { "*" } else { step };
-    let general = |path: &'a str| path.split('/').map(general).collect::<Vec<_>>().join("/");
-    let fields: Vec<String> = paths.filter(|path| !path.is_empty()).map(general).collect();
+    let fields: Vec<String> = paths.filter(|path| !path.is_empty()).map(in_any_item).collect();
     let place = fields.first().map_or(String::new(), |first| format!(" at {first}"));
     Cause { words: format!("the state differs{place}"), fields: fields.into_iter().collect() }
 }

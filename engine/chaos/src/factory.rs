@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagstorm_core::{Game, Value};
+use lagstorm_core::{Game, InputStatus, PlayerId, PlayerInput, Value};
 use lagstorm_link::derive_seed;
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
 
@@ -10,6 +10,10 @@ use crate::Probe;
 
 /// One player's presses, one for each frame. If they end, the player lets go of everything.
 pub type Presses<I> = Box<dyn Iterator<Item = I>>;
+
+/// A player that looks before it presses. It is shown its own peer's game as it stands, guesses
+/// included, and told which player it is.
+pub type Bot<G> = Box<dyn FnMut(&G, PlayerId) -> <G as Game>::Input>;
 
 /// Makes instances of one game, and synthetic players for it.
 pub trait GameFactory: Send + Sync + 'static {
@@ -37,6 +41,13 @@ pub trait GameFactory: Send + Sync + 'static {
     /// A player whose presses follow from `seed` alone. The harness plays `Idle` itself.
     fn player(&self, style: InputStyle, seed: u64) -> Presses<<Self::Game as Game>::Input>;
 
+    /// A bot, to play in place of [`player`](Self::player). Its presses must follow from `seed` and
+    /// from what it sees.
+    fn bot(&self, style: InputStyle, seed: u64) -> Option<Bot<Self::Game>> {
+        let _ = (style, seed);
+        None
+    }
+
     /// Tells `probe` what must always be true of a state, and what should sometimes be. It is given
     /// each saved state that a peer confirms, unless `corrupt_state` has had a part in it.
     fn probe(&self, state: &<Self::Game as Game>::Snapshot, probe: &mut Probe<'_>) {
@@ -63,6 +74,21 @@ pub(crate) fn game_seed(run_seed: u64) -> u64 {
     derive_seed(run_seed, "game")
 }
 
+/// What makes one player's presses.
+pub(crate) enum Player<G: Game> {
+    Blind(Presses<G::Input>),
+    Sighted(Bot<G>),
+}
+
+impl<G: Game> Player<G> {
+    pub(crate) fn press(&mut self, game: &G, id: PlayerId) -> G::Input {
+        match self {
+            Self::Blind(presses) => presses.next().unwrap_or_default(),
+            Self::Sighted(bot) => bot(game, id),
+        }
+    }
+}
+
 /// Makes the games and players of one run.
 pub(crate) struct Maker<'a, F> {
     pub(crate) factory: &'a F,
@@ -81,12 +107,31 @@ impl<F: GameFactory> Maker<'_, F> {
         })
     }
 
-    /// The players of a match whose peers are `p1`, `p2` and so on.
+    /// Gives each frame's inputs, in a match whose peers are `p1`, `p2` and so on.
     pub(crate) fn one_player_each(
         &self,
         style: InputStyle,
-    ) -> Vec<Presses<<F::Game as Game>::Input>> {
-        (1..=self.players).map(|n| self.player(style, &format!("p{n}"), 0)).collect()
+    ) -> impl FnMut(&F::Game) -> Vec<PlayerInput<<F::Game as Game>::Input>> + use<F> {
+        let mut players: Vec<_> =
+            (1..=self.players).map(|n| self.player_or_bot(style, &format!("p{n}"), 0)).collect();
+        move |game| {
+            let press = |(player, id): (&mut Player<F::Game>, u16)| {
+                PlayerInput::new(player.press(game, PlayerId::new(id)), InputStatus::Confirmed)
+            };
+            players.iter_mut().zip(0..).map(press).collect()
+        }
+    }
+
+    /// The `index`th player of a peer, which is the game's bot if it has one.
+    pub(crate) fn player_or_bot(
+        &self,
+        style: InputStyle,
+        peer: &str,
+        index: usize,
+    ) -> Player<F::Game> {
+        let seed = self.input_seed(peer, index);
+        let bot = (style != InputStyle::Idle).then(|| self.factory.bot(style, seed)).flatten();
+        bot.map_or_else(|| Player::Blind(self.player(style, peer, index)), Player::Sighted)
     }
 
     /// The `index`th player of a peer.
@@ -96,10 +141,13 @@ impl<F: GameFactory> Maker<'_, F> {
         peer: &str,
         index: usize,
     ) -> Presses<<F::Game as Game>::Input> {
-        let seed = derive_seed(self.run_seed, &format!("inputs/{index}/{peer}"));
         match style {
             InputStyle::Idle => Box::new(std::iter::empty()),
-            _ => self.factory.player(style, seed),
+            _ => self.factory.player(style, self.input_seed(peer, index)),
         }
+    }
+
+    fn input_seed(&self, peer: &str, index: usize) -> u64 {
+        derive_seed(self.run_seed, &format!("inputs/{index}/{peer}"))
     }
 }

@@ -9,9 +9,10 @@ use lagstorm_rollback::Dump;
 
 use crate::checks::{Adoption, Referee, References};
 use crate::corruption::{self, Corruption};
+use crate::factory::Player;
 use crate::replays::Recorder;
 use crate::world::Sockets;
-use crate::{Presses, Probe, ReplayChunk};
+use crate::{Probe, ReplayChunk};
 
 /// The parts of a process that a node uses but does not own.
 pub(crate) struct Console<G: Game> {
@@ -21,7 +22,7 @@ pub(crate) struct Console<G: Game> {
     pub(crate) restarts: usize,
     pub(crate) game: G,
     pub(crate) player_ids: Range<usize>,
-    pub(crate) players: Vec<Presses<G::Input>>,
+    pub(crate) players: Vec<Player<G>>,
     pub(crate) corruptions: Vec<Corruption>,
 }
 
@@ -53,7 +54,7 @@ impl<G: Game> Host<'_, G> {
         let ids = &self.console.player_ids;
         assert!(ids.contains(&player.index()), "player {player} is on another peer");
         let index = player.index() - ids.start;
-        let input = self.console.players[index].next().unwrap_or_default();
+        let input = self.console.players[index].press(&self.console.game, player);
         self.references.record_press(self.referee, self.console.life, index, &input);
         input
     }
@@ -185,6 +186,8 @@ impl<G: Game> Game for Host<'_, G> {
         let life = self.console.life;
         if self.referee.handle_confirm(life, frame.frame().get(), frame.checksum()) {
             self.references.check(self.referee, life, frame, &self.console.corruptions);
+            let (peer, number) = (self.console.peer, frame.frame().get());
+            self.referee.observer.note_confirmed(peer, self.now_micros, number, frame.snapshot());
         }
         if let Some(state) = frame.snapshot().filter(|_| self.referee.is_sound(life)) {
             (self.probe)(state, &mut Probe { referee: self.referee, life, frame: frame.frame() });

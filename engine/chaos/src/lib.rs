@@ -50,18 +50,21 @@
 
 #![forbid(unsafe_code)]
 
+mod arbitrary_player;
 mod benchmark;
 mod campaign;
 mod catalog;
 mod cause;
 mod checks;
 mod corruption;
+mod datum;
 mod factory;
 mod host;
 #[doc(hidden)]
 pub mod hunt;
 mod live;
 mod node;
+mod observer;
 mod panic;
 mod peer_report;
 #[doc(hidden)]
@@ -71,8 +74,13 @@ mod replays;
 mod report;
 mod rollback_node;
 mod run;
+mod scripted;
 #[doc(hidden)]
 pub mod shrink;
+mod simple_game;
+mod soundness;
+#[doc(hidden)]
+pub mod sweep;
 mod synctest;
 mod world;
 
@@ -85,9 +93,14 @@ pub use host::Host;
 #[doc(hidden)]
 pub use live::{LivePeer, LiveSetup};
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
+#[doc(hidden)]
+pub use observer::{Mark, Sample, Timeline, Track};
 pub use peer_report::{DropReport, JoinReport, Outcome, PeerReport, ResyncReport};
 pub use probe::Probe;
+#[doc(hidden)]
+pub use replays::Delivery;
 pub use replays::ReplayChunk;
 pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
 pub use rollback_node::RollbackNode;
+pub use simple_game::*;
 pub use synctest::SyncTest;

@@ -7,9 +7,9 @@ use lagstorm_net::{Address, Netcode, Roster};
 use lagstorm_rollback::{Event, Request, Role, Session, SessionBuilder, SessionStats};
 use lagstorm_scenario::{self as scenario, GameInfo, GameOptions, InputStyle};
 
-use crate::factory::{Maker, game_seed};
+use crate::factory::{Maker, Player, game_seed};
 use crate::rollback_node::desync_policy;
-use crate::{GameFactory, NodeError, Presses, panic};
+use crate::{GameFactory, NodeError, panic};
 
 /// What [`Catalog::live_peer`](crate::Catalog::live_peer) plays.
 #[derive(Clone, Debug)]
@@ -114,7 +114,7 @@ impl LiveSetup {
         let players = self.roster.slots().filter(|&s| self.roster.role(s) == Role::Player).count();
         let maker = Maker { factory, players, options: &self.options, run_seed: self.seed };
         let name = self.roster.name(slot);
-        let make = || (maker.game(&name), maker.player(self.inputs, &name, 0));
+        let make = || (maker.game(&name), maker.player_or_bot(self.inputs, &name, 0));
         let (game, presses) = panic::catch(make).map_err(game_panicked)?;
         let final_frame = self.final_frame;
         Ok(Box::new(Live { session, game, presses, final_frame, final_checksum: None }))
@@ -140,14 +140,14 @@ fn game_panicked(message: String) -> String {
 struct Live<G: Game> {
     session: Session<G::Input, G::Snapshot, Address>,
     game: G,
-    presses: Presses<G::Input>,
+    presses: Player<G>,
     final_frame: Option<Frame>,
     final_checksum: Option<Checksum>,
 }
 
 impl<G: Game> Live<G> {
     fn tick(&mut self, now: Time) -> Result<(), lagstorm_rollback::Error> {
-        self.session.tick(now, |_| self.presses.next().unwrap_or_default())?;
+        self.session.tick(now, |player| self.presses.press(&self.game, player))?;
         while let Some(request) = self.session.poll_request()? {
             if let Request::Confirm(confirmed) = &request
                 && Some(confirmed.frame()) == self.final_frame

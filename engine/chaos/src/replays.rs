@@ -1,4 +1,6 @@
-//! Replays, handed over as they are recorded, so that a long run's need not fit in memory.
+//! Replays and traffic, handed over as they come, so that a long run's need not fit in memory.
+
+use std::net::SocketAddr;
 
 /// The next bytes of one process's replay.
 #[derive(Clone, Copy, Debug)]
@@ -13,3 +15,21 @@ pub struct ReplayChunk<'a> {
 }
 
 pub(crate) type Recorder<'a> = &'a dyn Fn(ReplayChunk<'_>);
+
+/// A datagram, as it reaches a simulated machine.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Delivery<'a> {
+    /// When, since the run began.
+    pub at_micros: u64,
+    /// Where it came from.
+    pub from: SocketAddr,
+    /// Where it was sent to.
+    pub to: SocketAddr,
+    /// The position of the peer there.
+    pub receiver: usize,
+    /// Its UDP payload.
+    pub payload: &'a [u8],
+}
+
+pub(crate) type Tap<'a> = &'a dyn Fn(Delivery<'_>);

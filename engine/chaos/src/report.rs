@@ -7,11 +7,11 @@ use lagstorm_rollback::Dump;
 use lagstorm_scenario::{Named, Situation};
 use serde::{Deserialize, Serialize};
 
-use crate::{PeerReport, cause};
+use crate::{PeerReport, Timeline, cause};
 
 pub(crate) const FORMAT: u32 = 1;
 
-/// Every run of one command. `docs/command-line.md` describes its JSON.
+/// Every run of one command. `docs/reports.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -39,6 +39,9 @@ pub struct Run {
     /// For each of the report's desyncs, in the same order: its dumps, the one from a peer that
     /// went wrong first.
     pub dumps: Vec<Vec<Dump>>,
+    /// Its figures over time.
+    #[doc(hidden)]
+    pub timeline: Timeline,
     /// The situations that no fix to what failed can take away, since they came first.
     pub(crate) reached_before_failure: Vec<String>,
 }
@@ -51,8 +54,11 @@ pub struct RunReport {
     pub scenario: String,
     /// The seed.
     pub seed: u64,
-    /// Whether there is no violation.
+    /// Whether there is no violation; or, for a known failure, whether there is one.
     pub passed: bool,
+    /// The scenario's `known_failure`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_failure: Option<String>,
     /// A hash of every packet, delivery time and confirmed checksum.
     pub fingerprint: String,
     /// The checks and expectations that failed.
@@ -67,9 +73,19 @@ pub struct RunReport {
     pub links: Vec<LinkReport>,
     /// The files kept for this run, by kind. Whoever writes them fills this in.
     pub files: BTreeMap<String, String>,
+    /// How it differs from its snapshot, as a unified diff. Whoever compares them fills this in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot_diff: Option<String>,
 }
 
 impl RunReport {
+    /// Fails it, for one more reason.
+    #[doc(hidden)]
+    pub fn fail(&mut self, violation: Violation) {
+        self.violations.push(violation);
+        self.passed = false;
+    }
+
     /// Whether the run met `situation`.
     pub fn has_reached(&self, situation: Situation) -> bool {
         self.reached.iter().any(|name| name == situation.name())
@@ -90,6 +106,11 @@ pub struct Violation {
 }
 
 impl Violation {
+    #[doc(hidden)]
+    pub fn new(kind: &str, message: String) -> Self {
+        Self { kind: kind.to_owned(), cause: cause::Cause::default(), message }
+    }
+
     /// Of the expectation with this key. `way` tells apart the ways to miss it, if it has several.
     pub(crate) fn unmet(key: &str, way: &str, message: String) -> Self {
         Self { kind: format!("expect.{key}"), cause: way.to_owned().into(), message }
@@ -154,6 +175,10 @@ pub(crate) fn millis(micros: u64) -> f64 {
     micros as f64 / 1000.0
 }
 
+pub(crate) fn bits_per_second(wire_bytes: u64, micros: u64) -> u64 {
+    (u128::from(wire_bytes) * 8_000_000).div_ceil(micros.into()) as u64
+}
+
 impl LinkReport {
     pub(crate) fn new(from: &str, to: &str, totals: &Totals, duration_micros: u64) -> Self {
         let wire_bytes = totals.bytes + totals.packets * lagstorm_link::HEADER_BYTES as u64;
@@ -172,8 +197,7 @@ impl LinkReport {
                 mean: millis(totals.mean_delay_micros()),
                 max: millis(totals.max_delay_micros),
             },
-            bits_per_second: (u128::from(wire_bytes) * 8_000_000).div_ceil(duration_micros.into())
-                as u64,
+            bits_per_second: bits_per_second(wire_bytes, duration_micros),
         }
     }
 }

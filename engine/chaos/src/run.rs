@@ -7,7 +7,7 @@ use lagstorm_scenario::Scenario;
 use crate::catalog::StartNode;
 use crate::checks::Referee;
 use crate::factory::Maker;
-use crate::replays::Recorder;
+use crate::replays::{Recorder, Tap};
 use crate::world::{Paths, World};
 use crate::{GameFactory, Run, Violation, cause, panic};
 
@@ -16,6 +16,11 @@ use crate::{GameFactory, Run, Violation, cause, panic};
 pub(crate) struct Watchers<'a> {
     pub(crate) progress: &'a dyn Fn(Duration),
     pub(crate) recorder: Option<Recorder<'a>>,
+    pub(crate) tap: Option<Tap<'a>>,
+}
+
+impl Watchers<'_> {
+    pub(crate) const NONE: Self = Self { progress: &|_| {}, recorder: None, tap: None };
 }
 
 pub(crate) fn run<F: GameFactory>(
@@ -26,13 +31,20 @@ pub(crate) fn run<F: GameFactory>(
     watchers: Watchers,
 ) -> Run {
     let mut run = play(factory, start_node, scenario, seed, watchers);
+    crate::soundness::judge(factory, scenario, &mut run);
     if scenario.expect.repeatable {
-        let unwatched = Watchers { progress: &|_| {}, recorder: None };
-        let again = play(factory, start_node, scenario, seed, unwatched);
+        let again = play(factory, start_node, scenario, seed, Watchers::NONE);
         if again.report.fingerprint != run.report.fingerprint {
             let message = "playing the same seed again gave other packets or states";
-            run.report.violations.push(Violation::unmet("repeatable", "", message.to_owned()));
-            run.report.passed = false;
+            run.report.fail(Violation::unmet("repeatable", "", message.to_owned()));
+        }
+    }
+    if let Some(ticket) = &scenario.known_failure {
+        run.report.known_failure = Some(ticket.clone());
+        if std::mem::replace(&mut run.report.passed, true) {
+            let message =
+                format!("it is a known failure ({ticket}), but passed; remove `known_failure`");
+            run.report.fail(Violation::new("unexpected-pass", message));
         }
     }
     run

@@ -4,7 +4,7 @@ use lagstorm_rollback::{Dump, SyncTestSession};
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
 
 use crate::factory::Maker;
-use crate::{GameFactory, NodeError, panic};
+use crate::{GameFactory, NodeError, panic, soundness};
 
 /// What [`Catalog::sync_test`](crate::Catalog::sync_test) plays.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,29 +41,39 @@ impl SyncTest {
     }
 
     pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<Option<Dump>, String> {
-        match panic::catch(|| self.play(factory)) {
-            Ok(result) => result.map_err(|error| error.to_string()),
-            Err(message) => Err(format!("the game panicked: {message}")),
-        }
-    }
-
-    fn play<F: GameFactory>(&self, factory: &F) -> Result<Option<Dump>, NodeError> {
-        let mut session = SyncTestSession::new(&self.game, self.players, self.distance)?;
         let maker =
             Maker { factory, players: self.players, options: &self.options, run_seed: self.seed };
-        let mut game = maker.game("p1");
-        let mut players = maker.one_player_each(self.inputs);
+        let outcome = play_alone(|| self.play(&maker));
+        let frames = match &outcome {
+            Ok(Some(dump)) => dump.frame.get() + u64::from(self.distance),
+            _ => self.frames,
+        };
+        let has_failed = !matches!(outcome, Ok(None));
+        soundness::require(&maker, self.inputs, frames, has_failed).and(outcome)
+    }
+
+    fn play<F: GameFactory>(&self, maker: &Maker<F>) -> Result<Option<Dump>, NodeError> {
+        let mut session = SyncTestSession::new(&self.game, self.players, self.distance)?;
+        let (mut game, mut press) = (maker.game("p1"), maker.one_player_each(self.inputs));
         for _ in 0..self.frames {
-            session.tick(|player| players[player.index()].next().unwrap_or_default())?;
+            let inputs = press(&game);
+            session.tick(|player| inputs[player.index()].value().clone())?;
             session.drive(&mut game)?;
             if let Some(dump) = session.dump() {
                 let mut dump = dump.clone();
-                dump.peers
-                    .iter_mut()
-                    .for_each(|peer| factory.build_id().clone_into(&mut peer.build));
+                for peer in &mut dump.peers {
+                    maker.factory.build_id().clone_into(&mut peer.build);
+                }
+                dump.notes.extend(soundness::hint_for(&dump));
                 return Ok(Some(dump));
             }
         }
         Ok(None)
     }
+}
+
+/// Does `work` on a game with no network, and puts its error or its panic into words.
+pub(crate) fn play_alone<T>(work: impl FnOnce() -> Result<T, NodeError>) -> Result<T, String> {
+    let outcome = panic::catch(work).map_err(|message| format!("the game panicked: {message}"))?;
+    outcome.map_err(|error| error.to_string())
 }

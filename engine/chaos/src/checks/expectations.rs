@@ -9,9 +9,9 @@ use crate::world::micros;
 use crate::{Outcome, PeerReport, RunReport, Violation};
 
 /// How an expectation was missed.
-struct Miss {
-    way: String,
-    message: String,
+pub(crate) struct Miss {
+    pub(crate) way: String,
+    pub(crate) message: String,
 }
 
 impl From<String> for Miss {
@@ -22,10 +22,9 @@ impl From<String> for Miss {
 
 impl Referee {
     pub(super) fn unmet(&self, expect: &Expectations, run: &RunReport) -> Vec<Violation> {
-        let peers = &run.peers;
         let lacks_desync = expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty();
-        let stall_ms = expect.max_stall_duration.map(|most| millis(micros(most)));
-        let bandwidth = expect.max_bandwidth_bits_per_second;
+        let busiest = run.links.iter().rev().max_by_key(|link| link.bits_per_second);
+        let busiest = busiest.map(|link| (&*link.from, &*link.to, link.bits_per_second));
         let misses = [
             ("desync", lacks_desync.then(|| "no desync was detected".to_owned().into())),
             (
@@ -35,16 +34,13 @@ impl Referee {
             ("refused", self.refused(&expect.refused)),
             ("playing", expect.playing.as_ref().and_then(|peers| self.playing(peers))),
             ("min_frames", expect.min_frames.and_then(|least| self.min_frames(least))),
-            ("max_rollback", expect.max_rollback.and_then(|most| max_rollback(peers, most))),
-            ("max_stall", expect.max_stall.and_then(|most| max_stall(peers, most))),
-            ("max_stall_duration", stall_ms.and_then(|most| max_stall_ms(peers, most))),
-            ("max_bandwidth", bandwidth.and_then(|most| max_bandwidth(run, most))),
-            ("reached", reached(expect, run)),
         ];
+        let misses = (misses.into_iter().chain(missed_limits(expect, &run.peers, busiest)))
+            .chain([("reached", reached(expect, run))]);
         let violation = |(key, miss): (&str, Option<Miss>)| {
             miss.map(|Miss { way, message }| Violation::unmet(key, &way, message))
         };
-        misses.into_iter().filter_map(violation).collect()
+        misses.filter_map(violation).collect()
     }
 
     /// Compares the peers of which `is_so` holds with those expected.
@@ -116,6 +112,25 @@ impl Referee {
     }
 }
 
+/// A link's sender and receiver, and its bits a second.
+type Flow<'a> = (&'a str, &'a str, u64);
+
+/// The limits that a whole run and a window have in common, by key.
+pub(crate) fn missed_limits(
+    expect: &Expectations,
+    peers: &[PeerReport],
+    busiest: Option<Flow>,
+) -> [(&'static str, Option<Miss>); 4] {
+    let stall_ms = expect.max_stall_duration.map(|most| millis(micros(most)));
+    let bandwidth = busiest.zip(expect.max_bandwidth_bits_per_second);
+    [
+        ("max_rollback", expect.max_rollback.and_then(|most| max_rollback(peers, most))),
+        ("max_stall", expect.max_stall.and_then(|most| max_stall(peers, most))),
+        ("max_stall_duration", stall_ms.and_then(|most| max_stall_ms(peers, most))),
+        ("max_bandwidth", bandwidth.and_then(|(flow, most)| max_bandwidth(flow, most))),
+    ]
+}
+
 /// The peer with the highest figure, if that is over `most`.
 fn worst(peers: &[PeerReport], most: f64, figure: fn(&PeerReport) -> f64) -> Option<&PeerReport> {
     peers
@@ -150,12 +165,10 @@ fn max_stall_ms(peers: &[PeerReport], most: f64) -> Option<Miss> {
     )
 }
 
-fn max_bandwidth(run: &RunReport, most: u64) -> Option<Miss> {
-    let link = run.links.iter().rev().max_by_key(|link| link.bits_per_second)?;
-    let [sent, limit] = [link.bits_per_second, most].map(|bits| bits as f64 / 1000.0);
-    (link.bits_per_second > most).then(|| {
-        format!("{} sent {} {sent}kbit a second, expected at most {limit}kbit", link.from, link.to)
-            .into()
+fn max_bandwidth((from, to, bits): Flow, most: u64) -> Option<Miss> {
+    let [sent, limit] = [bits, most].map(|bits| bits as f64 / 1000.0);
+    (bits > most).then(|| {
+        format!("{from} sent {to} {sent}kbit a second, expected at most {limit}kbit").into()
     })
 }
 

@@ -28,6 +28,7 @@ use std::ops::Range;
 pub(crate) use adoption::Adoption;
 use agreement::Agreement;
 use desyncs::Evidence;
+pub(crate) use expectations::{Miss, missed_limits};
 use fingerprint::Fingerprint;
 use hearing::Move;
 pub(crate) use hearing::Stamp;
@@ -37,8 +38,10 @@ use life::Life;
 use log::Horizon;
 pub(crate) use reference::{References, comparable_bytes};
 use settling::AtDuration;
+pub(crate) use verdict::shown;
 
 use crate::cause::{self, Cause};
+use crate::observer::Observer;
 use crate::{NodeStats, Outcome, Violation};
 
 /// The frames remembered on either side of each running process. The first is twice what two
@@ -66,6 +69,7 @@ pub(crate) struct Referee {
     /// The first frame at which a peer's state was not its reference's.
     left_reference_at: BTreeMap<usize, u64>,
     pub(crate) fingerprint: Fingerprint,
+    pub(crate) observer: Observer,
     /// Empty until the scenario's `duration`.
     at_duration: Vec<AtDuration>,
     /// Each playing peer's final frame and its checksum; empty unless the run has settled.
@@ -104,6 +108,7 @@ impl Referee {
             lives_of: vec![Vec::new(); peers.len()],
             last_moves: vec![Move::default(); peers.len()],
             marks: marks.iter().map(|name| (name.clone(), false)).collect(),
+            observer: Observer::new(scenario),
             ..Self::default()
         }
     }
@@ -186,6 +191,7 @@ impl Referee {
         self.look_for_double_failure(life);
         self.lives[life].outcome = outcome;
         self.lives[life].progress.end_stall(now_micros);
+        self.observer.note_exit(self.lives[life].peer, now_micros);
     }
 
     pub(crate) fn note_stats(&mut self, life: usize, stats: NodeStats) {

@@ -4,6 +4,7 @@ use lagstorm_core::Checksum;
 use lagstorm_scenario::Situation;
 
 use super::Referee;
+use super::life::Life;
 use crate::PeerReport;
 use crate::report::millis;
 
@@ -90,8 +91,12 @@ impl Referee {
         self.begin_if_founding(life);
         let is_a_tick = !self.peer_of(life).is_member() || !self.lives[life].follows_at(frame);
         let settings = self.peer_of(life).session;
-        let progress = &mut self.lives[life].progress;
+        let Life { peer, progress, .. } = &mut self.lives[life];
+        if is_a_tick && frame > progress.newest {
+            self.observer.note_tick(*peer, now_micros, false);
+        }
         let Some(depth) = progress.advance(frame, is_a_tick, now_micros) else { return };
+        self.observer.note_rollback(*peer, now_micros, depth);
         let confirmed = progress.confirmed;
         // With sparse saving, a rollback has to start from the last confirmed frame that was saved.
         if frame <= confirmed - confirmed % u64::from(settings.save_interval) {
@@ -111,6 +116,7 @@ impl Referee {
             waiter.progress.stalled_since_micros.get_or_insert(now_micros);
             waiter.progress.stalled_ticks += 1;
             waiter.progress.wake.stalled = true;
+            self.observer.note_tick(waiter.peer, now_micros, true);
         }
     }
 

@@ -13,17 +13,23 @@ use super::Referee;
 use super::adoption::Adoption;
 use super::agreement::Entry;
 use super::log::Log;
-use super::presses::{Presses, bytes_of, tree_of};
-use crate::cause;
+use super::presses::{Presses, tree_of};
 use crate::corruption::{self, Corruption};
+use crate::{cause, soundness};
 
 /// Replaces `bytes` with what two snapshots are compared by.
 pub(crate) fn comparable_bytes<G: Game>(snapshot: &G::Snapshot, bytes: &mut Vec<u8>) {
-    let encoded = match G::checksum(snapshot) {
-        Some(own) => canonical::encode_from(0, &own, bytes),
-        None => canonical::encode_from(0, snapshot, bytes),
-    };
-    encoded.expect("the game's snapshot can be serialised");
+    match G::checksum(snapshot) {
+        Some(own) => encode_state(&own, bytes),
+        None => encode_state(snapshot, bytes),
+    }
+}
+
+/// A state that cannot be serialised ends the run, and the verdict then says what to do about it.
+fn encode_state(state: &impl Serialize, bytes: &mut Vec<u8>) {
+    if let Err(error) = canonical::encode_from(0, state, bytes) {
+        panic!("the snapshot cannot be serialised: {error}");
+    }
 }
 
 /// A frame's inputs with their statuses, to be encoded in one call.
@@ -217,7 +223,8 @@ impl<G: Game> References<G> {
         let mut state_bytes = self.claimed.len();
         // A game's own checksum says nothing of its size, which the bound on buffers needs.
         if frame.is_multiple_of(60) && G::checksum(snapshot).is_some() {
-            state_bytes = bytes_of(snapshot).len();
+            encode_state(snapshot, &mut self.expected);
+            state_bytes = self.expected.len();
         }
         self.largest_state_bytes = self.largest_state_bytes.max(state_bytes);
         xxh3_64(&self.claimed)
@@ -240,8 +247,11 @@ impl<G: Game> References<G> {
         let [claimed, expected] = [snapshot, &reference.snapshot].map(tree_of);
         let differences = diff(&claimed, &expected, 1000);
         let detail = super::verdict::describe(&differences, "there", "in the replay");
-        let what =
-            format_args!("confirmed frame {frame} unlike a plain replay of the inputs{detail}");
+        let hint =
+            soundness::hint(&claimed, &expected).map_or(String::new(), |it| format!(". {it}"));
+        let what = format_args!(
+            "confirmed frame {frame} unlike a plain replay of the inputs{detail}{hint}"
+        );
         referee.mark_wrong(life, frame);
         referee.left_reference_at.entry(referee.lives[life].peer).or_insert(frame);
         let cause = cause::of_fields(differences.iter().map(|it| &*it.path));

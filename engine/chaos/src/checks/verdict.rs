@@ -14,16 +14,19 @@ use crate::{
 
 const MAX_SHOWN_VALUE_CHARS: usize = 60;
 
+/// A value in a message.
+pub(crate) fn shown(value: &Value) -> String {
+    let text = value.to_string();
+    match text.char_indices().nth(MAX_SHOWN_VALUE_CHARS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}
+
 /// The first difference in words, starting with a colon; empty if there is none.
 pub(super) fn describe(diff: &[Difference], here: &str, there: &str) -> String {
     let Some(Difference { path, local, remote, .. }) = diff.first() else { return String::new() };
-    let shown = |value: &Option<Value>| {
-        let text = value.as_ref().map_or("missing".to_owned(), Value::to_string);
-        match text.char_indices().nth(MAX_SHOWN_VALUE_CHARS) {
-            Some((end, _)) => format!("{}...", &text[..end]),
-            None => text,
-        }
-    };
+    let shown = |value: &Option<Value>| value.as_ref().map_or("missing".to_owned(), shown);
     let others = match diff.len() - 1 {
         0 => String::new(),
         1 => " (and 1 more field)".to_owned(),
@@ -71,6 +74,7 @@ impl Referee {
             scenario: scenario.name.clone(),
             seed,
             passed: false,
+            known_failure: None,
             fingerprint: self.fingerprint.to_hex(),
             violations,
             desyncs,
@@ -78,16 +82,18 @@ impl Referee {
             peers: (0..self.peers.len()).map(|peer| self.peer_report(peer)).collect(),
             links,
             files: BTreeMap::new(),
+            snapshot_diff: None,
         };
         // A run that was cut short misses its expectations for that reason alone.
         if !self.is_aborted {
             let unmet = self.unmet(&scenario.expect, &report);
             report.violations.extend(unmet);
+            report.violations.extend(self.observer.unmet(scenario));
         }
         report.passed = report.violations.is_empty();
         let reached_before_failure =
             self.reached_before_failure.unwrap_or_else(|| report.reached.clone());
-        Run { report, dumps, reached_before_failure }
+        Run { report, dumps, timeline: self.observer.timeline, reached_before_failure }
     }
 
     /// Whether a peer's leaving its reference is the same finding as a desync that was raised.

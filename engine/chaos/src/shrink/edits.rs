@@ -16,7 +16,8 @@ const SHORTEST: Duration = Duration::from_secs(1);
 const GRAIN: Duration = Duration::from_millis(100);
 
 /// What says which match it is, and what is expected of it.
-const FIXED_KEYS: &[&str] = &["format", "name", "game", "game_options", "mode", "seed", "expect"];
+const FIXED_KEYS: &[&str] =
+    &["format", "name", "game", "game_options", "mode", "seed", "expect", "tags"];
 /// Lists that mean nothing with fewer than two items.
 const PAIRED_KEYS: &[&str] = &["between", "partition"];
 

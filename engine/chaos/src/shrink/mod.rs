@@ -136,6 +136,9 @@ fn expectations_behind(symptom: &Symptom, all: &Expectations) -> Expectations {
         }
         Some("repeatable") => kept.repeatable = true,
         Some("reached") => kept.reached.clone_from(&all.reached),
+        Some("recovers_within") => kept.recovers_within = all.recovers_within,
+        Some("state") => kept.state.clone_from(&all.state),
+        Some("during") => kept.during.clone_from(&all.during),
         _ => {}
     }
     kept
@@ -152,7 +155,7 @@ fn signs_of(symptom: &Symptom, scenario: &Scenario) -> Vec<Situation> {
         Some("disconnected" | "playing") => {
             vec![Drop, Backfill, DoubleFailure, HostLost, Split, FaultInAgreement]
         }
-        Some("min_frames" | "max_stall" | "max_stall_duration") => {
+        Some("min_frames" | "max_stall" | "max_stall_duration" | "during" | "recovers_within") => {
             vec![WindowFull, RollbackWhileStalled, DeepestRollback]
         }
         Some("max_rollback") => vec![DeepestRollback],
@@ -262,6 +265,7 @@ impl Shrinker<'_> {
         *edited != self.best
             && (self.symptom.expectation().is_none() || endless(edited) <= endless(&self.best))
             && (edited.expect.min_frames.is_none() || time(edited) == time(&self.best))
+            && (edited.expect.during.is_empty() || edited.tick_rate == self.best.tick_rate)
     }
 
     /// Those that the failure seems to need, and those that the scenario meets with other seeds too.

@@ -54,14 +54,19 @@ impl<F: GameFactory> World<'_, '_, F> {
             node_seed: seed_for("node"),
             records_replay: self.watchers.recorder.is_some(),
         })?;
-        let player = |index| self.maker.player(settings.inputs, &name, index);
+        let player_ids = self.referee.player_ids(peer);
         let mut console = Console {
             peer,
             life,
             restarts,
             game: self.maker.game(&name),
-            player_ids: self.referee.player_ids(peer),
-            players: (0..settings.players).map(player).collect(),
+            players: self.maker.players_of(
+                settings,
+                &name,
+                player_ids.start,
+                &self.scenario.game,
+            )?,
+            player_ids,
             corruptions: Vec::new(),
         };
         self.references.add(self.referee, self.maker.game("reference"), &console.game.save());

@@ -115,8 +115,12 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
     /// Decides the fate of what was sent since the last call, each at its true time of sending.
     fn route_sent_datagrams(&mut self) {
         for Sent { mut datagram, from, at_micros: sent_at } in self.sockets.drain() {
-            let to = datagram.to;
-            let arrives_at = match self.paths.send(from, to, sent_at, datagram.payload().len()) {
+            let (to, bytes) = (datagram.to, datagram.payload().len());
+            let fate = self.paths.send(from, to, sent_at, bytes);
+            if let Some(fate) = fate {
+                self.referee.observer.note_packet([from, to], sent_at, bytes, fate);
+            }
+            let arrives_at = match fate {
                 None => Some(sent_at),
                 Some(Fate::Arrives(arrival)) => {
                     if let Some(bit) = arrival.flipped_bit {
@@ -144,7 +148,11 @@ impl<'a, 's, F: GameFactory> World<'a, 's, F> {
 
     fn deliver(&mut self, mut datagram: Box<Datagram>) {
         let program = self.machines[datagram.to].program.as_ref();
-        let Some(program) = program.filter(|_| self.sockets.accepts(&mut datagram)) else { return };
+        let is_accepted = self.sockets.accepts(&mut datagram);
+        if let Some(tap) = self.watchers.tap {
+            tap(datagram.as_delivered(self.now_micros));
+        }
+        let Some(program) = program.filter(|_| is_accepted) else { return };
         self.intruder.overhear(self.now_micros, &datagram, &mut self.agenda);
         if !self.sockets.deliver(datagram) {
             self.referee.lives[program.console.life].progress.overflowed_packets += 1;

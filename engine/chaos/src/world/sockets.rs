@@ -8,10 +8,11 @@ use std::task::{Context, Poll, Waker};
 use turmoil_net::shim::tokio::net::UdpSocket;
 use turmoil_net::{EnterGuard, HostId, Net, Packet, Transport, UdpDatagram};
 
+use crate::Delivery;
 use crate::checks::Stamp;
 
-/// Each rebind takes the next port.
-const FIRST_PORT: u16 = 7000;
+/// Each rebind takes the next port. Wireshark takes none of the next thousands for another protocol.
+const FIRST_PORT: u16 = 50_000;
 
 /// In the same test range as the peers, and none of theirs.
 const STRANGER: Ipv4Addr = Ipv4Addr::new(198, 19, 0, 1);
@@ -61,6 +62,11 @@ impl Datagram {
 
     pub(super) fn source(&self) -> SocketAddr {
         SocketAddr::new(self.packet.src, self.udp().src_port)
+    }
+
+    pub(super) fn as_delivered(&self, at_micros: u64) -> Delivery<'_> {
+        let to = SocketAddr::new(self.packet.dst, self.udp().dst_port);
+        Delivery { at_micros, from: self.source(), to, receiver: self.to, payload: self.payload() }
     }
 
     pub(super) fn from_stranger(to: usize, payload: Vec<u8>) -> Self {

@@ -104,7 +104,7 @@ impl Rig {
                 sent.extend(own.map(|(to, datagram)| (from, host(to), datagram)));
                 let Ok(Some(own)) = room.slot() else { continue };
                 for slot in (0..4).map(PeerId::new).filter(|&slot| slot != own) {
-                    let datagram = [0xb0, own.index() as u8];
+                    let datagram = [0x70, own.index() as u8];
                     let routed = room.route(self.now, slot, &datagram);
                     sent.extend(routed.map(|(to, datagram)| (from, host(to), datagram.to_vec())));
                 }
@@ -124,7 +124,7 @@ impl Rig {
             for (&at, room) in self.rooms.iter_mut().filter(|(at, _)| arrives(**at)) {
                 if let Some((slot, got)) = room.handle_datagram(self.now, address(from), &datagram)
                 {
-                    assert_eq!(got, [0xb0, slot.index() as u8]);
+                    assert_eq!(got, [0x70, slot.index() as u8]);
                     self.heard_at.insert((at, slot.index()), self.now);
                 }
             }

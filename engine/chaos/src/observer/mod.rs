@@ -1,0 +1,110 @@
+//! What happened when: for charts, and for the expectations that are about parts of a run.
+
+mod recovery;
+mod states;
+mod timeline;
+mod windows;
+
+use lagstorm_core::Value;
+use lagstorm_link::{Fate, HEADER_BYTES};
+use lagstorm_scenario::Scenario;
+use recovery::Recovery;
+use serde::Serialize;
+use states::States;
+pub use timeline::{Mark, Sample, Timeline, Track};
+use windows::Windows;
+
+use crate::Violation;
+
+/// It is told of each peer's ticks and packets, in true time, and looks at none after `duration`.
+#[derive(Default)]
+pub(crate) struct Observer {
+    pub(crate) timeline: Timeline,
+    windows: Windows,
+    recovery: Recovery,
+    states: States,
+    /// Most runs need only the timeline, and pay for nothing else.
+    has_expectations: bool,
+}
+
+impl Observer {
+    pub(crate) fn new(scenario: &Scenario) -> Self {
+        let expect = &scenario.expect;
+        Self {
+            timeline: Timeline::new(scenario),
+            windows: Windows::new(scenario),
+            recovery: Recovery::new(scenario),
+            states: States::new(scenario),
+            has_expectations: expect.recovers_within.is_some()
+                || !(expect.during.is_empty() && expect.state.is_empty()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note_packet(
+        &mut self,
+        [from, to]: [usize; 2],
+        at: u64,
+        bytes: usize,
+        fate: Fate,
+    ) {
+        let wire_bytes = (bytes + HEADER_BYTES) as u64;
+        if let Some(sample) = self.timeline.sample(from, at) {
+            sample.add_packet(at, wire_bytes, fate);
+        }
+        if self.has_expectations {
+            self.windows.note_packet([from, to], at, wire_bytes);
+        }
+    }
+
+    /// A tick in a match, which played a new frame unless it `is_stalled`.
+    #[inline]
+    pub(crate) fn note_tick(&mut self, peer: usize, now: u64, is_stalled: bool) {
+        if let Some(sample) = self.timeline.sample(peer, now) {
+            sample.ticks += 1;
+            sample.stalled_ticks += u32::from(is_stalled);
+        }
+        if self.has_expectations {
+            self.windows.note_tick(peer, now, is_stalled);
+            self.recovery.note_tick(peer, now, is_stalled);
+        }
+    }
+
+    pub(crate) fn note_rollback(&mut self, peer: usize, now: u64, depth: u64) {
+        if let Some(sample) = self.timeline.sample(peer, now) {
+            sample.rollbacks += 1;
+            sample.max_rollback = sample.max_rollback.max(depth as u32);
+        }
+        self.windows.note_rollback(peer, now, depth);
+    }
+
+    #[inline]
+    pub(crate) fn note_confirmed(
+        &mut self,
+        peer: usize,
+        now: u64,
+        frame: u64,
+        state: Option<&impl Serialize>,
+    ) {
+        if !self.has_expectations {
+            return;
+        }
+        self.windows.note_confirmed(peer, now);
+        if let Some(state) = state.filter(|_| self.states.are_wanted(now, frame)) {
+            let state = Value::of(state).expect("the game's snapshot can be serialised");
+            self.states.note(peer, now, frame, &state);
+        }
+    }
+
+    /// Its process has crashed or left.
+    pub(crate) fn note_exit(&mut self, peer: usize, now: u64) {
+        self.windows.note_exit(peer, now);
+    }
+
+    pub(crate) fn unmet(&self, scenario: &Scenario) -> Vec<Violation> {
+        let mut unmet = self.states.unmet(scenario);
+        unmet.extend(self.windows.unmet(scenario));
+        unmet.extend(self.recovery.unmet(scenario));
+        unmet
+    }
+}

@@ -1,0 +1,120 @@
+//! `expect.during`: the limits on parts of a run.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use lagstorm_scenario::{Scenario, Window};
+
+use crate::checks::{Miss, missed_limits};
+use crate::report::{bits_per_second, millis};
+use crate::world::micros;
+use crate::{PeerReport, Violation};
+
+/// The figures of one window.
+struct Tally {
+    span: Range<u64>,
+    /// Here `confirmed_frame` is how many it confirmed.
+    peers: Vec<PeerReport>,
+    has_exited: Vec<bool>,
+    wire_bytes: BTreeMap<[usize; 2], u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Windows {
+    tallies: Vec<Tally>,
+    stalled_since: Vec<Option<u64>>,
+}
+
+pub(super) fn span_of(window: &Window) -> Range<u64> {
+    micros(window.from)..micros(window.to)
+}
+
+/// A violation of one of a window's keys.
+pub(super) fn violation(window: &Window, key: &str, Miss { way, message }: Miss) -> Violation {
+    let message = format!("from {:?} to {:?}, {message}", window.from, window.to);
+    Violation::unmet("during", format!("{key} {way}").trim_end(), message)
+}
+
+impl Windows {
+    pub(super) fn new(scenario: &Scenario) -> Self {
+        let tally = |window| Tally {
+            span: span_of(window),
+            peers: scenario.peers.iter().map(PeerReport::new).collect(),
+            has_exited: vec![false; scenario.peers.len()],
+            wire_bytes: BTreeMap::new(),
+        };
+        let tallies = scenario.expect.during.iter().map(tally).collect();
+        Self { tallies, stalled_since: vec![None; scenario.peers.len()] }
+    }
+
+    fn open_at(&mut self, now: u64) -> impl Iterator<Item = &mut Tally> {
+        self.tallies.iter_mut().filter(move |tally| tally.span.contains(&now))
+    }
+
+    pub(super) fn note_packet(&mut self, link: [usize; 2], at: u64, wire_bytes: u64) {
+        self.open_at(at).for_each(|tally| *tally.wire_bytes.entry(link).or_default() += wire_bytes);
+    }
+
+    pub(super) fn note_tick(&mut self, peer: usize, now: u64, is_stalled: bool) {
+        self.measure_stall(peer, now);
+        self.stalled_since[peer] = is_stalled.then(|| self.stalled_since[peer].unwrap_or(now));
+        for tally in self.open_at(now) {
+            tally.peers[peer].ticks += 1;
+            tally.peers[peer].stalled_ticks += u64::from(is_stalled);
+        }
+    }
+
+    /// Only the part of a stall that is within a window counts there.
+    fn measure_stall(&mut self, peer: usize, now: u64) {
+        let Some(since) = self.stalled_since[peer] else { return };
+        for Tally { span, peers, .. } in &mut self.tallies {
+            let within = millis(now.min(span.end).saturating_sub(since.max(span.start)));
+            peers[peer].max_stall_ms = peers[peer].max_stall_ms.max(within);
+        }
+    }
+
+    pub(super) fn note_rollback(&mut self, peer: usize, now: u64, depth: u64) {
+        for tally in self.open_at(now) {
+            tally.peers[peer].max_rollback = tally.peers[peer].max_rollback.max(depth);
+        }
+    }
+
+    pub(super) fn note_confirmed(&mut self, peer: usize, now: u64) {
+        self.open_at(now).for_each(|tally| tally.peers[peer].confirmed_frame += 1);
+    }
+
+    pub(super) fn note_exit(&mut self, peer: usize, now: u64) {
+        self.measure_stall(peer, now);
+        self.stalled_since[peer] = None;
+        self.open_at(now).for_each(|tally| tally.has_exited[peer] = true);
+    }
+
+    pub(super) fn unmet(&self, scenario: &Scenario) -> Vec<Violation> {
+        let unmet = |(tally, window): (&Tally, &Window)| {
+            let busiest = tally.wire_bytes.iter().rev().max_by_key(|(_, bytes)| **bytes);
+            let busiest = busiest.map(|(link, &bytes)| {
+                let [from, to] = link.map(|peer| &*tally.peers[peer].name);
+                (from, to, bits_per_second(bytes, tally.span.end - tally.span.start))
+            });
+            let min_frames = window.expect.min_frames.and_then(|least| tally.min_frames(least));
+            let misses = [("min_frames", min_frames)].into_iter();
+            (misses.chain(missed_limits(&window.expect, &tally.peers, busiest)))
+                .filter_map(|(key, miss)| Some(violation(window, key, miss?)))
+                .collect::<Vec<_>>()
+        };
+        self.tallies.iter().zip(&scenario.expect.during).flat_map(unmet).collect()
+    }
+}
+
+impl Tally {
+    /// One that went, or had no tick in a match, is excused. If all are, none is.
+    fn min_frames(&self, least: u64) -> Option<Miss> {
+        let played = |peer: &usize| self.peers[*peer].ticks > 0 && !self.has_exited[*peer];
+        let did_any_play = (0..self.peers.len()).any(|peer| played(&peer));
+        let judged = (0..self.peers.len()).filter(|peer| !did_any_play || played(peer));
+        let PeerReport { name, confirmed_frame: frames, .. } =
+            judged.map(|peer| &self.peers[peer]).min_by_key(|peer| peer.confirmed_frame)?;
+        (*frames < least)
+            .then(|| format!("{name} confirmed {frames} frames, expected at least {least}").into())
+    }
+}
