@@ -94,9 +94,9 @@ impl<W: Write> Capture<W> {
         self.writer.write_pcapng_block(block).map(drop).map_err(io_error)
     }
 
-    /// The output, to flush it or to take what has been written so far.
-    pub fn get_mut(&mut self) -> &mut W {
-        self.writer.get_mut()
+    /// The output, which has not been flushed.
+    pub fn into_inner(self) -> W {
+        self.writer.into_inner()
     }
 
     fn write<'a>(&mut self, block: impl PcapNgBlock<'a>) -> io::Result<()> {
@@ -141,7 +141,7 @@ mod tests {
         let mut capture = Capture::new(Vec::new())?;
         let written =
             capture.packet(5_000_000_001, from.parse().unwrap(), to.parse().unwrap(), payload);
-        match (written, &blocks(capture.get_mut())[..]) {
+        match (written, &blocks(&capture.into_inner())[..]) {
             (Ok(()), [Block::EnhancedPacket(packet)]) => {
                 assert_eq!(packet.timestamp, Duration::new(5_000, 1_000));
                 Ok(packet.data.iter().map(|byte| format!("{byte:02x}")).collect())
@@ -189,7 +189,7 @@ mod tests {
             },
             other => panic!("{other:?}"),
         };
-        let found: Vec<_> = blocks(capture.get_mut()).iter().map(names).collect();
+        let found: Vec<_> = blocks(&capture.into_inner()).iter().map(names).collect();
         let long = format!("10.0.0.1 {}", "é".repeat(31));
         assert_eq!(found, ["10.0.0.1 a\\u{0}b\\u{1b}", &long, "::1 six"]);
     }

@@ -8,9 +8,11 @@ use anstyle::Style;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
 use lagstorm_scenario::{Named, Role, Situation};
 
-use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
+use crate::digest::{FIGURE_HEADINGS, Standing, figures, has_gone, passed_of_all};
+use crate::fields::indented;
+use crate::style::{BAD, CAUTION, FAINT, GOOD, STRONG, shortened};
 use crate::table::{self, Cell};
-use crate::{counted, printable};
+use crate::{Group, counted, printable};
 
 const MAX_NAME_WIDTH: usize = 34;
 const MAX_DETAILED_FAILURES: usize = 3;
@@ -19,41 +21,28 @@ const MAX_SHOWN_STORIES: usize = 8;
 const MAX_STORY_STEPS: usize = 6;
 
 /// One row for each scenario's runs. Each figure is the worst of any peer or link in any of them.
-pub fn results_table<'a>(scenarios: impl Iterator<Item = &'a [RunReport]>) -> String {
-    let headings =
-        ["", "scenario", "passed", "frames", "rollbacks", "deepest", "stalled", "kbit/s", "notes"];
-    let mut rows = vec![headings.map(|heading| (FAINT, heading.to_owned()))];
-    rows.extend(scenarios.map(row));
+pub fn results_table(groups: &[Group]) -> String {
+    let headings = ["", "scenario", "passed"].iter().chain(&FIGURE_HEADINGS).chain(&["notes"]);
+    let mut rows = vec![headings.map(|&heading| (FAINT, heading.to_owned())).collect()];
+    rows.extend(groups.iter().map(row));
     table::render(&rows, 2..8)
 }
 
-fn row(runs: &[RunReport]) -> [Cell; 9] {
-    let plain = |text: String| (Style::new(), text);
-    let peers = || runs.iter().flat_map(|run| &run.peers);
-    let most = |figure: fn(&PeerReport) -> u64| peers().map(figure).max().unwrap_or(0).to_string();
-    let passed = runs.iter().filter(|run| run.passed).count();
-    let bits = runs.iter().flat_map(|run| &run.links).map(|link| link.bits_per_second).max();
-    [
-        if passed == runs.len() { (GOOD, "ok".to_owned()) } else { (BAD, "FAIL".to_owned()) },
-        plain(shortened(runs.first().map_or("", |run| &run.scenario), MAX_NAME_WIDTH)),
-        plain(format!("{passed}/{}", runs.len())),
-        plain(runs.iter().map(fewest_frames).min().unwrap_or(0).to_string()),
-        plain(most(|peer| peer.rollbacks)),
-        plain(most(|peer| peer.max_rollback)),
-        plain(format!("{:.1}%", peers().map(PeerReport::stall_share).fold(0.0, f64::max) * 100.0)),
-        plain(format!("{:.1}", bits.unwrap_or(0) as f64 / 1000.0)),
-        plain(notes(runs)),
-    ]
-}
-
-/// Those who crashed or left count only if all did.
-fn fewest_frames(run: &RunReport) -> u64 {
-    let least = run.peers.iter().map(|peer| (has_gone(peer), peer.confirmed_frame)).min();
-    least.map_or(0, |(_, frame)| frame)
-}
-
-fn has_gone(peer: &PeerReport) -> bool {
-    matches!(peer.outcome, Outcome::Crashed | Outcome::Left)
+fn row(group: &Group) -> Vec<Cell> {
+    let (runs, standing) = (group.runs, Standing::of(group.runs));
+    let style = match standing {
+        Standing::Failed => BAD,
+        Standing::KnownFailure => CAUTION,
+        Standing::Passed => GOOD,
+    };
+    // A matrix's values come last, and are what tells its rows apart.
+    let most = if group.name().ends_with(']') { 2 * MAX_NAME_WIDTH } else { MAX_NAME_WIDTH };
+    let first = [shortened(group.name(), most), passed_of_all(runs)];
+    let rest = first.into_iter().chain(figures(runs)).chain([notes(runs)]);
+    [(style, standing.word().to_owned())]
+        .into_iter()
+        .chain(rest.map(|text| (Style::new(), text)))
+        .collect()
 }
 
 /// What a run can pass with, but that the figures would hide.
@@ -75,13 +64,21 @@ fn notes(runs: &[RunReport]) -> String {
         ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),
         ("resync", reached(Situation::Resynced)),
     ];
-    notes.iter().filter(|(_, is_so)| *is_so).map(|(note, _)| *note).collect::<Vec<_>>().join(", ")
+    let ticket = runs.first().and_then(|run| run.known_failure.as_deref());
+    let notes = notes.iter().filter(|(_, is_so)| *is_so).map(|(note, _)| *note);
+    ticket
+        .into_iter()
+        .chain(notes)
+        .map(|note| shortened(note, MAX_NAME_WIDTH))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// A paragraph for each of one scenario's first failed runs, and then a line for each of the rest.
-/// Dumps are under `out`, and `command` gives what repeats a seed.
-pub fn failures(runs: &[RunReport], out: &Path, command: impl Fn(u64) -> String) -> Vec<String> {
-    let failed: Vec<&RunReport> = runs.iter().filter(|run| !run.passed).collect();
+/// Dumps are under `out`.
+pub fn failures(group: &Group, out: &Path) -> Vec<String> {
+    let command = |seed| group.command_for(seed);
+    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| !run.passed).collect();
     let (detailed, rest) = failed.split_at(failed.len().min(MAX_DETAILED_FAILURES));
     let mut paragraphs: Vec<String> =
         detailed.iter().map(|run| failure(run, out, &command(run.seed))).collect();
@@ -109,7 +106,13 @@ fn failure(run: &RunReport, out: &Path, command: &str) -> String {
     if let Some(more @ 1..) = run.violations.len().checked_sub(MAX_SHOWN_VIOLATIONS) {
         let _ = writeln!(text, "  and {} in the report", counted(more, "more violation"));
     }
-    for line in run.peers.iter().filter_map(story).take(MAX_SHOWN_STORIES) {
+    text.extend(run.snapshot_diff.iter().map(|diff| indented(&coloured_diff(diff))));
+    let stories = run.peers.iter().filter_map(|peer| Some((peer, story(peer)?)));
+    for (peer, story) in stories.take(MAX_SHOWN_STORIES) {
+        let line = match peer.role {
+            Role::Player => format!("{} {story}", peer.name),
+            role => format!("{} ({}) {story}", peer.name, role.name()),
+        };
         let _ = writeln!(text, "  {FAINT}{}{FAINT:#}", printable(&line));
     }
     if let Some(dump) = run.desyncs.iter().find_map(|desync| desync.dump.as_ref()) {
@@ -124,7 +127,7 @@ fn failure(run: &RunReport, out: &Path, command: &str) -> String {
 }
 
 /// A peer's drops, joins and resyncs by frame, and how it ended; `None` if it only played.
-fn story(peer: &PeerReport) -> Option<String> {
+pub(crate) fn story(peer: &PeerReport) -> Option<String> {
     let drops = peer.drops.iter().map(|it| (it.last_frame, format!("dropped {} after", it.peer)));
     let joins = peer.joins.iter().map(|it| match it.peer == peer.name {
         true => (it.first_frame, "joined at".to_owned()),
@@ -144,11 +147,20 @@ fn story(peer: &PeerReport) -> Option<String> {
         Outcome::Left => Some("left".to_owned()),
         _ => None,
     });
-    let role = match peer.role {
-        Role::Player => String::new(),
-        role => format!(" ({})", role.name()),
+    (!steps.is_empty()).then(|| steps.join(", "))
+}
+
+/// A unified diff, in red and green.
+pub fn coloured_diff(diff: &str) -> String {
+    let line = |line: &str| {
+        let style = match line.chars().next() {
+            Some('+') => GOOD,
+            Some('-') => BAD,
+            _ => FAINT,
+        };
+        format!("{style}{}{style:#}\n", printable(line))
     };
-    (!steps.is_empty()).then(|| format!("{}{role} {}", peer.name, steps.join(", ")))
+    diff.lines().map(line).collect()
 }
 
 /// How much was simulated in how long.
@@ -159,8 +171,8 @@ pub fn speed(simulated: Duration, elapsed: Duration) -> String {
 }
 
 /// The closing lines: what was done, where the report is, and the counts.
-pub fn summary(effort: &str, report: &Path, runs: u64, failed: u64) -> String {
+pub fn summary(effort: &str, report: &Path, [passed, failed]: [u64; 2]) -> String {
     let style = if failed == 0 { GOOD } else { BAD };
-    let (report, passed) = (printable(&report.to_string_lossy()), runs.saturating_sub(failed));
-    format!("{effort} Report: {report}\n{style}{passed} passed, {failed} failed{style:#}\n")
+    let first = format!("{effort} Report: {}", printable(&report.to_string_lossy()));
+    format!("{}\n{style}{passed} passed, {failed} failed{style:#}\n", first.trim_start())
 }

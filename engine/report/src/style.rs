@@ -9,9 +9,11 @@ pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const STRONG: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dimmed();
 
-/// Whether a terminal would act on this character, or reorder the line around it.
+/// Whether a terminal would act on this character, or reorder the line around it; or XML
+/// refuse it.
 pub(crate) fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text`, with every character that a terminal would act on spelt as an escape.

@@ -9,12 +9,12 @@ use unicode_width::UnicodeWidthStr;
 pub(crate) type Cell = (Style, String);
 
 /// The columns in `numbers` are set to the right, and the others to the left.
-pub(crate) fn render<const N: usize>(rows: &[[Cell; N]], numbers: Range<usize>) -> String {
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0)
-    });
+pub(crate) fn render(rows: &[impl AsRef<[Cell]>], numbers: Range<usize>) -> String {
+    let rows = || rows.iter().map(AsRef::as_ref);
+    let width = |column: usize| rows().map(|row| row[column].1.width()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows().next().map_or(0, <[Cell]>::len)).map(width).collect();
     let mut out = String::new();
-    for row in rows {
+    for row in rows() {
         // Spaces wait for the next text, so that no line ends in any.
         let mut spaces = 0;
         for (column, (style, text)) in row.iter().enumerate() {
@@ -22,8 +22,8 @@ pub(crate) fn render<const N: usize>(rows: &[[Cell; N]], numbers: Range<usize>) 
             let before = if numbers.contains(&column) { padding } else { 0 };
             spaces += before;
             if !text.is_empty() {
-                let _ = write!(out, "{:spaces$}{style}{text}{style:#}", "");
-                spaces = 0;
+                let _ = write!(out, "{:spaces$}{style}{}{style:#}", "", text.trim_end());
+                spaces = text.len() - text.trim_end().len();
             }
             spaces += padding - before + 2;
         }

@@ -1,0 +1,141 @@
+//! What one command did, as the page, JUnit, Markdown and CSV views take it.
+
+use lagstorm_chaos::hunt::HuntReport;
+use lagstorm_chaos::{Outcome, PeerReport, RunReport};
+use serde::{Deserialize, Serialize};
+
+use crate::Story;
+
+/// What one command did.
+pub struct Digest<'a> {
+    /// The command, as in `run`.
+    pub command: &'a str,
+    /// Its scenarios. For a hunt, they are the shrunk failures.
+    pub groups: Vec<Group<'a>>,
+    /// If it was a hunt.
+    pub hunt: Option<&'a HuntReport>,
+}
+
+/// One scenario's runs.
+pub struct Group<'a> {
+    /// What is said of the scenario.
+    pub about: &'a About,
+    /// The command line that runs it, without a seed.
+    pub command: String,
+    /// At least one.
+    pub runs: &'a [RunReport],
+    /// Those that are shown in full, by seed.
+    pub stories: Vec<(u64, &'a Story)>,
+}
+
+/// What a report says of a scenario, apart from its runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct About {
+    /// Free text.
+    pub description: String,
+    /// Its tags.
+    pub tags: Vec<String>,
+    /// Its text, where that is news to the reader.
+    pub yaml: Option<String>,
+}
+
+/// How a run, or all of a scenario's, ended. The worse come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Standing {
+    Failed,
+    KnownFailure,
+    Passed,
+}
+
+impl Standing {
+    pub(crate) fn of(runs: &[RunReport]) -> Self {
+        let of_one = |run: &RunReport| match (run.passed, &run.known_failure) {
+            (false, _) => Self::Failed,
+            (true, Some(_)) => Self::KnownFailure,
+            (true, None) => Self::Passed,
+        };
+        runs.iter().map(of_one).min().unwrap_or(Self::Passed)
+    }
+
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Failed => "FAIL",
+            Self::KnownFailure => "known",
+            Self::Passed => "ok",
+        }
+    }
+}
+
+impl Digest<'_> {
+    pub(crate) fn runs(&self) -> impl Iterator<Item = &RunReport> {
+        self.groups.iter().flat_map(|group| group.runs)
+    }
+
+    /// How many runs passed, and how many failed.
+    pub fn counts(&self) -> [u64; 2] {
+        match self.hunt {
+            Some(hunt) => [hunt.runs.saturating_sub(hunt.failed_runs), hunt.failed_runs],
+            None => {
+                [true, false].map(|it| self.runs().filter(|run| run.passed == it).count() as u64)
+            }
+        }
+    }
+
+    pub(crate) fn title(&self) -> String {
+        match self.hunt {
+            Some(hunt) => format!("lagstorm hunt: {}", hunt.quarry.game),
+            None => format!("lagstorm {}", self.command),
+        }
+    }
+
+    pub(crate) fn groups_that(&self, standing: Standing) -> Vec<&Group<'_>> {
+        self.groups.iter().filter(|group| Standing::of(group.runs) == standing).collect()
+    }
+}
+
+impl Group<'_> {
+    pub(crate) fn name(&self) -> &str {
+        self.runs.first().map_or("", |run| &run.scenario)
+    }
+
+    /// The command line that repeats one run.
+    pub(crate) fn command_for(&self, seed: u64) -> String {
+        format!("{} --seed {seed} --seeds 1", self.command)
+    }
+
+    pub(crate) fn story_of(&self, run: &RunReport) -> Option<&Story> {
+        self.stories.iter().find(|(seed, _)| *seed == run.seed).map(|(_, story)| *story)
+    }
+}
+
+pub(crate) const FIGURE_HEADINGS: [&str; 5] =
+    ["frames", "rollbacks", "deepest", "stalled", "kbit/s"];
+
+/// The worst of any peer or link in any of the runs, for each of [`FIGURE_HEADINGS`].
+pub(crate) fn figures(runs: &[RunReport]) -> [String; 5] {
+    let peers = || runs.iter().flat_map(|run| &run.peers);
+    let most = |figure: fn(&PeerReport) -> u64| peers().map(figure).max().unwrap_or(0).to_string();
+    let bits = runs.iter().flat_map(|run| &run.links).map(|link| link.bits_per_second).max();
+    [
+        runs.iter().map(fewest_frames).min().unwrap_or(0).to_string(),
+        most(|peer| peer.rollbacks),
+        most(|peer| peer.max_rollback),
+        format!("{:.1}%", peers().map(PeerReport::stall_share).fold(0.0, f64::max) * 100.0),
+        format!("{:.1}", bits.unwrap_or(0) as f64 / 1000.0),
+    ]
+}
+
+pub(crate) fn passed_of_all(runs: &[RunReport]) -> String {
+    format!("{}/{}", runs.iter().filter(|run| run.passed).count(), runs.len())
+}
+
+/// Those who crashed or left count only if all did.
+fn fewest_frames(run: &RunReport) -> u64 {
+    let least = run.peers.iter().map(|peer| (has_gone(peer), peer.confirmed_frame)).min();
+    least.map_or(0, |(_, frame)| frame)
+}
+
+pub(crate) fn has_gone(peer: &PeerReport) -> bool {
+    matches!(peer.outcome, Outcome::Crashed | Outcome::Left)
+}

@@ -1,0 +1,143 @@
+//! The page's list of scenarios, each of which opens to show its runs.
+
+use lagstorm_chaos::RunReport;
+use maud::{Markup, html};
+
+use super::{command, lines, runs};
+use crate::digest::{FIGURE_HEADINGS, Standing, figures, passed_of_all};
+use crate::style::shortened;
+use crate::{Digest, Group, counted, printable};
+
+/// So many failed scenarios are open from the start.
+const MAX_OPEN: usize = 3;
+const MAX_INDEXED: usize = 50;
+/// Of runs that are not shown in full, in the whole page.
+const MAX_ROWS: usize = 20_000;
+
+pub(super) struct List<'a> {
+    digest: &'a Digest<'a>,
+    rows_left: usize,
+}
+
+/// What a scenario's line and a run's have in common.
+fn summary(name: &str, runs: &[RunReport]) -> Markup {
+    let standing = Standing::of(runs);
+    html! {
+        summary.line {
+            (badge(standing))
+            span.name { (printable(name)) }
+            span { (passed_of_all(runs)) }
+            @for figure in figures(runs) { span { (figure) } }
+        }
+    }
+}
+
+fn badge(standing: Standing) -> Markup {
+    let class = match standing {
+        Standing::Failed => "badge bad",
+        Standing::KnownFailure => "badge caution",
+        Standing::Passed => "badge good",
+    };
+    html! { span class=(class) { (standing.word()) } }
+}
+
+fn first_violation(run: &RunReport) -> String {
+    let first = run.violations.first();
+    first.map_or(String::new(), |it| shortened(&format!("{}: {}", it.kind, it.message), 160))
+}
+
+impl<'a> List<'a> {
+    pub(super) fn new(digest: &'a Digest<'a>) -> Self {
+        Self { digest, rows_left: MAX_ROWS }
+    }
+
+    pub(super) fn section(&mut self, heading: &str, standing: Standing) -> Markup {
+        let (groups, has_failed) =
+            (self.digest.groups_that(standing), standing == Standing::Failed);
+        let is_alone = self.digest.groups.len() == 1;
+        html! {
+            @if !groups.is_empty() {
+                section {
+                    h2 { (heading) " " span.faint { (counted(groups.len(), "scenario")) } }
+                    @if has_failed && groups.len() > 1 { (index(&groups)) }
+                    div."line"."faint"."headings" {
+                        span {} span.name { "scenario" } span { "passed" }
+                        @for heading in FIGURE_HEADINGS { span { (heading) } }
+                    }
+                    @for (position, group) in groups.iter().enumerate() {
+                        @let id = has_failed.then(|| format!("failure-{}", position + 1));
+                        details.scenario open[is_alone || has_failed && position < MAX_OPEN] {
+                            (summary(group.name(), group.runs))
+                            div.body id=[id] { (self.scenario(group)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn scenario(&mut self, group: &Group) -> Markup {
+        let mut in_order: Vec<&RunReport> = group.runs.iter().collect();
+        in_order.sort_by_key(|run| run.passed);
+        let (told, others): (Vec<_>, Vec<_>) =
+            in_order.into_iter().partition(|run| group.story_of(run).is_some());
+        let about = group.about;
+        html! {
+            @if !about.description.is_empty() { p.prose { (lines(&about.description)) } }
+            @if !about.tags.is_empty() { p { @for tag in &about.tags { span.tag { (printable(tag)) } " " } } }
+            @if let [only] = group.runs {
+                (runs::run(group, only))
+            } @else {
+                @if !others.is_empty() && told.len() > 10 { (self.other_runs(group, &others)) }
+                @for (position, run) in told.iter().enumerate() {
+                    details.run open[position == 0] {
+                        (summary(&format!("seed {}", run.seed), std::slice::from_ref(run)))
+                        div.body { (runs::run(group, run)) }
+                    }
+                }
+                @if !others.is_empty() && told.len() <= 10 { (self.other_runs(group, &others)) }
+            }
+        }
+    }
+
+    fn other_runs(&mut self, group: &Group, runs: &[&RunReport]) -> Markup {
+        let listed = &runs[..runs.len().min(self.rows_left)];
+        self.rows_left -= listed.len();
+        let failed = runs.iter().filter(|run| !run.passed).count();
+        html! {
+            details.others {
+                summary { (counted(runs.len(), "run")) " without charts, of which " (failed) " failed" }
+                p.faint { "To see one in full, run it by itself:" }
+                (command(&group.command_for(runs[0].seed)))
+                div.scroll { table {
+                    tr { th {} th { "seed" } @for heading in FIGURE_HEADINGS { th { (heading) } } th {} }
+                    @for run in listed {
+                        @let run = std::slice::from_ref(*run);
+                        tr {
+                            td { (badge(Standing::of(run))) }
+                            td { (run[0].seed) }
+                            @for figure in figures(run) { td { (figure) } }
+                            td.text { (first_violation(&run[0])) }
+                        }
+                    }
+                } }
+                @if listed.len() < runs.len() { p.faint { "The rest are in runs.csv." } }
+            }
+        }
+    }
+}
+
+/// Every failure in a line, so that none hides below a long one.
+fn index(groups: &[&Group]) -> Markup {
+    html! {
+        ol.index {
+            @for (group, number) in groups.iter().take(MAX_INDEXED).zip(1..) {
+                li {
+                    a href=(format!("#failure-{number}")) { (printable(group.name())) }
+                    " "
+                    span.faint { @if let Some(run) = group.runs.iter().find(|run| !run.passed) { (first_violation(run)) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! A sweep's page: two heat maps, and a row for each cell.
+
+use lagstorm_chaos::sweep::SweepReport;
+use maud::{Markup, html};
+
+use super::links::shade;
+use super::{command, page};
+use crate::printable;
+use crate::sweeps::{Grid, failures, grids};
+
+/// A sweep's `index.html`. `commands` repeat its failed cells, in order.
+pub fn sweep_page(report: &SweepReport, commands: &[String]) -> String {
+    let playable = report.cells.iter().filter(|cell| cell.outcome.playable).count();
+    let verdict = match failures(report).count() {
+        0 => format!("Playable in {playable} of {} conditions", report.cells.len()),
+        failed => format!("A check failed in {failed} of {} conditions", report.cells.len()),
+    };
+    let body = html! {
+        @if !report.passed {
+            section {
+                h2 { "Failed" }
+                @for ((place, violation), line) in failures(report).zip(commands) {
+                    p { b.bad { (printable(&place)) } " " (printable(&violation)) }
+                    (command(line))
+                }
+            }
+        }
+        div.maps { @for grid in grids(report) { (heat_map(&grid)) } }
+        (cells(report))
+    };
+    page(&format!("lagstorm sweep: {}", report.scenario), &verdict, report.passed, &body)
+}
+
+fn heat_map(grid: &Grid) -> Markup {
+    html! {
+        section {
+            h2 { (grid.title) }
+            p."faint"."prose" { (grid.legend) }
+            div.wide { table.heat {
+                tr { @for heading in &grid.headings { th { (printable(heading)) } } }
+                @for (value, spots) in &grid.rows {
+                    tr {
+                        th { (printable(value)) }
+                        @for spot in spots {
+                            @let (hue, mark) = if spot.is_good { ('g', "") } else { ('h', grid.bad_mark) };
+                            td class=(format!("{hue}{}", shade(spot.heat).max(u8::from(!spot.is_good))))
+                                title=(printable(&spot.detail)) { (spot.text) (mark) }
+                        }
+                    }
+                }
+            } }
+        }
+    }
+}
+
+fn cells(report: &SweepReport) -> Markup {
+    let headings = [
+        "stalled",
+        "longest stall",
+        "deepest rollback",
+        "choose input_delay",
+        "choose max_prediction",
+    ];
+    html! {
+        section {
+            h2 { "Every condition" }
+            div.scroll { table {
+                tr {
+                    @for axis in &report.axes { th { (printable(&axis.key)) } }
+                    @for heading in headings { th { (heading) } }
+                    th.text { "with the scenario's settings" }
+                }
+                @for cell in &report.cells {
+                    @let it = &cell.outcome;
+                    tr {
+                        @for value in &cell.values { td { (printable(value)) } }
+                        td { (format!("{:.1}%", it.stall * 100.0)) }
+                        td { (format!("{:.0} ms", it.max_stall_ms)) }
+                        td { (it.max_rollback) }
+                        @match cell.advice {
+                            Some(advice) => { td { (advice.input_delay) } td { (advice.max_prediction) } },
+                            None => { td { "none" } td { "none" } },
+                        }
+                        @match &it.reason {
+                            Some(reason) => td."text"."bad" { (printable(reason)) },
+                            None => td."text"."good" { "playable" },
+                        }
+                    }
+                }
+            } }
+        }
+    }
+}

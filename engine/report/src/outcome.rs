@@ -1,0 +1,50 @@
+//! A run's outcome as the text that a snapshot pins.
+
+use std::fmt::Write;
+
+use lagstorm_chaos::Run;
+
+use crate::printable;
+use crate::results::story;
+use crate::story::SideBySide;
+
+/// The verdict, what each peer went through, and each desync's fields. It has no fingerprint, checksum
+/// or count of bytes, as those change for no reason that a reviewer cares about.
+pub fn pinned_outcome(Run { report: run, dumps, .. }: &Run) -> String {
+    let verdict = match (&run.known_failure, run.passed) {
+        (Some(ticket), true) => format!("known failure ({ticket})"),
+        (_, true) => "passed".to_owned(),
+        (_, false) => "failed".to_owned(),
+    };
+    let mut lines = vec![format!("{}, seed {}: {verdict}", run.scenario, run.seed)];
+    for violation in &run.violations {
+        let is_about_bytes = violation.message.contains("kbit a second");
+        let message = if is_about_bytes { "too much traffic" } else { &violation.message };
+        lines.push(format!("violation {}: {message}", violation.kind));
+    }
+    lines.push(format!("reached: {}", run.reached.join(", ")));
+    for peer in &run.peers {
+        let facts = [
+            format!("confirmed frame {}", peer.confirmed_frame),
+            format!("rolled back {} times, by {} at most", peer.rollbacks, peer.max_rollback),
+            format!("stalled on {} ticks", peer.stalled_ticks),
+        ];
+        lines.extend(
+            facts.into_iter().chain(story(peer)).map(|fact| format!("{} {fact}", peer.name)),
+        );
+    }
+    for (desync, dumps) in run.desyncs.iter().zip(dumps) {
+        lines.push(format!("desync at frame {}, in {}", desync.frame, desync.peers.join(", ")));
+        let Some(states) = dumps.first().map(SideBySide::of) else { continue };
+        let [here, there] = &states.peers;
+        for row in &states.differing {
+            let [ours, theirs] = &row.values;
+            lines.push(format!("  {} is {ours} on {here} and {theirs} on {there}", row.path));
+        }
+        lines.extend(states.notes.iter().map(|note| format!("  {note}")));
+    }
+    lines.iter().fold(String::new(), |mut text, line| {
+        let _ = writeln!(text, "{}", printable(line).trim_end());
+        text
+    })
+}

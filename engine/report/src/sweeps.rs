@@ -1,0 +1,122 @@
+//! A sweep as grids, which the terminal, Markdown and the page each draw in their own way.
+
+use anstyle::Style;
+use lagstorm_chaos::sweep::{Cell, SweepReport};
+
+use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
+use crate::{printable, table};
+
+/// A row for each value of the first setting, and a column for each of the second.
+pub(crate) struct Grid {
+    pub(crate) title: &'static str,
+    pub(crate) legend: String,
+    /// What follows a cell that is not good, where colour may not show.
+    pub(crate) bad_mark: &'static str,
+    /// The corner, and then each column's.
+    pub(crate) headings: Vec<String>,
+    pub(crate) rows: Vec<(String, Vec<Spot>)>,
+}
+
+pub(crate) struct Spot {
+    pub(crate) text: String,
+    pub(crate) is_good: bool,
+    /// How bad it is among the good cells, or among the others, from 0 to 1.
+    pub(crate) heat: f64,
+    pub(crate) detail: String,
+}
+
+pub(crate) fn place(report: &SweepReport, cell: &Cell) -> String {
+    let settings =
+        report.axes.iter().zip(&cell.values).map(|(axis, it)| format!("{}={it}", axis.key));
+    settings.collect::<Vec<_>>().join(", ")
+}
+
+/// Each cell in which a check failed, and how.
+pub(crate) fn failures(report: &SweepReport) -> impl Iterator<Item = (String, String)> {
+    report.cells.iter().filter_map(|cell| {
+        let violation = &cell.failure.as_ref()?.violation;
+        Some((place(report, cell), format!("{}: {}", violation.kind, violation.message)))
+    })
+}
+
+/// Where it is playable as it is, and the settings to choose.
+pub(crate) fn grids(report: &SweepReport) -> [Grid; 2] {
+    let limits = report.limits;
+    let stalls = |cell: &Cell| {
+        let it = &cell.outcome;
+        let reason = it.reason.as_deref().unwrap_or("playable");
+        Spot {
+            text: format!("{:.1}%", it.stall * 100.0),
+            is_good: it.playable,
+            heat: it.stall / if it.playable { limits.max_stall.max(1e-9) } else { 0.5 },
+            detail: format!("{}: {reason}", place(report, cell)),
+        }
+    };
+    let advice = |cell: &Cell| Spot {
+        text: cell
+            .advice
+            .map_or("none".to_owned(), |it| format!("{}/{}", it.input_delay, it.max_prediction)),
+        is_good: cell.advice.is_some(),
+        heat: cell
+            .advice
+            .map_or(0.5, |it| f64::from(it.input_delay) / f64::from(limits.max_input_delay.max(1))),
+        detail: place(report, cell),
+    };
+    let most = (limits.max_stall * 1e8).round() / 1e6;
+    let legends = [
+        format!("The share of ticks stalled. An x is not playable: over {most}%, or a run failed."),
+        format!(
+            "input_delay/max_prediction: the shortest delay that is playable, up to {}, and then the \
+             narrowest window, up to {}.",
+            limits.max_input_delay, limits.max_window
+        ),
+    ];
+    let [first, second] = legends;
+    [
+        grid(report, ["With the scenario's settings", "stalled", " x"], first, stalls),
+        grid(report, ["Settings to choose", "delay/window", ""], second, advice),
+    ]
+}
+
+fn grid(
+    report: &SweepReport,
+    [title, figure, bad_mark]: [&'static str; 3],
+    legend: String,
+    spot: impl Fn(&Cell) -> Spot,
+) -> Grid {
+    let down = &report.axes[0];
+    let headings = match report.axes.get(1) {
+        Some(across) => [&[format!("{} \\ {}", down.key, across.key)], &across.values[..]].concat(),
+        None => vec![down.key.clone(), figure.to_owned()],
+    };
+    let rows = down.values.iter().zip(report.cells.chunks(headings.len() - 1));
+    let rows = rows.map(|(value, cells)| (value.clone(), cells.iter().map(&spot).collect()));
+    Grid { title, legend, bad_mark, rows: rows.collect(), headings }
+}
+
+/// Both grids, and then any check that failed.
+pub fn sweep_results(report: &SweepReport) -> String {
+    const MAX_SHOWN_FAILURES: usize = 5;
+    let mut text = String::new();
+    for Grid { title, legend, bad_mark, headings, rows } in grids(report) {
+        let heading = |text: &String| (FAINT, shortened(text, 40));
+        let cell = |spot: &Spot| -> (Style, String) {
+            let mark = if spot.is_good { &" ".repeat(bad_mark.len()) } else { bad_mark };
+            (if spot.is_good { GOOD } else { BAD }, format!("{}{mark}", spot.text))
+        };
+        let mut cells: Vec<Vec<_>> = vec![headings.iter().map(heading).collect()];
+        cells.extend(rows.iter().map(|(value, spots)| {
+            [heading(value)].into_iter().chain(spots.iter().map(cell)).collect()
+        }));
+        let table = table::render(&cells, 0..headings.len());
+        text += &format!("{STRONG}{title}{STRONG:#}\n{legend}\n\n{table}\n");
+    }
+    for (place, violation) in failures(report).take(MAX_SHOWN_FAILURES) {
+        text += &format!(
+            "{BAD}FAIL{BAD:#} {STRONG}{}{STRONG:#}\n  {}\n",
+            printable(&place),
+            printable(&violation)
+        );
+    }
+    text
+}
