@@ -9,6 +9,10 @@ nat:
     cargo test --locked --test cli --no-run
     engine/cli/tests/nat.sh cargo test --frozen --test cli -- --ignored nat::
 
+# Open the reports in Chromium, and the captures in tshark. It needs both.
+viewers:
+    cargo test --locked --test cli -- --ignored viewers_
+
 # Fuzz one target, or each in turn. It needs a C++ compiler, and uses the address sanitizer if the toolchain is nightly.
 fuzz TARGET="all" SECONDS="60":
     #!/usr/bin/env bash
@@ -31,6 +35,10 @@ fuzz TARGET="all" SECONDS="60":
 bench:
     cargo bench --locked --package lagstorm-comparison
 
+# Play scenarios over fortress-rollback and over Lagstorm, and print their stalls and bandwidth.
+fortress:
+    cargo run --release --locked --package lagstorm-comparison --bin fortress
+
 # Measure how closely the proxy keeps to a scenario, and fail if it misses a required target.
 accuracy:
     cargo bench --locked --package lagstorm --bench accuracy
@@ -46,11 +54,10 @@ lint:
     cargo clippy --locked --package lagstorm-net --no-default-features -- --deny warnings
     RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --lib
 
-# Run the snapshot tests, then accept or reject each snapshot that changed.
-review:
-    @cargo insta --version > /dev/null 2>&1 || cargo install --locked cargo-insta
-    cargo insta test --package lagstorm --test cli
-    cargo insta review --workspace
+# Accept or reject each snapshot that `just chaos` or `just test` found changed. `just review --accept` asks nothing.
+[positional-arguments]
+review *ARGS:
+    @cargo run --release --locked --quiet -- review "$@"
 
 # Test a random sample of the rollback crate's mutants, and fail unless 90% are caught. It needs Python 3.
 mutants COUNT="100" SEED="":

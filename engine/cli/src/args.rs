@@ -8,9 +8,10 @@ use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use lagstorm_chaos::Shard;
 use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION, MAX_TICK_RATE};
 use lagstorm_scenario::{
-    ChecksumKind, GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named, parse_duration,
+    ChecksumKind, GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named, Scenario, parse_duration,
 };
 
+use crate::authoring_args::{ReviewArgs, SelectionArgs, SweepArgs};
 use crate::hunt_args::{HuntArgs, ShrinkArgs};
 use crate::net_args::{LobbyArgs, MatchArgs};
 use crate::proxy_args::ProxyArgs;
@@ -35,6 +36,12 @@ pub(crate) struct Args {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Write a commented scenario to start from
+    New {
+        /// The file to make; - prints it instead
+        #[arg(default_value = "my-scenario.yaml")]
+        file: PathBuf,
+    },
     /// Run scenarios
     Run(RunArgs),
     /// Validate scenarios without running them; --json prints them resolved
@@ -42,7 +49,13 @@ pub(crate) enum Command {
         /// Scenario files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
+        #[command(flatten)]
+        selection: SelectionArgs,
     },
+    /// Map where a game stays playable, and the settings to choose, over one or two settings
+    Sweep(SweepArgs),
+    /// Accept or reject each snapshot that has changed
+    Review(ReviewArgs),
     /// Invent scenarios, run them, and shrink those that fail
     Hunt(HuntArgs),
     /// Make a failing scenario as small as it can be
@@ -71,6 +84,14 @@ pub(crate) enum Command {
         /// The file
         file: PathBuf,
     },
+    /// Print the JSON Schema of a scenario, for editors
+    Schema,
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
     /// Play one peer of a match between real processes, with a synthetic player
     Match(Box<MatchArgs>),
     /// Serve rooms, where processes with the same room code find each other
@@ -84,31 +105,58 @@ pub(crate) struct RunArgs {
     /// Scenario files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) selection: SelectionArgs,
+    #[command(flatten)]
+    pub(crate) seeds: SeedArgs,
+    #[command(flatten)]
+    pub(crate) campaign: CampaignArgs,
+    /// Which runs get a folder of their own files [default: failures; with --pcap, all]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) keep: Option<Keep>,
+    /// Write each kept run's traffic as a pcapng file
+    #[arg(long)]
+    pub(crate) pcap: bool,
+    /// The folder of the snapshots that `snapshot: true` compares with [default: snapshots]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) snapshots: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct SeedArgs {
     /// The first seed, in place of each scenario's own
     #[arg(long, value_name = "N")]
     pub(crate) seed: Option<u64>,
     /// How many seeds to run, in place of each scenario's own number
     #[arg(long, value_name = "K", value_parser = value_parser!(u64).range(1..=MAX_SEEDS))]
     pub(crate) seeds: Option<u64>,
-    #[command(flatten)]
-    pub(crate) campaign: CampaignArgs,
-    /// Which runs get a folder of their own files
-    #[arg(long, value_enum, default_value_t = Keep::Failures, ignore_case = true)]
-    pub(crate) keep: Keep,
+}
+
+impl SeedArgs {
+    pub(crate) fn apply_to(&self, scenario: &mut Scenario) {
+        scenario.seed = self.seed.unwrap_or(scenario.seed);
+        scenario.seeds = self.seeds.unwrap_or(scenario.seeds);
+    }
 }
 
 #[derive(clap::Args)]
 pub(crate) struct CampaignArgs {
-    /// How many runs at once [default: one for each core]
-    #[arg(long, short, value_name = "J", value_parser = jobs)]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub(crate) jobs: JobsArgs,
     /// Do only the Ith of N equal parts, for `merge` to join; I counts from 1
     #[arg(long, value_name = "I/N")]
     pub(crate) shard: Option<Shard>,
 }
 
-impl CampaignArgs {
-    pub(crate) fn jobs(&self) -> NonZeroUsize {
+#[derive(clap::Args)]
+pub(crate) struct JobsArgs {
+    /// How many runs at once [default: one for each core]
+    #[arg(long, short, value_name = "J", value_parser = jobs)]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl JobsArgs {
+    pub(crate) fn get(&self) -> NonZeroUsize {
         self.jobs.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
 }

@@ -2,24 +2,53 @@
 
 use std::path::Path;
 
-use lagstorm_chaos::Catalog;
-use lagstorm_chaos::hunt::{Failure, Finding};
+use lagstorm_chaos::hunt::{Failure, Finding, HuntReport};
 use lagstorm_chaos::shrink::Size;
-use lagstorm_scenario::Scenario;
+use lagstorm_chaos::{Catalog, RunReport, Violation};
+use lagstorm_report::{About, Digest, Group, Story, counted};
+use lagstorm_scenario::{Scenario, Template};
 
 use crate::commands::Refusal;
-use crate::kept;
+use crate::kept::Keeper;
 use crate::out_dir::{OutDir, Slugs, run_folder};
+use crate::shell::command_to_run;
 
-/// Writes the original and the shrunk scenario, and the evidence of the shrunk one's run. Gives the
-/// shrunk one's text too.
+/// The run of a shrunk scenario, for the views.
+pub(crate) struct Exhibit {
+    about: About,
+    command: String,
+    report: RunReport,
+    story: Story,
+}
+
+impl Exhibit {
+    pub(crate) fn yaml(&self) -> String {
+        self.about.yaml.clone().unwrap_or_default()
+    }
+}
+
+pub(crate) fn digest<'a>(
+    command: &'a str,
+    exhibits: &'a [Exhibit],
+    hunt: Option<&'a HuntReport>,
+) -> Digest<'a> {
+    let group = |it: &'a Exhibit| Group {
+        about: &it.about,
+        command: it.command.clone(),
+        runs: std::slice::from_ref(&it.report),
+        stories: vec![(it.report.seed, &it.story)],
+    };
+    Digest { command, groups: exhibits.iter().map(group).collect(), hunt }
+}
+
+/// Writes the original and the shrunk scenario, and the evidence of the shrunk one's run.
 pub(crate) fn write(
     out_dir: &OutDir,
     catalog: &Catalog,
     stem: &str,
     original: &Scenario,
     Finding { runs, seed, seeds, symptom, shrunk }: Finding,
-) -> Result<(Failure, String), Refusal> {
+) -> Result<(Failure, Exhibit), Refusal> {
     let name = format!("{}-{seed}", Slugs::default().claim(stem));
     let [path, original_path] =
         ["shrunk", "originals"].map(|folder| format!("{folder}/{name}.yaml"));
@@ -28,13 +57,14 @@ pub(crate) fn write(
         Some(shrunk) => (shrunk.yaml, shrunk.symptom, shrunk.repeatable),
         None => (original.to_yaml(), symptom, false),
     };
-    let scenario = Scenario::parse(Path::new(&path), yaml.as_bytes(), catalog.games())
-        .map_err(|error| vec![error])?;
-    out_dir.write_bytes(&original_path, original.to_yaml().as_bytes())?;
-    out_dir.write_bytes(&path, yaml.as_bytes())?;
+    let scenario = Template::parse(Path::new(&path), yaml.as_bytes(), &original.attachments())?
+        .scenario(catalog.games())?;
+    out_dir.write_scenario(&original_path, original.to_yaml().as_bytes(), original)?;
+    let command = command_to_run(&out_dir.write_scenario(&path, yaml.as_bytes(), &scenario)?);
     let (folder, run) = (run_folder(&name, scenario.seed), catalog.run(&scenario, scenario.seed));
-    let report = kept::write(out_dir, &folder, catalog, (&scenario, yaml.as_bytes()), run)?;
-    let dump = report.desyncs.into_iter().find_map(|desync| desync.dump);
+    let (story, keeper) = (Story::of(&run), Keeper { out_dir, catalog, captures: false });
+    let mut report = keeper.write(&folder, &scenario, yaml.as_bytes(), run)?;
+    let dump = report.desyncs.iter().find_map(|desync| desync.dump.clone());
     let failure = Failure {
         dump: dump.filter(|_| symptom.is_shown_by_a_dump()),
         seed,
@@ -47,5 +77,19 @@ pub(crate) fn write(
         original: original_path,
         original_size: Size::of(original),
     };
-    Ok((failure, yaml))
+    if report.passed {
+        report.fail(Violation::new(&failure.symptom.kind, failure.symptom.message.clone()));
+    }
+    let about = About { description: history(&failure), tags: Vec::new(), yaml: Some(yaml) };
+    Ok((failure, Exhibit { about, command, report, story }))
+}
+
+fn history(Failure { seed, runs, size, original_size, repeatable, .. }: &Failure) -> String {
+    let runs = counted(*runs as usize, "run");
+    let doubt = if *repeatable {
+        ""
+    } else {
+        " It gives a different run each time, and may not always fail."
+    };
+    format!("It failed {runs}. Seed {seed} ({original_size}) was shrunk to {size}.{doubt}")
 }

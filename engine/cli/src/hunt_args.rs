@@ -8,6 +8,7 @@ use lagstorm_chaos::hunt::Ingredient;
 use lagstorm_scenario::{Mode, Named};
 
 use crate::args::{CampaignArgs, GameArgs};
+use crate::authoring_args::SelectionArgs;
 use crate::net_args::at_least_a_second;
 
 pub(crate) const MAX_HUNTED_SEEDS: u64 = 1_000_000_000_000;
@@ -43,4 +44,6 @@ pub(crate) struct ShrinkArgs {
     /// The seed that it fails with [default: the first of its own that does]
     #[arg(long, value_name = "N")]
     pub(crate) seed: Option<u64>,
+    #[command(flatten)]
+    pub(crate) selection: SelectionArgs,
 }

@@ -5,106 +5,134 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 
-use lagstorm_chaos::{Catalog, ReplayChunk, Run, RunReport};
+use lagstorm_chaos::{Catalog, Delivery, ReplayChunk, Run, RunReport};
+use lagstorm_report::{Capture, Story, telemetry_csv};
 use lagstorm_scenario::Scenario;
 
+use crate::drafts::Spool;
 use crate::out_dir::{
-    DUMP_PREFIX, Draft, OutDir, REPLAY_PREFIX, REPLAY_SUFFIX, SCENARIO_COPY, Slugs,
+    CAPTURE, DUMP_PREFIX, OutDir, REPLAY_PREFIX, REPLAY_SUFFIX, SCENARIO_COPY, Slugs, TELEMETRY,
 };
 
-/// A replay goes to its file in pieces of about this size.
-const REPLAY_BUFFER_BYTES: usize = 64 << 10;
-
-/// Fills `folder` for a run of a scenario, which comes with its text. The report names the files.
-pub(crate) fn write(
-    out_dir: &OutDir,
-    folder: &str,
-    catalog: &Catalog,
-    (scenario, source): (&Scenario, &[u8]),
-    run: Run,
-) -> io::Result<RunReport> {
-    let mut report = write_evidence(out_dir, folder, source, run)?;
-    write_replays(out_dir, folder, catalog, scenario, &mut report)?;
-    Ok(report)
+/// Whether it is kept without `--keep all`.
+pub(crate) fn is_of_interest(run: &RunReport) -> bool {
+    !(run.violations.is_empty() && run.desyncs.is_empty())
 }
 
-/// The scenario's copy, and the dumps.
-fn write_evidence(
-    out_dir: &OutDir,
-    folder: &str,
-    source: &[u8],
-    run: Run,
-) -> io::Result<RunReport> {
-    let Run { mut report, dumps, .. } = run;
-    out_dir.remove_evidence(folder)?;
-    let copy = format!("{folder}/{SCENARIO_COPY}");
-    out_dir.write_bytes(&copy, source)?;
-    report.files.insert("scenario".to_owned(), copy);
-    for (desync, dumps) in report.desyncs.iter_mut().zip(dumps) {
-        let mut writers = Slugs::default();
-        for dump in dumps {
-            let writer = writers.claim(&dump.peers[0].name);
-            let path = format!("{folder}/{DUMP_PREFIX}{}-{writer}.json", desync.frame);
-            out_dir.write_json(&path, &dump)?;
-            desync.dump.get_or_insert(path);
+pub(crate) struct Keeper<'a> {
+    pub(crate) out_dir: &'a OutDir<'a>,
+    pub(crate) catalog: &'a Catalog,
+    /// Whether traffic is kept too.
+    pub(crate) captures: bool,
+}
+
+/// Something that is written while a run goes on. Its first error ends it.
+struct Sink<T>(RefCell<io::Result<T>>);
+
+impl<T> Sink<T> {
+    fn take(&self, write: impl FnOnce(&mut T) -> io::Result<()>) {
+        let mut sink = self.0.borrow_mut();
+        if let Ok(Err(error)) = sink.as_mut().map(write) {
+            *sink = Err(error);
         }
     }
-    Ok(report)
 }
 
-struct Replay {
-    path: String,
-    draft: Draft,
-    unwritten: Vec<u8>,
-}
-
-impl Replay {
-    fn flush(&mut self) -> io::Result<()> {
-        let bytes = std::mem::take(&mut self.unwritten);
-        self.draft.append(|file| file.write_all(&bytes))
+impl Keeper<'_> {
+    /// Fills `folder` for a run of a scenario, which `source` says. The report names the files.
+    pub(crate) fn write(
+        &self,
+        folder: &str,
+        scenario: &Scenario,
+        source: &[u8],
+        run: Run,
+    ) -> io::Result<RunReport> {
+        self.out_dir.remove_evidence(folder)?;
+        let [copy, telemetry] = [SCENARIO_COPY, TELEMETRY].map(|name| format!("{folder}/{name}"));
+        self.out_dir.write_scenario(&copy, source, scenario)?;
+        let mut csv = Vec::new();
+        telemetry_csv([(&run.report, &Story::of(&run))].into_iter(), &mut csv)?;
+        self.out_dir.write_bytes(&telemetry, &csv)?;
+        let mut report = self.write_dumps(folder, run)?;
+        report.files.extend([("scenario".to_owned(), copy), ("telemetry".to_owned(), telemetry)]);
+        self.write_recordings(folder, scenario, &mut report)?;
+        Ok(report)
     }
-}
 
-/// Plays the run again to record it, so that the runs that are not kept pay nothing for replays.
-fn write_replays(
-    out_dir: &OutDir,
-    folder: &str,
-    catalog: &Catalog,
-    scenario: &Scenario,
-    report: &mut RunReport,
-) -> io::Result<()> {
-    let mut slugs = Slugs::default();
-    let slugs: Vec<String> = scenario.peers.iter().map(|peer| slugs.claim(&peer.name)).collect();
-    let append = |replays: &mut BTreeMap<(usize, usize), Replay>, chunk: ReplayChunk| {
-        let replay = match replays.entry((chunk.peer, chunk.restarts)) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let mark = Some(chunk.restarts).filter(|&restarts| restarts > 0);
-                let mark = mark.map_or(String::new(), |restarts| format!(".restart-{restarts}"));
-                let slug = &slugs[chunk.peer];
-                let path = format!("{folder}/{REPLAY_PREFIX}{slug}{mark}{REPLAY_SUFFIX}");
-                entry.insert(Replay { draft: out_dir.draft(&path)?, path, unwritten: Vec::new() })
+    fn write_dumps(
+        &self,
+        folder: &str,
+        Run { mut report, dumps, .. }: Run,
+    ) -> io::Result<RunReport> {
+        for (desync, dumps) in report.desyncs.iter_mut().zip(dumps) {
+            let mut writers = Slugs::default();
+            for dump in dumps {
+                let writer = writers.claim(&dump.peers[0].name);
+                let path = format!("{folder}/{DUMP_PREFIX}{}-{writer}.json", desync.frame);
+                self.out_dir.write_json(&path, &dump)?;
+                desync.dump.get_or_insert(path);
             }
-        };
-        replay.unwritten.extend(chunk.bytes);
-        if replay.unwritten.len() < REPLAY_BUFFER_BYTES { Ok(()) } else { replay.flush() }
-    };
-    let replays = RefCell::new(Ok(BTreeMap::new()));
-    let again = catalog.record(scenario, report.seed, |chunk| {
-        let mut replays = replays.borrow_mut();
-        if let Ok(Err(error)) = replays.as_mut().map(|replays| append(replays, chunk)) {
-            *replays = Err(error);
         }
-    });
-    let replays = replays.into_inner()?;
-    // A game that reads a real clock, say, has just played some other match.
-    if again.report.fingerprint != report.fingerprint {
-        return Ok(());
+        Ok(report)
     }
-    for mut replay in replays.into_values() {
-        replay.flush()?;
-        replay.draft.finish()?;
-        report.files.entry("replay".to_owned()).or_insert(replay.path);
+
+    /// Plays the run again to record it, so that the runs that are not kept pay nothing for that.
+    fn write_recordings(
+        &self,
+        folder: &str,
+        scenario: &Scenario,
+        report: &mut RunReport,
+    ) -> io::Result<()> {
+        let mut slugs = Slugs::default();
+        let slugs: Vec<String> =
+            scenario.peers.iter().map(|peer| slugs.claim(&peer.name)).collect();
+        let replay_path = |(peer, restarts): (usize, usize)| {
+            let mark = if restarts > 0 { format!(".restart-{restarts}") } else { String::new() };
+            format!("{folder}/{REPLAY_PREFIX}{}{mark}{REPLAY_SUFFIX}", slugs[peer])
+        };
+        let replays = Sink(RefCell::new(Ok(BTreeMap::new())));
+        let record = |chunk: ReplayChunk| {
+            replays.take(|replays| {
+                let process = (chunk.peer, chunk.restarts);
+                let replay = match replays.entry(process) {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => {
+                        entry.insert(Spool::new(self.out_dir.draft(&replay_path(process))?))
+                    }
+                };
+                replay.write_all(chunk.bytes)
+            });
+        };
+        let capture_path = format!("{folder}/{CAPTURE}");
+        let start_capture = || Capture::new(Spool::new(self.out_dir.draft(&capture_path)?));
+        let capture = self.captures.then(|| Sink(RefCell::new(start_capture())));
+        let is_named = RefCell::new(vec![false; scenario.peers.len()]);
+        let tap =
+            |sink: &Sink<Capture<Spool>>,
+             Delivery { at_micros, from, to, receiver, payload, .. }: Delivery| {
+                sink.take(|capture| {
+                    if !std::mem::replace(&mut is_named.borrow_mut()[receiver], true) {
+                        capture.name(to.ip(), &scenario.peers[receiver].name)?;
+                    }
+                    capture.packet(at_micros, from, to, payload)
+                });
+            };
+        let tap = capture.as_ref().map(|sink| move |delivery: Delivery| tap(sink, delivery));
+        let tap = tap.as_ref().map(|tap| tap as &dyn Fn(Delivery));
+        let again = self.catalog.record_with_tap(scenario, report.seed, &record, tap);
+
+        if let Some(capture) = capture {
+            capture.0.into_inner()?.into_inner().finish()?;
+            report.files.insert("pcap".to_owned(), capture_path);
+        }
+        let replays = replays.0.into_inner()?;
+        // A game that reads a real clock, say, has just played some other match.
+        for (process, replay) in
+            replays.into_iter().filter(|_| again.report.fingerprint == report.fingerprint)
+        {
+            replay.finish()?;
+            report.files.entry("replay".to_owned()).or_insert_with(|| replay_path(process));
+        }
+        Ok(())
     }
-    Ok(())
 }

@@ -9,19 +9,27 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod authoring_args;
+mod campaign;
 mod commands;
+mod drafts;
 mod findings;
 mod games;
 mod hunt_args;
 mod kept;
 mod net_args;
 mod out_dir;
+mod own_game;
+mod pinned;
 mod proxy_args;
 mod runtime;
 mod saved;
 mod shards;
+mod shell;
 mod sources;
 mod terminal;
+mod testing;
+mod views;
 
 use std::process::ExitCode;
 
@@ -29,7 +37,8 @@ use args::{Args, Command};
 use clap::Parser;
 use commands::Verdict;
 pub use games::reference_games;
-pub use lagstorm_chaos::Catalog;
+pub use own_game::*;
+pub use testing::assert_passes;
 
 /// Runs the command in this process's arguments.
 ///
@@ -40,7 +49,14 @@ pub fn main(catalog: &Catalog) -> ExitCode {
     let terminal = terminal::Terminal { is_json: json };
     let outcome = match command {
         Command::Run(args) => commands::run(catalog, &args, &out, terminal),
-        Command::Check { paths } => commands::check(catalog, &paths, terminal),
+        Command::Check { paths, selection } => {
+            commands::check(catalog, &paths, &selection, terminal)
+        }
+        Command::Sweep(args) => commands::sweep(catalog, &args, &out, terminal),
+        Command::Review(args) => commands::review(&args, terminal),
+        Command::New { file } => commands::new(catalog, &file, terminal),
+        Command::Schema => commands::schema(catalog),
+        Command::Completions { shell } => commands::completions(shell, terminal),
         Command::Hunt(args) => commands::hunt(catalog, &args, &out, terminal),
         Command::Shrink(args) => commands::shrink(catalog, &args, &out, terminal),
         Command::Merge { folders } => commands::merge(catalog, &folders, &out, terminal),

@@ -5,12 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
+use lagstorm_scenario::Scenario;
 use serde::Serialize;
-use tempfile::TempPath;
 
+use crate::drafts::Draft;
 use crate::terminal::write_json;
 
 pub(crate) const REPORT: &str = "report.json";
+pub(crate) const PAGE: &str = "index.html";
+pub(crate) const SUMMARY: &str = "summary.md";
+pub(crate) const TELEMETRY: &str = "telemetry.csv";
+pub(crate) const CAPTURE: &str = "traffic.pcapng";
 const RUNS_FOLDER: &str = "runs";
 const SEED_MARK: &str = "-seed-";
 pub(crate) const SCENARIO_COPY: &str = "scenario.yaml";
@@ -60,13 +65,16 @@ impl<'a> OutDir<'a> {
         self.0
     }
 
-    /// Beside a newer copy of the scenario, an older run's dumps and replays would be
+    /// Beside a newer copy of the scenario, an older run's dumps, replays and capture would be
     /// false evidence.
     pub(crate) fn remove_evidence(&self, folder: &str) -> io::Result<()> {
         for entry in fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten() {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
             let is_named = |prefix, suffix| name.starts_with(prefix) && name.ends_with(suffix);
-            if is_named(DUMP_PREFIX, ".json") || is_named(REPLAY_PREFIX, REPLAY_SUFFIX) {
+            if is_named(DUMP_PREFIX, ".json")
+                || is_named(REPLAY_PREFIX, REPLAY_SUFFIX)
+                || name == CAPTURE
+            {
                 fs::remove_file(&path).map_err(|error| cannot_write(&path, &error))?;
             }
         }
@@ -83,6 +91,20 @@ impl<'a> OutDir<'a> {
 
     pub(crate) fn write_bytes(&self, relative: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         self.write(relative, |file| file.write_all(bytes))
+    }
+
+    /// `source` says `scenario`, whose attachments go beside it.
+    pub(crate) fn write_scenario(
+        &self,
+        relative: &str,
+        source: &[u8],
+        scenario: &Scenario,
+    ) -> io::Result<PathBuf> {
+        for attachment in scenario.attachments() {
+            let beside = Path::new(relative).with_file_name(attachment.name());
+            self.write_bytes(&beside.to_string_lossy(), attachment.bytes())?;
+        }
+        self.write_bytes(relative, source)
     }
 
     pub(crate) fn copy_into(&self, folder: &str, file: &Path) -> io::Result<()> {
@@ -110,35 +132,7 @@ impl<'a> OutDir<'a> {
 
     /// An empty file that takes its name only when it is finished.
     pub(crate) fn draft(&self, relative: &str) -> io::Result<Draft> {
-        let path = self.0.join(relative);
-        let folder = path.parent().unwrap_or(self.0);
-        // Made by hand, as the crate's own files can be read by their owner alone.
-        let make = |()| tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
-        let file = fs::create_dir_all(folder).and_then(make);
-        let temporary = file.map_err(|error| cannot_write(&path, &error))?.into_temp_path();
-        Ok(Draft { temporary, path })
-    }
-}
-
-/// It is open only while it is appended to, as a run can have hundreds. Dropping it removes it.
-pub(crate) struct Draft {
-    temporary: TempPath,
-    path: PathBuf,
-}
-
-impl Draft {
-    pub(crate) fn append(
-        &mut self,
-        fill: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let file = File::options().append(true).open(&self.temporary);
-        file.and_then(|mut file| fill(&mut file)).map_err(|error| cannot_write(&self.path, &error))
-    }
-
-    pub(crate) fn finish(self) -> io::Result<PathBuf> {
-        let Self { temporary, path } = self;
-        temporary.persist(&path).map_err(|failure| cannot_write(&path, &failure.error))?;
-        Ok(path)
+        Draft::new(self.0.join(relative))
     }
 }
 
@@ -149,7 +143,12 @@ pub(crate) struct Slugs(BTreeSet<String>);
 impl Slugs {
     pub(crate) fn claim(&mut self, name: &str) -> String {
         let is_unsafe = |c: char| !c.is_alphanumeric() && c != '-';
-        let mut slug = name.trim_start_matches('-').to_lowercase().replace(is_unsafe, "_");
+        let name = name.to_lowercase();
+        let words: Vec<&str> = name.split(is_unsafe).filter(|word| !word.is_empty()).collect();
+        let mut slug = words.join("_").trim_start_matches('-').to_owned();
+        if slug.is_empty() {
+            slug.push('_');
+        }
         slug.truncate(slug.floor_char_boundary(MAX_SLUG_BYTES));
         let mut candidates =
             std::iter::once(slug.clone()).chain((2..).map(|n| format!("{slug}.{n}")));

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::playback::{PrintedState, SavedReport};
+use lagstorm_chaos::sweep::SweepReport;
 use lagstorm_rollback::Dump;
 use lagstorm_rollback::replay::Replay;
 use serde::Deserialize;
@@ -22,6 +23,7 @@ pub(crate) enum Saved {
     Dump(Box<Dump>),
     Report(SavedReport),
     Hunt(Box<HuntReport>),
+    Sweep(Box<SweepReport>),
     State(PrintedState),
 }
 
@@ -59,6 +61,16 @@ impl Saved {
             (Some("hunt"), Some(format)) => {
                 return document(json, "report", format, HuntReport::FORMAT).map(Self::Hunt);
             }
+            (Some("sweep"), Some(format)) => {
+                let sweep: Box<SweepReport> =
+                    document(json, "report", format, SweepReport::FORMAT)?;
+                let cause = "this is not a valid report: its cells do not fill its axes";
+                return if sweep.is_whole() {
+                    Ok(Self::Sweep(sweep))
+                } else {
+                    Err(cause.to_owned())
+                };
+            }
             (None, Some(format)) if label.runs.is_some() => {
                 return document(json, "report", format, SavedReport::FORMAT).map(Self::Report);
             }
@@ -74,7 +86,7 @@ impl Saved {
         match self {
             Self::Replay(_) => "replay",
             Self::Dump(_) => "dump",
-            Self::Report(_) | Self::Hunt(_) => "report",
+            Self::Report(_) | Self::Hunt(_) | Self::Sweep(_) => "report",
             Self::State(_) => "state",
         }
     }
@@ -86,6 +98,7 @@ fn other_output(kind: &str) -> Option<&'static str> {
         "export" => "an export from `replay --export`",
         "match" => "a match's result from `match --json`",
         "shrink" => "a result from `shrink --json`",
+        "review" => "a list of decisions from `review --json`",
         "code" => "a room code from `match --new-code --json`",
         "lobby" => "a lobby's totals from `lobby --json`",
         "verification" | "as_played" => "a verdict from `replay --json`",

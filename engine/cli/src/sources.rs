@@ -3,40 +3,87 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use lagstorm_scenario::{Error, GameInfo, Scenario};
+use lagstorm_scenario::{Error, GameInfo, Scenario, Template, find_name};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::authoring_args::SelectionArgs;
+use crate::commands::Refusal;
 use crate::out_dir::is_scenario_copy;
 
-/// A scenario's file, as it was read.
+/// Where a scenario came from.
 pub(crate) struct Source {
     pub(crate) path: PathBuf,
+    /// A file that says it, with only its attachments beside it.
     pub(crate) bytes: Vec<u8>,
+    /// Whether a `matrix` gives its file more scenarios.
+    pub(crate) has_others: bool,
 }
 
-/// Reads every scenario in `paths`, or gives what is wrong with each one that cannot be read.
-pub(crate) fn load(
-    paths: &[PathBuf],
-    games: &[GameInfo],
-) -> Result<(Vec<Source>, Vec<Scenario>), Vec<Error>> {
+/// Each scenario, and in the same order where it came from.
+type Loaded = (Vec<Source>, Vec<Scenario>);
+
+/// Reads every scenario in `paths`, or gives what is wrong with each file that cannot be read.
+pub(crate) fn load(paths: &[PathBuf], games: &[GameInfo]) -> Result<Loaded, Vec<Error>> {
     let (mut loaded, mut errors, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     for found in paths.iter().flat_map(|path| files_in(path)) {
         let is_repeat = |path: &PathBuf| path.canonicalize().is_ok_and(|real| !seen.insert(real));
         if found.as_ref().is_ok_and(is_repeat) {
             continue;
         }
-        match found.and_then(|path| read(path, games)) {
-            Ok(scenario) => loaded.push(scenario),
+        match found.and_then(|path| read(&path, games)) {
+            Ok(scenarios) => loaded.extend(scenarios),
             Err(error) => errors.push(error),
         }
     }
     if errors.is_empty() { Ok(loaded.into_iter().unzip()) } else { Err(errors) }
 }
 
-pub(crate) fn read(path: PathBuf, games: &[GameInfo]) -> Result<(Source, Scenario), Error> {
-    let bytes = Scenario::read_source(&path)?;
-    let scenario = Scenario::parse(&path, &bytes, games)?;
-    Ok((Source { path, bytes }, scenario))
+fn read(path: &Path, games: &[GameInfo]) -> Result<Vec<(Source, Scenario)>, Error> {
+    let template = Template::open(path)?;
+    let scenarios = template.scenarios(games)?;
+    let has_others = scenarios.len() > 1;
+    let with_source = |scenario: Scenario| {
+        let bytes = template.portable_source(&scenario);
+        (Source { path: path.to_owned(), bytes, has_others }, scenario)
+    };
+    Ok(scenarios.into_iter().map(with_source).collect())
+}
+
+impl SelectionArgs {
+    /// Those in `paths` that are selected. To select none is refused, as it would pass unnoticed.
+    pub(crate) fn load(&self, paths: &[PathBuf], games: &[GameInfo]) -> Result<Loaded, Refusal> {
+        let (sources, scenarios) = load(paths, games)?;
+        let known: BTreeSet<&str> =
+            scenarios.iter().flat_map(|it| &it.tags).map(|it| &**it).collect();
+        let tag = |typed: &String| {
+            let index = find_name("tag", typed, known.iter().copied())?;
+            Ok(known.iter().nth(index).map(|&tag| tag.to_owned()).unwrap_or_default())
+        };
+        let wanted: Vec<String> =
+            self.tag.iter().map(tag).collect::<Result<_, _>>().map_err(Refusal::Other)?;
+        let skipped: Vec<String> = self.skip_tag.iter().flat_map(tag).collect();
+        let names = || scenarios.iter().map(|it| it.name.as_str());
+        let name = match &self.name {
+            Some(typed) if names().all(|name| name != typed) => Some(
+                scenarios[find_name("scenario", typed, names()).map_err(Refusal::Other)?]
+                    .name
+                    .clone(),
+            ),
+            typed => typed.clone(),
+        };
+        let is_selected = |(_, it): &(Source, Scenario)| {
+            let has_any = |tags: &[String]| tags.iter().any(|tag| it.tags.contains(tag));
+            (wanted.is_empty() || has_any(&wanted))
+                && !has_any(&skipped)
+                && name.as_ref().is_none_or(|name| *name == it.name)
+        };
+        match sources.into_iter().zip(scenarios).filter(is_selected).unzip() {
+            (sources, _) if Vec::is_empty(&sources) => {
+                Err(Refusal::Other("--tag, --skip-tag and --name leave no scenario".to_owned()))
+            }
+            selected => Ok(selected),
+        }
+    }
 }
 
 fn files_in(path: &Path) -> Vec<Result<PathBuf, Error>> {
@@ -44,8 +91,11 @@ fn files_in(path: &Path) -> Vec<Result<PathBuf, Error>> {
         return vec![Ok(path.to_owned())];
     }
     let is_searched = |entry: &DirEntry| {
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        entry.depth() == 0 || !(is_hidden || is_scenario_copy(entry.path()))
+        let name = entry.file_name().as_encoded_bytes();
+        // A file such as `_base.yaml` is there to be extended.
+        let is_a_base = name.starts_with(b"_") && entry.file_type().is_file();
+        entry.depth() == 0
+            || !(name.starts_with(b".") || is_a_base || is_scenario_copy(entry.path()))
     };
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
     let found: Vec<_> = (walk.into_iter().filter_entry(is_searched))
@@ -68,7 +118,7 @@ fn files_in(path: &Path) -> Vec<Result<PathBuf, Error>> {
     }
 }
 
-fn is_yaml(path: &Path) -> bool {
+pub(crate) fn is_yaml(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
 }

@@ -8,7 +8,7 @@ use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
 use super::{FORMAT, Refusal, Verdict};
-use crate::sources;
+use crate::authoring_args::SelectionArgs;
 use crate::terminal::Terminal;
 
 #[derive(Serialize)]
@@ -20,9 +20,10 @@ struct Document {
 pub(crate) fn check(
     catalog: &Catalog,
     paths: &[PathBuf],
+    selection: &SelectionArgs,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (_, scenarios) = sources::load(paths, catalog.games())?;
+    let (_, scenarios) = selection.load(paths, catalog.games())?;
     if !terminal.is_json {
         terminal.say(&format!("{} valid.\n", counted(scenarios.len(), "scenario")))?;
     }

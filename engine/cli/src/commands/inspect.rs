@@ -4,11 +4,14 @@ use std::io;
 use std::path::Path;
 
 use lagstorm_chaos::playback::{DumpSummary, ReplaySummary, ReportSummary};
-use lagstorm_report::{dump_summary, hunt_results, replay_summary, report_summary, summary};
+use lagstorm_report::{
+    dump_summary, hunt_results, replay_summary, report_summary, summary, sweep_results,
+};
 use serde::Serialize;
 
-use super::{Labelled, Refusal, Verdict, command_to_run, warn_of_flaw};
+use super::{Labelled, Refusal, Verdict, warn_of_flaw};
 use crate::saved::{Saved, refusal};
+use crate::shell::command_to_run;
 use crate::terminal::Terminal;
 
 /// What the file records is not judged, so only an edited replay fails.
@@ -28,11 +31,13 @@ pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusa
         }
         Saved::Hunt(report) => {
             let out = path.parent().unwrap_or(path);
-            let [runs, failed] = [report.runs, report.failed_runs];
-            let text = hunt_results(&report, &[], out, command_to_run)
-                + &summary("Hunted.", path, runs, failed);
+            let counts = [report.runs.saturating_sub(report.failed_runs), report.failed_runs];
+            let text =
+                hunt_results(&report, &[], out, command_to_run) + &summary("Hunted.", path, counts);
             if terminal.is_json { terminal.document(&report)? } else { terminal.say(&text)? }
         }
+        Saved::Sweep(report) if terminal.is_json => terminal.document(&report)?,
+        Saved::Sweep(report) => terminal.say(&sweep_results(&report))?,
         Saved::State(_) => {
             return Err(refusal(path, "it is a printed state, which only `diff` takes"));
         }

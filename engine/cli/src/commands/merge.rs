@@ -10,8 +10,9 @@ use lagstorm_chaos::{Catalog, Report, RunReport};
 use lagstorm_report::{counted, warning};
 
 use super::hunt::{self, Outcome};
-use super::run::{self, Contents};
-use super::{Refusal, Verdict};
+use super::{Refusal, Verdict, run};
+use crate::campaign::Contents;
+use crate::drafts::abandon_on_interrupt;
 use crate::out_dir::{OutDir, kept_folder};
 use crate::saved::refusal;
 use crate::shards::{self, SavedShard, Terms};
@@ -29,6 +30,7 @@ pub(crate) fn merge(
     if shards.iter().any(|shard| real(&shard.folder) == real(out)) {
         return Err(refusal(out, "--out is one of the shards, whose report would be lost"));
     }
+    abandon_on_interrupt(terminal)?;
     let effort = format!("Merged {}.", counted(shards.len(), "shard"));
     match shards[0].stamp.terms.command() {
         "hunt" => merge_hunts(catalog, &shards, &effort, out, terminal),
@@ -86,13 +88,14 @@ fn merge_runs(
     out: &Path,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (mut parts, mut listed) = (Vec::new(), Vec::new());
+    let (mut parts, mut whole) = (Vec::new(), Contents::default());
     for shard in shards {
         let (report, contents): (Report, Contents) = shard.read(SavedReport::FORMAT)?;
-        if listed.is_empty() {
-            listed = contents.scenarios;
+        if whole.scenarios.is_empty() {
+            whole.scenarios = contents.scenarios;
         }
-        let in_all = listed.iter().map(|it| it.runs).fold(0, u64::saturating_add);
+        whole.stories.merge(contents.stories);
+        let in_all = whole.scenarios.iter().map(|it| it.runs).fold(0, u64::saturating_add);
         check_share(shard, report.runs.len() as u64, in_all)?;
         let files: Result<Vec<_>, _> =
             report.runs.iter().map(|run| kept_files(shard, run)).collect();
@@ -106,7 +109,8 @@ fn merge_runs(
     }
     // Each shard has every Nth run, so they take turns.
     let runs = (0..shards.len()).cycle().map_while(|shard| parts[shard].0.next()).collect();
-    run::publish(&Report::new(runs), &listed, None, effort, &out_dir, terminal)
+    whole.stories.settle();
+    run::publish(&Report::new(runs), &whole, None, effort, &out_dir, terminal)
 }
 
 /// Finds a file that was lost or cut short on the way here.

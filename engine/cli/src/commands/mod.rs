@@ -3,15 +3,19 @@
 mod bench;
 mod check;
 mod diff;
+mod editors;
 mod hunt;
 mod inspect;
 mod live_match;
 mod lobby;
 mod merge;
+mod new;
 mod proxy;
 mod replay;
+mod review;
 mod run;
 mod shrink;
+mod sweep;
 mod synctest;
 
 use std::io;
@@ -20,6 +24,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use bench::bench;
 pub(crate) use check::check;
 pub(crate) use diff::diff;
+pub(crate) use editors::{completions, schema};
 pub(crate) use hunt::hunt;
 pub(crate) use inspect::inspect;
 use lagstorm_report::{counted, error, flaw, scenario_error, warning};
@@ -28,11 +33,14 @@ use lagstorm_rollback::replay::{Ending, Replay};
 pub(crate) use live_match::live_match;
 pub(crate) use lobby::lobby;
 pub(crate) use merge::merge;
+pub(crate) use new::new;
 pub(crate) use proxy::proxy;
 pub(crate) use replay::replay;
+pub(crate) use review::review;
 pub(crate) use run::run;
 use serde::Serialize;
 pub(crate) use shrink::shrink;
+pub(crate) use sweep::sweep;
 pub(crate) use synctest::synctest;
 
 use crate::terminal::Terminal;
@@ -82,16 +90,6 @@ fn warn_of_flaw(replay: &Replay, path: &Path, terminal: Terminal) -> bool {
     is_unedited
 }
 
-/// Names the program as it was started, so that the line works where it is not on the `PATH`.
-fn command_to_run(scenario: &Path) -> String {
-    let program = std::env::args_os().next().unwrap_or("lagstorm".into());
-    let looks_like_flag = scenario.as_os_str().as_encoded_bytes().starts_with(b"-");
-    let scenario = Path::new(if looks_like_flag { "." } else { "" }).join(scenario);
-    let [program, scenario] = [program.to_string_lossy(), scenario.to_string_lossy()]
-        .map(|word| shlex::try_quote(&word).map_or(word.to_string(), String::from));
-    format!("{program} run {scenario}")
-}
-
 pub(crate) enum Verdict {
     Passed,
     Failed,
@@ -113,6 +111,12 @@ pub(crate) enum Refusal {
 impl From<Vec<lagstorm_scenario::Error>> for Refusal {
     fn from(errors: Vec<lagstorm_scenario::Error>) -> Self {
         Self::Scenarios(errors)
+    }
+}
+
+impl From<lagstorm_scenario::Error> for Refusal {
+    fn from(error: lagstorm_scenario::Error) -> Self {
+        Self::Scenarios(vec![error])
     }
 }
 
@@ -138,22 +142,30 @@ struct ErrorEntry {
 }
 
 impl Refusal {
+    pub(crate) fn to_text(&self) -> String {
+        match self {
+            Self::Other(message) => error(message),
+            Self::File(path, message) => error(&format!("{}: {message}", path.display())),
+            Self::Scenarios(errors) => {
+                let mut texts: Vec<String> = errors.iter().map(scenario_error).collect();
+                let refused = format!("{} refused.\n", counted(errors.len(), "file"));
+                texts.extend((errors.len() > 1).then_some(refused));
+                texts.join("\n")
+            }
+        }
+    }
+
     pub(crate) fn show(&self, terminal: Terminal) {
+        terminal.warn(&self.to_text());
         let errors = match self {
             Self::Other(message) => {
-                terminal.warn(&error(message));
                 vec![ErrorEntry { message: message.clone(), ..ErrorEntry::default() }]
             }
             Self::File(path, message) => {
-                terminal.warn(&error(&format!("{}: {message}", path.display())));
                 let file = Some(path.to_string_lossy().into_owned());
                 vec![ErrorEntry { file, message: message.clone(), ..ErrorEntry::default() }]
             }
             Self::Scenarios(errors) => {
-                terminal.warn(&errors.iter().map(scenario_error).collect::<Vec<_>>().join("\n"));
-                if errors.len() > 1 {
-                    terminal.warn(&format!("\n{} refused.\n", counted(errors.len(), "file")));
-                }
                 let entry = |error: &lagstorm_scenario::Error| ErrorEntry {
                     file: Some(error.file.to_string_lossy().into_owned()),
                     line: error.place.as_ref().map(|place| place.line),

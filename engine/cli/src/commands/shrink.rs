@@ -11,12 +11,14 @@ use lagstorm_report::{counted, printable, shrunk_failure, warning};
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
-use super::{Labelled, Refusal, Verdict, command_to_run};
+use super::{Labelled, Refusal, Verdict};
+use crate::findings;
 use crate::hunt_args::ShrinkArgs;
 use crate::out_dir::OutDir;
 use crate::runtime::Interrupts;
+use crate::shell::command_to_run;
 use crate::terminal::Terminal;
-use crate::{findings, sources};
+use crate::views::Views;
 
 #[derive(Serialize)]
 struct Document {
@@ -32,10 +34,15 @@ pub(crate) fn shrink(
     out: &Path,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (_, mut scenario) =
-        sources::read(args.file.clone(), catalog.games()).map_err(|it| vec![it])?;
+    let (_, mut scenarios) =
+        args.selection.load(std::slice::from_ref(&args.file), catalog.games())?;
+    for scenario in &mut scenarios {
+        // What is shrunk is the failure itself, whether or not it is known.
+        (scenario.known_failure, scenario.snapshot) = (None, false);
+        (scenario.seed, scenario.seeds) =
+            args.seed.map_or((scenario.seed, scenario.seeds), |seed| (seed, 1));
+    }
     let out_dir = OutDir::open(out)?;
-    let (first, seeds) = args.seed.map_or((scenario.seed, scenario.seeds), |seed| (seed, 1));
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     let shown = spinner.downgrade();
     let interrupts = Interrupts::catch(move || {
@@ -43,29 +50,41 @@ pub(crate) fn shrink(
     })?;
     spinner.enable_steady_tick(Duration::from_millis(100));
     let mut runs = 0;
-    let failed = (0..seeds).take_while(|_| interrupts.count() == 0).find_map(|offset| {
-        let seed = first.wrapping_add(offset);
+    let seeds = scenarios
+        .iter()
+        .flat_map(|it| (0..it.seeds).map(move |offset| (it, it.seed.wrapping_add(offset))));
+    let failed = seeds.take_while(|_| interrupts.count() == 0).find_map(|(scenario, seed)| {
         spinner.set_message(format!("running seed {seed}"));
         runs += 1;
-        Finding::of_run(&catalog.run(&scenario, seed).report)
+        Some((scenario.clone(), Finding::of_run(&catalog.run(scenario, seed).report)?))
     });
     let mut failures = Vec::new();
     let text = match failed {
         None => {
-            let (name, seeds) = (printable(&scenario.name), counted(runs as usize, "seed"));
+            let [Scenario { name, seed: first, .. }, others @ ..] = &scenarios[..] else {
+                unreachable!("a selection is never empty");
+            };
+            let name = printable(&if others.is_empty() {
+                name.into()
+            } else {
+                args.file.to_string_lossy()
+            });
+            let seeds = counted(runs as usize / scenarios.len(), "seed");
             format!("{name} passes with {seeds} from {first}, so there is nothing to shrink.\n")
         }
-        Some(mut finding) => {
+        Some((mut scenario, mut finding)) => {
             (scenario.seed, scenario.seeds) = (finding.seed, 1);
             finding.shrunk = shrink::shrink(catalog, &scenario, &|best: &Scenario| {
                 spinner.set_message(format!("down to {}; Ctrl-C settles for that", Size::of(best)));
                 interrupts.count() > 0
             });
             let stem = args.file.file_stem().unwrap_or_default().to_string_lossy();
-            let (failure, yaml) = findings::write(&out_dir, catalog, &stem, &scenario, finding)?;
-            let text = shrunk_failure(&failure, Some(&yaml), out, command_to_run);
+            let (failure, exhibit) = findings::write(&out_dir, catalog, &stem, &scenario, finding)?;
+            let text = shrunk_failure(&failure, Some(&exhibit.yaml()), out, command_to_run);
             failures.push(failure);
-            text
+            let digest = findings::digest("shrink", std::slice::from_ref(&exhibit), None);
+            let page = Views::new(&out_dir).with_digest(&digest)?.finish()?;
+            format!("{text}\nReport: {}\n", printable(&page.to_string_lossy()))
         }
     };
     drop(spinner);

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use lagstorm_chaos::{Catalog, SyncTest};
-use lagstorm_report::{desync_details, error, printable};
-use lagstorm_scenario::GameInfo;
+use lagstorm_report::{desync_details, error, printable, sync_test_page};
+use lagstorm_scenario::{GameInfo, Named};
 use serde::Serialize;
 
 use super::{FORMAT, Refusal, Verdict};
 use crate::args::SyncTestArgs;
-use crate::out_dir::{OutDir, Slugs};
+use crate::out_dir::{OutDir, PAGE, Slugs};
+use crate::shell;
 use crate::terminal::Terminal;
 
 #[derive(Serialize)]
@@ -37,10 +38,15 @@ pub(crate) fn synctest(
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let test = plan(catalog.games(), args).map_err(Refusal::Other)?;
+    let out_dir = OutDir::open(out)?;
     let (game, seed) = (test.game.clone(), test.seed);
     let mut document =
         Document { format: FORMAT, passed: false, game, seed, desyncs: vec![], error: None };
-    match catalog.sync_test(&test) {
+    let outcome = catalog.sync_test(&test);
+    let found = outcome.as_ref().map(Option::as_ref).map_err(String::as_str);
+    let page = sync_test_page(&test.game, found, &command_line(&test));
+    let page = out_dir.write_bytes(PAGE, page.as_bytes())?;
+    match outcome {
         Ok(None) => {
             document.passed = true;
             let (game, SyncTest { frames, distance, .. }) = (printable(&test.game), &test);
@@ -51,7 +57,7 @@ pub(crate) fn synctest(
         Ok(Some(dump)) => {
             terminal.say(&desync_details(&dump))?;
             let name = format!("synctest-{}-seed-{seed}.json", Slugs::default().claim(&test.game));
-            let path = OutDir::open(out)?.write_json(&name, &dump)?;
+            let path = out_dir.write_json(&name, &dump)?;
             terminal.say(&format!("  dump: {}\n", printable(&path.to_string_lossy())))?;
             let fields = dump.fields().map(str::to_owned).collect();
             document.desyncs.push(Desync { frame: dump.frame.get(), fields, dump: name });
@@ -61,8 +67,23 @@ pub(crate) fn synctest(
             document.error = Some(message);
         }
     }
+    terminal.say(&format!("Report: {}\n", printable(&page.to_string_lossy())))?;
     terminal.document(&document)?;
     Ok(Verdict::of(document.passed))
+}
+
+fn command_line(test: &SyncTest) -> String {
+    let SyncTest { players, frames, distance, seed, .. } = test;
+    let option =
+        |(key, value)| format!(" --game-option {}", shell::quoted(&format!("{key}={value}")));
+    format!(
+        "{} synctest --game {}{} --players {players} --inputs {} --seed {seed} --frames {frames} \
+         --distance {distance}",
+        shell::program(),
+        shell::quoted(&test.game),
+        String::from_iter(test.options.iter().map(option)),
+        test.inputs.name(),
+    )
 }
 
 fn plan(games: &[GameInfo], args: &SyncTestArgs) -> Result<SyncTest, String> {

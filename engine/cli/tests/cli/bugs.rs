@@ -95,7 +95,7 @@ fn synctest_passes_the_clean_game_and_catches_each_bug() {
         let clean = sandbox.lagstorm(&format!("synctest --players {players} --inputs mash --json"));
         assert_eq!((clean.status, &clean.json()["passed"]), (0, &true.into()));
     }
-    assert_eq!(sandbox.files(), [""; 0]);
+    assert_eq!(sandbox.files(), ["reports/index.html"]);
     let mut shown = String::new();
     for (bug, _) in Bug::NAMED {
         let output =

@@ -66,7 +66,7 @@ fn a_clean_hunt_for_a_time_passes_and_leaves_only_its_report() {
     assert_eq!((hunt.status, &report["interrupted"]), (0, &false.into()), "{}", hunt.stderr);
     assert_eq!(report["without"], serde_json::json!(["host", "junk"]));
     assert!(report["never_reached"].as_array().unwrap().contains(&"host-lost".into()));
-    assert_eq!(sandbox.files(), ["reports/report.json"]);
+    assert_eq!(sandbox.files(), TOP_FILES);
 }
 
 #[cfg(unix)]

@@ -3,19 +3,25 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod as_played;
+mod authoring;
 mod benches;
+mod browser;
 mod bugs;
 mod crowd;
 mod hunts;
 mod matches;
 mod nat;
+mod outside_crate;
 mod own_game;
+mod pinned;
 mod predictors;
 mod processes;
 mod proxy;
 mod refusals;
 mod replays;
+mod reports;
 mod running;
 mod samples;
 mod sandbox;
 mod shards;
+mod sweeps;

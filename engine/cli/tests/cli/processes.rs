@@ -80,11 +80,16 @@ impl<'a> Process<'a> {
         });
     }
 
+    /// Its exit status.
+    pub fn wait(&mut self) -> i32 {
+        self.poll("the end", |process| process.child.try_wait().unwrap()).code().unwrap()
+    }
+
     /// Its exit status and its document.
     pub fn finish(&mut self) -> (i32, Value) {
-        let status = self.poll("the end", |process| process.child.try_wait().unwrap());
+        let status = self.wait();
         let document = serde_json::from_str(&self.sandbox.read(&format!("{}.out", self.name)));
-        (status.code().unwrap(), document.unwrap_or_else(|_| panic!("{}", self.log())))
+        (status, document.unwrap_or_else(|_| panic!("{}", self.log())))
     }
 
     pub fn pass(&mut self) -> Value {

@@ -205,7 +205,7 @@ fn a_capture_has_what_was_delivered_and_appears_at_the_end() {
     let in_reports = || Vec::from_iter(sandbox.files().into_iter().filter(|f| f.contains('/')));
     assert!(!in_reports().iter().any(|file| file.ends_with(".pcapng")));
 
-    let name = format!("proxy/___x-port-{}-1.pcapng", address.port());
+    let name = format!("proxy/x-port-{}-1.pcapng", address.port());
     assert_eq!(stop(process)["pcap"], name);
     assert_eq!(in_reports(), [format!("reports/{name}")]);
     let file = std::fs::read(sandbox.path(&in_reports()[0])).unwrap();

@@ -76,15 +76,17 @@ fn files_are_kept_for_desyncs_or_for_all() {
     let expected = format!("{CORRUPT}expect: {{desync: true}}");
     let sandbox = Sandbox::with(&[("a.yaml", "duration: 1s"), ("b.yaml", &expected)]);
     assert_eq!(sandbox.lagstorm("run .").status, 0);
+    let mut files = sandbox.files();
+    files.retain(|file| !TOP_FILES.contains(&file.as_str()));
     assert_eq!(
-        sandbox.files()[2..],
+        files[2..],
         [
-            "reports/report.json",
             "reports/runs/b-seed-7/desync-50-p1.json",
             "reports/runs/b-seed-7/desync-50-p2.json",
             "reports/runs/b-seed-7/replay-p1.jsonl",
             "reports/runs/b-seed-7/replay-p2.jsonl",
             "reports/runs/b-seed-7/scenario.yaml",
+            "reports/runs/b-seed-7/telemetry.csv",
         ]
     );
     let report = sandbox.lagstorm("run . --keep all --json --out other").json();
@@ -111,7 +113,8 @@ events: [{at: 16s, crash: bo}, {at: 17s, restart: bo}]";
     }
     sandbox.write("a.yaml", b"duration: 1s");
     sandbox.lagstorm("run a.yaml --keep all");
-    assert_eq!(sandbox.files().len(), 2 + 3, "old replays go: {:?}", sandbox.files());
+    let files = sandbox.files();
+    assert_eq!(files.len(), 1 + TOP_FILES.len() + 4, "old replays go: {files:?}");
 }
 
 #[test]
@@ -139,7 +142,7 @@ fn names_stay_text_and_write_nothing_outside_the_folder() {
     let files = sandbox.files();
     assert_eq!(
         files.iter().filter(|file| file.starts_with("in/out/runs/")).count(),
-        10,
+        12,
         "{files:?}"
     );
     assert_eq!(files.len(), 2 + 1 + 10);

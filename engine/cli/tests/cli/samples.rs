@@ -8,10 +8,17 @@ const REPLAY: &str = include_str!("../samples/replay-1.jsonl");
 const DUMP: &str = include_str!("../samples/dump-1.json");
 const REPORT: &str = include_str!("../samples/report-1.json");
 const HUNT: &str = include_str!("../samples/hunt-1.json");
+const SWEEP: &str = include_str!("../samples/sweep-1.json");
 
 /// The names say nothing of the kinds.
 fn samples() -> Sandbox {
-    Sandbox::with(&[("replay", REPLAY), ("dump", DUMP), ("report", REPORT), ("hunt", HUNT)])
+    Sandbox::with(&[
+        ("replay", REPLAY),
+        ("dump", DUMP),
+        ("report", REPORT),
+        ("hunt", HUNT),
+        ("sweep", SWEEP),
+    ])
 }
 
 /// Each command with all that it prints, but for a warning that the samples' build is an old one.
@@ -37,6 +44,7 @@ fn the_samples_open() {
         "inspect dump",
         "inspect report",
         "inspect hunt",
+        "inspect sweep",
         "replay replay",
         "replay replay --game-option bug=local-clock",
         "replay dump --as-played",
@@ -82,6 +90,8 @@ fn damaged_and_mistaken_files_are_named() {
         ("newer-dump", newer(DUMP)),
         ("newer-report", newer(REPORT)),
         ("newer-hunt", newer(HUNT)),
+        ("newer-sweep", newer(SWEEP)),
+        ("uneven-sweep", SWEEP.replacen("\"100ms\",", "", 1)),
         ("cut-dump", DUMP[..500].to_owned()),
         ("senseless-dump", DUMP.replacen("\"load ", "\"load 9", 1)),
         ("foreign-dump", DUMP.replacen("brawler", "pong\\u001b[2J", 1)),
@@ -105,6 +115,8 @@ fn damaged_and_mistaken_files_are_named() {
         "replay --as-played newer-dump",
         "inspect newer-report",
         "inspect newer-hunt",
+        "inspect newer-sweep",
+        "inspect uneven-sweep",
         "inspect cut-dump",
         "replay --as-played senseless-dump",
         "replay --as-played foreign-dump",

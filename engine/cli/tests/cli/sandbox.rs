@@ -4,6 +4,16 @@ use std::process::Command;
 pub use lagstorm_snapshots::assert_snapshot;
 use serde_json::Value;
 
+/// What a run or a hunt always writes.
+pub const TOP_FILES: [&str; 6] = [
+    "reports/index.html",
+    "reports/junit.xml",
+    "reports/report.json",
+    "reports/runs.csv",
+    "reports/summary.md",
+    "reports/telemetry.csv",
+];
+
 /// An empty folder to run the binary in.
 pub struct Sandbox(tempfile::TempDir);
 

@@ -9,7 +9,10 @@ const SCENARIOS: &[(&str, &str)] = &[
 ];
 
 fn contents(sandbox: &Sandbox, folder: &str) -> Vec<(String, String)> {
-    let own = |file: &String| Some((file.strip_prefix(folder)?.to_owned(), sandbox.read(file)));
+    let own = |file: &String| {
+        // A command that repeats a shrunk failure names its folder.
+        Some((file.strip_prefix(folder)?.to_owned(), sandbox.read(file).replace(folder, "")))
+    };
     sandbox.files().iter().filter_map(own).collect()
 }
 

@@ -11,12 +11,14 @@ use lagstorm_report::{hunt_results, printable, speed, summary};
 use lagstorm_scenario::Named;
 use progress::Progress;
 
-use super::{Refusal, Verdict, command_to_run};
-use crate::findings;
+use super::{Refusal, Verdict};
+use crate::findings::{self, Exhibit};
 use crate::hunt_args::{HuntArgs, MAX_HUNTED_SEEDS};
-use crate::out_dir::{OutDir, REPORT};
+use crate::out_dir::OutDir;
 use crate::shards::{Stamp, Stamped, Terms};
+use crate::shell::command_to_run;
 use crate::terminal::Terminal;
+use crate::views::Views;
 
 /// How a hunt, or all the shards of one, went.
 pub(super) struct Outcome {
@@ -48,7 +50,7 @@ pub(crate) fn hunt(
     let game = printable(game.name());
     terminal
         .warn(&format!("Hunting {game} from seed {}. Ctrl-C ends it with a report.\n", args.seed));
-    let ledger = hunt.run(seeds, shard, args.campaign.jobs(), &progress)?;
+    let ledger = hunt.run(seeds, shard, args.campaign.jobs.get(), &progress)?;
     let (elapsed, interrupted) = progress.finish();
 
     let effort = speed(Duration::from_secs(ledger.simulated_seconds), elapsed);
@@ -92,13 +94,15 @@ pub(super) fn publish(
         let stem = format!("{}-{}", words.join("-"), finding.symptom.kind.replace(['.', '_'], "-"));
         findings::write(out_dir, catalog, &stem, &hunt.draw(finding.seed), finding)
     };
-    let (failures, scenarios): (Vec<_>, Vec<_>) =
+    let (failures, exhibits): (Vec<_>, Vec<_>) =
         ledger.findings().into_iter().map(write).collect::<Result<_, _>>()?;
     let report = HuntReport::new(hunt, seed, &ledger, failures, interrupted);
     let document = Stamped { report: &report, shard };
-    let report_path = out_dir.write_json(REPORT, &document)?;
+    let digest = findings::digest("hunt", &exhibits, Some(&report));
+    let page = Views::new(out_dir).with_report(&document)?.with_digest(&digest)?.finish()?;
+    let scenarios: Vec<String> = exhibits.iter().map(Exhibit::yaml).collect();
     terminal.document(&document)?;
     terminal.say(&hunt_results(&report, &scenarios, out_dir.root(), command_to_run))?;
-    terminal.say(&summary(effort, &report_path, report.runs, report.failed_runs))?;
+    terminal.say(&summary(effort, &page, digest.counts()))?;
     Ok(Verdict::of(report.passed))
 }

@@ -15,6 +15,7 @@ use cast::Cast;
 use lagstorm_chaos::Catalog;
 use lagstorm_net::proxy::{Limits, Proxy};
 use lagstorm_report::{printable, warning};
+use lagstorm_scenario::Template;
 use network::ScenarioNetwork;
 use recording::Recording;
 use tally::Tally;
@@ -22,7 +23,6 @@ use tally::Tally;
 use super::{Labelled, Refusal, Verdict};
 use crate::proxy_args::ProxyArgs;
 use crate::runtime::{StopSignal, runtime};
-use crate::sources;
 use crate::terminal::Terminal;
 
 pub(crate) fn proxy(
@@ -32,7 +32,7 @@ pub(crate) fn proxy(
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let games = catalog.games();
-    let (_, scenario) = sources::read(args.file.clone(), games).map_err(|error| vec![error])?;
+    let scenario = Template::open(&args.file)?.scenario(games)?;
     let (cast, seed) = (Cast::of(&scenario), args.seed.unwrap_or(scenario.seed));
     let mut limits = Limits::default();
     (limits.clients, limits.idle) = (args.clients as usize, args.idle);

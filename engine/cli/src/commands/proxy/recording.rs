@@ -11,7 +11,8 @@ use std::time::{Instant, SystemTime};
 use lagstorm_net::proxy::{Delivery, Way};
 use lagstorm_report::Capture;
 
-use crate::out_dir::{Draft, OutDir, Slugs};
+use crate::drafts::Draft;
+use crate::out_dir::{OutDir, Slugs};
 
 /// With more than this waiting for the disk, packets are late rather than left out.
 const MAX_WAITING: usize = 2048;
@@ -85,5 +86,5 @@ fn write(
         let at = since_1970 + at.duration_since(origin);
         capture.packet(at.as_micros() as u64, from, to, &payload)?;
     }
-    capture.get_mut().flush()
+    capture.into_inner().flush()
 }

@@ -53,6 +53,8 @@ fn keys_of_a_match(scenario: &Scenario, games: &[GameInfo]) -> Vec<&'static str>
         ("start", any_peer(&|peer| peer.start != usual.start)),
         ("clock_drift", any_peer(&|peer| peer.clock_drift_ppm != usual.clock_drift_ppm)),
         ("expect", scenario.expect != plain.expect),
+        ("known_failure", scenario.known_failure.is_some()),
+        ("snapshot", scenario.snapshot),
     ];
     keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).collect()
 }

@@ -1,0 +1,137 @@
+//! Plays a list of scenarios, keeps what is to be kept, and publishes the results.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::num::NonZeroUsize;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use lagstorm_chaos::{Catalog, Report, Run, Shard, run_campaign};
+use lagstorm_report::{About, Digest, Group, PlacedStory, Stories, Story};
+use lagstorm_scenario::Scenario;
+use serde::{Deserialize, Serialize};
+
+use crate::args::Keep;
+use crate::kept::{self, Keeper};
+use crate::out_dir::{OutDir, Slugs, run_folder};
+use crate::pinned::Pins;
+use crate::sources::Source;
+
+/// What to play, and how.
+pub(crate) struct Campaign<'a> {
+    pub(crate) catalog: &'a Catalog,
+    pub(crate) sources: &'a [Source],
+    pub(crate) scenarios: &'a [Scenario],
+    pub(crate) pins: &'a Pins,
+    pub(crate) keep: Keep,
+    pub(crate) captures: bool,
+    pub(crate) shard: Shard,
+    pub(crate) jobs: NonZeroUsize,
+}
+
+/// One scenario of a campaign.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Listed {
+    file: String,
+    /// Its name, if the file has others too.
+    #[serde(default)]
+    variation: Option<String>,
+    /// In all shards together.
+    pub(crate) runs: u64,
+    #[serde(default)]
+    about: About,
+}
+
+/// What the views need of a campaign besides its report. A shard hands it on to `merge`.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    pub(crate) scenarios: Vec<Listed>,
+    /// Of the files of a shard's kept runs.
+    pub(crate) file_sizes: BTreeMap<String, u64>,
+    #[serde(default)]
+    pub(crate) stories: Stories,
+}
+
+impl Campaign<'_> {
+    /// `progress` is told of each stretch of time that a run simulates.
+    pub(crate) fn play(
+        &self,
+        out_dir: &OutDir,
+        progress: impl Fn(Duration) + Sync,
+    ) -> io::Result<(Report, Contents)> {
+        const UNPOISONED: &str = "nothing panics while it holds the stories";
+        let Self { catalog, sources, scenarios, shard, jobs, .. } = *self;
+        let mut slugs = Slugs::default();
+        let slugs: Vec<String> = scenarios.iter().map(|it| slugs.claim(&it.name)).collect();
+        let stories = Mutex::new(Stories::default());
+        let keeper = Keeper { out_dir, catalog, captures: self.captures };
+        let finish = |index: usize, mut run: Run| {
+            self.pins.compare(index, &mut run)?;
+            let (passed, seed) = (run.report.passed, run.report.seed);
+            let story = PlacedStory { passed, scenario: index, seed, story: Story::of(&run) };
+            stories.lock().expect(UNPOISONED).add(story);
+            if self.keep == Keep::Failures && !kept::is_of_interest(&run.report) {
+                return Ok(run.report);
+            }
+            let folder = run_folder(&slugs[index], seed);
+            keeper.write(&folder, &scenarios[index], &sources[index].bytes, run)
+        };
+        let report = run_campaign(catalog, scenarios, shard, jobs, progress, finish)?;
+        let mut stories = stories.into_inner().expect(UNPOISONED);
+        stories.settle();
+        let scenarios = sources.iter().zip(scenarios).map(Listed::new).collect();
+        Ok((report, Contents { scenarios, stories, file_sizes: BTreeMap::new() }))
+    }
+}
+
+impl Listed {
+    fn new((source, scenario): (&Source, &Scenario)) -> Self {
+        let (description, tags) = (scenario.description.clone(), scenario.tags.clone());
+        Self {
+            file: source.path.to_string_lossy().into_owned(),
+            variation: source.has_others.then(|| scenario.name.clone()),
+            runs: scenario.seeds,
+            about: About { description, tags, yaml: None },
+        }
+    }
+}
+
+/// How many of each scenario's `runs` a shard has.
+pub(crate) fn shares(runs: impl Iterator<Item = u64>, shard: Shard) -> impl Iterator<Item = u64> {
+    runs.scan(0, move |before, runs| {
+        let earlier = shard.share_of(*before);
+        *before += runs;
+        Some(shard.share_of(*before) - earlier)
+    })
+}
+
+impl Contents {
+    /// `report` has the runs of `shard`. `program` is how Lagstorm is started.
+    pub(crate) fn digest<'a>(
+        &'a self,
+        report: &'a Report,
+        shard: Shard,
+        program: &str,
+    ) -> Digest<'a> {
+        let mut rest = &report.runs[..];
+        let counts = shares(self.scenarios.iter().map(|it| it.runs), shard);
+        let groups =
+            self.scenarios.iter().zip(counts).enumerate().filter_map(|(index, (listed, count))| {
+                let runs = rest.split_off(..count as usize).filter(|runs| !runs.is_empty())?;
+                let mut command = crate::shell::run_with(program, listed.file.as_ref());
+                command.extend(
+                    listed
+                        .variation
+                        .iter()
+                        .map(|it| format!(" --name={}", crate::shell::quoted(it))),
+                );
+                Some(Group {
+                    about: &listed.about,
+                    command,
+                    runs,
+                    stories: self.stories.of_scenario(index),
+                })
+            });
+        Digest { command: "run", groups: groups.collect(), hunt: None }
+    }
+}

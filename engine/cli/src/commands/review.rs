@@ -1,0 +1,107 @@
+//! `lagstorm review`.
+
+use std::fs;
+use std::io::{self, BufRead};
+use std::path::{Path, PathBuf};
+
+use lagstorm_report::{coloured_diff, printable};
+use serde::Serialize;
+
+use super::{Labelled, Refusal, Verdict};
+use crate::authoring_args::ReviewArgs;
+use crate::out_dir::{OutDir, cannot_write};
+use crate::pinned::{self, PENDING_SUFFIX};
+use crate::saved::refusal;
+use crate::terminal::Terminal;
+
+#[derive(Default, Serialize)]
+struct Decisions {
+    accepted: Vec<String>,
+    rejected: Vec<String>,
+    skipped: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Decision {
+    Accept,
+    Reject,
+    Skip,
+}
+
+/// It fails while any change is left undecided.
+pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, Refusal> {
+    let mut decisions = Decisions::default();
+    for pending in pending_in(&args.snapshots)? {
+        let stored = pinned::stored_path(&pending);
+        let (name, old) = (stored.to_string_lossy().into_owned(), pinned::read(&stored)?);
+        let new = pinned::read(&pending)?.unwrap_or_default();
+        let (state, diff) =
+            (if old.is_some() { "changed" } else { "new" }, pinned::diff(old.as_deref(), &new));
+        terminal.say(&format!("{} ({state})\n{}\n", printable(&name), coloured_diff(&diff)))?;
+        let decision = match (args.accept, args.reject) {
+            (true, _) => Decision::Accept,
+            (_, true) => Decision::Reject,
+            _ => ask(terminal)?,
+        };
+        let list = match decision {
+            Decision::Accept => {
+                accept(&args.snapshots, &stored, &new).map(|()| &mut decisions.accepted)?
+            }
+            Decision::Reject => &mut decisions.rejected,
+            Decision::Skip => &mut decisions.skipped,
+        };
+        list.push(name);
+        if !matches!(decision, Decision::Skip) {
+            fs::remove_file(&pending).map_err(|error| cannot_write(&pending, &error))?;
+        }
+    }
+    let Decisions { accepted, rejected, skipped } = &decisions;
+    terminal.say(&match [accepted, rejected, skipped].map(Vec::len) {
+        [0, 0, 0] => {
+            "No snapshot is waiting for review. A run leaves those that have changed.\n".to_owned()
+        }
+        [accepted, rejected, skipped] => {
+            format!("{accepted} accepted, {rejected} rejected, {skipped} left for later.\n")
+        }
+    })?;
+    terminal.document(&Labelled::new("review", &decisions))?;
+    Ok(Verdict::of(skipped.is_empty()))
+}
+
+fn pending_in(folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
+    let mut paths: Vec<PathBuf> = match entries {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        entries => entries.map_err(|error| refusal(folder, format!("cannot read it: {error}")))?,
+    };
+    paths.retain(|path| path.to_string_lossy().ends_with(PENDING_SUFFIX));
+    paths.sort();
+    Ok(paths)
+}
+
+/// With nobody to answer, nothing is decided.
+fn ask(terminal: Terminal) -> io::Result<Decision> {
+    loop {
+        terminal.warn("Accept, reject or skip? [a/r/s] ");
+        let Some(answer) = io::stdin().lock().lines().next().transpose()? else {
+            terminal.warn("\n");
+            return Ok(Decision::Skip);
+        };
+        match answer.trim().to_lowercase().as_str() {
+            "a" | "accept" | "y" | "yes" => return Ok(Decision::Accept),
+            "r" | "reject" | "n" | "no" => return Ok(Decision::Reject),
+            "s" | "skip" => return Ok(Decision::Skip),
+            _ => {}
+        }
+    }
+}
+
+/// A test's pending snapshot names its line of source, which insta does not store.
+fn accept(folder: &Path, stored: &Path, pending: &str) -> io::Result<()> {
+    let (header, body) = pending.split_at(pending.find("\n---\n").unwrap_or(0));
+    let header: Vec<&str> =
+        header.lines().filter(|line| !line.starts_with("assertion_line:")).collect();
+    let name = stored.file_name().unwrap_or_default().to_string_lossy();
+    OutDir::open(folder)?.write_bytes(&name, (header.join("\n") + body).as_bytes()).map(drop)
+}

@@ -1,0 +1,129 @@
+//! `lagstorm sweep`.
+
+mod axis;
+
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressFinish};
+use lagstorm_chaos::Catalog;
+use lagstorm_chaos::sweep::{Axis, Held, Limits, Sweep, SweepReport};
+use lagstorm_report::{printable, sweep_csv, sweep_markdown, sweep_page, sweep_results};
+use lagstorm_scenario::{GameInfo, Scenario, Template, find_name};
+
+use super::{Refusal, Verdict};
+use crate::authoring_args::SweepArgs;
+use crate::drafts::abandon_on_interrupt;
+use crate::out_dir::{OutDir, PAGE, SUMMARY, Slugs};
+use crate::shell::command_to_run;
+use crate::terminal::Terminal;
+use crate::views::Views;
+
+const DEFAULT_MAX_STALL: f64 = 0.02;
+const MAX_CELLS: usize = 2500;
+
+/// Each combination of values, with its scenario.
+type Cells = Vec<(Vec<String>, Scenario)>;
+
+pub(crate) fn sweep(
+    catalog: &Catalog,
+    args: &SweepArgs,
+    out: &Path,
+    terminal: Terminal,
+) -> Result<Verdict, Refusal> {
+    let axes = axes(&args.vary).map_err(Refusal::Other)?;
+    let mut cells = cells(args, &axes, catalog.games())?;
+    let first = &cells[0].1;
+    let windows = cells.iter().flat_map(|(_, it)| &it.peers).map(|it| it.session.max_prediction);
+    let limits = Limits {
+        max_stall: args.max_stall.or(first.expect.max_stall).unwrap_or(DEFAULT_MAX_STALL),
+        max_input_delay: args.max_input_delay,
+        max_window: args.max_window.or(windows.max()).unwrap_or_default(),
+    };
+    let name = first.name.clone();
+    for (_, scenario) in &mut cells {
+        // These were written for one network, and say nothing of whether another is playable.
+        (scenario.known_failure, scenario.snapshot) = (None, false);
+        (scenario.expect.max_stall, scenario.expect.reached) = (None, Vec::new());
+        args.seeds.apply_to(scenario);
+    }
+    let out_dir = OutDir::open(out)?;
+    abandon_on_interrupt(terminal)?;
+    let held =
+        Held { delay: varies(&axes, "input_delay"), window: varies(&axes, "max_prediction") };
+    let progress = ProgressBar::new(cells.len() as u64).with_finish(ProgressFinish::AndClear);
+    let judged =
+        Sweep { catalog, limits, held }.run(&cells, args.jobs.get(), || progress.inc(1))?;
+    drop(progress);
+
+    let report = SweepReport::new(&name, limits, axes, judged);
+    let commands = write_failures(&report, &cells, &out_dir)?;
+    let page = (Views::new(&out_dir).with_report(&report)?)
+        .with_text(PAGE, &sweep_page(&report, &commands))?
+        .with_text(SUMMARY, &sweep_markdown(&report))?
+        .with("sweep.csv", |out| sweep_csv(&report, out))?
+        .finish()?;
+    terminal.document(&report)?;
+    let repeat = commands.first().map(|line| format!("Repeat the first: {}\n", printable(line)));
+    let page = printable(&page.to_string_lossy());
+    terminal.say(&format!(
+        "{}{}Report: {page}\n",
+        sweep_results(&report),
+        repeat.unwrap_or_default()
+    ))?;
+    Ok(Verdict::of(report.passed))
+}
+
+fn varies(axes: &[Axis], setting: &str) -> bool {
+    let is_it = |step: &str| find_name("key", step, [setting].into_iter()).is_ok();
+    axes.iter().any(|axis| axis.key.split('.').any(is_it))
+}
+
+fn axes(flags: &[String]) -> Result<Vec<Axis>, String> {
+    let axis = |flag: &String| axis::parse(flag).map_err(|cause| format!("--vary {flag}: {cause}"));
+    let axes: Vec<Axis> = flags.iter().map(axis).collect::<Result<_, _>>()?;
+    match &axes[..] {
+        [_, _, _, ..] => {
+            Err("a sweep varies one or two settings; a `matrix` takes more".to_owned())
+        }
+        [a, b] if a.key.eq_ignore_ascii_case(&b.key) => Err(format!("`{}` is varied twice", a.key)),
+        [a, b] if a.values.len() * b.values.len() > MAX_CELLS => {
+            Err("this is over the limit of 2,500 combinations".to_owned())
+        }
+        _ => Ok(axes),
+    }
+}
+
+fn cells(args: &SweepArgs, axes: &[Axis], games: &[GameInfo]) -> Result<Cells, Refusal> {
+    let (mut template, mut cells) = (Template::open(&args.file)?, Vec::new());
+    let across = axes.get(1).map_or(vec![None], |axis| axis.values.iter().map(Some).collect());
+    for (down, across) in
+        axes[0].values.iter().flat_map(|it| across.iter().map(move |other| (it, other)))
+    {
+        let values: Vec<String> = [down].into_iter().chain(*across).cloned().collect();
+        let settings: Vec<(&str, &str)> =
+            axes.iter().zip(&values).map(|(axis, it)| (&*axis.key, &**it)).collect();
+        let scenario = template.varied("--vary", &settings, games)?;
+        cells.push((values, scenario));
+    }
+    Ok(cells)
+}
+
+/// Writes the scenario of each cell in which a check failed, and gives the commands that run them.
+fn write_failures(
+    report: &SweepReport,
+    cells: &Cells,
+    out_dir: &OutDir,
+) -> Result<Vec<String>, Refusal> {
+    let (mut slugs, mut commands) = (Slugs::default(), Vec::new());
+    for (cell, (values, scenario)) in report.cells.iter().zip(cells) {
+        let Some(failure) = &cell.failure else { continue };
+        let name = slugs.claim(&format!("{}-{}", report.scenario, values.join("-")));
+        let path = out_dir.write_scenario(
+            &format!("sweep/{name}.yaml"),
+            failure.yaml.as_bytes(),
+            scenario,
+        )?;
+        commands.push(command_to_run(&path));
+    }
+    Ok(commands)
+}

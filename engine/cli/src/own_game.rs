@@ -1,0 +1,10 @@
+//! All that a game needs of the other crates, so that it can depend on this one alone.
+
+pub use lagstorm_chaos::{
+    Bot, Catalog, GameFactory, GameSetup, Presses, Probe, SimpleGame, arbitrary_player,
+};
+pub use lagstorm_core::{
+    Checksum, ConfirmedFrame, Frame, Game, Input, InputStatus, PlainGame, PlayerId, PlayerInput,
+    Snapshot, Step, Value,
+};
+pub use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
