@@ -1,7 +1,9 @@
-//! The other libraries that `just bench` measures Lagstorm beside. Only this crate depends on them.
+//! The other libraries that Lagstorm is measured beside. Only this crate depends on them.
 
 pub mod fortress;
+pub mod fortress_node;
 pub mod ggrs;
+pub mod rivalry;
 pub mod scenarios;
 pub mod turmoil;
 
