@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The camera is a sum of floats, added in whatever order threads finish.
 seeds: 3
 game_options: {bug: float-order}

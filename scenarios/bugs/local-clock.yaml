@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The round's timer follows each machine's own clock.
 seeds: 3
 game_options: {bug: local-clock}

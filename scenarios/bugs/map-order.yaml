@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Fighters take their turns in a hash map's order, which differs between machines.
 seeds: 3
 game_options: {bug: map-order}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The random generator is not in the snapshot, so a rollback does not rewind it.
 seeds: 3
 game_options: {bug: unsaved-rng}

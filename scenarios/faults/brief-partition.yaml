@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A lobby is cut in two for less than the timeout; it stalls, and nobody is dropped.
 peers: 4
 seeds: 5

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The peers are set up differently. Both are told what differs, and no match starts.
 duration: 2s
 peers: [p1, {name: p2, session: {checksum: sha256}}]

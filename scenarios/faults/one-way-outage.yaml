@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: One direction fails for good. Each side drops the other and plays on alone.
 session: {disconnect_timeout: 2s}
 network: {ping: 60ms}

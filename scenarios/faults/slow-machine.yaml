@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A machine draws ten frames a second, and runs six ticks for each.
 seeds: 5
 session: {max_prediction: 12}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A process stops for long enough to fill its socket buffer, and then plays on.
 peers: 3
 seeds: 5

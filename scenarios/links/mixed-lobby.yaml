@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Two players share a couch; the others are on Wi-Fi and a phone, and one is late.
 seeds: 5
 peers:

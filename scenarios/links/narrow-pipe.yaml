@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The uplink falls below what a match needs, so its queue fills and drops packets.
 seeds: 5
 session: {checksum: sha256}

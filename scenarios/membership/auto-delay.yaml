@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The delay follows the ping up and down, and keeps a small window from filling.
 inputs: mash
 seeds: 5

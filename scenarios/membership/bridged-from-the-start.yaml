@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The peers form a chain, and its two ends never exchange a packet.
 peers: 4
 seeds: 5

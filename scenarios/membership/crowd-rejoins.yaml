@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A state of a thousand units crosses a lossy link while the others keep playing.
 game: crowd
 peers: 3

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A peer's outage ends just as it is timed out and a newcomer is seated. It must not take the newcomer with it.
 duration: 5s
 seeds: 6

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The host dies, and each player plays on alone.
 peers: [{name: host, role: host}, p1, p2]
 seeds: 5

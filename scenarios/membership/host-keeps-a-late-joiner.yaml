@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A player that missed a drop and a rejoin gives up on the host, which must not drop the rejoiner with it.
 duration: 6s
 seeds: 4

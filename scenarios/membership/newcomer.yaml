@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The match starts without its third player, who takes the open slot later.
 peers: [p1, p2, {name: p3, open: true, start: 20s, players: 2}]
 seeds: 5

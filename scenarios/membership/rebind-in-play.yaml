@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A NAT gives a player a new port, twice, and the others follow it.
 peers: 3
 seeds: 5

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A player is back long before the others would have timed it out.
 peers: 3
 seeds: 5

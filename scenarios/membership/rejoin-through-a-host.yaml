@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: The host drops a crashed player for everyone, and lets it back in.
 peers: [{name: host, role: host}, p1, p2, {name: sam, role: spectator}]
 seeds: 5

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Old packets, those of a dead process among them, and a stranger's junk change nothing.
 seeds: 5
 network: {ping: 80ms, loss: 2%}

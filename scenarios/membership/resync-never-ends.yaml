@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: No adopted state can heal a game whose saves are shallow; the match plays on regardless.
 game_options: {bug: shallow-save}
 peers: [p1, p2, p3, {role: spectator}]

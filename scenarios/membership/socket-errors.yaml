@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A player's sends fail for a while, at the handshake and in play.
 seeds: 5
 network: {ping: 60ms, loss: 1%}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Only every tenth frame is saved, through rollbacks, a resync and a rejoin.
 peers: 3
 seeds: 5

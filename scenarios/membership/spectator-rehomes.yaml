@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Two of three players go, one after the other, and the spectators move to the last.
 peers:
   - p1

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: A spectator asks for a state just as its sends begin to fail, and its source forgets the request.
 duration: 6s
 seeds: 4

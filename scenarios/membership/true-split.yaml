@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Two pairs lose each other, play on apart, and stay apart when the network mends.
 peers: 4
 inputs: mash
