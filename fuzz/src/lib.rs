@@ -12,6 +12,7 @@ pub mod hostile;
 pub mod lobby;
 pub mod scenario;
 mod stage;
+pub mod trace;
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -21,13 +22,14 @@ use std::sync::LazyLock;
 use arbitrary::{Arbitrary, Unstructured};
 
 /// Every target.
-pub const TARGETS: [Target; 6] = [
+pub const TARGETS: [Target; 7] = [
     convergence::TARGET,
     datagrams::TARGET,
     files::TARGET,
     hostile::TARGET,
     lobby::TARGET,
     scenario::TARGET,
+    trace::TARGET,
 ];
 
 /// Longer inputs are cut to this, so that each target's bound is one number.
