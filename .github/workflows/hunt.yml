@@ -76,6 +76,8 @@ jobs:
           chmod +x "$BINARY"
           "./$BINARY" merge shards/* --out reports
       - if: ${{ !cancelled() }}
+        run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY" || true
+      - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
           name: reports
