@@ -145,7 +145,9 @@ fn names_stay_text_and_write_nothing_outside_the_folder() {
         12,
         "{files:?}"
     );
-    assert_eq!(files.len(), 2 + 1 + 10);
+    let outside: Vec<_> = files.iter().filter(|file| !file.starts_with("in/out/")).collect();
+    assert_eq!(outside, ["in/a.yaml", "in/b.yaml"]);
+    assert_eq!(files.len(), 2 + 6 + 12);
 }
 
 #[test]

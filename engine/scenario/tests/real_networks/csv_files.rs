@@ -58,7 +58,10 @@ fn rows_without_times_are_an_interval_apart() {
         "20.5\r\r\nlost\r\r\n1200.5\r\r\n",
         "timeout\n20.5 ms\n1200.5 ms",
         "seq,time\n1,20.5\n2,\n3,1200.5",
-        "host,rtt\na,20.5\na,\na,1200.5",
+        "host,rtt\na,20.5\nb,\na,1200.5",
+        "host,rtt\na,timeout\na,20.5\na,1200.5",
+        "Ping #,Response (ms)\n1,20.5\n2,\n3,1200.5",
+        "Ping,Address,Latency,Status\n1,a,20.5,Success\n2,a,0,TimedOut\n3,a,1200.5,Success",
     ] {
         assert_eq!(figures(text, ""), Ok((3, 1, 610.5, 3000.0)), "{text}");
         assert_eq!(figures(text, "interval: 500ms"), EXPECTED, "{text}");
@@ -82,9 +85,19 @@ fn a_column_is_picked_by_its_name_or_its_number() {
 }
 
 #[test]
+fn a_column_of_other_figures_is_not_taken_for_round_trips() {
+    let refusal = figures("time,ping loss %\n0,1\n1,2", "");
+    assert_starts(refusal, "test.yaml:1:18: trace: t.txt: say which `column`");
+    let text = "time,ping loss %,ping\n0,0,20.5\n0.5,100,\n1,0,1200.5";
+    assert_eq!(figures(text, ""), EXPECTED);
+}
+
+#[test]
 fn the_column_tells_what_a_comma_means() {
     assert_eq!(figures("t;rtt\n0;20,500\n1;21,500", ""), Ok((2, 0, 21.0, 2000.0)));
     assert_eq!(figures("t,rtt\n0,500\n1,\"1,500\"", ""), Ok((2, 0, 1000.0, 2000.0)));
+    let refusal = figures("20,5\n23,1\n19,8", "");
+    assert_starts(refusal, "test.yaml:1:18: trace: t.txt: `20,5` could be a time and a round trip");
     assert_starts(figures("t;rtt\n0;500\n1;1.500", ""), "t.txt:3:3: `1.500` could be 1500 or");
 }
 

@@ -4,7 +4,12 @@ use super::numbers::micros_per;
 use crate::error::quoted;
 use crate::names;
 
-const ROUND_TRIP_WORDS: &[&str] = &["rtt", "ping", "latency", "delay", "roundtrip", "trip"];
+const ROUND_TRIP_WORDS: &[&str] =
+    &["rtt", "ping", "latency", "delay", "roundtrip", "trip", "response"];
+/// With one of these, a column is about the pings, and is not their round trips.
+const OTHER_FIGURES: &[&str] = &[
+    "loss", "lost", "count", "number", "no", "nr", "id", "seq", "status", "jitter", "size", "bytes",
+];
 const TIME_WORDS: &[&str] = &["time", "timestamp", "datetime", "t", "ts", "epoch", "elapsed"];
 const COUNTERS: &[&str] =
     &["", "n", "no", "nr", "id", "index", "row", "seq", "icmpseq", "sequence", "sample", "probe"];
@@ -49,7 +54,15 @@ pub(super) fn is_the_time(name: &str) -> bool {
 
 /// Whether the column only counts the rows.
 pub(super) fn is_counter(name: &str) -> bool {
-    COUNTERS.contains(&letters(name).as_str())
+    COUNTERS.contains(&letters(name).as_str()) || name.ends_with('#')
+}
+
+pub(super) fn is_the_status(name: &str) -> bool {
+    ["status", "result"].contains(&letters(name).as_str())
+}
+
+fn is_another_figure(name: &str) -> bool {
+    name.contains(['#', '%']) || mentions(name, OTHER_FIGURES)
 }
 
 /// The microseconds in the unit that a name ends with. `Ping US` and `us-east` have none.
@@ -90,14 +103,17 @@ pub(super) fn named_column(typed: &str, header: &[String], width: usize) -> Resu
 pub(super) fn likely_column(header: &[String], time: usize, width: usize) -> Result<usize, String> {
     let is_likely = |&index: &usize| {
         mentions(&header[index], ROUND_TRIP_WORDS)
+            && !is_another_figure(&header[index])
             && !(index == time && mentions_time(&header[index]))
     };
-    match (
-        (0..header.len()).filter(is_likely).collect::<Vec<_>>().as_slice(),
-        width.saturating_sub(time),
-    ) {
+    let mut likely: Vec<usize> = (0..header.len()).filter(is_likely).collect();
+    // PowerShell's `Ping` numbers the probes, beside their `Latency`.
+    if likely.len() == 2 && header.iter().any(|name| is_the_status(name)) {
+        likely.retain(|&index| letters(&header[index]) != "ping");
+    }
+    match (likely.as_slice(), width.saturating_sub(time)) {
         (&[index], _) => Ok(index),
-        ([], 1 | 2) => Ok(width - 1),
+        ([], 1 | 2) if !header.last().is_some_and(|name| is_another_figure(name)) => Ok(width - 1),
         _ if header.is_empty() => {
             Err(format!("say which of its {width} columns has the round trips, as in `column: 2`"))
         }

@@ -12,6 +12,8 @@ pub(super) struct Layout {
     pub(super) header: Vec<String>,
     pub(super) time: Option<usize>,
     pub(super) round_trip: usize,
+    /// A column that says whether each probe was answered.
+    pub(super) status: Option<usize>,
 }
 
 impl Layout {
@@ -33,6 +35,12 @@ impl Layout {
         let is_used = |&index: &usize| figures.clone().any(|row| !row.cell(index).is_empty());
         let first = if has_date { 1 } else { (0..width).find(is_used).unwrap_or(0) };
         let round_trip = match column {
+            None if header.is_empty() && separator == b',' && could_be_decimals(rows) => {
+                Err(format!(
+                    "`{}` could be a time and a round trip, or one number; add a header",
+                    rows[0].cells.join(",")
+                ))
+            }
             Some(typed) => headers::named_column(typed, &header, width),
             None => headers::likely_column(&header, first, width),
         };
@@ -45,7 +53,8 @@ impl Layout {
         let named =
             (0..header.len()).find(|&it| it != round_trip && headers::is_the_time(&header[it]));
         let time = first.filter(|_| name.is_some_and(headers::mentions_time)).or(named).or(first);
-        Ok(Self { first_row, header, time, round_trip })
+        let status = header.iter().position(|name| headers::is_the_status(name));
+        Ok(Self { first_row, header, time, round_trip, status })
     }
 
     /// The microseconds in the unit that a column's header names.
@@ -58,6 +67,17 @@ fn is_time(cell: &str) -> bool {
     is_number(cell) || clock::is_date(cell) || clock::seconds_of_day(cell).is_some()
 }
 
+/// Times would be in order.
+fn could_be_decimals(rows: &[Row]) -> bool {
+    let whole_part = |row: &Row| match &row.cells[..] {
+        [whole, fraction] => fraction.parse::<u64>().and(whole.parse::<u64>()).ok(),
+        _ => None,
+    };
+    let wholes: Option<Vec<u64>> =
+        rows.iter().filter(|row| row.cells.len() > 1).map(whole_part).collect();
+    wholes.is_some_and(|wholes| !wholes.is_sorted() && !wholes.iter().rev().is_sorted())
+}
+
 fn first_row(sample: &[Row]) -> Option<usize> {
     let rows: Vec<(usize, &Row)> = sample
         .iter()
@@ -68,7 +88,15 @@ fn first_row(sample: &[Row]) -> Option<usize> {
     let has_figures = |at: usize| row(at).cells.iter().any(|cell| is_time(cell));
     let first_cell = |at: usize| row(at).cells.iter().find(|it| !it.is_empty()).map_or("", |it| it);
     // A title may have a date or a number, but then a header follows it.
-    let goes_on = |at: usize| at + 1 == rows.len() || has_figures(at + 1);
+    let is_marked_lost = |at: usize| row(at).cells.iter().any(|it| !it.is_empty() && is_lost(it));
+    let goes_on = |at: usize| {
+        let is_lost_probe = |&next: &usize| {
+            row(at).cells.len() > 1 && (row(next).cells.len() == 1 || is_marked_lost(next))
+        };
+        (at + 1..rows.len())
+            .find(|next| has_figures(*next) || !is_lost_probe(next))
+            .is_none_or(has_figures)
+    };
     let starts_with_time = |&at: &usize| {
         is_time(first_cell(at))
             && (goes_on(at) || row(at).cells.iter().all(|it| is_number(it) || it.is_empty()))
@@ -77,8 +105,10 @@ fn first_row(sample: &[Row]) -> Option<usize> {
         .or_else(|| (0..rows.len()).find(|&at| has_figures(at) && goes_on(at)))?;
     // A row with a faulty time, or a lone column's lost probe, is not a header.
     let width = row(found).cells.len();
+    let label = first_cell(found);
     let is_figures = |at: usize| match row(at).cells.len() {
-        1 => width == 1 && is_lost(first_cell(at)),
+        1 if width == 1 => is_lost(first_cell(at)),
+        _ if first_cell(at) == label => true,
         cells => cells == width && has_figures(at) && at > 0 && row(at - 1).cells.len() >= width,
     };
     while found > 0 && is_figures(found - 1) {

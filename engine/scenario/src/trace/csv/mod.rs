@@ -45,6 +45,13 @@ fn is_lost(cell: &str) -> bool {
     LOST.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 
+fn says_unanswered(status: &str) -> bool {
+    let status = status.to_lowercase();
+    ["timeout", "timedout", "timed out", "unreachable", "lost", "fail", "error", "expired"]
+        .iter()
+        .any(|word| status.contains(word))
+}
+
 pub(super) fn probes(
     text: &str,
     column: Option<&str>,
@@ -129,7 +136,12 @@ impl Table<'_> {
             };
             let blank = |_| Cell { text: String::new(), span: row.span.clone() };
             round_trips.extend((0..std::mem::take(&mut blanks)).map(blank));
-            round_trips.push(cell(self.layout.round_trip));
+            // An unanswered probe may have a round trip of 0.
+            let status = self.layout.status.map(|status| row.cell(status));
+            round_trips.push(match status.is_some_and(says_unanswered) {
+                true => blank(0),
+                false => cell(self.layout.round_trip),
+            });
             times.extend(self.layout.time.map(cell));
         }
         Ok((times, round_trips))

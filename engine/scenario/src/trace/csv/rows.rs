@@ -61,9 +61,12 @@ pub(super) fn separator(text: &str) -> u8 {
     let is_figures = |line: &&str| {
         line.trim_start_matches([' ', '\t', '"']).starts_with(|c: char| c.is_ascii_digit())
     };
+    // A title may start with a digit too.
+    let has_comma = |line: &&str| is_figures(line) && unquoted(line).contains(',');
     let first = lines.iter().position(is_figures).unwrap_or(0);
+    let first_with_comma = lines.iter().position(has_comma).unwrap_or(first);
     let figures: Vec<String> = lines[first..].iter().map(|line| unquoted(line)).collect();
-    let header = first.checked_sub(1).map(|above| unquoted(lines[above]));
+    let header = first_with_comma.checked_sub(1).map(|above| unquoted(lines[above]));
     // A comma is a decimal one if the header has none, or if spaces part the cells of every line.
     let is_spaced = |line: &String| {
         !line.contains([':', '.'])
