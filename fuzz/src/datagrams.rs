@@ -42,7 +42,7 @@ struct Eavesdropper(Recording<Datagram>);
 impl Courier for Eavesdropper {
     fn carry(&mut self, stage: &mut Stage, datagram: Datagram) {
         stage.deliver(&datagram);
-        self.0.add(datagram.bytes[0].into(), datagram);
+        self.0.add(datagram.kind(), datagram);
     }
 }
 

@@ -138,7 +138,7 @@ struct Told {
 impl Courier for Liar {
     fn carry(&mut self, stage: &mut Stage, mut datagram: Datagram) {
         self.forger.overhear(&datagram.bytes);
-        self.heard.add(datagram.bytes[0].into(), datagram.bytes.clone());
+        self.heard.add(datagram.kind(), datagram.bytes.clone());
         self.lies.retain(|lie| lie.repeats > 0);
         let is_at_risk = datagram.sender == self.peer && !self.lies.is_empty();
         let Some(mut draft) = is_at_risk.then(|| self.forger.open(&datagram.bytes)).flatten()

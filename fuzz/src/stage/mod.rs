@@ -4,6 +4,7 @@ mod process;
 mod script;
 mod verdict;
 
+use lagstorm_core::connection::DataPacket;
 use lagstorm_rollback::{MAX_DATAGRAM_BYTES, RejectedPackets, Time};
 pub(crate) use process::Process;
 pub(crate) use script::{Action, Beat, Setup, key};
@@ -26,6 +27,13 @@ pub(crate) struct Datagram {
     pub(crate) receiver: usize,
     pub(crate) from_address: usize,
     pub(crate) bytes: Vec<u8>,
+}
+
+impl Datagram {
+    /// Seeds pick kinds by their order, so hellos come first whatever marks each kind on the wire.
+    pub(crate) fn kind(&self) -> usize {
+        DataPacket::parse(&self.bytes).map_or(0, |_| self.bytes[0].into())
+    }
 }
 
 /// Is handed each datagram as it arrives, and delivers it or something else.
