@@ -75,6 +75,16 @@ impl Scenario {
         conditions
     }
 
+    /// Whether it has the same machines, and the same links between them before any event.
+    pub(crate) fn plays_as(&self, other: &Self) -> bool {
+        let peers = 0..self.peers.len();
+        let mut links = peers.clone().flat_map(|from| peers.clone().map(move |to| (from, to)));
+        self.peers == other.peers
+            && links.all(|(from, to)| {
+                from == to || self.conditions(from, to) == other.conditions(from, to)
+            })
+    }
+
     /// The players on all peers.
     pub fn players(&self) -> usize {
         self.peers.iter().map(|peer| peer.players).sum()
@@ -200,6 +210,7 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "events are few, and a box would be in the API")]
 pub enum Action {
     /// Changes some links' settings.
     Network(LinkRule),

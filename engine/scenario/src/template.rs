@@ -18,6 +18,11 @@ pub struct Template {
     has_base: bool,
 }
 
+fn checked(all: Vec<(Vec<matrix::Choice>, Scenario)>) -> Result<Vec<Scenario>, Problem> {
+    matrix::check_effect(&all)?;
+    Ok(all.into_iter().map(|(_, scenario)| scenario).collect())
+}
+
 impl Template {
     /// Reads a file.
     ///
@@ -60,10 +65,11 @@ impl Template {
                 problem
             })?;
             scenario.name = matrix::name(&scenario.name, &combination, index);
-            Ok(scenario)
+            Ok((combination, scenario))
         };
         matrix::combinations(&self.root, &self.files)
             .and_then(|all| all.into_iter().enumerate().map(read).collect())
+            .and_then(checked)
             .map_err(|problem| self.files.locate(problem))
     }
 
@@ -75,24 +81,28 @@ impl Template {
         self.only(&[], games)
     }
 
-    /// Its only scenario, with each key set to a value as a `matrix` would set it. A refusal of one
-    /// of them is about a file called `origin`.
+    /// Its only scenario, once for each combination of the keys' values, as a `matrix` would set
+    /// them. A refusal of one of them is about a file called `origin`.
     ///
     /// # Errors
-    /// The first thing wrong with it.
+    /// The first thing wrong with any of them.
     #[doc(hidden)]
     pub fn varied(
         &mut self,
         origin: &str,
-        settings: &[(&str, &str)],
+        axes: &[(&str, &[String])],
         games: &[GameInfo],
-    ) -> Result<Scenario, Error> {
-        let mut choices = Vec::new();
-        for (key, value) in settings {
+    ) -> Result<Vec<Scenario>, Error> {
+        let mut choice = |key: &str, value: &str| {
             let root = self.files.add(origin.as_ref(), format!("{key}: {value}").as_bytes())?;
-            choices.push(matrix::choice(&root, &self.files).map_err(|it| self.files.locate(it))?);
-        }
-        self.only(&choices, games)
+            matrix::choice(&root, &self.files).map_err(|it| self.files.locate(it))
+        };
+        let axes =
+            axes.iter().map(|(key, values)| values.iter().map(|it| choice(key, it)).collect());
+        let combinations = matrix::cross(&axes.collect::<Result<Vec<_>, _>>()?);
+        let read = |choices: Vec<_>| self.only(&choices, games).map(|it| (choices, it));
+        let all = combinations.into_iter().map(read).collect::<Result<_, _>>()?;
+        checked(all).map_err(|problem| self.files.locate(problem))
     }
 
     fn only(&self, choices: &[matrix::Choice], games: &[GameInfo]) -> Result<Scenario, Error> {

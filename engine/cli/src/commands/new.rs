@@ -45,7 +45,14 @@ pub(crate) fn new(catalog: &Catalog, file: &Path, terminal: Terminal) -> Result<
     let folder = file.parent().filter(|it| *it != Path::new("")).unwrap_or(".".as_ref());
     let folder_of_file = OutDir::open(folder)?;
     let nearby = ["", "../", "../../"].map(|up| format!("{up}{SCHEMA}"));
-    let found = nearby.iter().find(|path| folder.join(path).is_file());
+    // One that is further up may be another game's.
+    let quoted_name = serde_json::Value::from(game.name()).to_string();
+    let suits = |path: &&String| {
+        let text = std::fs::read_to_string(folder.join(path));
+        text.is_ok_and(|text| text.contains(&quoted_name))
+            || *path == SCHEMA && folder.join(path).exists()
+    };
+    let found = nearby.iter().find(suits);
     if found.is_none() {
         folder_of_file.write_bytes(SCHEMA, schema(catalog.games()).as_bytes())?;
     }

@@ -20,11 +20,11 @@ network:                      # every link, in each direction
   ping: 80ms
   jitter: 10ms
   loss: 1%
-  # preset: wifi              # or lan, broadband, lte, 3g, starlink, satellite
+  # preset: wifi              # in place of those three; or lan, broadband, lte, 3g, starlink, satellite
   # rate: 256kbit
 
 # links:                      # some links may differ
-#   - {peer: p2, preset: lte}
+#   - {from: p2, to: p1, loss: 5%}
 
 events:
   - {at: 10s, for: 2s, network: {ping: 400ms}}

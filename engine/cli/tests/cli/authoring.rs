@@ -153,6 +153,30 @@ fn a_matrix_runs_every_combination_and_each_can_be_repeated_alone() {
 }
 
 #[test]
+fn what_is_varied_or_said_last_is_not_overridden_in_silence() {
+    let sandbox = Sandbox::with(&[
+        ("_base.yaml", "{network: {ping: 2ms, loss: 9%}, matrix: {preset: [lan, 3g], loss: [5%]}}"),
+        ("varied.yaml", "extends: _base.yaml"),
+        ("own.yaml", "{extends: _base.yaml, network: {preset: lte, loss: 1%}}"),
+        (
+            "in-vain.yaml",
+            "links: [{peer: p1, ping: 1ms}]\nmatrix: {ping: [2ms, 4ms], seed: [1, 2]}",
+        ),
+        (
+            "partly.yaml",
+            "links: [{peer: p1, ping: 1ms}]\nmatrix: {ping: [2ms, 4ms], peers: [2, 3]}",
+        ),
+    ]);
+    let network = |it: &Value| json!([it["network"]["delay_ms"], it["network"]["loss"]]);
+    let networks = |file| Value::from_iter(resolved(&sandbox, file).iter().map(network));
+    assert_eq!(networks("varied.yaml"), json!([[0.5, 0.05], [100.0, 0.05]]));
+    assert_eq!(networks("own.yaml"), json!([[35.0, 0.01]]));
+    assert_eq!(resolved(&sandbox, "partly.yaml").len(), 4);
+    let refusal = sandbox.lagstorm("check in-vain.yaml").stderr;
+    assert!(refusal.contains("make no difference") && refusal.contains(":2:10"), "{refusal}");
+}
+
+#[test]
 fn a_kept_or_shrunk_scenario_takes_the_files_that_it_names_along() {
     let sandbox = Sandbox::with(&[
         ("s/data/match.jsonl", include_str!("../samples/replay-1.jsonl")),

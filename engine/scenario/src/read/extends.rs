@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::check_format;
 use super::fields::Field;
+use super::links::WHOLE_NETWORKS;
+use super::{check_format, matrix};
 use crate::error::Problem;
 use crate::files::{self, Files};
 use crate::tree::{Entry, Kind, Node};
@@ -14,8 +15,6 @@ const MAX_BASES: usize = 16;
 const OWN_KEYS: &[&str] = &["name", "description", "known_failure", "snapshot"];
 /// These are overridden key by key.
 const SECTIONS: &[&str] = &["session", "network", "expect", "game_options", "matrix"];
-/// Each says a whole network, which the keys of a base would otherwise override.
-const WHOLE_NETWORKS: &[&str] = &["preset", "netem", "trace"];
 
 /// The tree of `file` over that of its base, and so on.
 pub(crate) fn resolve(root: Node, file: &Path, files: &mut Files) -> Result<Node, Problem> {
@@ -52,7 +51,14 @@ fn circle(files: &[PathBuf]) -> String {
 
 fn inherit(base: Node, own: Node) -> Node {
     let kept = base.entries().iter().filter(|entry| !OWN_KEYS.contains(&&*entry.folded_key));
-    let base = own.with_entries(kept.cloned().collect());
+    let unvaried = |entry: &Entry| match &*entry.folded_key {
+        "matrix" => Entry { value: matrix::without_keys_of(&own, &entry.value), ..entry.clone() },
+        _ => entry.clone(),
+    };
+    let is_emptied = |it: &Entry| {
+        &*it.folded_key == "matrix" && matches!(&it.value.kind, Kind::Map(keys) if keys.is_empty())
+    };
+    let base = own.with_entries(kept.map(unvaried).filter(|it| !is_emptied(it)).collect());
     let merge = |entry: &Entry| {
         let outer = || Some(&base.entry(&entry.folded_key)?.value);
         let value = match &*entry.folded_key {

@@ -30,6 +30,8 @@ pub(super) const SETTINGS: &[&str] = &[
     "netem",
     "trace",
 ];
+/// Each says a whole network, which keys beside it from an outer place would override.
+pub(super) const WHOLE_NETWORKS: &[&str] = &["preset", "netem", "trace"];
 pub(super) const SELECTORS: &[&str] = &["from", "to", "between", "peer"];
 
 const NO_LIMIT: &[&str] = &["unlimited", "none", "off"];

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::fields::Field;
 use super::{KEYS, MAX_NAME_CHARS, datum, links, session};
+use crate::Scenario;
 use crate::error::{Problem, quoted};
 use crate::files::Files;
 use crate::names::{self, fold};
@@ -39,13 +40,18 @@ pub(crate) fn combinations(root: &Node, files: &Files) -> Result<Vec<Vec<Choice>
         return Err(matrix.problem("its combinations expand past the limit of 16 MiB"));
     }
     shorten_labels(&mut axes);
-    let cross = |so_far: Vec<Vec<Choice>>, axis: &Vec<Choice>| {
+    Ok(cross(&axes))
+}
+
+/// Each choice of one value for each key, with the last key changing fastest.
+pub(crate) fn cross(axes: &[Vec<Choice>]) -> Vec<Vec<Choice>> {
+    let with_axis = |so_far: Vec<Vec<Choice>>, axis: &Vec<Choice>| {
         let extended = |start: &Vec<Choice>| -> Vec<Vec<Choice>> {
             axis.iter().map(|choice| [&start[..], std::slice::from_ref(choice)].concat()).collect()
         };
         so_far.iter().flat_map(extended).collect()
     };
-    Ok(axes.iter().fold(vec![Vec::new()], cross))
+    axes.iter().fold(vec![Vec::new()], with_axis)
 }
 
 /// A key is a path with dots, or maps within maps.
@@ -103,6 +109,11 @@ impl Choice {
         let label = (path.join("."), datum(value).to_string());
         Ok(Self { label, path, key_span, value: value.node.clone() })
     }
+
+    fn is_a_whole_network(&self) -> bool {
+        self.path[0] != "game_options"
+            && self.path.last().is_some_and(|key| links::WHOLE_NETWORKS.contains(&key.as_str()))
+    }
 }
 
 /// A link or session setting needs no section before it.
@@ -127,11 +138,48 @@ fn full_path(key: &str) -> Result<Vec<String>, String> {
     Ok(path)
 }
 
+/// A base's `matrix`, without the keys that the file `own` gives a value of its own.
+pub(super) fn without_keys_of(own: &Node, matrix: &Node) -> Node {
+    let is_given = |entry: &&Entry| {
+        let path = full_path(&entry.key).unwrap_or_default();
+        let given = path.iter().try_fold(own, |node, step| Some(&node.entry(step)?.value));
+        !path.is_empty() && given.is_some() && !matches!(entry.value.kind, Kind::Map(_))
+    };
+    match &matrix.kind {
+        Kind::Map(entries) => {
+            matrix.with_entries(entries.iter().filter(|it| !is_given(it)).cloned().collect())
+        }
+        _ => matrix.clone(),
+    }
+}
+
+/// Refuses a link or session setting whose values all give the same scenario, because something
+/// else overrides it. Each combination comes with its scenario.
+pub(crate) fn check_effect(all: &[(Vec<Choice>, Scenario)]) -> Result<(), Problem> {
+    let Some((first, _)) = all.first() else { return Ok(()) };
+    let mut stride = 1;
+    for (axis, choice) in first.iter().enumerate().rev() {
+        let values: BTreeSet<&str> = all.iter().map(|(it, _)| it[axis].label.1.as_str()).collect();
+        let has_next = |at: &usize| at / stride % values.len() + 1 < values.len();
+        let is_as_next = |at: usize| all[at].1.plays_as(&all[at + stride].1);
+        if values.len() > 1
+            && ["network", "session"].contains(&choice.path[0].as_str())
+            && (0..all.len()).filter(has_next).all(is_as_next)
+        {
+            let cause = "its values make no difference, as another key overrides it everywhere; \
+                         vary that one, as in `links.0.ping`";
+            return Err(Problem::new(choice.key_span.clone(), cause));
+        }
+        stride *= values.len();
+    }
+    Ok(())
+}
+
 /// The scenario with these choices made.
 pub(crate) fn apply(root: &Node, choices: &[Choice]) -> Result<Node, Problem> {
     // A whole section first, so that a key within it is not lost.
     let mut choices: Vec<&Choice> = choices.iter().collect();
-    choices.sort_by_key(|choice| choice.path.len());
+    choices.sort_by_key(|choice| (choice.path.len(), !choice.is_a_whole_network()));
     choices.into_iter().try_fold(root.clone(), |root, choice| {
         set(&root, 0, choice).map_err(|cause| Problem::new(choice.key_span.clone(), cause))
     })
@@ -158,7 +206,13 @@ fn set(node: &Node, depth: usize, choice: &Choice) -> Result<Node, String> {
         Kind::Map(_) | Kind::Empty => {
             let nothing = Node::empty(choice.key_span.clone());
             let inner = node.entry(step).map_or(&nothing, |entry| &entry.value);
-            Ok(node.overridden_by(&[Entry {
+            let is_replaced = |entry: &&Entry| {
+                depth + 1 == choice.path.len()
+                    && choice.is_a_whole_network()
+                    && links::SETTINGS.contains(&&*entry.folded_key)
+            };
+            let kept = node.entries().iter().filter(|entry| !is_replaced(entry));
+            Ok(node.with_entries(kept.cloned().collect()).overridden_by(&[Entry {
                 key: step.as_str().into(),
                 folded_key: step.as_str().into(),
                 key_span: choice.key_span.clone(),

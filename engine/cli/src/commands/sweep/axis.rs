@@ -24,6 +24,8 @@ pub(super) fn parse(flag: &str) -> Result<Axis, String> {
         return Err(format!("this is over the limit of {MAX_VALUES} values"));
     } else if values.iter().any(String::is_empty) {
         return Err("a value is missing".to_owned());
+    } else if let Some(again) = (1..values.len()).find(|&it| values[..it].contains(&values[it])) {
+        return Err(format!("`{}` is listed twice", values[again]));
     }
     Ok(Axis { key: key.trim().to_owned(), values })
 }
@@ -118,6 +120,7 @@ mod tests {
         assert_eq!(values("ping=1ms..9ms:0"), "the step must be above zero");
         assert_eq!(values("ping=0..900ms:1"), "this is over the limit of 100 values");
         assert_eq!(values("ping=1ms.."), "expected a number, not ``");
+        assert_eq!(values("ping=1ms,2ms,1ms"), "`1ms` is listed twice");
         assert_eq!(values("ping="), "a value is missing");
     }
 }

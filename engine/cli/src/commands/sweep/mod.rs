@@ -94,18 +94,13 @@ fn axes(flags: &[String]) -> Result<Vec<Axis>, String> {
 }
 
 fn cells(args: &SweepArgs, axes: &[Axis], games: &[GameInfo]) -> Result<Cells, Refusal> {
-    let (mut template, mut cells) = (Template::open(&args.file)?, Vec::new());
+    let lists: Vec<(&str, &[String])> = axes.iter().map(|it| (&*it.key, &*it.values)).collect();
+    let scenarios = Template::open(&args.file)?.varied("--vary", &lists, games)?;
     let across = axes.get(1).map_or(vec![None], |axis| axis.values.iter().map(Some).collect());
-    for (down, across) in
-        axes[0].values.iter().flat_map(|it| across.iter().map(move |other| (it, other)))
-    {
-        let values: Vec<String> = [down].into_iter().chain(*across).cloned().collect();
-        let settings: Vec<(&str, &str)> =
-            axes.iter().zip(&values).map(|(axis, it)| (&*axis.key, &**it)).collect();
-        let scenario = template.varied("--vary", &settings, games)?;
-        cells.push((values, scenario));
-    }
-    Ok(cells)
+    let values = axes[0].values.iter().flat_map(|down| {
+        across.iter().map(move |&other| [down].into_iter().chain(other).cloned().collect())
+    });
+    Ok(values.zip(scenarios).collect())
 }
 
 /// Writes the scenario of each cell in which a check failed, and gives the commands that run them.
