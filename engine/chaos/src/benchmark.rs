@@ -21,8 +21,7 @@ pub struct Benchmark {
 
 impl Benchmark {
     pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<GameCost, String> {
-        let maker =
-            Maker { factory, players: self.players, options: &self.options, run_seed: self.seed };
+        let maker = Maker::new(factory, self.players, &self.options, self.seed);
         let measured = play_alone(|| {
             let (game, press) = (maker.game("p1"), maker.one_player_each(self.inputs));
             Ok(GameCost::of(game, press, checksum_kind(self.checksum))?)

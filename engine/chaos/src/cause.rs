@@ -25,6 +25,12 @@ pub(crate) struct Cause {
     fields: BTreeSet<String>,
 }
 
+impl Cause {
+    pub(crate) fn ends_with(&self, words: &str) -> bool {
+        self.words.ends_with(words)
+    }
+}
+
 impl From<String> for Cause {
     fn from(words: String) -> Self {
         Self { words, fields: BTreeSet::new() }

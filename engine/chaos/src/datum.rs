@@ -20,8 +20,7 @@ pub(crate) fn fields_at<'a>(
         let (mut next, mut cause) = (Vec::new(), None);
         for (parent, value) in &found {
             let children = children_at(value, &key).unwrap_or_else(|why| {
-                let place = if parent.is_empty() { "the state" } else { parent };
-                cause.get_or_insert_with(|| format!("{place} {why}"));
+                cause.get_or_insert_with(|| format!("{} {why}", place(parent)));
                 Vec::new()
             });
             next.extend(children.into_iter().map(|(key, it)| (format!("{parent}/{key}"), it)));
@@ -96,6 +95,34 @@ pub(crate) fn is_equal(value: &Value, datum: &Datum) -> bool {
         },
         _ => false,
     }
+}
+
+/// Why no value of the type of `field`'s could equal `datum`. An option or an enum may take other
+/// forms, so it is given the benefit of the doubt.
+pub(crate) fn misfit(field: &str, value: &Value, datum: &Datum) -> Option<String> {
+    let is_variant = |fields: &[(String, Value)]| matches!(fields, [(name, _)] if name.starts_with(char::is_uppercase));
+    match (value, datum) {
+        (Value::Object(fields), Datum::Map(wanted)) if !is_variant(fields) => {
+            wanted.iter().find_map(|(key, wanted)| match field_named(fields, key) {
+                Ok((name, value)) => misfit(&format!("{field}/{name}"), value, wanted),
+                // A map's keys come and go.
+                Err(_) if key.starts_with(|c: char| c.is_ascii_digit()) => None,
+                Err(cause) => {
+                    Some(format!("{} {}", place(field), cause.replacen("unknown", "has no", 1)))
+                }
+            })
+        }
+        (Value::Integer(_) | Value::F32(_) | Value::F64(_), Datum::Single(text))
+            if matches!(guess(text), Json::String(_) | Json::Bool(_)) =>
+        {
+            Some(format!("{} is a number, and {datum} is not", place(field)))
+        }
+        _ => None,
+    }
+}
+
+fn place(pointer: &str) -> &str {
+    if pointer.is_empty() { "the state" } else { pointer }
 }
 
 /// What a single value most likely is.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use lagstorm_core::{Game, InputStatus, PlayerId, PlayerInput, Value};
 use lagstorm_link::derive_seed;
-use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
+use lagstorm_scenario::{GameInfo, GameOptions, InputStyle, Scenario};
 
-use crate::Probe;
+use crate::{Probe, scripted};
 
 /// One player's presses, one for each frame. If they end, the player lets go of everything.
 pub type Presses<I> = Box<dyn Iterator<Item = I>>;
@@ -95,14 +95,29 @@ pub(crate) struct Maker<'a, F> {
     pub(crate) players: usize,
     pub(crate) options: &'a GameOptions,
     pub(crate) run_seed: u64,
+    pub(crate) game_seed: u64,
 }
 
-impl<F: GameFactory> Maker<'_, F> {
+impl<'a, F: GameFactory> Maker<'a, F> {
+    pub(crate) fn new(
+        factory: &'a F,
+        players: usize,
+        options: &'a GameOptions,
+        run_seed: u64,
+    ) -> Self {
+        Self { factory, players, options, run_seed, game_seed: game_seed(run_seed) }
+    }
+
+    pub(crate) fn for_run(factory: &'a F, scenario: &'a Scenario, run_seed: u64) -> Self {
+        let maker = Self::new(factory, scenario.players(), &scenario.game_options, run_seed);
+        Self { game_seed: scripted::recorded_seed(scenario).unwrap_or(maker.game_seed), ..maker }
+    }
+
     pub(crate) fn game(&self, machine: &str) -> F::Game {
         self.factory.create(&GameSetup {
             players: self.players,
             options: self.options,
-            seed: game_seed(self.run_seed),
+            seed: self.game_seed,
             machine_seed: derive_seed(self.run_seed, &format!("machine/{machine}")),
         })
     }

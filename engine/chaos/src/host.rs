@@ -127,7 +127,12 @@ impl<G: Game> Host<'_, G> {
     /// Says that `peer` is out of this node's match, and absent after `last_frame`. Call it before
     /// confirming any later frame.
     pub fn report_drop(&mut self, peer: PeerId, last_frame: Frame) {
-        self.referee.handle_drop(self.console.life, peer.index(), last_frame.get());
+        self.referee.handle_drop(
+            self.console.life,
+            peer.index(),
+            last_frame.get(),
+            self.now_micros,
+        );
     }
 
     /// Says that `peer`, which may be this one, is in the match from `first_frame`. Call it before

@@ -112,7 +112,7 @@ impl LiveSetup {
         let session = builder.build(entropy)?;
 
         let players = self.roster.slots().filter(|&s| self.roster.role(s) == Role::Player).count();
-        let maker = Maker { factory, players, options: &self.options, run_seed: self.seed };
+        let maker = Maker::new(factory, players, &self.options, self.seed);
         let name = self.roster.name(slot);
         let make = || (maker.game(&name), maker.player_or_bot(self.inputs, &name, 0));
         let (game, presses) = panic::catch(make).map_err(game_panicked)?;

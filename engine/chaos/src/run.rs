@@ -9,7 +9,7 @@ use crate::checks::Referee;
 use crate::factory::Maker;
 use crate::replays::{Recorder, Tap};
 use crate::world::{Paths, World};
-use crate::{GameFactory, Run, Violation, cause, panic};
+use crate::{GameFactory, Run, RunReport, Violation, cause, observer, panic};
 
 /// Who is told of a run while it goes on.
 #[derive(Clone, Copy)]
@@ -40,14 +40,23 @@ pub(crate) fn run<F: GameFactory>(
         }
     }
     if let Some(ticket) = &scenario.known_failure {
-        run.report.known_failure = Some(ticket.clone());
-        if std::mem::replace(&mut run.report.passed, true) {
-            let message =
-                format!("it is a known failure ({ticket}), but passed; remove `known_failure`");
-            run.report.fail(Violation::new("unexpected-pass", message));
-        }
+        excuse(&mut run.report, ticket);
     }
     run
+}
+
+/// A known failure passes if it fails, unless that is for a mistake in the scenario itself.
+fn excuse(report: &mut RunReport, ticket: &str) {
+    report.known_failure = Some(ticket.to_owned());
+    if report.passed {
+        let message = format!(
+            "it is a known failure ({ticket}), but passed; remove `known_failure` if the bug is \
+             fixed, or keep to a `seed` that shows it"
+        );
+        report.fail(Violation::new("unexpected-pass", message));
+    } else {
+        report.passed = !report.violations.iter().any(observer::is_a_mistake);
+    }
 }
 
 fn play<F: GameFactory>(
@@ -60,12 +69,7 @@ fn play<F: GameFactory>(
     // These outlive a panic, so that the report still has the figures up to it.
     let mut referee = Referee::new(scenario, factory.info().marks());
     let mut paths = Paths::new(scenario, seed);
-    let maker = Maker {
-        factory,
-        players: scenario.players(),
-        options: &scenario.game_options,
-        run_seed: seed,
-    };
+    let maker = Maker::for_run(factory, scenario, seed);
     let outcome = panic::catch(|| {
         World::new(scenario, maker, start_node, &mut referee, &mut paths, watchers).run()
     });

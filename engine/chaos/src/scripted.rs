@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use lagstorm_core::{Game, Input};
+use lagstorm_core::{Game, Input, Value};
 use lagstorm_rollback::replay::Replay;
-use lagstorm_scenario::{InputChecks, Inputs, Peer};
+use lagstorm_scenario::{InputChecks, Inputs, Peer, Scenario};
 
 use crate::factory::{Maker, Player};
 use crate::{GameFactory, NodeError, datum};
@@ -33,6 +33,18 @@ fn recorded<I: Input>(file: &[u8], game: &str) -> Result<Vec<Vec<I>>, String> {
     match frames.first() {
         Some(inputs) if !inputs.is_empty() => Ok(frames),
         _ => Err("the replay has no inputs".to_owned()),
+    }
+}
+
+/// The seed that the first replay's game began with, without which its inputs would play another match.
+pub(crate) fn recorded_seed(scenario: &Scenario) -> Option<u64> {
+    let file = scenario.peers.iter().find_map(|peer| match &peer.inputs {
+        Inputs::Replay { replay, .. } => Some(replay),
+        _ => None,
+    })?;
+    match Replay::read(file.bytes()).ok()?.header().setup.get("seed")? {
+        &Value::Integer(seed) => Some(seed as u64),
+        _ => None,
     }
 }
 

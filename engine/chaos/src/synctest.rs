@@ -41,8 +41,7 @@ impl SyncTest {
     }
 
     pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<Option<Dump>, String> {
-        let maker =
-            Maker { factory, players: self.players, options: &self.options, run_seed: self.seed };
+        let maker = Maker::new(factory, self.players, &self.options, self.seed);
         let outcome = play_alone(|| self.play(&maker));
         let frames = match &outcome {
             Ok(Some(dump)) => dump.frame.get() + u64::from(self.distance),

@@ -81,7 +81,13 @@ impl Referee {
     }
 
     /// A spectator only passes on what its source decided, which its frames are checked against.
-    pub(crate) fn handle_drop(&mut self, life: usize, other: usize, last_frame: u64) {
+    pub(crate) fn handle_drop(
+        &mut self,
+        life: usize,
+        other: usize,
+        last_frame: u64,
+        now_micros: u64,
+    ) {
         if !self.peer_of(life).is_member() {
             return;
         }
@@ -102,6 +108,12 @@ impl Referee {
         self.reached.extend((self.host == Some(other)).then_some(Situation::HostLost));
         let change = Change { from: last_frame.saturating_add(1), is_present: false };
         self.lives[life].seats[other].changes.push(change);
+        if self
+            .latest_life(other)
+            .is_some_and(|it| self.lives[it].is_running() && self.has_begun(it))
+        {
+            self.observer.note_parting(self.lives[life].peer, other, now_micros);
+        }
         let is_mutual = |theirs: usize| {
             self.lives[theirs].is_running() && self.has_dropped(theirs, self.lives[life].peer)
         };

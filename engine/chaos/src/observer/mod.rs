@@ -11,6 +11,7 @@ use lagstorm_scenario::Scenario;
 use recovery::Recovery;
 use serde::Serialize;
 use states::States;
+pub(crate) use states::is_a_mistake;
 pub use timeline::{Mark, Sample, Timeline, Track};
 use windows::Windows;
 
@@ -99,6 +100,12 @@ impl Observer {
     /// Its process has crashed or left.
     pub(crate) fn note_exit(&mut self, peer: usize, now: u64) {
         self.windows.note_exit(peer, now);
+        self.recovery.note_exit(peer, now);
+    }
+
+    /// `peer` has dropped `other`, which is still playing.
+    pub(crate) fn note_parting(&mut self, peer: usize, other: usize, now: u64) {
+        self.recovery.note_parting([peer, other], now);
     }
 
     pub(crate) fn unmet(&self, scenario: &Scenario) -> Vec<Violation> {

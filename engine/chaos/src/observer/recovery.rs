@@ -1,5 +1,6 @@
 //! `expect.recovers_within`: how soon after each fault everyone plays smoothly again.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use lagstorm_scenario::{Lull, SMOOTH_PLAY, Scenario};
@@ -20,6 +21,15 @@ pub(super) struct Recovery {
     /// For each peer: the first and last frames' times, since its last stall or gap.
     smooth: Vec<Option<[u64; 2]>>,
     max_gap_micros: u64,
+    partings: Vec<Parting>,
+}
+
+/// One peer has dropped another that plays on. Each may play smoothly, but not with the other.
+struct Parting {
+    /// The one that dropped, and the one that was dropped.
+    peers: [usize; 2],
+    /// It lasts until either process is gone.
+    span: Range<u64>,
 }
 
 impl Recovery {
@@ -32,7 +42,31 @@ impl Recovery {
             smooth: vec![None; peers],
             max_gap_micros: MAX_GAP_MICROS
                 .max(MAX_GAP_TICKS * 1_000_000 / u64::from(scenario.tick_rate)),
+            partings: Vec::new(),
         }
+    }
+
+    pub(super) fn note_parting(&mut self, peers: [usize; 2], now: u64) {
+        if !self.lulls.is_empty() {
+            self.partings.push(Parting { peers, span: now..u64::MAX });
+        }
+    }
+
+    pub(super) fn note_exit(&mut self, peer: usize, now: u64) {
+        for parting in self.partings.iter_mut().filter(|it| it.peers.contains(&peer)) {
+            parting.span.end = parting.span.end.min(now);
+        }
+    }
+
+    /// Two that should be playing together at the end of `lull`, and are not.
+    fn parted(&self, lull: &Lull, scenario: &Scenario) -> Option<[usize; 2]> {
+        let expected = scenario.expect.disconnected.as_deref().unwrap_or_default();
+        let counts = |parting: &&Parting| {
+            parting.span.contains(&(micros(lull.to) - 1))
+                && parting.peers.iter().all(|peer| lull.peers.contains(peer))
+                && expected.iter().all(|it| it.index != parting.peers[1])
+        };
+        self.partings.iter().find(counts).map(|parting| parting.peers)
     }
 
     pub(super) fn note_tick(&mut self, peer: usize, now: u64, is_stalled: bool) {
@@ -54,6 +88,12 @@ impl Recovery {
     pub(super) fn unmet(&self, scenario: &Scenario) -> Option<Violation> {
         let limit = scenario.expect.recovers_within?;
         self.lulls.iter().find_map(|(lull, took)| {
+            if let Some(peers) = self.parted(lull, scenario) {
+                let ([name, other], from) = (peers.map(|it| &scenario.peers[it].name), lull.from);
+                let message =
+                    format!("after the fault until {from:?}, {name} plays on without {other}");
+                return Some(Violation::unmet("recovers_within", "parted", message));
+            }
             let peer =
                 *lull.peers.iter().rev().max_by_key(|&&peer| took[peer].unwrap_or(u64::MAX))?;
             let (name, from) = (&scenario.peers[peer].name, lull.from);

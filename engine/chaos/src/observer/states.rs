@@ -10,14 +10,29 @@ use crate::checks::{Miss, shown};
 use crate::world::micros;
 use crate::{Violation, datum};
 
+const MISTAKEN: &str = "does not fit the state";
+
+/// Whether it is of an assertion that the game's states have no way to meet or miss.
+pub(crate) fn is_a_mistake(violation: &Violation) -> bool {
+    violation.cause.ends_with(MISTAKEN)
+}
+
 /// What one state gave.
 #[derive(Clone)]
 enum Finding {
     /// It lacks the path, for this reason.
     Absent(String),
+    /// It has the path, but with nothing that `not_equals` could equal, for this reason.
+    Unlike(String),
     Holds,
     /// This field has this value.
     Breaks(String, Value),
+}
+
+impl Finding {
+    fn is_judged(&self) -> bool {
+        matches!(self, Self::Holds | Self::Breaks(..))
+    }
 }
 
 /// One assertion, and what has been seen of it.
@@ -60,8 +75,9 @@ impl States {
                 (watch.assertion.when, &watch.seen[peer], &finding),
                 (When::Always, Some((_, Finding::Breaks(..))), _)
                     | (When::Sometimes, Some((_, Finding::Holds)), _)
-                    | (When::Always | When::Sometimes, Some(_), Finding::Absent(_))
-            );
+            ) || matches!(watch.assertion.when, When::Always | When::Sometimes)
+                && watch.seen[peer].is_some()
+                && !finding.is_judged();
             if !stands {
                 watch.seen[peer] = Some((frame, finding));
             }
@@ -103,9 +119,10 @@ impl Watch {
             _ => {}
         }
         // What breaks it first, or else shows that it was judged at all.
-        let ((frame, finding), name) = match seen.into_iter().min_by_key(|((frame, it), _)| {
-            (matches!(it, Finding::Absent(_)), matches!(it, Finding::Holds), *frame)
-        }) {
+        let ((frame, finding), name) = match seen
+            .into_iter()
+            .min_by_key(|((frame, it), _)| (!it.is_judged(), matches!(it, Finding::Holds), *frame))
+        {
             Some(first) => first,
             None => {
                 let state = if let When::Frame(frame) = when {
@@ -122,7 +139,11 @@ impl Watch {
         let wanted = wanted(&self.assertion);
         Some(match finding {
             Finding::Holds => return None,
-            Finding::Absent(cause) => ("is absent", format!("the state has no {path}: {cause}")),
+            Finding::Absent(cause) => (
+                if cause.contains(" has no field ") { MISTAKEN } else { "is absent" },
+                format!("the state has no {path}: {cause}"),
+            ),
+            Finding::Unlike(cause) => (MISTAKEN, format!("`not_equals` could never fail: {cause}")),
             Finding::Breaks(field, value) if *when == When::Sometimes => (
                 "never holds",
                 format!("{path} was never {wanted}; in frame {frame} {field} was {}", shown(value)),
@@ -158,12 +179,18 @@ fn judge(assertion: &StateAssertion, state: &Value) -> Finding {
             && at_least.is_none_or(|least| order(least).is_some_and(|it| it.is_ge()))
             && at_most.is_none_or(|most| order(most).is_some_and(|it| it.is_le()))
     };
-    match datum::fields_at(state, path) {
-        Err(cause) => Finding::Absent(cause),
-        Ok(fields) if *when == When::Sometimes && fields.iter().any(|(_, it)| holds(it)) => {
-            Finding::Holds
-        }
-        Ok(fields) => (fields.into_iter().find(|(_, value)| !holds(value)))
-            .map_or(Finding::Holds, |(field, value)| Finding::Breaks(field, value.clone())),
+    let fields = match datum::fields_at(state, path) {
+        Ok(fields) => fields,
+        Err(cause) => return Finding::Absent(cause),
+    };
+    let misfit =
+        |(field, value): &(String, &Value)| datum::misfit(field, value, not_equals.as_ref()?);
+    if let Some(mut causes) = fields.iter().map(misfit).collect::<Option<Vec<_>>>() {
+        Finding::Unlike(causes.swap_remove(0))
+    } else if *when == When::Sometimes && fields.iter().any(|(_, it)| holds(it)) {
+        Finding::Holds
+    } else {
+        (fields.into_iter().find(|(_, value)| !holds(value)))
+            .map_or(Finding::Holds, |(field, value)| Finding::Breaks(field, value.clone()))
     }
 }

@@ -56,8 +56,7 @@ pub(crate) fn require<F: GameFactory>(
 
 /// Adds a violation to `run` if its game is unsound, ahead of those that this explains.
 pub(crate) fn judge<F: GameFactory>(factory: &F, scenario: &Scenario, run: &mut Run) {
-    let (options, run_seed) = (&scenario.game_options, run.report.seed);
-    let maker = Maker { factory, players: scenario.players(), options, run_seed };
+    let maker = Maker::for_run(factory, scenario, run.report.seed);
     let Some(flaw) = search(&maker, scenario, &run.report) else { return add_hint(run) };
     let report = &mut run.report;
     report.violations.retain(|violation| !flaw.retells(violation));

@@ -8,7 +8,6 @@ use super::World;
 use super::agenda::Happening;
 use super::process::Process;
 use super::sockets::Label;
-use crate::factory::game_seed;
 use crate::host::Console;
 use crate::{GameFactory, Host, Node, NodeError, NodeSetup, Outcome, corruption};
 
@@ -50,7 +49,7 @@ impl<F: GameFactory> World<'_, '_, F> {
             peer,
             addresses: self.sockets.addresses(),
             build_id: self.maker.factory.build_id(),
-            game_seed: game_seed(self.maker.run_seed),
+            game_seed: self.maker.game_seed,
             node_seed: seed_for("node"),
             records_replay: self.watchers.recorder.is_some(),
         })?;

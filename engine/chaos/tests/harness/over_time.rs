@@ -76,15 +76,27 @@ fn recovery_is_timed_from_the_end_of_each_fault() {
 }
 
 #[test]
+fn those_that_play_on_apart_have_not_recovered() {
+    let cut = "duration: 12s\nsession: {disconnect_timeout: 2s}\npeers: 3\nevents:\n\
+               - {at: 1s, for: 4s, cut: {peer: p3}}";
+    assert!(missed(cut, "recovers_within: 1s")[0].contains(" plays on without p"));
+    assert_eq!(missed(cut, "recovers_within: 1s, disconnected: [p1, p2, p3]"), [""; 0]);
+    let back = format!("{cut}\n- {{at: 5s, crash: p3}}\n- {{at: 6s, restart: p3}}");
+    assert_eq!(missed(&back, "recovers_within: 3s"), [""; 0]);
+}
+
+#[test]
 fn a_known_failure_passes_only_while_it_fails() {
     let failing = run(&format!("{OUTAGE}\nknown_failure: NET-7\nexpect: {{max_stall: 0%}}"));
     assert!(failing.passed && failing.known_failure.as_deref() == Some("NET-7"));
     assert_eq!(failing.violations[0].kind, "expect.max_stall");
     let fixed = violations(&run(&format!("{OUTAGE}\nknown_failure: NET-7")));
-    assert_eq!(
-        fixed,
-        ["unexpected-pass: it is a known failure (NET-7), but passed; remove `known_failure`"]
-    );
+    assert!(fixed[0].starts_with("unexpected-pass: it is a known failure (NET-7), but passed;"));
+    for misspelt in ["path: mxi, at_least: 0", "path: /, not_equals: {mxi: 0}"] {
+        let found =
+            missed(&format!("{OUTAGE}\nknown_failure: NET-7"), &format!("state: [{{{misspelt}}}]"));
+        assert!(found[0].ends_with("did you mean `mix`?"), "{found:?}");
+    }
 }
 
 #[test]

@@ -99,15 +99,24 @@ fn a_press_that_is_not_the_games_input_is_refused_at_its_place() {
     }
 }
 
-#[test]
-fn a_replays_inputs_play_the_same_match_over_another_network() {
-    let (recorded, replay) =
-        (scenario("{duration: 3s, inputs: mash, seed: 4}"), RefCell::new(Vec::new()));
-    catalog().record(&recorded, 4, |chunk| {
+fn replay_of(scenario: &Scenario, seed: u64) -> Vec<u8> {
+    let replay = RefCell::new(Vec::new());
+    catalog().record(scenario, seed, |chunk| {
         replay.borrow_mut().extend(chunk.bytes.iter().filter(|_| chunk.peer == 0));
     });
+    replay.into_inner()
+}
+
+fn game_seed(scenario: &Scenario, seed: u64) -> lagstorm_core::Value {
+    let replay = lagstorm_rollback::replay::Replay::read(&replay_of(scenario, seed)[..]).unwrap();
+    replay.header().setup["seed"].clone()
+}
+
+#[test]
+fn a_replays_inputs_play_the_same_match_over_another_network() {
+    let recorded = scenario("{duration: 3s, inputs: mash, seed: 4}");
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("match.jsonl"), replay.into_inner()).unwrap();
+    std::fs::write(folder.path().join("match.jsonl"), replay_of(&recorded, 4)).unwrap();
     let mix_at_150 = |yaml: &str| {
         let yaml = format!(
             "{yaml}\nduration: 4s\nexpect: {{state: [{{path: /mix, frame: 150, equals: 0}}]}}"
@@ -123,6 +132,12 @@ fn a_replays_inputs_play_the_same_match_over_another_network() {
         original
     );
     assert_ne!(mix_at_150("inputs: {replay: match.jsonl, player: 2}"), original);
+
+    let file = folder.path().join("again.yaml");
+    let again =
+        Scenario::parse(&file, b"{duration: 1s, inputs: {replay: match.jsonl}}", catalog().games());
+    assert_eq!(game_seed(&again.unwrap(), 9), game_seed(&recorded, 4));
+    assert_ne!(game_seed(&recorded, 9), game_seed(&recorded, 4));
 
     let refusal =
         echo(&format!("inputs: {{replay: '{}'}}", folder.path().join("match.jsonl").display()));

@@ -68,6 +68,18 @@ fn a_path_can_have_stars_and_must_be_there() {
 }
 
 #[test]
+fn a_not_equals_that_nothing_could_equal_fails() {
+    assert_eq!(missed("state: [{path: /, not_equals: {last_input: 7}}]"), [""; 0]);
+    for (wanted, cause) in [
+        ("{last_inptu: 5}", "the state has no field `last_inptu`; did you mean `last_input`?"),
+        ("{last_input: five}", "/last_input is a number, and five is not"),
+    ] {
+        let found = missed(&format!("state: [{{path: /, not_equals: {wanted}}}]"));
+        assert_eq!(found, [format!("expect.state: `not_equals` could never fail: {cause}")]);
+    }
+}
+
+#[test]
 fn an_assertion_in_a_window_sees_only_what_is_confirmed_then() {
     let during = |times| {
         missed(&format!("during: [{{{times}, state: [{{path: /last_input, equals: 9}}]}}]"))
