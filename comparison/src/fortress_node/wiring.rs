@@ -28,11 +28,13 @@ impl<G: Game<Input: Copy + Eq> + 'static> Config for Types<G> {
     type Address = SocketAddr;
 }
 
+type Mailbox<T> = Rc<RefCell<Vec<(SocketAddr, T)>>>;
+
 /// The session owns its socket and the node has its host only while it is awake, so messages wait here.
 #[derive(Clone, Default)]
 pub(super) struct Wiring {
-    pub(super) inbox: Rc<RefCell<Vec<(SocketAddr, Message)>>>,
-    pub(super) outbox: Rc<RefCell<Vec<(SocketAddr, Vec<u8>)>>>,
+    pub(super) inbox: Mailbox<Message>,
+    pub(super) outbox: Mailbox<Vec<u8>>,
     first_wake: Option<Time>,
     clock_nanos: Arc<AtomicU64>,
 }
