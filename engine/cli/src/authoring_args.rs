@@ -7,7 +7,6 @@ use lagstorm_rollback::{MAX_INPUT_DELAY, MAX_PREDICTION};
 use lagstorm_scenario::parse_share;
 
 use crate::args::{JobsArgs, SeedArgs};
-use crate::pinned;
 
 #[derive(clap::Args)]
 pub(crate) struct SelectionArgs {
@@ -52,7 +51,7 @@ pub(crate) struct ReviewArgs {
     /// Reject every change, without asking
     #[arg(long)]
     pub(crate) reject: bool,
-    /// The folder of snapshots
-    #[arg(long, value_name = "DIR", default_value = pinned::DEFAULT_FOLDER)]
-    pub(crate) snapshots: PathBuf,
+    /// The folder of snapshots [default: the nearest `snapshots`, here or above]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) snapshots: Option<PathBuf>,
 }

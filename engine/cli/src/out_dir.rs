@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::drafts::Draft;
 use crate::terminal::write_json;
@@ -149,7 +150,12 @@ impl Slugs {
         if slug.is_empty() {
             slug.push('_');
         }
-        slug.truncate(slug.floor_char_boundary(MAX_SLUG_BYTES));
+        // Long names, such as a matrix's, may differ only in what is cut off.
+        if slug.len() > MAX_SLUG_BYTES {
+            let mark = format!("_{:08x}", xxh3_64(slug.as_bytes()) as u32);
+            slug.truncate(slug.floor_char_boundary(MAX_SLUG_BYTES - mark.len()));
+            slug += &mark;
+        }
         let mut candidates =
             std::iter::once(slug.clone()).chain((2..).map(|n| format!("{slug}.{n}")));
         candidates

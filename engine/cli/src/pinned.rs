@@ -13,7 +13,7 @@ use crate::out_dir::{OutDir, Slugs, cannot_write};
 use crate::shell;
 use crate::sources::Source;
 
-pub(crate) const DEFAULT_FOLDER: &str = "snapshots";
+const DEFAULT_FOLDER: &str = "snapshots";
 pub(crate) const PENDING_SUFFIX: &str = ".snap.new";
 
 /// The version of the text that a snapshot holds.
@@ -103,6 +103,13 @@ fn usual_folder(file: &Path, snapshot: &str) -> PathBuf {
     let places = ["".as_ref()].into_iter().chain(file.ancestors().skip(1));
     let mut folders = places.map(|place: &Path| place.join(DEFAULT_FOLDER));
     folders.find(|folder| folder.join(snapshot).is_file()).unwrap_or(DEFAULT_FOLDER.into())
+}
+
+/// `snapshots`, here or in the nearest folder above that has one.
+pub(crate) fn nearest_folder() -> Option<PathBuf> {
+    let depth = std::env::current_dir().ok()?.components().count();
+    let mut folders = (0..depth).map(|up| Path::new(&"../".repeat(up)).join(DEFAULT_FOLDER));
+    folders.find(|folder| folder.is_dir())
 }
 
 pub(crate) fn stored_path(pending: &Path) -> PathBuf {

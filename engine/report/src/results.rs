@@ -35,14 +35,30 @@ fn row(group: &Group) -> Vec<Cell> {
         Standing::KnownFailure => CAUTION,
         Standing::Passed => GOOD,
     };
-    // A matrix's values come last, and are what tells its rows apart.
-    let most = if group.name().ends_with(']') { 2 * MAX_NAME_WIDTH } else { MAX_NAME_WIDTH };
-    let first = [shortened(group.name(), most), passed_of_all(runs)];
+    let first = [short_name(group.name()), passed_of_all(runs)];
     let rest = first.into_iter().chain(figures(runs)).chain([notes(runs)]);
     [(style, standing.word().to_owned())]
         .into_iter()
         .chain(rest.map(|text| (Style::new(), text)))
         .collect()
+}
+
+/// A matrix's values tell its rows apart, so they are kept, and their keys go if they must.
+fn short_name(name: &str) -> String {
+    let Some((scenario, settings)) = name.strip_suffix(']').and_then(|it| it.rsplit_once(" ["))
+    else {
+        return shortened(name, MAX_NAME_WIDTH);
+    };
+    let values = settings.split(", ").map(|it| it.split_once('=').map_or(it, |(_, value)| value));
+    let settings = match name.chars().count() > 2 * MAX_NAME_WIDTH {
+        true => values.collect::<Vec<_>>().join(", "),
+        false => settings.to_owned(),
+    };
+    format!(
+        "{} [{}]",
+        shortened(scenario, MAX_NAME_WIDTH),
+        shortened(&settings, 2 * MAX_NAME_WIDTH)
+    )
 }
 
 /// What a run can pass with, but that the figures would hide.
@@ -91,7 +107,16 @@ pub fn failures(group: &Group, out: &Path) -> Vec<String> {
         }
         paragraphs.push(text);
     }
+    paragraphs.extend(group.runs.iter().find_map(known_failure));
     paragraphs
+}
+
+/// Why it fails is shown, in case that is no longer the ticket's bug.
+fn known_failure(run: &RunReport) -> Option<String> {
+    let (ticket, first) =
+        run.known_failure.as_ref().filter(|_| run.passed).zip(run.violations.first())?;
+    let [name, ticket, message] = [&run.scenario, ticket, &first.message].map(|it| printable(it));
+    Some(format!("{CAUTION}known{CAUTION:#} {name}, as {ticket}\n  {}: {message}\n", first.kind))
 }
 
 fn failure(run: &RunReport, out: &Path, command: &str) -> String {

@@ -31,7 +31,8 @@ enum Decision {
 /// It fails while any change is left undecided.
 pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, Refusal> {
     let mut decisions = Decisions::default();
-    for pending in pending_in(&args.snapshots)? {
+    let folder = args.snapshots.clone().or_else(pinned::nearest_folder);
+    for pending in folder.as_deref().map_or(Ok(Vec::new()), pending_in)? {
         let stored = pinned::stored_path(&pending);
         let (name, old) = (stored.to_string_lossy().into_owned(), pinned::read(&stored)?);
         let new = pinned::read(&pending)?.unwrap_or_default();
@@ -44,9 +45,7 @@ pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, R
             _ => ask(terminal)?,
         };
         let list = match decision {
-            Decision::Accept => {
-                accept(&args.snapshots, &stored, &new).map(|()| &mut decisions.accepted)?
-            }
+            Decision::Accept => accept(&stored, &new).map(|()| &mut decisions.accepted)?,
             Decision::Reject => &mut decisions.rejected,
             Decision::Skip => &mut decisions.skipped,
         };
@@ -71,10 +70,8 @@ pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, R
 fn pending_in(folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
     let entries =
         fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
-    let mut paths: Vec<PathBuf> = match entries {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        entries => entries.map_err(|error| refusal(folder, format!("cannot read it: {error}")))?,
-    };
+    let mut paths: Vec<PathBuf> =
+        entries.map_err(|error| refusal(folder, format!("cannot read it: {error}")))?;
     paths.retain(|path| path.to_string_lossy().ends_with(PENDING_SUFFIX));
     paths.sort();
     Ok(paths)
@@ -98,10 +95,11 @@ fn ask(terminal: Terminal) -> io::Result<Decision> {
 }
 
 /// A test's pending snapshot names its line of source, which insta does not store.
-fn accept(folder: &Path, stored: &Path, pending: &str) -> io::Result<()> {
+fn accept(stored: &Path, pending: &str) -> io::Result<()> {
     let (header, body) = pending.split_at(pending.find("\n---\n").unwrap_or(0));
     let header: Vec<&str> =
         header.lines().filter(|line| !line.starts_with("assertion_line:")).collect();
     let name = stored.file_name().unwrap_or_default().to_string_lossy();
+    let folder = stored.parent().unwrap_or(".".as_ref());
     OutDir::open(folder)?.write_bytes(&name, (header.join("\n") + body).as_bytes()).map(drop)
 }

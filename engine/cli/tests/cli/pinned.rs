@@ -89,3 +89,18 @@ fn two_scenarios_cannot_share_a_snapshot() {
     let Output { status, stderr, .. } = sandbox.lagstorm("run a b");
     assert!(status == 2 && stderr.contains("give it another `name`"), "{stderr}");
 }
+
+#[test]
+fn combinations_with_long_names_keep_their_own_snapshots_and_rows() {
+    let yaml = format!(
+        "{{name: {}, duration: 1s, snapshot: true, matrix: {{ping: [10ms], input_delay: [1, 2]}}}}",
+        "long".repeat(30)
+    );
+    let sandbox = Sandbox::with(&[("m.yaml", &yaml)]);
+    let table = sandbox.lagstorm("run m.yaml").stdout;
+    assert!(table.contains("... [10ms, 1]") && table.contains("... [10ms, 2]"), "{table}");
+    assert_eq!(sandbox.lagstorm("review --accept --snapshots nowhere").status, 2);
+    assert_eq!(sandbox.lagstorm("review --accept").status, 0);
+    assert_eq!(snapshots(&sandbox).len(), 2);
+    assert_eq!(sandbox.lagstorm("run m.yaml").status, 0);
+}
