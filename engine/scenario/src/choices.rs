@@ -7,6 +7,8 @@ named_enum! {
     Mode, "mode" {
         /// Peers exchange inputs, predict and roll back.
         Rollback = "rollback",
+        /// A server simulates; its clients predict their own players and interpolate the rest.
+        Authority = "authority",
     }
 }
 
@@ -15,7 +17,7 @@ named_enum! {
     Role, "role" {
         /// It has players.
         Player = "player",
-        /// It has none; all inputs pass through it, and it decides drops.
+        /// It has none; all inputs pass through it, and it decides drops. A server is one.
         Host = "host",
         /// It only watches, and the match never waits for it.
         Spectator = "spectator",
@@ -79,7 +81,7 @@ named_enum! {
         DeepestRollback = "deepest-rollback",
         /// A rollback loaded the starting state.
         FirstFrameRollback = "first-frame-rollback",
-        /// A peer waited for remote input.
+        /// A peer waited for remote input, or a client for snapshots.
         WindowFull = "window-full",
         /// A peer rolled back on a tick where it could not advance.
         RollbackWhileStalled = "rollback-while-stalled",
@@ -127,5 +129,43 @@ named_enum! {
         /// An event began while a process was taking a state or catching up, to join, watch or
         /// resync.
         FaultInTransfer = "fault-in-transfer",
+        /// A client's prediction was moved beyond tolerance.
+        Corrected = "corrected",
+        /// A client had no snapshot to interpolate towards.
+        Underrun = "underrun",
+        /// The server had no input for a playing client's tick.
+        LateInput = "late-input",
+        /// A client skipped ticks to catch the server's clock.
+        ClockJump = "clock-jump",
+        /// An entity whose baseline was too old was sent whole.
+        FullStateFallback = "full-state-fallback",
+        /// An overtaken snapshot was ignored.
+        LateSnapshot = "late-snapshot",
+        /// An update that was due had to wait.
+        BudgetFull = "budget-full",
+        /// A client was told that an entity is gone.
+        Despawn = "despawn",
+        /// An input was judged against the past.
+        Rewound = "rewound",
+        /// A claimed view was older than allowed.
+        RewindCapped = "rewind-capped",
+    }
+}
+
+impl Situation {
+    /// Whether a run in `mode` can meet it.
+    pub fn occurs_in(self, mode: Mode) -> bool {
+        use Situation::*;
+        match self {
+            Started | WindowFull | CatchUp | Drop | LinkQueueFull | SocketBufferFull | HostLost
+            | Joined | Rejoined | AddressFollowed | FaultInHandshake => true,
+            Corrected | Underrun | LateInput | ClockJump | FullStateFallback | LateSnapshot
+            | BudgetFull | Despawn | Rewound | RewindCapped => mode == Mode::Authority,
+            Rollback | DeepestRollback | FirstFrameRollback | RollbackWhileStalled | Desync
+            | Bridged | Backfill | DoubleFailure | Split | RejoinDuringLoss | StateTransfer
+            | Resynced | SpectatorRehomed | AutoDelay | FaultInAgreement | FaultInTransfer => {
+                mode == Mode::Rollback
+            }
+        }
     }
 }

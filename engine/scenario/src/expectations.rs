@@ -30,6 +30,13 @@ pub struct Expectations {
     pub max_stall_duration: Option<Duration>,
     /// No link direction averages more, headers included.
     pub max_bandwidth_bits_per_second: Option<u64>,
+    /// No client is corrected on a larger share of its ticks.
+    pub max_corrected: Option<f64>,
+    /// No client has nothing to interpolate towards on a larger share of its ticks.
+    pub max_underrun: Option<f64>,
+    /// No changed entity goes longer without an update.
+    #[serde(rename = "max_staleness_ms", serialize_with = "optional_millis")]
+    pub max_staleness: Option<Duration>,
     /// Playing the run again gives the same run.
     pub repeatable: bool,
     /// The run meets all of these: names of [`Situation`](crate::Situation)s, and the game's marks.

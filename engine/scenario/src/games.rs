@@ -6,7 +6,9 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use crate::error::quoted;
-use crate::{InputChecks, MAX_PLAYERS, Named, Situation, names, units};
+use crate::{InputChecks, MAX_CLIENTS, MAX_PLAYERS, Mode, Named, Situation, names, units};
+
+const DEFAULT_AUTHORITY_GAME: &str = "arena";
 
 /// A game's name and the options that it takes.
 #[derive(Clone, Debug)]
@@ -16,6 +18,7 @@ pub struct GameInfo {
     players: RangeInclusive<usize>,
     marks: Vec<String>,
     input_checks: Option<InputChecks>,
+    has_authority: bool,
 }
 
 /// What one option can be set to.
@@ -35,20 +38,22 @@ impl GameInfo {
         Self {
             name: name.into(),
             options: Vec::new(),
-            players: 1..=MAX_PLAYERS,
+            players: 1..=MAX_CLIENTS,
             marks: Vec::new(),
             input_checks: None,
+            has_authority: false,
         }
     }
 
-    /// Says how many players a match can have. Scenarios and hunts keep to it.
+    /// Says how many players a match can have. Scenarios and hunts keep to it. A rollback match
+    /// has at most 64 in any case.
     ///
     /// # Panics
-    /// If `range` has no number from 1 to 64.
+    /// If `range` has no number from 1 to 4,096.
     #[must_use]
     pub fn players(mut self, range: RangeInclusive<usize>) -> Self {
-        self.players = *range.start().max(&1)..=*range.end().min(&MAX_PLAYERS);
-        assert!(!self.players.is_empty(), "a match has 1 to {MAX_PLAYERS} players, not {range:?}");
+        self.players = *range.start().max(&1)..=*range.end().min(&MAX_CLIENTS);
+        assert!(!self.players.is_empty(), "a match has 1 to {MAX_CLIENTS} players, not {range:?}");
         self
     }
 
@@ -58,7 +63,9 @@ impl GameInfo {
     /// If a [`Situation`] or another mark has that name.
     #[must_use]
     pub fn mark(mut self, name: &str) -> Self {
-        assert!(self.find_situation(name).is_err(), "a situation is called `{name}` already");
+        let is_taken = |mode| self.find_situation(name, mode).is_ok();
+        let is_taken = Mode::ALL.iter().map(|(_, mode)| *mode).any(is_taken);
+        assert!(!is_taken, "a situation is called `{name}` already");
         self.marks.push(name.to_owned());
         self
     }
@@ -84,6 +91,20 @@ impl GameInfo {
         Self { input_checks: Some(checks), ..self }
     }
 
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_authority(self) -> Self {
+        Self { has_authority: true, ..self }
+    }
+
+    /// Whether it can be played in `mode`.
+    pub fn supports(&self, mode: Mode) -> bool {
+        match mode {
+            Mode::Rollback => *self.players.start() <= MAX_PLAYERS,
+            Mode::Authority => self.has_authority,
+        }
+    }
+
     pub(crate) fn input_checks(&self) -> Option<InputChecks> {
         self.input_checks
     }
@@ -103,6 +124,39 @@ impl GameInfo {
     /// A message that names the nearest game.
     pub fn find<'a>(games: &'a [Self], typed: &str) -> Result<&'a Self, String> {
         names::find("game", typed, games.iter().map(Self::name)).map(|index| &games[index])
+    }
+
+    /// The game to play in `mode`: the one called `typed`, or else that mode's default.
+    ///
+    /// # Errors
+    /// A message that names the nearest game, or those that can be played in that mode.
+    #[doc(hidden)]
+    pub fn choose<'a>(
+        games: &'a [Self],
+        typed: Option<&str>,
+        mode: Mode,
+    ) -> Result<&'a Self, String> {
+        let playable: Vec<&Self> = games.iter().filter(|game| game.supports(mode)).collect();
+        let Some(typed) = typed else {
+            let is_usual =
+                |game: &&&Self| mode == Mode::Authority && game.name == DEFAULT_AUTHORITY_GAME;
+            let default = playable.iter().find(is_usual).or(playable.first());
+            return default.copied().ok_or_else(|| match games {
+                [] => "no game is registered".to_owned(),
+                _ => format!("no registered game can be played in {} mode", mode.name()),
+            });
+        };
+        let game = Self::find(games, typed)?;
+        if game.supports(mode) {
+            return Ok(game);
+        }
+        let names: Vec<String> = playable.iter().map(|game| quoted(&game.name)).collect();
+        let others = if names.is_empty() { "no registered game".into() } else { names.join(", ") };
+        Err(format!(
+            "{} cannot be played in {} mode; {others} can",
+            quoted(&game.name),
+            mode.name()
+        ))
     }
 
     /// How many players a match can have.
@@ -129,15 +183,19 @@ impl GameInfo {
         &self.marks
     }
 
-    /// The names of every [`Situation`], and then of the game's marks.
+    /// The names of every [`Situation`] of `mode`, and then of the game's marks.
     #[doc(hidden)]
-    pub fn situations(&self) -> impl Iterator<Item = &str> + Clone {
-        Situation::ALL.iter().map(|(name, _)| *name).chain(self.marks.iter().map(String::as_str))
+    pub fn situations(&self, mode: Mode) -> impl Iterator<Item = &str> + Clone {
+        let of_mode = Situation::ALL.iter().filter(move |(_, it)| it.occurs_in(mode));
+        of_mode.map(|(name, _)| *name).chain(self.marks.iter().map(String::as_str))
     }
 
-    pub(crate) fn find_situation(&self, typed: &str) -> Result<&str, String> {
-        let index = names::find(Situation::WHAT, typed, self.situations())?;
-        Ok(self.situations().nth(index).expect("it was found there"))
+    pub(crate) fn find_situation(&self, typed: &str, mode: Mode) -> Result<&str, String> {
+        if Situation::from_name(typed).is_ok_and(|situation| !situation.occurs_in(mode)) {
+            return Err(format!("{} never happens in {} mode", quoted(typed), mode.name()));
+        }
+        let index = names::find(Situation::WHAT, typed, self.situations(mode))?;
+        Ok(self.situations(mode).nth(index).expect("it was found there"))
     }
 
     pub(crate) fn find_option(&self, key: &str) -> Result<usize, String> {

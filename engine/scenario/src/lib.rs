@@ -66,6 +66,10 @@ pub use units::{bits_per_second as parse_rate, duration as parse_duration, share
 
 /// The largest scenario file, in bytes.
 const MAX_FILE_BYTES: usize = 1 << 20;
+/// In a rollback match.
 const MAX_PLAYERS: usize = 64;
+const MAX_CLIENTS: usize = 4096;
+/// The name of the peer that is added in authority mode.
+pub const SERVER: &str = "server";
 /// The most runs of one scenario.
 pub const MAX_SEEDS: u64 = 1_000_000;

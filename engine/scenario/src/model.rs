@@ -43,7 +43,7 @@ pub struct Scenario {
     pub seed: u64,
     /// How many consecutive seeds to run.
     pub seeds: u64,
-    /// The machines.
+    /// The machines. In authority mode they are the clients, and then the server.
     pub peers: Vec<Peer>,
     /// The settings of every link.
     pub network: LinkSettings,
@@ -77,12 +77,19 @@ impl Scenario {
 
     /// Whether it has the same machines, and the same links between them before any event.
     pub(crate) fn plays_as(&self, other: &Self) -> bool {
+        let is_alike = |from, to| self.conditions(from, to) == other.conditions(from, to);
         let peers = 0..self.peers.len();
-        let mut links = peers.clone().flat_map(|from| peers.clone().map(move |to| (from, to)));
+        // Every link has one of these at an end.
+        let mut hubs = self.server().map_or(peers.clone(), |server| server..server + 1);
         self.peers == other.peers
-            && links.all(|(from, to)| {
-                from == to || self.conditions(from, to) == other.conditions(from, to)
+            && hubs.all(|hub| {
+                peers.clone().all(|peer| peer == hub || is_alike(hub, peer) && is_alike(peer, hub))
             })
+    }
+
+    /// The server's position among the peers, in authority mode. It is the last.
+    pub fn server(&self) -> Option<usize> {
+        (self.mode == Mode::Authority).then(|| self.peers.len() - 1)
     }
 
     /// The players on all peers.
@@ -166,6 +173,16 @@ pub struct SessionSettings {
     pub save_interval: u32,
     /// How many frames a spectator stays behind.
     pub spectator_delay: u32,
+    /// Snapshots that a client is sent in a second, if the tick rate is no lower.
+    pub snapshot_rate: u32,
+    /// How far in the past a client shows what it does not predict.
+    #[serde(rename = "interpolation_delay_ms", serialize_with = "millis")]
+    pub interpolation_delay: Duration,
+    /// The most that a client is sent, IP and UDP headers included.
+    pub bandwidth_budget_bits_per_second: Option<u64>,
+    /// How far into the past the server looks to judge a client's input; 0 is not at all.
+    #[serde(rename = "max_rewind_ms", serialize_with = "millis")]
+    pub max_rewind: Duration,
 }
 
 /// The frames between a press and its effect. It serialises as a number, or as `auto`.

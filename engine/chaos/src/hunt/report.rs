@@ -31,7 +31,7 @@ pub struct HuntReport {
     pub simulated_seconds: u64,
     /// One for each cause.
     pub failures: Vec<Failure>,
-    /// Every situation, and then each of the game's marks.
+    /// Every situation of its mode, and then each of the game's marks.
     pub coverage: Vec<Coverage>,
     /// Those that no run reached.
     pub never_reached: Vec<String>,
@@ -88,7 +88,8 @@ impl HuntReport {
             situation: name.to_owned(),
             runs: ledger.reached.get(name).copied().unwrap_or(0),
         };
-        let coverage: Vec<Coverage> = hunt.game().situations().map(covered).collect();
+        let coverage: Vec<Coverage> =
+            hunt.game().situations(hunt.quarry().mode).map(covered).collect();
         let unreached = coverage.iter().filter(|it| it.runs == 0);
         Self {
             kind: "hunt".to_owned(),

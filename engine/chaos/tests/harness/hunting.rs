@@ -100,7 +100,7 @@ fn every_check_holds_and_every_situation_is_reached() {
     let ledger = hunt(&catalog(), 400);
     assert_eq!(ledger.findings(), []);
     assert!(ledger.runs == 400 && (8..40).contains(&ledger.run_twice), "{ledger:?}");
-    for (name, _) in Situation::ALL {
+    for (name, _) in Situation::ALL.iter().filter(|(_, it)| it.occurs_in(Mode::Rollback)) {
         assert!(ledger.reached.contains_key(*name), "{name} was never reached");
     }
 }

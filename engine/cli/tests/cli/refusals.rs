@@ -58,7 +58,7 @@ fn names() {
         b"events:\n  - {at: 1s, freeze: p3}",
         b"peers: [ann, Ann]",
         b"expect: {reached: [full-window]}",
-        b"mode: authority",
+        b"mode: autority",
         b"peers: [a, {role: observer}]",
         b"\"\\e[2Jx\": 1",
     ]);

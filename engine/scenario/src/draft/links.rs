@@ -21,6 +21,10 @@ pub(super) fn rate(bits_per_second: u64) -> Draft {
     Number(bits_per_second as f64 / 1000.0, Unit::Kbit)
 }
 
+pub(super) fn unlimited() -> Draft {
+    Text("unlimited".to_owned())
+}
+
 fn trace(Source { file, format, column, interval }: &Source) -> Draft {
     Map(given([
         ("file", Some(Draft::File(file.clone()))),
@@ -47,7 +51,6 @@ pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
         Reorder::DEFAULT_HOLD => percent(rate),
         _ => Draft::map([("rate", percent(rate)), ("by", Time(by))]),
     };
-    let unlimited = || Text("unlimited".to_owned());
     // Twice the longest delay would be over the limit on times.
     let is_a_ping = |delay: &Duration| {
         !matches!(links, Links::Directed { .. }) && *delay < Duration::from_secs(3600)

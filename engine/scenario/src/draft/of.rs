@@ -4,7 +4,7 @@ use super::Draft::{self, Count, Flag, List, Map, Number, Text, Time};
 use super::Unit;
 use super::expect::expect;
 use super::inputs::inputs;
-use super::links::settings;
+use super::links::{rate, settings, unlimited};
 use crate::read::{DEFAULT_INPUTS, DEFAULT_SESSION, DEFAULT_TICK_RATE};
 use crate::{
     Action, Event, InputDelay, Inputs, LinkRule, Links, Mode, Peer, PeerRef, Role, Scenario,
@@ -27,8 +27,14 @@ pub(super) fn list<T>(items: &[T], draft: impl Fn(&T) -> Draft) -> Draft {
 
 /// The first of the values that there are most of.
 fn commonest<T: PartialEq + Clone>(values: &[T]) -> T {
-    let count = |value: &&T| values.iter().filter(|other| other == value).count();
-    values.iter().rev().max_by_key(count).expect("a scenario has peers").clone()
+    let mut counts: Vec<(&T, usize)> = Vec::new();
+    for value in values {
+        match counts.iter_mut().find(|(seen, _)| *seen == value) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((value, 1)),
+        }
+    }
+    counts.iter().rev().max_by_key(|(_, count)| count).expect("a scenario has peers").0.clone()
 }
 
 impl Draft {
@@ -60,7 +66,7 @@ impl Draft {
             ("seed", Some(Count(scenario.seed))),
             ("seeds", (*seeds != 1).then_some(Count(*seeds))),
             ("inputs", (*usual != DEFAULT_INPUTS).then(|| inputs(usual))),
-            ("peers", Some(list(peers, |it| peer(it, usual, &shared)))),
+            ("peers", Some(roster(scenario, usual, &shared))),
             ("session", overrides(shared.clone(), &session(DEFAULT_SESSION))),
             ("network", unless_empty(Map(settings(&scenario.network, &Links::All)))),
             ("links", unless_empty(list(&scenario.links, link))),
@@ -68,6 +74,16 @@ impl Draft {
             ("expect", unless_empty(Map(expect(&scenario.expect)))),
         ]))
     }
+}
+
+/// The server is there without being listed, and is the host without being told.
+fn roster(scenario: &Scenario, usual: &Inputs, shared: &Entries) -> Draft {
+    let mut peers: Vec<Draft> = scenario.peers.iter().map(|it| peer(it, usual, shared)).collect();
+    if let Some(server) = scenario.server() {
+        peers[server].retain(|key, _| key != Some("role"));
+        peers.pop_if(|server| server.children().all(|(key, _)| key == Some("name")));
+    }
+    List(peers)
 }
 
 fn peer(peer: &Peer, usual: &Inputs, shared: &Entries) -> Draft {
@@ -99,6 +115,10 @@ fn session(settings: SessionSettings) -> Entries {
         on_desync,
         save_interval,
         spectator_delay,
+        snapshot_rate,
+        interpolation_delay,
+        bandwidth_budget_bits_per_second: budget,
+        max_rewind,
     } = settings;
     given([
         ("input_delay", Some(input_delay(delay))),
@@ -109,6 +129,10 @@ fn session(settings: SessionSettings) -> Entries {
         ("on_desync", Some(Draft::named(on_desync))),
         ("save_interval", Some(Count(save_interval.into()))),
         ("spectator_delay", Some(Count(spectator_delay.into()))),
+        ("snapshot_rate", Some(Count(snapshot_rate.into()))),
+        ("interpolation_delay", Some(Time(interpolation_delay))),
+        ("bandwidth_budget", Some(budget.map_or_else(unlimited, rate))),
+        ("max_rewind", Some(Time(max_rewind))),
     ])
 }
 

@@ -1,13 +1,14 @@
 //! `events`.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::cast::Cast;
 use super::fields::{Field, Fields};
 use super::links::{self, SELECTORS};
-use super::peers::{reference, references};
 use super::{lifecycles, moment, positive_duration, session, tick_rate};
 use crate::error::Problem;
-use crate::{Action, Event, Links, Peer, PeerRef, units};
+use crate::{Action, Event, Links, PeerRef, units};
 
 const MAX_EVENTS: usize = 10_000;
 
@@ -29,22 +30,22 @@ pub(super) const ACTIONS: &[&str] = &[
 ];
 const MOMENTARY: &[&str] = &["crash", "leave", "restart", "rebind", "corrupt_state"];
 
-pub(super) fn read(list: Field, peers: &[Peer], duration: Duration) -> Result<Vec<Event>, Problem> {
+pub(super) fn read(list: Field, cast: &Cast, duration: Duration) -> Result<Vec<Event>, Problem> {
     if let Some(extra) = list.items().nth(MAX_EVENTS) {
         return Err(extra.problem("this is over the limit of 10,000 events"));
     }
     let items: Vec<Field> = list.items().map(|item| Field { key: "an event", ..item }).collect();
-    let events = items.iter().map(|&item| event(item, peers, duration));
+    let events = items.iter().map(|&item| event(item, cast, duration));
     let events = events.collect::<Result<Vec<_>, _>>()?;
-    lifecycles::check(&events, peers).map_err(|(index, cause)| items[index].problem(cause))?;
+    lifecycles::check(&events, cast.peers).map_err(|(index, cause)| items[index].problem(cause))?;
     Ok(events)
 }
 
-fn event(item: Field, peers: &[Peer], duration: Duration) -> Result<Event, Problem> {
-    let fields = item.fields(&[&["at", "for"], ACTIONS, SELECTORS], &[])?;
+fn event(item: Field, cast: &Cast, duration: Duration) -> Result<Event, Problem> {
+    let fields = item.fields(&[&["at", "for"], ACTIONS, SELECTORS])?;
     let at = moment(fields.require("at")?, duration)?;
     let mut action = match &fields.present(ACTIONS)[..] {
-        [(key, _)] => action(fields.require(key)?, &fields, peers)?,
+        [(key, _)] => action(fields.require(key)?, &fields, cast)?,
         [] => return Err(item.problem(format!("needs one of `{}`", ACTIONS.join("`, `")))),
         [(first, _), (second, place), ..] => {
             let message = format!("an event has one action, but this has `{first}` and `{second}`");
@@ -68,7 +69,7 @@ fn event(item: Field, peers: &[Peer], duration: Duration) -> Result<Event, Probl
     Ok(Event { at, lasts, action })
 }
 
-fn action(field: Field, event: &Fields, peers: &[Peer]) -> Result<Action, Problem> {
+fn action(field: Field, event: &Fields, cast: &Cast) -> Result<Action, Problem> {
     let selector = event.present(SELECTORS).into_iter().next();
     if let Some((key, place)) = selector.clone().filter(|_| field.key != "network") {
         let message =
@@ -77,9 +78,9 @@ fn action(field: Field, event: &Fields, peers: &[Peer]) -> Result<Action, Proble
     }
     Ok(match field.key {
         "network" => {
-            let mut rule = links::rule(field, peers)?;
+            let mut rule = links::rule(field, cast)?;
             match selector {
-                Some(_) if rule.links == Links::All => rule.links = links::selection(event, peers)?,
+                Some(_) if rule.links == Links::All => rule.links = links::selection(event, cast)?,
                 Some((_, place)) => {
                     return Err(Problem::new(place, "links are picked inside `network` already"));
                 }
@@ -87,38 +88,38 @@ fn action(field: Field, event: &Fields, peers: &[Peer]) -> Result<Action, Proble
             }
             Action::Network(rule)
         }
-        "partition" => Action::Cut(Links::Across(groups(field, peers)?)),
-        "cut" => match links::selection(&field.fields(&[SELECTORS], &[])?, peers)? {
+        "partition" => Action::Cut(Links::Across(groups(field, cast)?)),
+        "cut" => match links::selection(&field.fields(&[SELECTORS])?, cast)? {
             Links::All => return Err(field.problem("needs `from` and `to`, `between` or `peer`")),
             picked => Action::Cut(picked),
         },
-        "freeze" => Action::Freeze(reference(field, peers)?),
+        "freeze" => Action::Freeze(cast.find(field)?),
         "slow" => {
-            let fields = field.fields(&[&["peer", "tick_rate"]], &[])?;
-            let peer = reference(fields.require("peer")?, peers)?;
+            let fields = field.fields(&[&["peer", "tick_rate"]])?;
+            let peer = cast.find(fields.require("peer")?)?;
             Action::Slow { peer, tick_rate: tick_rate(fields.require("tick_rate")?)? }
         }
-        "corrupt_state" => Action::CorruptState(reference(field, peers)?),
-        "socket_errors" => Action::SocketErrors(reference(field, peers)?),
-        "crash" => Action::Crash(reference(field, peers)?),
-        "leave" => Action::Leave(reference(field, peers)?),
-        "restart" => Action::Restart(reference(field, peers)?),
-        "rebind" => Action::Rebind(reference(field, peers)?),
-        "session" => session::change(field, peers)?,
+        "corrupt_state" => Action::CorruptState(cast.find(field)?),
+        "socket_errors" => Action::SocketErrors(cast.find(field)?),
+        "crash" => Action::Crash(cast.find(field)?),
+        "leave" => Action::Leave(cast.find(field)?),
+        "restart" => Action::Restart(cast.find(field)?),
+        "rebind" => Action::Rebind(cast.find(field)?),
+        "session" => session::change(field, cast)?,
         "replay_packets" => {
-            let fields = field.fields(&[&["peer", "age"]], &[])?;
-            let peer = reference(fields.require("peer")?, peers)?;
+            let fields = field.fields(&[&["peer", "age"]])?;
+            let peer = cast.find(fields.require("peer")?)?;
             Action::ReplayPackets { peer, age: positive_duration(fields.require("age")?)? }
         }
-        "junk" => Action::Junk(reference(field, peers)?),
+        "junk" => Action::Junk(cast.find(field)?),
         other => unreachable!("`{other}` is not among `ACTIONS`"),
     })
 }
 
-fn groups(field: Field, peers: &[Peer]) -> Result<Vec<Vec<PeerRef>>, Problem> {
-    let mut groups: Vec<Vec<PeerRef>> = Vec::new();
+fn groups(field: Field, cast: &Cast) -> Result<Vec<Vec<PeerRef>>, Problem> {
+    let (mut groups, mut taken) = (Vec::new(), BTreeSet::new());
     for item in field.items() {
-        let group = references(item, peers, &groups.concat())?;
+        let group = cast.find_others(item, &mut taken)?;
         if group.is_empty() {
             return Err(item.problem("a group needs at least one peer"));
         }
@@ -127,5 +128,6 @@ fn groups(field: Field, peers: &[Peer]) -> Result<Vec<Vec<PeerRef>>, Problem> {
     if groups.len() < 2 {
         return Err(field.problem("needs two groups or more, as in `[[p1, p2], [p3]]`"));
     }
+    cast.check_linked(field, groups.iter().flatten())?;
     Ok(groups)
 }

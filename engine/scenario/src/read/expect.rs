@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use super::cast::Cast;
 use super::fields::{Field, Fields};
-use super::peers::references;
 use super::{frames, moment, states};
 use crate::error::{Problem, quoted};
-use crate::{Expectations, ExpectedDesync, GameInfo, SMOOTH_PLAY, Scenario, Window, units};
+use crate::{Expectations, ExpectedDesync, GameInfo, Mode, SMOOTH_PLAY, Scenario, Window, units};
 
 pub(super) const KEYS: &[&str] = &[
     "desync",
@@ -21,7 +21,8 @@ pub(super) const KEYS: &[&str] = &[
 /// These can be asked of a part of the run too.
 pub(super) const WINDOW_KEYS: &[&str] =
     &["min_frames", "max_rollback", "max_stall", "max_stall_duration", "max_bandwidth", "state"];
-const AUTHORITY_KEYS: &[&str] = &["max_corrected", "max_underrun", "max_staleness"];
+/// So can these.
+pub(super) const AUTHORITY_KEYS: &[&str] = &["max_corrected", "max_underrun", "max_staleness"];
 
 const MAX_WINDOWS: usize = 100;
 
@@ -30,8 +31,10 @@ pub(super) fn read(
     scenario: &Scenario,
     game: &GameInfo,
 ) -> Result<Expectations, Problem> {
-    let (fields, peers) = (field.fields(&[KEYS, WINDOW_KEYS], AUTHORITY_KEYS)?, &scenario.peers);
-    let named_peers = |list: Field| references(list, peers, &[]);
+    let Scenario { mode, ref peers, .. } = *scenario;
+    let fields = field.fields(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS])?;
+    let (fields, cast) = (fields.only_in_authority(AUTHORITY_KEYS, mode)?, Cast::new(mode, peers));
+    let named_peers = |list: Field| cast.find_all(list);
     let playing = |list: Field| match named_peers(list)? {
         playing if playing.is_empty() => Err(list.problem("needs at least one peer")),
         playing => Ok(playing),
@@ -44,7 +47,7 @@ pub(super) fn read(
         }
     };
     let situation = |item: Field| {
-        let found = game.find_situation(item.text()?);
+        let found = game.find_situation(item.text()?, mode);
         found.map(str::to_owned).map_err(|cause| Problem::new(item.node.span.clone(), cause))
     };
     let situations = |list: Field| list.items().map(situation).collect();
@@ -56,7 +59,7 @@ pub(super) fn read(
         repeatable: fields.parse("repeatable", units::flag)?.unwrap_or(false),
         reached: fields.read("reached", situations)?.unwrap_or_default(),
         recovers_within: fields.parse("recovers_within", |text| recovery(text, scenario))?,
-        during: fields.read("during", |list| windows(list, scenario.duration))?.unwrap_or_default(),
+        during: fields.read("during", |list| windows(list, scenario))?.unwrap_or_default(),
         ..limits(&fields)?
     })
 }
@@ -68,6 +71,9 @@ fn limits(fields: &Fields) -> Result<Expectations, Problem> {
         max_stall: fields.parse("max_stall", units::share)?,
         max_stall_duration: fields.parse("max_stall_duration", units::duration)?,
         max_bandwidth_bits_per_second: fields.parse("max_bandwidth", units::bits_per_second)?,
+        max_corrected: fields.parse("max_corrected", units::share)?,
+        max_underrun: fields.parse("max_underrun", units::share)?,
+        max_staleness: fields.parse("max_staleness", units::duration)?,
         state: fields.read("state", states::read)?.unwrap_or_default(),
         ..Expectations::default()
     })
@@ -87,20 +93,23 @@ fn recovery(text: &str, scenario: &Scenario) -> Result<Duration, String> {
     }
 }
 
-fn windows(list: Field, duration: Duration) -> Result<Vec<Window>, Problem> {
+fn windows(list: Field, scenario: &Scenario) -> Result<Vec<Window>, Problem> {
     if let Some(extra) = list.items().nth(MAX_WINDOWS) {
         return Err(extra.problem(format!("this is over the limit of {MAX_WINDOWS} windows")));
     }
-    list.items().map(|item| window(item, duration)).collect()
+    list.items().map(|item| window(item, scenario)).collect()
 }
 
-fn window(item: Field, duration: Duration) -> Result<Window, Problem> {
-    let fields = item.fields(&[&["from", "to"], WINDOW_KEYS, KEYS], AUTHORITY_KEYS)?;
+fn window(item: Field, scenario: &Scenario) -> Result<Window, Problem> {
+    let Scenario { mode, duration, .. } = *scenario;
+    let fields = item.fields(&[&["from", "to"], WINDOW_KEYS, AUTHORITY_KEYS, KEYS])?;
+    let fields = fields.only_in_authority(AUTHORITY_KEYS, mode)?;
+    let keys = [WINDOW_KEYS, if mode == Mode::Authority { AUTHORITY_KEYS } else { &[] }].concat();
     if let Some((key, place)) = fields.present(KEYS).first() {
         let message = format!("`{key}` is about the whole run, so it cannot go under `during`");
         return Err(Problem::new(place.clone(), message));
-    } else if fields.present(WINDOW_KEYS).is_empty() {
-        return Err(item.problem(format!("needs one of `{}`", WINDOW_KEYS.join("`, `"))));
+    } else if fields.present(&keys).is_empty() {
+        return Err(item.problem(format!("needs one of `{}`", keys.join("`, `"))));
     }
     let from = fields.read("from", |field| moment(field, duration))?.unwrap_or_default();
     let to = fields.parse("to", |text| match units::duration(text)? {

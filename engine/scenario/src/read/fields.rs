@@ -7,7 +7,7 @@ use crate::error::{Problem, quoted};
 use crate::files::Files;
 use crate::names::{self, fold};
 use crate::tree::{Entry, Kind, Node};
-use crate::{Attachment, Named};
+use crate::{Attachment, Mode, Named};
 
 /// A value, and the key that it stands under.
 #[derive(Clone, Copy)]
@@ -80,14 +80,6 @@ impl<'a> Field<'a> {
         Self { key: &entry.folded_key, node: &entry.value, ..self }
     }
 
-    /// Refuses a word that is reserved for something that this version cannot do.
-    pub(super) fn refuse_unsupported(self, words: &[&str]) -> Result<Self, Problem> {
-        if self.is_word(words) {
-            return Err(self.problem(unsupported(self.text()?)));
-        }
-        Ok(self)
-    }
-
     /// The items of a list. Nothing is an empty list, and a lone value a list of one.
     pub(super) fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
         self.node.items().iter().map(move |node| Self { node, ..self })
@@ -102,22 +94,15 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// A map that has no key but the known ones. Those in `reserved` belong to the format, but this
-    /// version cannot act on them.
-    pub(super) fn fields(
-        self,
-        known: &[&[&str]],
-        reserved: &[&str],
-    ) -> Result<Fields<'a>, Problem> {
+    /// A map that has no key but the known ones.
+    pub(super) fn fields(self, known: &[&[&str]]) -> Result<Fields<'a>, Problem> {
         let (entries, known) = (self.entries()?, known.iter().copied().flatten().copied());
         for Entry { key, folded_key, key_span, .. } in entries {
             // `x-` keys are the author's own: a place to define anchors.
             if known.clone().any(|known| known == &**folded_key) || folded_key.starts_with("x_") {
                 continue;
             }
-            let message = if reserved.contains(&&**folded_key) {
-                unsupported(key)
-            } else if key.contains(':') {
+            let message = if key.contains(':') {
                 format!("{} needs a space after its colon", quoted(key))
             } else {
                 let (key, place, hint) = (quoted(key), self.key, names::hint(key, known));
@@ -127,10 +112,6 @@ impl<'a> Field<'a> {
         }
         Ok(Fields { whole: self, entries })
     }
-}
-
-fn unsupported(word: &str) -> String {
-    format!("{} is not supported by this version of Lagstorm", quoted(word))
 }
 
 /// A map whose keys are all known.
@@ -168,6 +149,16 @@ impl<'a> Fields<'a> {
         parse: impl FnOnce(&str) -> Result<T, String>,
     ) -> Result<Option<T>, Problem> {
         self.read(key, |field| field.parse(parse))
+    }
+
+    /// Refuses any of `keys`, unless the scenario is in authority mode.
+    pub(super) fn only_in_authority(self, keys: &[&str], mode: Mode) -> Result<Self, Problem> {
+        match self.present(keys).first().filter(|_| mode != Mode::Authority) {
+            Some((key, place)) => {
+                Err(Problem::new(place.clone(), format!("`{key}` needs `mode: authority`")))
+            }
+            None => Ok(self),
+        }
     }
 
     /// Those of `keys` that are there, with their places, in the file's order.

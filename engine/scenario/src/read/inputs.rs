@@ -29,7 +29,7 @@ impl InputReader<'_> {
         if !field.is_map() {
             return field.named().map(Inputs::Style);
         }
-        let fields = field.fields(&[KEYS], &[])?;
+        let fields = field.fields(&[KEYS])?;
         let repeat = fields.parse("repeat", units::flag)?.unwrap_or(false);
         match (fields.get("script"), fields.get("replay"), fields.get("player")) {
             (Some(_), None, Some(player)) => Err(player.problem("goes only with `replay`")),
@@ -60,7 +60,7 @@ impl InputReader<'_> {
     }
 
     fn step(self, item: Field) -> Result<ScriptStep, Problem> {
-        let fields = item.fields(&[STEP_KEYS], &[])?;
+        let fields = item.fields(&[STEP_KEYS])?;
         let press = fields.read("press", |field| {
             let press = datum(field);
             let checked = self.game.input_checks().map_or(Ok(()), |checks| (checks.press)(&press));

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use lagstorm_link::{BurstLoss, Jitter, Reorder};
 
+use super::cast::Cast;
 use super::fields::{Field, Fields};
-use super::peers::{reference, references};
 use crate::error::{Problem, quoted};
 use crate::netem::NetemSetting;
 use crate::presets::Preset;
 use crate::trace::{self, Source, Trace};
-use crate::{LinkRule, LinkSettings, Links, Peer, units};
+use crate::{LinkRule, LinkSettings, Links, units};
 
 pub(super) const SETTINGS: &[&str] = &[
     "ping",
@@ -37,44 +37,48 @@ pub(super) const SELECTORS: &[&str] = &["from", "to", "between", "peer"];
 const NO_LIMIT: &[&str] = &["unlimited", "none", "off"];
 const MAX_RULES: usize = 10_000;
 
-pub(super) fn rules(list: Field, peers: &[Peer]) -> Result<Vec<LinkRule>, Problem> {
+pub(super) fn rules(list: Field, cast: &Cast) -> Result<Vec<LinkRule>, Problem> {
     if let Some(extra) = list.items().nth(MAX_RULES) {
         return Err(extra.problem("this is over the limit of 10,000 entries"));
     }
-    list.items().map(|item| rule(item, peers)).collect()
+    list.items().map(|item| rule(item, cast)).collect()
 }
 
 /// Settings, with any keys that pick links among them.
-pub(super) fn rule(field: Field, peers: &[Peer]) -> Result<LinkRule, Problem> {
-    let fields = field.fields(&[SETTINGS, SELECTORS], &[])?;
-    Ok(LinkRule { links: selection(&fields, peers)?, settings: settings(&fields)? })
+pub(super) fn rule(field: Field, cast: &Cast) -> Result<LinkRule, Problem> {
+    let fields = field.fields(&[SETTINGS, SELECTORS])?;
+    Ok(LinkRule { links: selection(&fields, cast)?, settings: settings(&fields)? })
 }
 
 pub(super) fn settings_alone(field: Field) -> Result<LinkSettings, Problem> {
-    settings(&field.fields(&[SETTINGS], &[])?)
+    settings(&field.fields(&[SETTINGS])?)
 }
 
-pub(super) fn selection(fields: &Fields, peers: &[Peer]) -> Result<Links, Problem> {
+pub(super) fn selection(fields: &Fields, cast: &Cast) -> Result<Links, Problem> {
     let given = fields.present(SELECTORS);
     if given.len() > 1 && given.iter().any(|(key, _)| !["from", "to"].contains(key)) {
         let message = "pick links in one way: with `from` and `to`, with `between`, or with `peer`";
         return Err(Problem::new(given[given.len() - 1].1.clone(), message));
     }
     if let Some(peer) = fields.get("peer") {
-        return Ok(Links::Peer(reference(peer, peers)?));
+        return Ok(Links::Peer(cast.find(peer)?));
     }
     if let Some(between) = fields.get("between") {
-        let ends = references(between, peers, &[])?;
+        let ends = cast.find_all(between)?;
         return match ends.len() {
-            2.. => Ok(Links::Between(ends)),
+            2.. => cast.check_linked(between, &ends).map(|()| Links::Between(ends)),
             _ => Err(between.problem("needs two peers, as in `[p1, p2]`")),
         };
     }
-    let from = fields.read("from", |field| reference(field, peers))?;
-    match (from, fields.read("to", |field| reference(field, peers))?) {
+    let from = fields.read("from", |field| cast.find(field))?;
+    match (from, fields.read("to", |field| cast.find(field))?) {
         (None, None) => Ok(Links::All),
         (from, to) if from == to => {
             Err(fields.require("to")?.problem("a peer has no link to itself"))
+        }
+        (Some(from), Some(to)) => {
+            cast.check_linked(fields.require("to")?, [&from, &to])?;
+            Ok(Links::Directed { from: Some(from), to: Some(to) })
         }
         (from, to) => Ok(Links::Directed { from, to }),
     }
@@ -116,7 +120,7 @@ fn netem(field: Field) -> Result<NetemSetting, Problem> {
 
 fn trace(field: Field) -> Result<Trace, Problem> {
     let source = if field.is_map() {
-        let fields = field.fields(&[&["file", "format", "column", "interval"]], &[])?;
+        let fields = field.fields(&[&["file", "format", "column", "interval"]])?;
         Source {
             format: fields.read("format", Field::named)?,
             column: fields.read("column", Field::text)?.map(str::to_owned),
@@ -155,7 +159,7 @@ fn jitter(field: Field) -> Result<Jitter, Problem> {
     if !field.is_map() {
         return field.parse(units::spread).map(Jitter::uniform);
     }
-    let fields = field.fields(&[&["amount", "distribution", "reorders"]], &[])?;
+    let fields = field.fields(&[&["amount", "distribution", "reorders"]])?;
     let mut jitter = Jitter::uniform(fields.require("amount")?.parse(units::spread)?);
     jitter.distribution = fields.read("distribution", Field::named)?.unwrap_or_default();
     jitter.reorders = fields.parse("reorders", units::flag)?.unwrap_or(false);
@@ -169,7 +173,7 @@ fn burst_loss(field: Field) -> Result<BurstLoss, Problem> {
             _ => Err(field.problem("needs a rate and a length, as in `{rate: 5%, length: 4}`")),
         };
     }
-    let fields = field.fields(&[&["rate", "length"]], &[])?;
+    let fields = field.fields(&[&["rate", "length"]])?;
     let rate = fields.require("rate")?.parse(units::share)?;
     fields.require("length")?.parse(|text| {
         let length = units::number(text, &["packets", "packet"])?;
@@ -199,12 +203,15 @@ fn reorder(field: Field) -> Result<Reorder, Problem> {
     if !field.is_map() {
         return Ok(Reorder::new(field.parse(units::share)?, Reorder::DEFAULT_HOLD));
     }
-    let fields = field.fields(&[&["rate", "by"]], &[])?;
+    let fields = field.fields(&[&["rate", "by"]])?;
     let by = fields.parse("by", units::duration)?.unwrap_or(Reorder::DEFAULT_HOLD);
     Ok(Reorder::new(fields.require("rate")?.parse(units::share)?, by))
 }
 
-fn limit<T>(field: Field, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>, Problem> {
+pub(super) fn limit<T>(
+    field: Field,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Option<T>, Problem> {
     if field.is_word(NO_LIMIT) { Ok(None) } else { field.parse(parse).map(Some) }
 }
 

@@ -123,6 +123,7 @@ fn full_path(key: &str) -> Result<Vec<String>, String> {
         ("network", links::SETTINGS),
         ("session", session::LIVE_KEYS),
         ("session", session::FIXED_KEYS),
+        ("session", session::AUTHORITY_KEYS),
     ];
     let first = path[0].as_str();
     if FIXED_KEYS.contains(&first) {

@@ -1,5 +1,7 @@
 //! From the YAML tree to a [`Scenario`].
 
+mod cast;
+mod clients;
 mod events;
 mod expect;
 pub(crate) mod extends;
@@ -15,6 +17,7 @@ mod states;
 
 use std::time::Duration;
 
+use cast::Cast;
 use fields::{Field, Fields};
 pub(crate) use inputs::DEFAULT_INPUTS;
 use inputs::InputReader;
@@ -66,18 +69,19 @@ pub(crate) fn scenario(
 ) -> Result<Scenario, Problem> {
     let root = Field::root(root, files);
     refuse_misplaced_link_key(root)?;
-    let fields = root.fields(&[KEYS], &[])?;
+    let fields = root.fields(&[KEYS])?;
     if fields.present(KEYS).is_empty() {
         let message = "the scenario is empty; give it at least one key, such as `duration: 30s`";
         return Err(Problem::new(0..0, message));
     }
-    let mode = fields.read("mode", |mode| mode.refuse_unsupported(&["authority"])?.named())?;
-    let game = game(&fields, games)?;
+    let mode = fields.read("mode", Field::named)?.unwrap_or(Mode::Rollback);
+    let game = game(&fields, games, mode)?;
     let duration = fields.read("duration", positive_duration)?.unwrap_or(Duration::from_secs(30));
     let tick_rate = fields.read("tick_rate", tick_rate)?.unwrap_or(DEFAULT_TICK_RATE);
-    let peers = peers::read(&fields, duration, InputReader { game, tick_rate })?;
+    let peers = peers::read(&fields, mode, duration, InputReader { game, tick_rate })?;
     (game.check_players(peers.iter().map(|peer| peer.players).sum()))
         .map_err(|cause| fields.get("peers").unwrap_or(root).problem(cause))?;
+    let cast = Cast::new(mode, &peers);
     let description = fields.get("description").filter(|field| !field.is_empty());
     let known_failure = fields.get("known_failure").filter(|it| !it.is_word(&["false", "no"]));
     let mut scenario = Scenario {
@@ -87,7 +91,7 @@ pub(crate) fn scenario(
         tags: fields.read("tags", tags)?.unwrap_or_default(),
         known_failure: known_failure.map(ticket).transpose()?,
         snapshot: fields.parse("snapshot", units::flag)?.unwrap_or(false),
-        mode: mode.unwrap_or(Mode::Rollback),
+        mode,
         game: game.name().to_owned(),
         game_options: fields.read("game_options", |f| game_options(f, game))?.unwrap_or_default(),
         duration,
@@ -95,8 +99,8 @@ pub(crate) fn scenario(
         seed: fields.parse("seed", |text| units::whole(text, 0..=u64::MAX, &[]))?.unwrap_or(0),
         seeds: fields.parse("seeds", |text| units::whole(text, 1..=MAX_SEEDS, &[]))?.unwrap_or(1),
         network: fields.read("network", links::settings_alone)?.unwrap_or_default(),
-        links: fields.read("links", |list| links::rules(list, &peers))?.unwrap_or_default(),
-        events: fields.read("events", |f| events::read(f, &peers, duration))?.unwrap_or_default(),
+        links: fields.read("links", |list| links::rules(list, &cast))?.unwrap_or_default(),
+        events: fields.read("events", |f| events::read(f, &cast, duration))?.unwrap_or_default(),
         expect: Default::default(),
         peers,
     };
@@ -129,12 +133,11 @@ fn refuse_misplaced_link_key(root: Field) -> Result<(), Problem> {
     }
 }
 
-fn game<'a>(fields: &Fields, games: &'a [GameInfo]) -> Result<&'a GameInfo, Problem> {
-    match fields.get("game") {
-        Some(field) => GameInfo::find(games, field.text()?)
-            .map_err(|cause| Problem::new(field.node.span.clone(), cause)),
-        None => games.first().ok_or_else(|| fields.whole.problem("no game is registered")),
-    }
+fn game<'a>(fields: &Fields, games: &'a [GameInfo], mode: Mode) -> Result<&'a GameInfo, Problem> {
+    let typed = fields.read("game", Field::text)?;
+    let blamed = fields.get("game").or(fields.get("mode")).unwrap_or(fields.whole);
+    GameInfo::choose(games, typed, mode)
+        .map_err(|cause| Problem::new(blamed.node.span.clone(), cause))
 }
 
 fn game_options(field: Field, game: &GameInfo) -> Result<GameOptions, Problem> {

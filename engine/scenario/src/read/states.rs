@@ -18,7 +18,7 @@ pub(super) fn read(list: Field) -> Result<Vec<StateAssertion>, Problem> {
 }
 
 fn assertion(item: Field) -> Result<StateAssertion, Problem> {
-    let fields = item.fields(&[KEYS, COMPARISONS], &[])?;
+    let fields = item.fields(&[KEYS, COMPARISONS])?;
     if fields.present(COMPARISONS).is_empty() {
         return Err(item.problem(format!("needs one of `{}`", COMPARISONS.join("`, `"))));
     }

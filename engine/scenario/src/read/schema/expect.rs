@@ -6,19 +6,23 @@ use serde_json::{Value, json};
 
 use super::Described;
 use super::shapes::{flag, frames, list, named, object, rate, reference, share, text, time};
-use crate::read::expect::{KEYS, WINDOW_KEYS};
+use crate::read::expect::{AUTHORITY_KEYS, KEYS, WINDOW_KEYS};
 use crate::read::states;
-use crate::{GameInfo, When};
+use crate::{GameInfo, Named, Situation, When};
 
 /// JSON readers keep whole numbers exact up to here.
 const MAX_FRAME: u64 = 1 << 53;
 
 pub(super) fn expect(games: &[GameInfo]) -> Value {
-    object(&[KEYS, WINDOW_KEYS], &[], |key| whole_run(key, games).or_else(|| window(key)))
+    object(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS], &[], |key| {
+        whole_run(key, games).or_else(|| window(key))
+    })
 }
 
 fn whole_run(key: &str, games: &[GameInfo]) -> Option<Described> {
-    let situations: BTreeSet<&str> = games.iter().flat_map(GameInfo::situations).collect();
+    let marks = games.iter().flat_map(GameInfo::marks).map(String::as_str);
+    let situations: BTreeSet<&str> =
+        Situation::ALL.iter().map(|(name, _)| *name).chain(marks).collect();
     Some(match key {
         "desync" => (
             json!({"enum": [true, false, "allowed"]}),
@@ -36,7 +40,7 @@ fn whole_run(key: &str, games: &[GameInfo]) -> Option<Described> {
             (time(), "This soon after each fault, every player begins a second with no stall.")
         }
         "during" => (
-            list(object(&[&["from", "to"], WINDOW_KEYS], &[], window)),
+            list(object(&[&["from", "to"], WINDOW_KEYS, AUTHORITY_KEYS], &[], window)),
             "Expectations of parts of the run.",
         ),
         _ => return None,
@@ -52,6 +56,9 @@ fn window(key: &str) -> Option<Described> {
         "max_stall" => (share(), "No peer spent a larger share of its ticks waiting for input."),
         "max_stall_duration" => (time(), "No single stall was longer."),
         "max_bandwidth" => (rate(), "No link direction averaged more, headers included."),
+        "max_corrected" => (share(), "Authority: no client was corrected on more of its ticks."),
+        "max_underrun" => (share(), "Authority: no client ran out of snapshots on more ticks."),
+        "max_staleness" => (time(), "Authority: no changed entity went longer without an update."),
         "state" => (reference("state"), "Assertions on the game's own confirmed states."),
         _ => return None,
     })

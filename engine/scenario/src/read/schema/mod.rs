@@ -7,12 +7,13 @@ mod links;
 mod shapes;
 
 use serde_json::{Value, json};
-use shapes::{any_of, flag, frames, list, named, object, reference, text, time, whole};
+use shapes::{any_of, flag, frames, list, named, object, rate, reference, text, time, whole};
 
 use super::{FORMAT, KEYS, MAX_TICK_RATE, inputs, peers, session};
 use crate::games::Values;
 use crate::{
-    ChecksumKind, GameInfo, InputStyle, MAX_PLAYERS, MAX_SEEDS, Mode, OnDesync, PredictorKind, Role,
+    ChecksumKind, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode, OnDesync,
+    PredictorKind, Role,
 };
 
 /// A key's schema, and what it means.
@@ -29,7 +30,7 @@ pub fn schema(games: &[GameInfo]) -> String {
         "time": shapes::time_definition(),
         "share": shapes::share_definition(),
         "inputs": any_of([named::<InputStyle>(), object(&[inputs::KEYS], &[], input)]),
-        "session": object(&[session::LIVE_KEYS, session::FIXED_KEYS], &[], session),
+        "session": object(&[session::LIVE_KEYS, session::FIXED_KEYS, session::AUTHORITY_KEYS], &[], session),
         "link_rule": links::rule(),
         "state": expect::state(),
     });
@@ -53,7 +54,7 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
             "Lists of values for keys such as `ping` or `events.0.for`. Every combination is run.",
         ),
         "mode" => (named::<Mode>(), "The kind of netcode."),
-        "game" => (json!({"enum": names}), "The game. The default is the first."),
+        "game" => (json!({"enum": names}), "The default is the first, or in authority mode arena."),
         "game_options" => (game_options(games), "Passed to the game."),
         "duration" => (time(), "Simulated time, handshake included. The default is 30s."),
         "tick_rate" => (whole(1, MAX_TICK_RATE), "Frames a second. The default is 60."),
@@ -61,8 +62,9 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
         "seeds" => (whole(1, MAX_SEEDS), "How many runs, with seed, seed + 1 and so on."),
         "inputs" => (reference("inputs"), "How the players play: a style, a script or a replay."),
         "peers" => (
-            any_of([whole(2, MAX_PLAYERS as u64), json!({"type": "array", "items": peer})]),
-            "How many machines, called p1 to pN, or a list of them. The default is 2.",
+            any_of([whole(1, MAX_CLIENTS as u64), json!({"type": "array", "items": peer})]),
+            "How many machines, called p1 to pN, or a list of them. The default is 2. In \
+             authority mode they are the clients, and `server` is added.",
         ),
         "session" => (reference("session"), "The netcode's settings."),
         "network" => (links::settings(), "Every link. The default is a perfect one."),
@@ -142,6 +144,17 @@ fn session(key: &str) -> Option<Described> {
             frames(session::MAX_SPECTATOR_DELAY),
             "Frames that a spectator stays behind. The default is 6.",
         ),
+        "snapshot_rate" => {
+            (whole(1, MAX_TICK_RATE), "Authority: snapshots a second. The default is 20.")
+        }
+        "interpolation_delay" => {
+            (time(), "Authority: how far in the past others are shown. The default is 100ms.")
+        }
+        "bandwidth_budget" => (
+            any_of([rate(), json!({"const": "unlimited"})]),
+            "Authority: the most that a client is sent, headers included. At least 8kbit.",
+        ),
+        "max_rewind" => (time(), "Authority: the limit of lag compensation. The default is 600ms."),
         _ => return None,
     })
 }
