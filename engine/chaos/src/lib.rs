@@ -94,8 +94,10 @@ pub use host::Host;
 pub use live::{LivePeer, LiveSetup};
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
 #[doc(hidden)]
-pub use observer::{Mark, Sample, Timeline, Track};
-pub use peer_report::{DropReport, JoinReport, Outcome, PeerReport, ResyncReport};
+pub use observer::{ClientSample, Mark, Sample, Timeline, Track};
+pub use peer_report::{
+    ClientReport, DropReport, JoinReport, Outcome, PeerReport, ResyncReport, SizeReport,
+};
 pub use probe::Probe;
 #[doc(hidden)]
 pub use replays::Delivery;

@@ -4,7 +4,7 @@ use lagstorm_core::RejectedPackets;
 use lagstorm_scenario::{Peer, Role};
 use serde::{Deserialize, Serialize};
 
-use crate::NodeStats;
+use crate::{DelayReport, NodeStats};
 
 /// One peer's figures, over all its processes, and up to the scenario's `duration` unless they say
 /// otherwise.
@@ -51,6 +51,43 @@ pub struct PeerReport {
     pub joins: Vec<JoinReport>,
     /// The states that it adopted after desyncs, at any time.
     pub resyncs: Vec<ResyncReport>,
+    /// What its player felt, if it is a server's client.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<ClientReport>,
+}
+
+/// The figures that only a client has, in authority mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ClientReport {
+    /// Its ticks on which its prediction was moved beyond tolerance.
+    pub corrected_ticks: u64,
+    /// How far those corrections moved it on average, in the game's units.
+    pub mean_correction: f64,
+    /// The furthest that one did.
+    pub max_correction: f64,
+    /// Its ticks with no snapshot to interpolate towards.
+    pub underrun_ticks: u64,
+    /// The longest that a changed entity went without an update.
+    pub max_staleness_ms: f64,
+    /// The time from a press to the server's applying it.
+    pub input_latency_ms: DelayReport,
+    /// The server's ticks that had no input from it.
+    pub late_inputs: u64,
+    /// The snapshots sent to it.
+    pub snapshots: u64,
+    /// Their UDP payload.
+    pub snapshot_bytes: SizeReport,
+}
+
+/// Sizes in bytes; both 0 if there was nothing to measure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SizeReport {
+    /// The mean.
+    pub mean: f64,
+    /// The largest.
+    pub max: u64,
 }
 
 /// What has become of a process.
@@ -123,6 +160,7 @@ impl PeerReport {
             drops: Vec::new(),
             joins: Vec::new(),
             resyncs: Vec::new(),
+            client: None,
         }
     }
 
@@ -136,6 +174,20 @@ impl PeerReport {
 
     /// The share of its ticks that were stalled, from 0 to 1.
     pub fn stall_share(&self) -> f64 {
-        self.stalled_ticks as f64 / self.ticks.max(1) as f64
+        self.share_of_ticks(self.stalled_ticks)
+    }
+
+    /// The share on which it was corrected; 0 unless it is a client.
+    pub fn corrected_share(&self) -> f64 {
+        self.share_of_ticks(self.client.map_or(0, |client| client.corrected_ticks))
+    }
+
+    /// The share with nothing to interpolate towards; 0 unless it is a client.
+    pub fn underrun_share(&self) -> f64 {
+        self.share_of_ticks(self.client.map_or(0, |client| client.underrun_ticks))
+    }
+
+    fn share_of_ticks(&self, ticks: u64) -> f64 {
+        ticks as f64 / self.ticks.max(1) as f64
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use lagstorm_link::Totals;
 use lagstorm_rollback::Dump;
-use lagstorm_scenario::{Named, Situation};
+use lagstorm_scenario::{Mode, Named, Situation};
 use serde::{Deserialize, Serialize};
 
-use crate::{PeerReport, Timeline, cause};
+use crate::{ClientReport, PeerReport, Timeline, cause};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -86,6 +86,16 @@ impl RunReport {
         self.passed = false;
     }
 
+    /// The figures of its clients, which only a run in authority mode has.
+    pub fn clients(&self) -> impl Iterator<Item = (&PeerReport, &ClientReport)> + Clone {
+        self.peers.iter().filter_map(|peer| Some((peer, peer.client.as_ref()?)))
+    }
+
+    /// The kind of netcode that was run.
+    pub fn mode(&self) -> Mode {
+        if self.clients().next().is_some() { Mode::Authority } else { Mode::Rollback }
+    }
+
     /// Whether the run met `situation`.
     pub fn has_reached(&self, situation: Situation) -> bool {
         self.reached.iter().any(|name| name == situation.name())
@@ -160,7 +170,7 @@ pub struct LinkReport {
 }
 
 /// One-way delays in milliseconds; all 0 if nothing arrived.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DelayReport {
     /// The shortest.

@@ -120,14 +120,18 @@ pub(crate) fn missed_limits(
     expect: &Expectations,
     peers: &[PeerReport],
     busiest: Option<Flow>,
-) -> [(&'static str, Option<Miss>); 4] {
+) -> [(&'static str, Option<Miss>); 7] {
     let stall_ms = expect.max_stall_duration.map(|most| millis(micros(most)));
+    let staleness_ms = expect.max_staleness.map(|most| millis(micros(most)));
     let bandwidth = busiest.zip(expect.max_bandwidth_bits_per_second);
     [
         ("max_rollback", expect.max_rollback.and_then(|most| max_rollback(peers, most))),
         ("max_stall", expect.max_stall.and_then(|most| max_stall(peers, most))),
         ("max_stall_duration", stall_ms.and_then(|most| max_stall_ms(peers, most))),
         ("max_bandwidth", bandwidth.and_then(|(flow, most)| max_bandwidth(flow, most))),
+        ("max_corrected", expect.max_corrected.and_then(|most| max_corrected(peers, most))),
+        ("max_underrun", expect.max_underrun.and_then(|most| max_underrun(peers, most))),
+        ("max_staleness", staleness_ms.and_then(|most| max_staleness_ms(peers, most))),
     ]
 }
 
@@ -148,13 +152,36 @@ fn max_rollback(peers: &[PeerReport], most: u64) -> Option<Miss> {
     )
 }
 
+/// `peer` did `what` on so many of its ticks, which is over the share `most`.
+fn too_often(peer: &PeerReport, what: &str, count: u64, most: f64) -> Miss {
+    let PeerReport { name, ticks, .. } = peer;
+    let (share, most) = (count as f64 / *ticks.max(&1) as f64 * 100.0, (most * 1e8).round() / 1e6);
+    format!(
+        "{name} {what} on {share:.2}% of its ticks ({count} of {ticks}), expected at most {most}%"
+    )
+    .into()
+}
+
 fn max_stall(peers: &[PeerReport], most: f64) -> Option<Miss> {
-    let peer @ PeerReport { name, stalled_ticks, ticks, .. } =
-        worst(peers, most, PeerReport::stall_share)?;
-    let (share, most) = (peer.stall_share() * 100.0, (most * 1e8).round() / 1e6);
-    Some(format!(
-        "{name} stalled on {share:.2}% of its ticks ({stalled_ticks} of {ticks}), expected at most {most}%"
-    ).into())
+    let peer = worst(peers, most, PeerReport::stall_share)?;
+    Some(too_often(peer, "stalled", peer.stalled_ticks, most))
+}
+
+fn max_corrected(peers: &[PeerReport], most: f64) -> Option<Miss> {
+    let peer = worst(peers, most, PeerReport::corrected_share)?;
+    Some(too_often(peer, "was corrected", peer.client?.corrected_ticks, most))
+}
+
+fn max_underrun(peers: &[PeerReport], most: f64) -> Option<Miss> {
+    let peer = worst(peers, most, PeerReport::underrun_share)?;
+    Some(too_often(peer, "had nothing to interpolate towards", peer.client?.underrun_ticks, most))
+}
+
+fn max_staleness_ms(peers: &[PeerReport], most: f64) -> Option<Miss> {
+    let peer = worst(peers, most, |peer| peer.client.map_or(0.0, |it| it.max_staleness_ms))?;
+    let (name, ms) = (&peer.name, peer.client?.max_staleness_ms);
+    let what = "for an update of a changed entity";
+    Some(format!("{name} waited {ms}ms {what}, expected at most {most}ms").into())
 }
 
 fn max_stall_ms(peers: &[PeerReport], most: f64) -> Option<Miss> {

@@ -1,10 +1,14 @@
 //! What happened when: for charts, and for the expectations that are about parts of a run.
 
+mod client_sample;
+mod clients;
 mod recovery;
 mod states;
 mod timeline;
 mod windows;
 
+pub use client_sample::ClientSample;
+use clients::ClientTally;
 use lagstorm_core::Value;
 use lagstorm_link::{Fate, HEADER_BYTES};
 use lagstorm_scenario::Scenario;
@@ -21,6 +25,8 @@ use crate::Violation;
 #[derive(Default)]
 pub(crate) struct Observer {
     pub(crate) timeline: Timeline,
+    /// By position, as the server is last.
+    clients: Vec<ClientTally>,
     windows: Windows,
     recovery: Recovery,
     states: States,
@@ -33,6 +39,7 @@ impl Observer {
         let expect = &scenario.expect;
         Self {
             timeline: Timeline::new(scenario),
+            clients: vec![ClientTally::default(); scenario.server().unwrap_or(0)],
             windows: Windows::new(scenario),
             recovery: Recovery::new(scenario),
             states: States::new(scenario),
@@ -90,7 +97,7 @@ impl Observer {
         if !self.has_expectations {
             return;
         }
-        self.windows.note_confirmed(peer, now);
+        self.windows.note_confirmed(peer, now, 1);
         if let Some(state) = state.filter(|_| self.states.are_wanted(now, frame)) {
             let state = Value::of(state).expect("the game's snapshot can be serialised");
             self.states.note(peer, now, frame, &state);

@@ -4,6 +4,7 @@ use lagstorm_link::Fate;
 use lagstorm_scenario::{Event, Scenario};
 use serde::{Deserialize, Serialize};
 
+use super::ClientSample;
 use crate::world::micros;
 
 /// However long a run is, it has no more steps than this.
@@ -38,6 +39,9 @@ pub struct Track {
     pub peer: String,
     /// One for each step.
     pub samples: Vec<Sample>,
+    /// One for each step, if it is a server's client. Apart, so that a rollback run has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub client_samples: Vec<ClientSample>,
 }
 
 /// What one peer did in one step, and what became of the packets that it sent then.
@@ -86,10 +90,14 @@ impl Timeline {
         let step_micros =
             STEPS_MS.iter().map(|ms| ms * 1000).find(|&it| it >= least).unwrap_or(least);
         let samples = vec![Sample::default(); duration_micros.div_ceil(step_micros) as usize];
-        let tracks = scenario
-            .peers
-            .iter()
-            .map(|it| Track { peer: it.name.clone(), samples: samples.clone() });
+        let tracks = scenario.peers.iter().enumerate().map(|(index, peer)| Track {
+            peer: peer.name.clone(),
+            samples: samples.clone(),
+            client_samples: match scenario.server() {
+                Some(server) if index != server => vec![ClientSample::default(); samples.len()],
+                _ => Vec::new(),
+            },
+        });
         let mut events: Vec<&Event> = scenario.events.iter().collect();
         events.sort_by_key(|event| event.at);
         let mark = |event: &&Event| Mark {
@@ -105,6 +113,16 @@ impl Timeline {
     pub(super) fn sample(&mut self, peer: usize, at_micros: u64) -> Option<&mut Sample> {
         let step = (at_micros < self.duration_micros).then(|| at_micros / self.step_micros)?;
         Some(&mut self.tracks[peer].samples[step as usize])
+    }
+
+    /// `None` too if the peer is no client.
+    pub(super) fn client_sample(
+        &mut self,
+        peer: usize,
+        at_micros: u64,
+    ) -> Option<&mut ClientSample> {
+        let step = (at_micros < self.duration_micros).then(|| at_micros / self.step_micros)?;
+        self.tracks[peer].client_samples.get_mut(step as usize)
     }
 
     /// The rate at which a sample of this step was sent.

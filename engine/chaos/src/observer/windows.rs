@@ -8,7 +8,7 @@ use lagstorm_scenario::{Scenario, Window};
 use crate::checks::{Miss, missed_limits};
 use crate::report::{bits_per_second, millis};
 use crate::world::micros;
-use crate::{PeerReport, Violation};
+use crate::{ClientReport, PeerReport, Violation};
 
 /// The figures of one window.
 struct Tally {
@@ -29,6 +29,10 @@ pub(super) fn span_of(window: &Window) -> Range<u64> {
     micros(window.from)..micros(window.to)
 }
 
+fn millis_within(span: &Range<u64>, wait: Range<u64>) -> f64 {
+    millis(wait.end.min(span.end).saturating_sub(wait.start.max(span.start)))
+}
+
 /// A violation of one of a window's keys.
 pub(super) fn violation(window: &Window, key: &str, Miss { way, message }: Miss) -> Violation {
     let message = format!("from {:?} to {:?}, {message}", window.from, window.to);
@@ -37,9 +41,13 @@ pub(super) fn violation(window: &Window, key: &str, Miss { way, message }: Miss)
 
 impl Windows {
     pub(super) fn new(scenario: &Scenario) -> Self {
+        let report = |(index, peer)| PeerReport {
+            client: scenario.server().filter(|&it| it != index).map(|_| ClientReport::default()),
+            ..PeerReport::new(peer)
+        };
         let tally = |window| Tally {
             span: span_of(window),
-            peers: scenario.peers.iter().map(PeerReport::new).collect(),
+            peers: scenario.peers.iter().enumerate().map(report).collect(),
             has_exited: vec![false; scenario.peers.len()],
             wire_bytes: BTreeMap::new(),
         };
@@ -68,7 +76,7 @@ impl Windows {
     fn measure_stall(&mut self, peer: usize, now: u64) {
         let Some(since) = self.stalled_since[peer] else { return };
         for Tally { span, peers, .. } in &mut self.tallies {
-            let within = millis(now.min(span.end).saturating_sub(since.max(span.start)));
+            let within = millis_within(span, since..now);
             peers[peer].max_stall_ms = peers[peer].max_stall_ms.max(within);
         }
     }
@@ -79,8 +87,30 @@ impl Windows {
         }
     }
 
-    pub(super) fn note_confirmed(&mut self, peer: usize, now: u64) {
-        self.open_at(now).for_each(|tally| tally.peers[peer].confirmed_frame += 1);
+    pub(super) fn note_client_tick(
+        &mut self,
+        peer: usize,
+        now: u64,
+        is_corrected: bool,
+        is_underrun: bool,
+    ) {
+        for client in self.open_at(now).filter_map(|tally| tally.peers[peer].client.as_mut()) {
+            client.corrected_ticks += u64::from(is_corrected);
+            client.underrun_ticks += u64::from(is_underrun);
+        }
+    }
+
+    /// As with a stall, only the part of the wait that is within a window counts there.
+    pub(super) fn note_staleness(&mut self, peer: usize, now: u64, micros: u64) {
+        for Tally { span, peers, .. } in &mut self.tallies {
+            let Some(client) = &mut peers[peer].client else { continue };
+            let within = millis_within(span, now.saturating_sub(micros)..now);
+            client.max_staleness_ms = client.max_staleness_ms.max(within);
+        }
+    }
+
+    pub(super) fn note_confirmed(&mut self, peer: usize, now: u64, frames: u64) {
+        self.open_at(now).for_each(|tally| tally.peers[peer].confirmed_frame += frames);
     }
 
     pub(super) fn note_exit(&mut self, peer: usize, now: u64) {
