@@ -8,7 +8,8 @@ use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use lagstorm_chaos::Shard;
 use lagstorm_rollback::{MAX_PLAYERS, MAX_PREDICTION, MAX_TICK_RATE};
 use lagstorm_scenario::{
-    ChecksumKind, GameInfo, GameOptions, InputStyle, MAX_SEEDS, Named, Scenario, parse_duration,
+    ChecksumKind, GameInfo, GameOptions, InputStyle, MAX_SEEDS, Mode, Named, Scenario,
+    parse_duration,
 };
 
 use crate::authoring_args::{ReviewArgs, SelectionArgs, SweepArgs};
@@ -243,7 +244,7 @@ pub(crate) struct ReplayArgs {
 
 #[derive(clap::Args)]
 pub(crate) struct GameArgs {
-    /// The game [default: the first one registered]
+    /// The game [default: the first one registered, or in authority mode arena]
     #[arg(long, value_name = "G")]
     game: Option<String>,
     /// An option for the game; may be repeated
@@ -256,10 +257,15 @@ impl GameArgs {
         &self,
         games: &'a [GameInfo],
     ) -> Result<(&'a GameInfo, GameOptions), String> {
-        let game = match &self.game {
-            Some(name) => GameInfo::find(games, name)?,
-            None => games.first().ok_or("no game is registered")?,
-        };
+        self.resolve_for(games, Mode::Rollback)
+    }
+
+    pub(crate) fn resolve_for<'a>(
+        &self,
+        games: &'a [GameInfo],
+        mode: Mode,
+    ) -> Result<(&'a GameInfo, GameOptions), String> {
+        let game = GameInfo::choose(games, self.game.as_deref(), mode)?;
         let mut options = GameOptions::default();
         for (key, value) in &self.game_option {
             options.set(game, key, value)?;

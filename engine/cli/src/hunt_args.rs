@@ -25,7 +25,7 @@ pub(crate) struct HuntArgs {
     /// The first seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
-    /// The kind of netcode
+    /// The kind of netcode: rollback or authority
     #[arg(long, value_name = "M", default_value = "rollback", value_parser = Mode::from_name)]
     pub(crate) mode: Mode,
     #[command(flatten)]

@@ -57,10 +57,10 @@ pub struct Hunt<'a> {
 
 impl<'a> Hunt<'a> {
     /// # Errors
-    /// If the catalog has no such game, or the game no such option.
+    /// If the catalog has no such game for that mode, or the game no such option.
     pub fn new(catalog: &'a Catalog, quarry: &'a Quarry) -> Result<Self, String> {
-        let (game, mut options) =
-            (GameInfo::find(catalog.games(), &quarry.game)?, GameOptions::default());
+        let game = GameInfo::choose(catalog.games(), Some(&quarry.game), quarry.mode)?;
+        let mut options = GameOptions::default();
         quarry.game_options.iter().try_for_each(|(key, value)| options.set(game, key, value))?;
         Ok(Self { catalog, game, quarry })
     }

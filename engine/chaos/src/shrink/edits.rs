@@ -67,7 +67,8 @@ pub(super) fn fewer_events(scenario: &Scenario, draft: &Draft) -> Vec<Edit> {
 }
 
 pub(super) fn fewer_peers(scenario: &Scenario, _: &Draft) -> Vec<Edit> {
-    scenario.peers.iter().rev().map(|peer| Edit::RemovePeer(peer.name.clone())).collect()
+    let removable = &scenario.peers[..scenario.server().unwrap_or(scenario.peers.len())];
+    removable.iter().rev().map(|peer| Edit::RemovePeer(peer.name.clone())).collect()
 }
 
 pub(super) fn plainer_network(scenario: &Scenario, _: &Draft) -> Vec<Edit> {
@@ -111,7 +112,7 @@ pub(super) fn less_waiting(scenario: &Scenario, _: &Draft) -> Vec<Edit> {
 /// Numbers the players from `p1` again, unless they have names of their own.
 pub(super) fn tidier_names(scenario: &Scenario, _: &Draft) -> Vec<Edit> {
     let is_numbered =
-        |name: &str| name.strip_prefix('p').is_some_and(|it| it.parse::<u8>().is_ok());
+        |name: &str| name.strip_prefix('p').is_some_and(|it| it.parse::<u16>().is_ok());
     let players =
         scenario.peers.iter().filter(|it| it.role == Role::Player && is_numbered(&it.name));
     let names = players.zip(1..).map(|(peer, number)| (peer.name.clone(), format!("p{number}")));

@@ -1,20 +1,24 @@
 //! Makes a failing scenario smaller, for as long as it fails in the same way.
 
 mod edits;
+mod fairness;
 mod numbers;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
 use edits::{Edit, Pass};
+use fairness::{expectations_behind, is_fair, signs_of, was_played};
 use lagstorm_scenario::draft::Draft;
-use lagstorm_scenario::{Expectations, ExpectedDesync, Named, Scenario, Situation};
+use lagstorm_scenario::{ExpectedDesync, Named, Scenario, Situation};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::Catalog;
 use crate::cause::Symptom;
-use crate::{Catalog, RunReport};
 
 /// A limit in attempts, not in time, so that the result is the same on every machine.
 const MAX_ATTEMPTS: u32 = 10_000;
@@ -102,7 +106,7 @@ pub fn shrink(
     let (symptom, run) =
         runs.into_iter().chain(more).find_map(|run| Some((Symptom::of(&run.report)?, run)))?;
     let mut best = scenario.clone();
-    (best.seeds, best.expect) = (1, expectations_behind(&symptom, &scenario.expect));
+    (best.seeds, best.expect) = (1, expectations_behind(symptom.expectation(), &scenario.expect));
     let mut shrinker = Shrinker {
         catalog,
         should_stop,
@@ -118,54 +122,6 @@ pub fn shrink(
     };
     shrinker.run();
     Some(shrinker.finish())
-}
-
-/// The one that fails, and those that excuse something. The rest were written for a larger scenario.
-fn expectations_behind(symptom: &Symptom, all: &Expectations) -> Expectations {
-    let mut kept = Expectations::default();
-    (kept.desync, kept.refused) = (all.desync, all.refused.clone());
-    match symptom.expectation() {
-        Some("disconnected") => kept.disconnected.clone_from(&all.disconnected),
-        Some("playing") => kept.playing.clone_from(&all.playing),
-        Some("min_frames") => kept.min_frames = all.min_frames,
-        Some("max_rollback") => kept.max_rollback = all.max_rollback,
-        Some("max_stall") => kept.max_stall = all.max_stall,
-        Some("max_stall_duration") => kept.max_stall_duration = all.max_stall_duration,
-        Some("max_bandwidth") => {
-            kept.max_bandwidth_bits_per_second = all.max_bandwidth_bits_per_second
-        }
-        Some("repeatable") => kept.repeatable = true,
-        Some("reached") => kept.reached.clone_from(&all.reached),
-        Some("recovers_within") => kept.recovers_within = all.recovers_within,
-        Some("state") => kept.state.clone_from(&all.state),
-        Some("during") => kept.during.clone_from(&all.during),
-        _ => {}
-    }
-    kept
-}
-
-fn was_played(run: &RunReport) -> bool {
-    run.peers.iter().any(|peer| peer.confirmed_frame > 0)
-}
-
-/// The situations that are the failure itself, and may be gone once it is fixed.
-fn signs_of(symptom: &Symptom, scenario: &Scenario) -> Vec<Situation> {
-    use Situation::*;
-    let mut signs = match symptom.expectation() {
-        Some("disconnected" | "playing") => {
-            vec![Drop, Backfill, DoubleFailure, HostLost, Split, FaultInAgreement]
-        }
-        Some("min_frames" | "max_stall" | "max_stall_duration" | "during" | "recovers_within") => {
-            vec![WindowFull, RollbackWhileStalled, DeepestRollback]
-        }
-        Some("max_rollback") => vec![DeepestRollback],
-        Some("max_bandwidth") => vec![LinkQueueFull],
-        _ => Vec::new(),
-    };
-    if !scenario.corrupts_a_state() {
-        signs.extend([Desync, Resynced]);
-    }
-    signs
 }
 
 impl Shrinker<'_> {
@@ -232,7 +188,8 @@ impl Shrinker<'_> {
     fn attempt(&mut self, edit: &Edit, seed: u64) -> bool {
         self.attempts += 1;
         let edited = edit.apply(&self.draft).read(&self.best.name, self.catalog.games());
-        let Some(mut scenario) = edited.ok().filter(|it| self.is_fair(it)) else { return false };
+        let fair = edited.ok().filter(|it| is_fair(&self.best, it, self.symptom.expectation()));
+        let Some(mut scenario) = fair else { return false };
         scenario.seed = seed;
         let draft = Draft::of(&scenario);
         let hash = xxh3_128(draft.to_yaml().as_bytes());
@@ -257,24 +214,13 @@ impl Shrinker<'_> {
         true
     }
 
-    /// An edit must change something. It must not be what makes an expectation fail, by leaving too
-    /// little time for `min_frames` or by making a fault last for ever.
-    fn is_fair(&self, edited: &Scenario) -> bool {
-        let time = |it: &Scenario| (it.duration, it.tick_rate);
-        let endless = |it: &Scenario| it.events.iter().filter(|it| it.lasts.is_none()).count();
-        *edited != self.best
-            && (self.symptom.expectation().is_none() || endless(edited) <= endless(&self.best))
-            && (edited.expect.min_frames.is_none() || time(edited) == time(&self.best))
-            && (edited.expect.during.is_empty() || edited.tick_rate == self.best.tick_rate)
-    }
-
     /// Those that the failure seems to need, and those that the scenario meets with other seeds too.
     /// The rest were met by chance, and any change of timing could lose them.
     fn situations_kept_for(&self) -> Vec<String> {
         let reach = |offset| self.catalog.run(&self.best, self.best.seed.wrapping_add(offset));
         let others: Vec<_> = (1..=SEEDS_THAT_CONFIRM).map(|it| reach(it).report.reached).collect();
         let is_sure = |name: &String| others.iter().all(|reached| reached.contains(name));
-        let signs = signs_of(&self.symptom, &self.best);
+        let signs = signs_of(self.symptom.expectation(), &self.best);
         let mut kept = self.reached.clone();
         kept.retain(|name| self.always_reached.contains(name) || is_sure(name));
         kept.retain(|name| signs.iter().all(|sign| sign.name() != name));

@@ -5,9 +5,12 @@ use std::time::Duration;
 use lagstorm_scenario::draft::{Draft, Unit};
 
 /// Times that make a scenario harsher, not milder, as they get smaller.
-const ONLY_ROUNDED: &[&str] = &["disconnect_timeout", "queue", "duration"];
+const ONLY_ROUNDED: &[&str] =
+    &["disconnect_timeout", "queue", "duration", "interpolation_delay", "max_rewind"];
 /// The whole numbers that are an amount of something, and not a choice.
 const COUNTED: &[&str] = &["players", "save_interval", "spectator_delay"];
+/// Those that are no milder for being smaller.
+const COUNTED_BUT_ONLY_ROUNDED: &[&str] = &["mtu", "snapshot_rate"];
 
 /// What might stand for `value` under `key`, the simplest first.
 pub(super) fn simpler(key: &str, value: &Draft) -> Vec<Draft> {
@@ -26,8 +29,10 @@ pub(super) fn simpler(key: &str, value: &Draft) -> Vec<Draft> {
                 .filter(|&it| it >= 1000 || it as f64 > number.abs() * 500.0);
             numbers.map(|it| Draft::Number((it as f64 / 1000.0).copysign(number), unit)).collect()
         }
-        Draft::Count(count) if COUNTED.contains(&key) || key == "mtu" => {
-            candidates(count, key != "mtu").into_iter().map(Draft::Count).collect()
+        Draft::Count(count)
+            if COUNTED.contains(&key) || COUNTED_BUT_ONLY_ROUNDED.contains(&key) =>
+        {
+            candidates(count, COUNTED.contains(&key)).into_iter().map(Draft::Count).collect()
         }
         _ => Vec::new(),
     }
@@ -61,5 +66,18 @@ mod tests {
         assert_eq!(candidates(187, false), [200, 100, 190, 180]);
         assert!(candidates(300, false).is_empty());
         assert!(candidates(1, true).is_empty());
+    }
+
+    #[test]
+    fn a_clients_settings_are_only_rounded() {
+        let simpler = |key, value| Draft::List(simpler(key, &value)).to_string();
+        let time = || Draft::Time(Duration::from_millis(170));
+        assert_eq!(simpler("interpolation_delay", time()), "[200ms, 100ms]");
+        assert_eq!(simpler("max_rewind", time()), "[200ms, 100ms]");
+        assert_eq!(simpler("snapshot_rate", Draft::Count(27)), "[30, 20]");
+        assert_eq!(
+            simpler("bandwidth_budget", Draft::Number(61.0, Unit::Kbit)),
+            "[60kbit, 70kbit]"
+        );
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use lagstorm_scenario::Role;
 use lagstorm_scenario::draft::Draft;
+use lagstorm_scenario::{Mode, Role};
 
 use super::Timing;
 use super::dice::{Dice, Entries, millis};
@@ -53,7 +53,9 @@ struct Plot<'a> {
 
 /// The scenario's `events`.
 pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
-    let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| dice.is_on(*it)).collect();
+    let applies =
+        |action| dice.is_on(action) && (action != Session || roster.mode == Mode::Rollback);
+    let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| applies(*it)).collect();
     let count = if actions.is_empty() { 0 } else { dice.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 7, 12]) };
     let mut plot = Plot { dice, roster, timing, events: Vec::new(), tender: Vec::new() };
     plot.note_arrivals();
@@ -74,7 +76,7 @@ impl Plot<'_> {
 
     /// The founders' handshake, and each later peer's state transfer.
     fn note_arrivals(&mut self) {
-        let peers = || self.roster.0.iter().enumerate();
+        let peers = || self.roster.members.iter().enumerate();
         let founders = peers().filter(|(_, peer)| peer.is_founder());
         let (last, founder) =
             founders.max_by_key(|(_, peer)| peer.start_ms).expect("one founds it");
@@ -154,7 +156,7 @@ impl Plot<'_> {
             Partition => ("partition", partition(dice, roster, peer)),
             Cut => ("cut", Draft::map(links::selection(dice, roster, peer))),
             Slow => ("slow", with_peer("tick_rate", Draft::Count(dice.about(&[2, 10, 30])))),
-            Session if roster.0[peer].role == Role::Player => {
+            Session if roster.members[peer].role == Role::Player => {
                 ("session", with_peer("input_delay", peers::input_delay(dice)))
             }
             Session => ("session", Draft::map([("input_delay", peers::input_delay(dice))])),
@@ -179,7 +181,7 @@ impl Plot<'_> {
         self.events.sort_by_key(|event| event.at_ms);
         let mut is_gone = vec![false; self.roster.len()];
         self.events.retain(|&Event { at_ms, action, peer, .. }| {
-            let is_running = at_ms >= self.roster.0[peer].start_ms && !is_gone[peer];
+            let is_running = at_ms >= self.roster.members[peer].start_ms && !is_gone[peer];
             let can_happen = match action {
                 Crash | Leave | CorruptState => is_running,
                 Restart => is_gone[peer],
@@ -199,7 +201,7 @@ impl Plot<'_> {
 
 /// Two or three groups. A peer that is in none still reaches them all.
 fn partition(dice: &mut Dice, roster: &Roster, peer: usize) -> Draft {
-    let other = (peer + 1 + dice.index(roster.len() - 1)) % roster.len();
+    let other = roster.other_than(dice, peer);
     let mut groups = [vec![], vec![], vec![], vec![]];
     for index in 0..roster.len() {
         let group = [peer, other].iter().position(|&it| it == index);

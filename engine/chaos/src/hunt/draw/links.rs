@@ -65,7 +65,7 @@ pub(super) fn faults(dice: &mut Dice, is_harsh: bool) -> Entries {
 
 /// Some of `peer`'s links.
 pub(super) fn selection(dice: &mut Dice, roster: &Roster, peer: usize) -> Entries {
-    let other = (peer + 1 + dice.index(roster.len() - 1)) % roster.len();
+    let other = roster.other_than(dice, peer);
     let [peer, other] = [peer, other].map(|index| roster.name(index));
     match dice.within(0..=6) {
         0 => vec![("peer", peer)],

@@ -1,13 +1,16 @@
 //! Draws a whole scenario from a seed.
 
+mod clients;
 mod dice;
 mod events;
 mod links;
 mod peers;
+#[cfg(test)]
+mod tests;
 
 use dice::{Dice, millis};
 use lagstorm_scenario::draft::Draft;
-use lagstorm_scenario::{ExpectedDesync, GameInfo, InputStyle, Scenario};
+use lagstorm_scenario::{ExpectedDesync, GameInfo, InputStyle, Mode, Scenario};
 use peers::Roster;
 
 use super::{Ingredient, Quarry};
@@ -41,7 +44,10 @@ pub(super) fn scenario(quarry: &Quarry, game: &GameInfo, seed: u64) -> Scenario 
     let duration_ms = opening_ms + dice.weighted(DURATIONS) * 1000;
     let timing =
         Timing { opening_ms, duration_ms, timeout_ms, round_trip_ms: ping_ms + 2000 / tick_rate };
-    let roster = Roster::draw(dice, game.player_range(), timing);
+    let (roster, session): (_, fn(&mut Dice, u64) -> Draft) = match quarry.mode {
+        Mode::Authority => (clients::roster(dice, game.player_range(), timing), clients::session),
+        _ => (Roster::draw(dice, game.player_range(), timing), peers::session),
+    };
     let ping = (ping_ms > 0).then(|| ("ping", millis(ping_ms)));
     let styles = [
         (1, InputStyle::Idle),
@@ -59,14 +65,15 @@ pub(super) fn scenario(quarry: &Quarry, game: &GameInfo, seed: u64) -> Scenario 
         ("seed", Draft::Count(seed)),
         ("inputs", Draft::named(dice.weighted(&styles))),
         ("peers", roster.draft(dice)),
-        ("session", peers::session(dice, timeout_ms)),
+        ("session", session(dice, timeout_ms)),
         ("network", Draft::map(ping.into_iter().chain(links::faults(dice, false)))),
         ("links", links::uneven(dice, &roster)),
         ("events", events::draw(dice, &roster, timing)),
     ]);
     let read = draft.read("hunt", std::slice::from_ref(game));
     let mut scenario = read.unwrap_or_else(|error| panic!("seed {seed} drew {error}\n{draft}"));
-    if scenario.corrupts_a_state() {
+    // A server's word is final, so its clients have nothing to disagree about.
+    if scenario.corrupts_a_state() && scenario.mode == Mode::Rollback {
         scenario.expect.desync = ExpectedDesync::Allowed;
     }
     scenario.expect.repeatable = dice.chance(PERCENT_RUN_TWICE);

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use lagstorm_scenario::draft::{Draft, Unit};
-use lagstorm_scenario::{ChecksumKind, InputStyle, OnDesync, PredictorKind, Role};
+use lagstorm_scenario::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role};
 
-use super::Timing;
 use super::dice::{Dice, Entries, millis};
+use super::{Timing, clients};
 use crate::hunt::Ingredient;
 
 /// Weights, and numbers of players. Most bugs need few, and a run costs the square of its peers.
@@ -17,12 +17,12 @@ pub(super) struct Member {
     name: String,
     pub(super) role: Role,
     players: usize,
-    is_open: bool,
+    pub(super) is_open: bool,
     pub(super) start_ms: u64,
 }
 
 impl Member {
-    fn new(name: String, role: Role, players: usize) -> Self {
+    pub(super) fn new(name: String, role: Role, players: usize) -> Self {
         Self { name, role, players, is_open: false, start_ms: 0 }
     }
 
@@ -31,7 +31,11 @@ impl Member {
     }
 }
 
-pub(super) struct Roster(pub(super) Vec<Member>);
+pub(super) struct Roster {
+    pub(super) mode: Mode,
+    /// A server is the last.
+    pub(super) members: Vec<Member>,
+}
 
 impl Roster {
     pub(super) fn draw(dice: &mut Dice, players: RangeInclusive<usize>, timing: Timing) -> Self {
@@ -72,15 +76,24 @@ impl Roster {
                 _ => 0,
             };
         }
-        Self(members)
+        Self { mode: Mode::Rollback, members }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.0.len()
+        self.members.len()
     }
 
     pub(super) fn name(&self, index: usize) -> Draft {
-        Draft::Peer(self.0[index].name.clone())
+        Draft::Peer(self.members[index].name.clone())
+    }
+
+    /// The far end of one of `peer`'s links.
+    pub(super) fn other_than(&self, dice: &mut Dice, peer: usize) -> usize {
+        let last = self.len() - 1;
+        match self.mode {
+            Mode::Authority if peer != last => last,
+            _ => (peer + 1 + dice.index(last)) % self.len(),
+        }
     }
 
     /// The scenario's `peers`.
@@ -103,14 +116,18 @@ impl Roster {
             }
             if dice.uses(Ingredient::UnevenSettings, 50) {
                 let timeout = ("disconnect_timeout", millis(timeout_ms(dice)));
-                let mut own = own_settings(dice);
+                let mut own = match (self.mode, member.role) {
+                    (Mode::Authority, Role::Player) => clients::own_settings(dice),
+                    (Mode::Authority, _) => Entries::new(),
+                    _ => own_settings(dice),
+                };
                 own.push(timeout);
                 own.retain(|_| dice.chance(40));
                 entries.push(("session", Draft::map(own)));
             }
             Draft::map(entries)
         };
-        Draft::List(self.0.iter().enumerate().map(peer).collect())
+        Draft::List(self.members.iter().enumerate().map(peer).collect())
     }
 }
 
@@ -138,11 +155,15 @@ fn own_settings(dice: &mut Dice) -> Entries {
     ]
 }
 
+pub(super) fn settings_of_any_mode(dice: &mut Dice, timeout_ms: u64) -> Entries {
+    let checksum = dice.chance(10).then(|| ("checksum", Draft::named(ChecksumKind::Sha256)));
+    [("disconnect_timeout", millis(timeout_ms))].into_iter().chain(checksum).collect()
+}
+
 /// The scenario's `session`.
 pub(super) fn session(dice: &mut Dice, timeout_ms: u64) -> Draft {
     let mut entries = own_settings(dice);
-    entries.push(("disconnect_timeout", millis(timeout_ms)));
-    entries.extend(dice.chance(10).then(|| ("checksum", Draft::named(ChecksumKind::Sha256))));
+    entries.extend(settings_of_any_mode(dice, timeout_ms));
     if dice.uses(Ingredient::Resync, 90) {
         entries.push(("on_desync", Draft::named(OnDesync::Resync)));
     }

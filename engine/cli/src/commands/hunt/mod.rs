@@ -33,7 +33,8 @@ pub(crate) fn hunt(
     out: &Path,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (game, options) = args.game.resolve(catalog.games()).map_err(Refusal::Other)?;
+    let (game, options) =
+        args.game.resolve_for(catalog.games(), args.mode).map_err(Refusal::Other)?;
     let quarry = Quarry {
         mode: args.mode,
         game: game.name().to_owned(),
