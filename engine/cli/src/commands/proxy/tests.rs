@@ -6,7 +6,7 @@ use lagstorm_scenario::{GameInfo, Scenario};
 use super::{Cast, ScenarioNetwork, unapplied};
 
 fn games() -> [GameInfo; 2] {
-    [GameInfo::new("first"), GameInfo::new("second")]
+    [GameInfo::new("first"), GameInfo::new("second").with_authority()]
 }
 
 fn scenario(yaml: &str) -> Scenario {
@@ -97,6 +97,18 @@ fn a_peers_settings_go_to_every_client_that_plays_it() {
     let mut network = ScenarioNetwork::new(&cast, 0);
     let delays = [0, 1, 2, 3].map(|seat| delay(&mut network, 0, seat, ToClient).unwrap());
     assert_eq!(delays, [0, 5, 0, 5]);
+}
+
+#[test]
+fn an_authority_scenario_is_played_as_it_stands() {
+    let scenario = scenario("mode: authority\nlinks: [{from: server, to: p2, delay: 5ms}]");
+    let cast = Cast::of(&scenario);
+    assert_eq!(cast.describe(), "the server is server; clients, in turn, are p1, p2, p1#2, ...");
+    assert_eq!(unapplied::warnings(&cast, &games()), [""; 0]);
+    let mut network = ScenarioNetwork::new(&cast, 0);
+    let delays = [0, 1]
+        .map(|seat| [ToServer, ToClient].map(|way| delay(&mut network, 0, seat, way).unwrap()));
+    assert_eq!(delays, [[0, 0], [0, 5]]);
 }
 
 #[test]

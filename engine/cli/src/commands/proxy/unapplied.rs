@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lagstorm_scenario::{Action, GameInfo, Peer, Scenario, Schedule};
+use lagstorm_scenario::{Action, GameInfo, Named, Peer, Scenario, Schedule};
 
 use super::Cast;
 
@@ -38,7 +38,10 @@ fn key_of(action: &Action) -> Option<String> {
 
 /// Those that are not at their defaults.
 fn keys_of_a_match(scenario: &Scenario, games: &[GameInfo]) -> Vec<&'static str> {
-    let Ok(plain) = Scenario::parse("plain".as_ref(), b"format: 1", games) else { return vec![] };
+    let yaml = format!("mode: {}", scenario.mode.name());
+    let Ok(plain) = Scenario::parse("plain".as_ref(), yaml.as_bytes(), games) else {
+        return vec![];
+    };
     let usual = &plain.peers[0];
     let any_peer = |differs: &dyn Fn(&Peer) -> bool| scenario.peers.iter().any(differs);
     let keys = [
