@@ -58,6 +58,7 @@ pub struct PeerReport {
 
 /// The figures that only a client has, in authority mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct ClientReport {
     /// Its ticks on which its prediction was moved beyond tolerance.

@@ -28,15 +28,21 @@ pub(crate) struct SweepArgs {
     /// A setting and its values, as in ping=0..300ms, loss=0..10%:2% or preset=wifi,lte; once or twice
     #[arg(long, required = true, value_name = "KEY=A..B")]
     pub(crate) vary: Vec<String>,
-    /// The most stalled ticks that are still playable [default: the scenario's max_stall, or 2%]
+    /// Rollback: the most stalled ticks that are still playable [default: the scenario's max_stall, or 2%]
     #[arg(long, value_name = "SHARE", value_parser = parse_share)]
     pub(crate) max_stall: Option<f64>,
-    /// The longest input delay to advise, in frames
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(0..=i64::from(MAX_INPUT_DELAY)))]
-    pub(crate) max_input_delay: u32,
-    /// The deepest rollback that the game can afford [default: the scenario's max_prediction]
+    /// Rollback: the longest input delay to advise, in frames [default: 10]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(MAX_INPUT_DELAY)))]
+    pub(crate) max_input_delay: Option<u32>,
+    /// Rollback: the deepest rollback that the game can afford [default: the scenario's max_prediction]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(MAX_PREDICTION)))]
     pub(crate) max_window: Option<u32>,
+    /// Authority: the most corrected ticks that are still playable [default: the scenario's max_corrected, or 5%]
+    #[arg(long, value_name = "SHARE", value_parser = parse_share)]
+    pub(crate) max_corrected: Option<f64>,
+    /// Authority: the most ticks with nothing to interpolate towards [default: the scenario's max_underrun, or 10%]
+    #[arg(long, value_name = "SHARE", value_parser = parse_share)]
+    pub(crate) max_underrun: Option<f64>,
     #[command(flatten)]
     pub(crate) seeds: SeedArgs,
     #[command(flatten)]

@@ -64,7 +64,7 @@ impl Saved {
             (Some("sweep"), Some(format)) => {
                 let sweep: Box<SweepReport> =
                     document(json, "report", format, SweepReport::FORMAT)?;
-                let cause = "this is not a valid report: its cells do not fill its axes";
+                let cause = "this is not a valid report: its cells do not fit its axes and mode";
                 return if sweep.is_whole() {
                     Ok(Self::Sweep(sweep))
                 } else {

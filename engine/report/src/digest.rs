@@ -2,6 +2,7 @@
 
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
+use lagstorm_scenario::Mode;
 use serde::{Deserialize, Serialize};
 
 use crate::Story;
@@ -99,6 +100,10 @@ impl Group<'_> {
         self.runs.first().map_or("", |run| &run.scenario)
     }
 
+    pub(crate) fn mode(&self) -> Mode {
+        self.runs.first().map_or(Mode::Rollback, RunReport::mode)
+    }
+
     /// The command line that repeats one run.
     pub(crate) fn command_for(&self, seed: u64) -> String {
         format!("{} --seed {seed} --seeds 1", self.command)
@@ -109,31 +114,8 @@ impl Group<'_> {
     }
 }
 
-pub(crate) const FIGURE_HEADINGS: [&str; 5] =
-    ["frames", "rollbacks", "deepest", "stalled", "kbit/s"];
-
-/// The worst of any peer or link in any of the runs, for each of [`FIGURE_HEADINGS`].
-pub(crate) fn figures(runs: &[RunReport]) -> [String; 5] {
-    let peers = || runs.iter().flat_map(|run| &run.peers);
-    let most = |figure: fn(&PeerReport) -> u64| peers().map(figure).max().unwrap_or(0).to_string();
-    let bits = runs.iter().flat_map(|run| &run.links).map(|link| link.bits_per_second).max();
-    [
-        runs.iter().map(fewest_frames).min().unwrap_or(0).to_string(),
-        most(|peer| peer.rollbacks),
-        most(|peer| peer.max_rollback),
-        format!("{:.1}%", peers().map(PeerReport::stall_share).fold(0.0, f64::max) * 100.0),
-        format!("{:.1}", bits.unwrap_or(0) as f64 / 1000.0),
-    ]
-}
-
 pub(crate) fn passed_of_all(runs: &[RunReport]) -> String {
     format!("{}/{}", runs.iter().filter(|run| run.passed).count(), runs.len())
-}
-
-/// Those who crashed or left count only if all did.
-fn fewest_frames(run: &RunReport) -> u64 {
-    let least = run.peers.iter().map(|peer| (has_gone(peer), peer.confirmed_frame)).min();
-    least.map_or(0, |(_, frame)| frame)
 }
 
 pub(crate) fn has_gone(peer: &PeerReport) -> bool {

@@ -6,10 +6,12 @@
 #![forbid(unsafe_code)]
 
 mod capture;
+mod clients;
 mod costs;
 mod digest;
 mod errors;
 mod fields;
+mod figures;
 mod html;
 mod hunts;
 mod junit;

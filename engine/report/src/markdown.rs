@@ -6,7 +6,8 @@ use lagstorm_chaos::RunReport;
 use lagstorm_chaos::sweep::SweepReport;
 use maud::html;
 
-use crate::digest::{FIGURE_HEADINGS, Standing, figures, passed_of_all};
+use crate::digest::{Standing, passed_of_all};
+use crate::figures::{by_mode, figures, headings};
 use crate::style::shortened;
 use crate::{Digest, Group, counted, printable, sweeps};
 
@@ -108,24 +109,28 @@ fn failure(group: &Group) -> String {
 fn scenarios(digest: &Digest) -> String {
     let mut groups: Vec<&Group> = digest.groups.iter().collect();
     groups.sort_by_key(|group| Standing::of(group.runs));
-    let headings = ["", "scenario", "passed"].iter().chain(&FIGURE_HEADINGS);
-    let mut rows = vec![headings.map(|&heading| heading.to_owned()).collect()];
-    for group in groups.iter().take(MAX_ROWS) {
+    let row = |group: &Group| {
         let standing = Standing::of(group.runs);
         let word = match &group.runs[0].known_failure {
             Some(ticket) if standing == Standing::KnownFailure => format!("known: {ticket}"),
             _ => standing.word().to_owned(),
         };
         let first = [word, group.name().to_owned(), passed_of_all(group.runs)];
-        rows.push(first.into_iter().chain(figures(group.runs)).collect());
+        first.into_iter().chain(figures(group.runs)).collect()
+    };
+    let mut tables = String::new();
+    for (mode, groups) in by_mode(&groups[..groups.len().min(MAX_ROWS)]) {
+        let headings = ["", "scenario", "passed"].iter().chain(headings(mode));
+        let mut rows = vec![headings.map(|&heading| heading.to_owned()).collect()];
+        rows.extend(groups.into_iter().map(row));
+        tables += &table(&rows, 2);
     }
     let more = groups.len().checked_sub(MAX_ROWS).filter(|&more| more > 0);
     let more =
         more.map(|more| format!("And {} in `index.html`.\n\n", counted(more, "more scenario")));
     format!(
-        "<details><summary>{}</summary>\n\n{}{}</details>\n",
+        "<details><summary>{}</summary>\n\n{tables}{}</details>\n",
         counted(groups.len(), "scenario"),
-        table(&rows, 2),
         more.unwrap_or_default()
     )
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use lagstorm_chaos::Run;
+use lagstorm_chaos::{PeerReport, Run};
+use lagstorm_scenario::Mode;
 
 use crate::printable;
 use crate::results::story;
@@ -23,12 +24,19 @@ pub fn pinned_outcome(Run { report: run, dumps, .. }: &Run) -> String {
         lines.push(format!("violation {}: {message}", violation.kind));
     }
     lines.push(format!("reached: {}", run.reached.join(", ")));
+    let mode = run.mode();
     for peer in &run.peers {
-        let facts = [
-            format!("confirmed frame {}", peer.confirmed_frame),
-            format!("rolled back {} times, by {} at most", peer.rollbacks, peer.max_rollback),
-            format!("stalled on {} ticks", peer.stalled_ticks),
-        ];
+        let mut facts = vec![format!("confirmed frame {}", peer.confirmed_frame)];
+        let stalls = format!("stalled on {} ticks", peer.stalled_ticks);
+        if let Some(client) = peer.client {
+            facts.push(format!("was corrected on {} ticks", client.corrected_ticks));
+            facts.push(format!("ran out of snapshots on {} ticks", client.underrun_ticks));
+            facts.push(stalls);
+        } else if mode == Mode::Rollback {
+            let PeerReport { rollbacks, max_rollback, .. } = peer;
+            facts.push(format!("rolled back {rollbacks} times, by {max_rollback} at most"));
+            facts.push(stalls);
+        }
         lines.extend(
             facts.into_iter().chain(story(peer)).map(|fact| format!("{} {fact}", peer.name)),
         );

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anstyle::Style;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
-use lagstorm_scenario::{Named, Role, Situation};
+use lagstorm_scenario::{Mode, Named, Role, Situation};
 
-use crate::digest::{FIGURE_HEADINGS, Standing, figures, has_gone, passed_of_all};
+use crate::digest::{Standing, has_gone, passed_of_all};
 use crate::fields::indented;
+use crate::figures::{by_mode, figures, headings};
 use crate::style::{BAD, CAUTION, FAINT, GOOD, STRONG, shortened};
 use crate::table::{self, Cell};
 use crate::{Group, counted, printable};
@@ -20,12 +21,17 @@ const MAX_SHOWN_VIOLATIONS: usize = 5;
 const MAX_SHOWN_STORIES: usize = 8;
 const MAX_STORY_STEPS: usize = 6;
 
-/// One row for each scenario's runs. Each figure is the worst of any peer or link in any of them.
+/// One row for each scenario's runs, in a table for each mode. Each figure is the worst of any peer
+/// or link in any of them.
 pub fn results_table(groups: &[Group]) -> String {
-    let headings = ["", "scenario", "passed"].iter().chain(&FIGURE_HEADINGS).chain(&["notes"]);
-    let mut rows = vec![headings.map(|&heading| (FAINT, heading.to_owned())).collect()];
-    rows.extend(groups.iter().map(row));
-    table::render(&rows, 2..8)
+    let table = |(mode, groups): (Mode, Vec<&Group>)| {
+        let figures = headings(mode);
+        let headings = ["", "scenario", "passed"].iter().chain(figures).chain(&["notes"]);
+        let mut rows = vec![headings.map(|&heading| (FAINT, heading.to_owned())).collect()];
+        rows.extend(groups.into_iter().map(row));
+        table::render(&rows, 2..3 + figures.len())
+    };
+    by_mode(&Vec::from_iter(groups)).into_iter().map(table).collect::<Vec<_>>().join("\n")
 }
 
 fn row(group: &Group) -> Vec<Cell> {
@@ -65,17 +71,23 @@ fn short_name(name: &str) -> String {
 fn notes(runs: &[RunReport]) -> String {
     let peers = || runs.iter().flat_map(|run| &run.peers);
     let reached = |situation| runs.iter().any(|run| run.has_reached(situation));
-    let never_started = runs.iter().any(|run| run.peers.iter().all(|peer| peer.ticks == 0));
+    // A server always runs, and its clients always join.
+    let is_served = runs.iter().any(|run| run.mode() == Mode::Authority);
+    let all_but_a_server = |is_so: fn(&PeerReport) -> bool| {
+        let is_server = |peer: &PeerReport| is_served && peer.client.is_none();
+        runs.iter().any(|run| run.peers.iter().all(|peer| is_server(peer) || is_so(peer)))
+    };
+    let never_started = all_but_a_server(|peer| peer.ticks == 0);
     let notes = [
         ("never started", never_started),
         ("left waiting", !never_started && peers().any(|peer| peer.outcome == Outcome::Waiting)),
-        ("nobody left", runs.iter().any(|run| run.peers.iter().all(has_gone))),
-        ("host", peers().any(|peer| peer.role == Role::Host)),
+        ("nobody left", all_but_a_server(has_gone)),
+        ("host", !is_served && peers().any(|peer| peer.role == Role::Host)),
         ("spectator", peers().any(|peer| peer.role == Role::Spectator)),
         ("drop", reached(Situation::Drop)),
         ("split", reached(Situation::Split)),
         ("restart", !reached(Situation::Rejoined) && peers().any(|peer| peer.restarts > 0)),
-        ("join", reached(Situation::Joined)),
+        ("join", !is_served && reached(Situation::Joined)),
         ("rejoin", reached(Situation::Rejoined)),
         ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),
         ("resync", reached(Situation::Resynced)),
@@ -132,7 +144,9 @@ fn failure(run: &RunReport, out: &Path, command: &str) -> String {
         let _ = writeln!(text, "  and {} in the report", counted(more, "more violation"));
     }
     text.extend(run.snapshot_diff.iter().map(|diff| indented(&coloured_diff(diff))));
-    let stories = run.peers.iter().filter_map(|peer| Some((peer, story(peer)?)));
+    // Among thousands of clients, the server would never be reached.
+    let (clients, others): (Vec<_>, Vec<_>) = run.peers.iter().partition(|it| it.client.is_some());
+    let stories = others.into_iter().chain(clients).filter_map(|peer| Some((peer, story(peer)?)));
     for (peer, story) in stories.take(MAX_SHOWN_STORIES) {
         let line = match peer.role {
             Role::Player => format!("{} {story}", peer.name),

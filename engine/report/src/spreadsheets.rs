@@ -1,10 +1,11 @@
 //! Figures as CSV.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use lagstorm_chaos::sweep::SweepReport;
-use lagstorm_chaos::{RunReport, Timeline};
-use lagstorm_scenario::Named;
+use lagstorm_chaos::sweep::{Advice, Figures, Limits, SweepReport};
+use lagstorm_chaos::{ClientReport, ClientSample, RunReport, Timeline};
+use lagstorm_scenario::{Mode, Named};
 
 use crate::{Digest, Story, printable};
 
@@ -29,42 +30,97 @@ fn write(
     csv.flush()
 }
 
+/// Some columns, and the mode that has them, if not both do.
+type Columns = (Option<Mode>, &'static str);
+
+/// A file has a mode's columns only if it has runs in that mode.
+struct Layout<const N: usize>([Option<Columns>; N]);
+
+impl<const N: usize> Layout<N> {
+    fn new<'a>(all: [Columns; N], runs: impl Iterator<Item = &'a RunReport>) -> Self {
+        let mut modes: BTreeSet<Mode> = runs.map(RunReport::mode).collect();
+        modes.extend(modes.is_empty().then_some(Mode::Rollback));
+        Self(all.map(|it| it.0.is_none_or(|mode| modes.contains(&mode)).then_some(it)))
+    }
+
+    fn headings(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flatten().flat_map(|(_, names)| names.split(','))
+    }
+
+    /// Columns of another mode than the row's are left blank, as are those with no cells.
+    fn row(&self, mode: Mode, cells: [Vec<String>; N]) -> Vec<String> {
+        let mut row = Vec::new();
+        for (columns, cells) in self.0.iter().zip(cells) {
+            let Some((only_in, names)) = columns else { continue };
+            let end = row.len() + names.split(',').count();
+            row.extend(cells.into_iter().filter(|_| only_in.is_none_or(|it| it == mode)));
+            row.resize(end, String::new());
+        }
+        row
+    }
+}
+
+fn cells(numbers: &[&dyn ToString]) -> Vec<String> {
+    numbers.iter().map(|number| number.to_string()).collect()
+}
+
+const PEER_COLUMNS: [Columns; 4] = [
+    (None, "scenario,seed,passed,violation,peer,role,confirmed_frame"),
+    (Some(Mode::Rollback), "rollbacks,max_rollback,mispredictions"),
+    (None, "ticks,stalled_ticks,max_stall_ms,packets,lost,bits_per_second"),
+    (
+        Some(Mode::Authority),
+        "corrected_ticks,mean_correction,max_correction,underrun_ticks,max_staleness_ms,\
+         mean_input_latency_ms,max_input_latency_ms,late_inputs,snapshots,mean_snapshot_bytes,\
+         max_snapshot_bytes",
+    ),
+];
+
 /// Writes `runs.csv`: a row for each peer of each run.
 ///
 /// # Errors
 /// If `out` fails.
 pub fn runs_csv(digest: &Digest, out: impl Write) -> io::Result<()> {
-    let headings = "scenario,seed,passed,violation,peer,role,confirmed_frame,rollbacks,max_rollback,\
-                    mispredictions,ticks,stalled_ticks,max_stall_ms,packets,lost,bits_per_second";
-    write(out, headings.split(','), digest.runs().flat_map(peer_rows))
+    let layout = Layout::new(PEER_COLUMNS, digest.runs());
+    write(out, layout.headings(), digest.runs().flat_map(|run| peer_rows(run, &layout)))
 }
 
-fn peer_rows(run: &RunReport) -> impl Iterator<Item = Vec<String>> {
-    run.peers.iter().map(|peer| {
-        let kind = run.violations.first().map_or("", |violation| &violation.kind);
-        let mut row =
-            vec![text(&run.scenario), run.seed.to_string(), run.passed.to_string(), text(kind)];
-        row.extend([text(&peer.name), peer.role.name().to_owned()]);
-        let counts = [
-            peer.confirmed_frame,
-            peer.rollbacks,
-            peer.max_rollback,
-            peer.mispredictions,
-            peer.ticks,
-            peer.stalled_ticks,
+fn peer_rows(run: &RunReport, layout: &Layout<4>) -> impl Iterator<Item = Vec<String>> {
+    let mut sent: BTreeMap<&str, [u64; 3]> = BTreeMap::new();
+    for link in &run.links {
+        let totals = sent.entry(&link.from).or_default().iter_mut();
+        let figures = [link.packets, link.lost, link.bits_per_second];
+        totals.zip(figures).for_each(|(total, more)| *total = total.saturating_add(more));
+    }
+    let (mode, kind) = (run.mode(), run.violations.first().map_or("", |it| &it.kind));
+    run.peers.iter().map(move |peer| {
+        let [scenario, kind, name] = [&run.scenario, kind, &peer.name].map(text);
+        let (role, frame) = (peer.role.name(), peer.confirmed_frame);
+        let [packets, lost, bits] = sent.get(&*peer.name).copied().unwrap_or_default();
+        let parts = [
+            cells(&[&scenario, &run.seed, &run.passed, &kind, &name, &role, &frame]),
+            cells(&[&peer.rollbacks, &peer.max_rollback, &peer.mispredictions]),
+            cells(&[&peer.ticks, &peer.stalled_ticks, &peer.max_stall_ms, &packets, &lost, &bits]),
+            peer.client.as_ref().map(client_cells).unwrap_or_default(),
         ];
-        row.extend(counts.iter().map(u64::to_string).chain([peer.max_stall_ms.to_string()]));
-        let sent = run.links.iter().filter(|link| link.from == peer.name);
-        let totals = sent.fold([0u64; 3], |[packets, lost, bits], it| {
-            [
-                packets.saturating_add(it.packets),
-                lost.saturating_add(it.lost),
-                bits.saturating_add(it.bits_per_second),
-            ]
-        });
-        row.extend(totals.iter().map(u64::to_string));
-        row
+        layout.row(mode, parts)
     })
+}
+
+fn client_cells(it: &ClientReport) -> Vec<String> {
+    cells(&[
+        &it.corrected_ticks,
+        &it.mean_correction,
+        &it.max_correction,
+        &it.underrun_ticks,
+        &it.max_staleness_ms,
+        &it.input_latency_ms.mean,
+        &it.input_latency_ms.max,
+        &it.late_inputs,
+        &it.snapshots,
+        &it.snapshot_bytes.mean,
+        &it.snapshot_bytes.max,
+    ])
 }
 
 impl Digest<'_> {
@@ -76,6 +132,20 @@ impl Digest<'_> {
     }
 }
 
+const STEP_COLUMNS: [Columns; 3] = [
+    (
+        None,
+        "scenario,seed,peer,from_s,to_s,packets,lost,mean_delay_ms,max_delay_ms,kbit_per_second,\
+         ticks,stalled_ticks",
+    ),
+    (Some(Mode::Rollback), "rollbacks,max_rollback"),
+    (
+        Some(Mode::Authority),
+        "corrected_ticks,underrun_ticks,max_staleness_ms,mean_input_latency_ms,late_inputs,\
+         snapshot_bytes",
+    ),
+];
+
 /// Writes `telemetry.csv`: a row for each peer in each step of time.
 ///
 /// # Errors
@@ -84,26 +154,42 @@ pub fn telemetry_csv<'a>(
     runs: impl Iterator<Item = (&'a RunReport, &'a Story)>,
     out: impl Write,
 ) -> io::Result<()> {
-    let headings = "scenario,seed,peer,from_s,to_s,packets,lost,mean_delay_ms,max_delay_ms,\
-                    kbit_per_second,ticks,stalled_ticks,rollbacks,max_rollback";
-    write(out, headings.split(','), runs.flat_map(|(run, story)| sample_rows(run, &story.timeline)))
+    let runs: Vec<_> = runs.collect();
+    let layout = Layout::new(STEP_COLUMNS, runs.iter().map(|(run, _)| *run));
+    let rows = runs.iter().flat_map(|(run, story)| sample_rows(run, &story.timeline, &layout));
+    write(out, layout.headings(), rows)
 }
 
-fn sample_rows(run: &RunReport, timeline: &Timeline) -> impl Iterator<Item = Vec<String>> {
+fn sample_rows(
+    run: &RunReport,
+    timeline: &Timeline,
+    layout: &Layout<3>,
+) -> impl Iterator<Item = Vec<String>> {
+    let mode = run.mode();
+    let ms = |ms: Option<f64>| ms.map_or(String::new(), |ms| format!("{ms:.3}"));
+    let client = move |it: &ClientSample| {
+        let latency = ms(it.input_latency_ms());
+        cells(&[
+            &it.corrected_ticks,
+            &it.underrun_ticks,
+            &it.max_staleness_ms,
+            &latency,
+            &it.late_inputs,
+            &it.snapshot_bytes,
+        ])
+    };
     timeline.tracks.iter().flat_map(move |track| {
         track.samples.iter().enumerate().map(move |(step, it)| {
             let mut row = vec![text(&run.scenario), run.seed.to_string(), text(&track.peer)];
             row.extend(timeline.span_micros(step).map(|micros| (micros as f64 / 1e6).to_string()));
-            row.extend([it.packets, it.lost].map(|count| count.to_string()));
-            let delays =
-                [it.delay_ms(), it.delay_ms().map(|_| it.max_delay_micros as f64 / 1000.0)];
-            row.extend(delays.map(|ms| ms.map_or(String::new(), |ms| format!("{ms:.3}"))));
-            row.push(format!("{:.1}", timeline.kbit_per_second(step, it)));
+            row.extend(cells(&[&it.packets, &it.lost]));
             row.extend(
-                [it.ticks, it.stalled_ticks, it.rollbacks, it.max_rollback]
-                    .map(|count| count.to_string()),
+                [it.delay_ms(), it.delay_ms().map(|_| it.max_delay_micros as f64 / 1000.0)].map(ms),
             );
-            row
+            row.push(format!("{:.1}", timeline.kbit_per_second(step, it)));
+            row.extend(cells(&[&it.ticks, &it.stalled_ticks]));
+            let client = track.client_samples.get(step).map(client).unwrap_or_default();
+            layout.row(mode, [row, cells(&[&it.rollbacks, &it.max_rollback]), client])
         })
     })
 }
@@ -113,24 +199,36 @@ fn sample_rows(run: &RunReport, timeline: &Timeline) -> impl Iterator<Item = Vec
 /// # Errors
 /// If `out` fails.
 pub fn sweep_csv(report: &SweepReport, out: impl Write) -> io::Result<()> {
-    let own = "playable,stall,max_stall_ms,max_rollback,advised_input_delay,advised_max_prediction,reason";
-    let headings =
-        report.axes.iter().map(|axis| text(&axis.key)).chain(own.split(',').map(str::to_owned));
+    let own = match report.limits {
+        Limits::Rollback(_) => {
+            "playable,stall,max_stall_ms,max_rollback,advised_input_delay,advised_max_prediction"
+        }
+        Limits::Authority(_) => {
+            "playable,corrected,underrun,max_staleness_ms,input_latency_ms,advised_interpolation_delay_ms"
+        }
+    };
+    let headings = report.axes.iter().map(|axis| text(&axis.key));
+    let headings = headings.chain(own.split(',').chain(["reason"]).map(str::to_owned));
+    let share = |share: f64| format!("{share:.4}");
     let rows = report.cells.iter().map(|cell| {
-        let (it, mut row): (_, Vec<String>) =
-            (&cell.outcome, cell.values.iter().map(|it| text(it)).collect());
-        row.extend([
-            it.playable.to_string(),
-            format!("{:.4}", it.stall),
-            it.max_stall_ms.to_string(),
-            it.max_rollback.to_string(),
-        ]);
-        row.extend(
-            cell.advice
-                .map(|it| [it.input_delay, it.max_prediction].map(|n| n.to_string()))
-                .unwrap_or_default(),
-        );
-        row.push(text(it.reason.as_deref().unwrap_or_default()));
+        let mut row: Vec<String> = cell.values.iter().map(|it| text(it)).collect();
+        row.push(cell.outcome.playable.to_string());
+        row.extend(match cell.outcome.figures {
+            Figures::Rollback(it) => cells(&[&share(it.stall), &it.max_stall_ms, &it.max_rollback]),
+            Figures::Authority(it) => cells(&[
+                &share(it.corrected),
+                &share(it.underrun),
+                &it.max_staleness_ms,
+                &it.input_latency_ms,
+            ]),
+        });
+        row.extend(match cell.advice {
+            Some(Advice::Rollback(it)) => cells(&[&it.input_delay, &it.max_prediction]),
+            Some(Advice::Authority(it)) => cells(&[&it.interpolation_delay_ms]),
+            None => Vec::new(),
+        });
+        row.resize(report.axes.len() + own.split(',').count(), String::new());
+        row.push(text(cell.outcome.reason.as_deref().unwrap_or_default()));
         row
     });
     write(out, headings, rows)

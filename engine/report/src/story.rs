@@ -54,7 +54,10 @@ impl Story {
     /// in which runs end.
     fn weight(&self) -> usize {
         let Timeline { tracks, marks, .. } = &self.timeline;
-        30_000 + tracks.len() * 2000 + tracks.len().pow(2) * 50 + marks.len() * 400
+        // Thousands of clients take little of the page, but their timelines are held and stored.
+        let has_clients = tracks.iter().any(|track| !track.client_samples.is_empty());
+        let each_peer = if has_clients { 6000 } else { 2000 + tracks.len() * 50 };
+        30_000 + tracks.len() * each_peer + marks.len() * 400
     }
 }
 

@@ -39,3 +39,23 @@ pub(crate) fn shortened(text: &str, max_width: usize) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// `share` is from 0 to 1.
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+pub(crate) fn whole(number: f64) -> String {
+    format!("{number:.0}")
+}
+
+/// In a game's own units, which may be metres or thousandths of a pixel.
+pub(crate) fn distance(units: f64) -> String {
+    let decimals = match units {
+        100.0.. | 0.0 => 0,
+        10.0.. => 1,
+        1.0.. => 2,
+        _ => 3,
+    };
+    format!("{units:.decimals$}")
+}

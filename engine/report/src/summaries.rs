@@ -10,6 +10,7 @@ use lagstorm_chaos::playback::{
 use lagstorm_rollback::replay::{LinkTelemetry, Telemetry};
 use lagstorm_rollback::{Dump, Frame, PeerState, Value};
 
+use crate::clients::{self, Client, Table};
 use crate::fields::{field_table, indented, notes};
 use crate::replays::rollback;
 use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
@@ -31,6 +32,16 @@ fn rows<const N: usize>(
     } else {
         String::new()
     }
+}
+
+fn client_rows(Table { headings, rows, caption }: Table) -> String {
+    let heading = |text: &&str| (FAINT, (*text).to_owned());
+    let mut cells: Vec<Vec<_>> = vec![["client"].iter().chain(&headings).map(heading).collect()];
+    cells.extend(rows.into_iter().map(|row| {
+        [row.name].into_iter().chain(row.figures).map(|text| (Style::new(), text)).collect()
+    }));
+    let caption = caption.map(|caption| caption + "\n").unwrap_or_default();
+    format!("\n{}", indented(&(caption + &table::render(&cells, 1..headings.len() + 1))))
 }
 
 fn percent(part: u64, whole: u64) -> String {
@@ -60,6 +71,12 @@ fn scenario(summary: &ScenarioSummary) -> String {
     let failures = summary.failures.iter().map(|(seed, why)| format!("seed {seed}, {why}"));
     text += &indented(&listed(failures, "\n"));
     text += &incidents(summary);
+    let clients = Client::all_of_summary(summary);
+    if !clients.is_empty() {
+        return text
+            + &client_rows(clients::play(&clients))
+            + &client_rows(clients::links(&clients));
+    }
     let peer_headings = [
         "peer",
         "role",

@@ -1,9 +1,9 @@
 //! A sweep as grids, which the terminal, Markdown and the page each draw in their own way.
 
 use anstyle::Style;
-use lagstorm_chaos::sweep::{Cell, SweepReport};
+use lagstorm_chaos::sweep::{Advice, AuthorityAdvice, Cell, Figures, Limits, Outcome, SweepReport};
 
-use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
+use crate::style::{BAD, FAINT, GOOD, STRONG, percent, shortened};
 use crate::{printable, table};
 
 /// A row for each value of the first setting, and a column for each of the second.
@@ -41,48 +41,81 @@ pub(crate) fn failures(report: &SweepReport) -> impl Iterator<Item = (String, St
 
 /// Where it is playable as it is, and the settings to choose.
 pub(crate) fn grids(report: &SweepReport) -> [Grid; 2] {
-    let limits = report.limits;
-    let stalls = |cell: &Cell| {
-        let it = &cell.outcome;
-        let reason = it.reason.as_deref().unwrap_or("playable");
-        Spot {
-            text: format!("{:.1}%", it.stall * 100.0),
-            is_good: it.playable,
-            heat: it.stall / if it.playable { limits.max_stall.max(1e-9) } else { 0.5 },
-            detail: format!("{}: {reason}", place(report, cell)),
-        }
-    };
-    let advice = |cell: &Cell| Spot {
-        text: cell
-            .advice
-            .map_or("none".to_owned(), |it| format!("{}/{}", it.input_delay, it.max_prediction)),
-        is_good: cell.advice.is_some(),
-        heat: cell
-            .advice
-            .map_or(0.5, |it| f64::from(it.input_delay) / f64::from(limits.max_input_delay.max(1))),
-        detail: place(report, cell),
-    };
-    let most = (limits.max_stall * 1e8).round() / 1e6;
-    let legends = [
-        format!("The share of ticks stalled. An x is not playable: over {most}%, or a run failed."),
-        format!(
-            "input_delay/max_prediction: the shortest delay that is playable, up to {}, and then the \
-             narrowest window, up to {}.",
-            limits.max_input_delay, limits.max_window
+    let limit = |share: f64| (share * 1e8).round() / 1e6;
+    let (corners, [as_it_is, to_choose]) = match report.limits {
+        Limits::Rollback(it) => (
+            ["stalled", "delay/window"],
+            [
+                format!(
+                    "The share of ticks stalled. An x is not playable: over {}%, or a run failed.",
+                    limit(it.max_stall)
+                ),
+                format!(
+                    "input_delay/max_prediction: the shortest delay that is playable, up to {}, \
+                     and then the narrowest window, up to {}.",
+                    it.max_input_delay, it.max_window
+                ),
+            ],
         ),
-    ];
-    let [first, second] = legends;
+        Limits::Authority(it) => (
+            ["corrected/underrun", "delay"],
+            [
+                format!(
+                    "The shares of ticks corrected/underrun. An x is not playable: over {}%/{}%, \
+                     or a run failed.",
+                    limit(it.max_corrected),
+                    limit(it.max_underrun)
+                ),
+                format!(
+                    "interpolation_delay: the shortest that is playable, in steps of {}ms up to {}ms.",
+                    AuthorityAdvice::STEP_MS,
+                    AuthorityAdvice::MAX_MS
+                ),
+            ],
+        ),
+    };
     [
-        grid(report, ["With the scenario's settings", "stalled", " x"], first, stalls),
-        grid(report, ["Settings to choose", "delay/window", ""], second, advice),
+        grid(report, ["With the scenario's settings", corners[0], " x"], as_it_is, outcome),
+        grid(report, ["Settings to choose", corners[1], ""], to_choose, advice),
     ]
+}
+
+fn outcome(report: &SweepReport, cell: &Cell) -> Spot {
+    let Outcome { playable, ref reason, figures } = cell.outcome;
+    let heat = |share: f64, limit: f64| share / if playable { limit.max(1e-9) } else { 0.5 };
+    let (text, heat) = match (figures, report.limits) {
+        (Figures::Rollback(it), Limits::Rollback(most)) => {
+            (percent(it.stall), heat(it.stall, most.max_stall))
+        }
+        (Figures::Authority(it), Limits::Authority(most)) => (
+            format!("{}/{}", percent(it.corrected), percent(it.underrun)),
+            heat(it.corrected, most.max_corrected).max(heat(it.underrun, most.max_underrun)),
+        ),
+        _ => Default::default(),
+    };
+    let detail = format!("{}: {}", place(report, cell), reason.as_deref().unwrap_or("playable"));
+    Spot { text, is_good: playable, heat, detail }
+}
+
+fn advice(report: &SweepReport, cell: &Cell) -> Spot {
+    let (text, heat) = match (cell.advice, report.limits) {
+        (Some(Advice::Rollback(it)), Limits::Rollback(most)) => (
+            format!("{}/{}", it.input_delay, it.max_prediction),
+            f64::from(it.input_delay) / f64::from(most.max_input_delay.max(1)),
+        ),
+        (Some(Advice::Authority(AuthorityAdvice { interpolation_delay_ms: ms, .. })), _) => {
+            (format!("{ms}ms"), ms / AuthorityAdvice::MAX_MS as f64)
+        }
+        _ => ("none".to_owned(), 0.5),
+    };
+    Spot { text, is_good: cell.advice.is_some(), heat, detail: place(report, cell) }
 }
 
 fn grid(
     report: &SweepReport,
     [title, figure, bad_mark]: [&'static str; 3],
     legend: String,
-    spot: impl Fn(&Cell) -> Spot,
+    spot: fn(&SweepReport, &Cell) -> Spot,
 ) -> Grid {
     let down = &report.axes[0];
     let headings = match report.axes.get(1) {
@@ -90,7 +123,8 @@ fn grid(
         None => vec![down.key.clone(), figure.to_owned()],
     };
     let rows = down.values.iter().zip(report.cells.chunks(headings.len() - 1));
-    let rows = rows.map(|(value, cells)| (value.clone(), cells.iter().map(&spot).collect()));
+    let rows = rows
+        .map(|(value, cells)| (value.clone(), cells.iter().map(|it| spot(report, it)).collect()));
     Grid { title, legend, bad_mark, rows: rows.collect(), headings }
 }
 

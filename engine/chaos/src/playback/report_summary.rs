@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{DesyncIncident, Incident, Incidents};
+use crate::ClientReport;
 
 /// What a summary needs of a `report.json`. Other keys are ignored, and missing figures are 0.
 #[derive(Debug, Deserialize)]
@@ -92,6 +93,9 @@ pub struct PeerTotals {
     pub max_stall_ms: f64,
     /// The peers that it dropped in any run.
     pub dropped: BTreeSet<String>,
+    /// If it is a server's client: sums of counts, and otherwise the mean or the worst of all runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<ClientReport>,
     #[serde(skip_serializing)]
     pub(super) resyncs: Vec<Incident>,
     #[serde(skip_serializing)]
@@ -142,8 +146,40 @@ fn add_up<const N: usize>(pairs: [(&mut u64, u64); N]) {
     pairs.into_iter().for_each(|(total, more)| *total = total.saturating_add(more));
 }
 
+/// Of two means, each over so many things.
+fn joint_mean([ours, theirs]: [f64; 2], counts: [u64; 2]) -> f64 {
+    let [before, now] = counts.map(|count| count as f64);
+    (ours * before + theirs * now) / (before + now).max(1.0)
+}
+
+/// A client has an input for each of its `ticks`, or nearly.
+fn add_client(total: &mut ClientReport, run: ClientReport, ticks: [u64; 2]) {
+    let corrections = [total.corrected_ticks, run.corrected_ticks];
+    total.mean_correction = joint_mean([total.mean_correction, run.mean_correction], corrections);
+    total.max_correction = total.max_correction.max(run.max_correction);
+    total.max_staleness_ms = total.max_staleness_ms.max(run.max_staleness_ms);
+    let (ours, theirs) = (&mut total.input_latency_ms, run.input_latency_ms);
+    if ticks[1] > 0 {
+        ours.min = if ticks[0] > 0 { ours.min.min(theirs.min) } else { theirs.min };
+        ours.mean = joint_mean([ours.mean, theirs.mean], ticks);
+        ours.max = ours.max.max(theirs.max);
+    }
+    let (ours, theirs) = (&mut total.snapshot_bytes, run.snapshot_bytes);
+    ours.mean = joint_mean([ours.mean, theirs.mean], [total.snapshots, run.snapshots]);
+    ours.max = ours.max.max(theirs.max);
+    add_up([
+        (&mut total.corrected_ticks, run.corrected_ticks),
+        (&mut total.underrun_ticks, run.underrun_ticks),
+        (&mut total.late_inputs, run.late_inputs),
+        (&mut total.snapshots, run.snapshots),
+    ]);
+}
+
 impl PeerTotals {
     fn add(&mut self, run: Self) {
+        if let Some((ours, theirs)) = self.client.as_mut().zip(run.client) {
+            add_client(ours, theirs, [self.ticks, run.ticks]);
+        }
         self.confirmed_frame = self.confirmed_frame.min(run.confirmed_frame);
         self.max_rollback = self.max_rollback.max(run.max_rollback);
         self.max_stall_ms = self.max_stall_ms.max(run.max_stall_ms);
@@ -192,14 +228,21 @@ fn merge<T, K: Ord>(totals: &mut Vec<T>, rows: Vec<T>, key: fn(&T) -> K, add: fn
     }
 }
 
+fn has_clients(peers: &[PeerTotals]) -> bool {
+    peers.iter().any(|peer| peer.client.is_some())
+}
+
 impl ReportSummary {
     /// The summary of `report`.
     pub fn of(report: SavedReport) -> Self {
         let (mut scenarios, mut last_seed) = (Vec::<ScenarioSummary>::new(), 0_u64);
         for mut run in report.runs {
             // Two files can give one name to different scenarios; the seeds then start again.
-            let is_same =
-                |last: &ScenarioSummary| last.scenario == run.scenario && run.seed > last_seed;
+            let is_same = |last: &ScenarioSummary| {
+                last.scenario == run.scenario
+                    && run.seed > last_seed
+                    && has_clients(&last.peers) == has_clients(&run.peers)
+            };
             if !scenarios.last().is_some_and(is_same) {
                 scenarios.push(ScenarioSummary { scenario: run.scenario, ..Default::default() });
             }

@@ -67,6 +67,8 @@ fn bad_flags_are_refused_before_anything_is_written() {
         ("base.yaml --vary seed=1 --vary ping=0 --vary loss=0", "one or two settings"),
         ("base.yaml --vary seed=1..99:1 --vary ping=1..99ms:1", "2,500 combinations"),
         ("base.yaml --vary ping=10ms,90ms --vary delay=1ms,2ms", "make no difference"),
+        ("base.yaml --vary ping=0 --max-underrun 1%", "--max-underrun is for authority mode"),
+        ("base.yaml --vary snapshot_rate=10,20", "needs `mode: authority`"),
         ("m.yaml --vary ping=1..2ms", "a `matrix` makes several"),
     ] {
         let Output { status, stderr, .. } = sandbox.lagstorm(&format!("sweep {args}"));

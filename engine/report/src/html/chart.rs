@@ -1,11 +1,13 @@
-//! A run's figures over time: five panels on one axis, with the scripted events across them.
+//! A run's figures over time: panels on one axis, with the scripted events across them.
 
 use std::fmt::Write;
 use std::time::Duration;
 
-use lagstorm_chaos::{Mark, Sample, Timeline};
+use lagstorm_chaos::{Mark, Timeline, Track};
+use lagstorm_scenario::Mode;
 use maud::{Markup, html};
 
+use super::panels::{Panel, Step, panels};
 use crate::style::shortened;
 use crate::{counted, printable};
 
@@ -23,47 +25,6 @@ const COLOURS: usize = 6;
 /// An event's number is left out where it would cover the one before.
 const MIN_NUMBER_GAP: f64 = 16.0;
 
-struct Panel {
-    title: &'static str,
-    /// The top of its scale is never lower, so that a calm run looks calm.
-    least_top: f64,
-    figure: fn(&Timeline, usize, &Sample) -> Option<f64>,
-}
-
-fn percent(part: u32, whole: u32) -> Option<f64> {
-    (whole > 0).then(|| f64::from(part) * 100.0 / f64::from(whole))
-}
-
-const PANELS: [Panel; 5] = [
-    Panel {
-        title: "Delay of sent packets, one way (ms)",
-        least_top: 10.0,
-        figure: |_, _, it| it.delay_ms(),
-    },
-    Panel {
-        title: "Loss of sent packets (%)",
-        least_top: 10.0,
-        figure: |_, _, it| percent(it.lost, it.packets),
-    },
-    Panel {
-        title: "Deepest rollback (frames)",
-        least_top: 4.0,
-        figure: |_, _, it| (it.ticks > 0).then_some(it.max_rollback.into()),
-    },
-    Panel {
-        title: "Stalled ticks (%)",
-        least_top: 10.0,
-        figure: |_, _, it| percent(it.stalled_ticks, it.ticks),
-    },
-    Panel {
-        title: "Bandwidth sent (kbit/s)",
-        least_top: 10.0,
-        figure: |timeline, step, it| Some(timeline.kbit_per_second(step, it)),
-    },
-];
-
-const PLOTS_END: f64 = TOP + PANELS.len() as f64 * (TITLE_HEIGHT + PLOT_HEIGHT);
-
 /// A value, or a gap, for each step.
 type Line = Vec<Option<f64>>;
 
@@ -72,11 +33,25 @@ fn x_of(timeline: &Timeline, micros: u64) -> f64 {
     (LEFT + PLOT_WIDTH * share.min(1.0)).round()
 }
 
-pub(super) fn chart(timeline: &Timeline) -> Markup {
+/// The tracks that are many of a kind, and any server's, which is like none of them.
+fn crowd_and_server(timeline: &Timeline, mode: Mode) -> (&[Track], &[Track]) {
+    let servers = usize::from(mode == Mode::Authority);
+    timeline.tracks.split_at(timeline.tracks.len().saturating_sub(servers))
+}
+
+pub(super) fn chart(timeline: &Timeline, mode: Mode) -> Markup {
+    let (crowd, server) = crowd_and_server(timeline, mode);
+    let name = |track: &Track| shortened(&track.peer, 40);
     let names: Vec<String> = match timeline.tracks.len() {
-        ..=COLOURS => timeline.tracks.iter().map(|track| shortened(&track.peer, 40)).collect(),
-        peers => vec![format!("median of {peers} peers"), "highest".to_owned()],
+        ..=COLOURS => timeline.tracks.iter().map(name).collect(),
+        _ => {
+            let kind = if server.is_empty() { "peers" } else { "clients" };
+            let of_crowd = [format!("median of {} {kind}", crowd.len()), "highest".to_owned()];
+            of_crowd.into_iter().chain(server.iter().map(name)).collect()
+        }
     };
+    let (label, panels) = panels(mode);
+    let plots_end = TOP + panels.len() as f64 * (TITLE_HEIGHT + PLOT_HEIGHT);
     let step = Duration::from_micros(timeline.step_micros);
     html! {
         p.legend {
@@ -84,32 +59,39 @@ pub(super) fn chart(timeline: &Timeline) -> Markup {
             span.faint { "in steps of " (format!("{step:?}")) }
         }
         div.wide {
-            svg role="img" aria-label="Delay, loss, rollbacks, stalls and bandwidth over time"
-                viewBox=(format!("0 0 {WIDTH} {}", PLOTS_END + AXIS_HEIGHT)) {
-                (time_axis(timeline))
-                (bands(timeline))
-                @for (index, it) in PANELS.iter().enumerate() { (panel(timeline, index, it)) }
+            svg role="img" aria-label=(label)
+                viewBox=(format!("0 0 {WIDTH} {}", plots_end + AXIS_HEIGHT)) {
+                (time_axis(timeline, plots_end))
+                (bands(timeline, plots_end))
+                @for (index, it) in panels.iter().enumerate() { (panel(timeline, mode, index, it)) }
             }
         }
         (events(timeline))
     }
 }
 
-fn lines_of(timeline: &Timeline, panel: &Panel) -> Vec<Line> {
-    let line = |samples: &[Sample]| -> Line {
-        samples.iter().enumerate().map(|(step, it)| (panel.figure)(timeline, step, it)).collect()
+fn lines_of(timeline: &Timeline, mode: Mode, panel: &Panel) -> Vec<Line> {
+    let line = |track: &Track| -> Line {
+        let step = |(index, sample)| Step {
+            timeline,
+            index,
+            sample,
+            client: track.client_samples.get(index),
+        };
+        track.samples.iter().enumerate().map(step).map(panel.figure).collect()
     };
-    let lines: Vec<Line> = timeline.tracks.iter().map(|track| line(&track.samples)).collect();
-    if lines.len() <= COLOURS {
-        return lines;
+    if timeline.tracks.len() <= COLOURS {
+        return timeline.tracks.iter().map(line).collect();
     }
+    let (crowd, server) = crowd_and_server(timeline, mode);
+    let lines: Vec<Line> = crowd.iter().map(line).collect();
     let median_and_highest = |step: usize| {
         let mut values: Vec<f64> = lines.iter().filter_map(|line| *line.get(step)?).collect();
         values.sort_by(f64::total_cmp);
         (values.get(values.len() / 2).copied(), values.last().copied())
     };
     let (medians, highest) = (0..lines[0].len()).map(median_and_highest).unzip();
-    vec![medians, highest]
+    [medians, highest].into_iter().chain(server.iter().map(line)).collect()
 }
 
 /// The first round number that is no less, and whose half is round too.
@@ -119,8 +101,8 @@ fn round_up(value: f64) -> f64 {
     round.find(|&round| round >= value).unwrap_or(value)
 }
 
-fn panel(timeline: &Timeline, index: usize, panel: &Panel) -> Markup {
-    let lines = lines_of(timeline, panel);
+fn panel(timeline: &Timeline, mode: Mode, index: usize, panel: &Panel) -> Markup {
+    let lines = lines_of(timeline, mode, panel);
     let peak = lines.iter().flatten().flatten().fold(0.0, |peak: f64, &value| peak.max(value));
     let top = round_up(peak.max(panel.least_top));
     let bottom = TOP + (index + 1) as f64 * (TITLE_HEIGHT + PLOT_HEIGHT);
@@ -165,7 +147,7 @@ fn clock(micros: u64) -> String {
     }
 }
 
-fn time_axis(timeline: &Timeline) -> Markup {
+fn time_axis(timeline: &Timeline, plots_end: f64) -> Markup {
     const TICKS_MS: [u64; 17] = [
         1, 10, 100, 500, 1000, 2000, 5000, 10_000, 15_000, 30_000, 60_000, 120_000, 300_000,
         600_000, 1_800_000, 3_600_000, 7_200_000,
@@ -176,8 +158,8 @@ fn time_axis(timeline: &Timeline) -> Markup {
     html! {
         @for micros in (0..=timeline.duration_micros / gap).map(|tick| tick * gap) {
             @let x = x_of(timeline, micros);
-            path.grid d=(format!("M{x} {PLOTS_END}v4")) {}
-            text.middle x=(x) y=(PLOTS_END + 17.0) { (clock(micros)) }
+            path.grid d=(format!("M{x} {plots_end}v4")) {}
+            text.middle x=(x) y=(plots_end + 17.0) { (clock(micros)) }
         }
     }
 }
@@ -187,7 +169,7 @@ fn when(mark: &Mark) -> String {
     clock(mark.at_micros) + &lasts.unwrap_or_default()
 }
 
-fn bands(timeline: &Timeline) -> Markup {
+fn bands(timeline: &Timeline, plots_end: f64) -> Markup {
     let mut last_number_x = f64::MIN;
     let mut has_room =
         |x: f64| (x - last_number_x >= MIN_NUMBER_GAP).then(|| last_number_x = x).is_some();
@@ -197,8 +179,8 @@ fn bands(timeline: &Timeline) -> Markup {
             @let end = x_of(timeline, mark.at_micros.saturating_add(mark.for_micros.unwrap_or(0)));
             g.event {
                 title { (when(mark)) ": " (printable(&mark.label)) }
-                rect x=(x) y=(TOP) width=((end - x).max(2.0)) height=(PLOTS_END - TOP) {}
-                path d=(format!("M{x} {TOP}V{PLOTS_END}")) {}
+                rect x=(x) y=(TOP) width=((end - x).max(2.0)) height=(plots_end - TOP) {}
+                path d=(format!("M{x} {TOP}V{plots_end}")) {}
                 @if has_room(x) { text.middle x=(x) y=(TOP - 4.0) { (number) } }
             }
         }

@@ -1,8 +1,10 @@
 //! The self-contained page. It has no script, so it reads the same where a CI server forbids them.
 
 mod chart;
+mod clients;
 mod desync;
 mod links;
+mod panels;
 mod runs;
 mod scenarios;
 mod sweep;

@@ -1,10 +1,10 @@
 //! One run on the page.
 
 use lagstorm_chaos::{PeerReport, RunReport};
-use lagstorm_scenario::Named;
+use lagstorm_scenario::{Mode, Named};
 use maud::{Markup, html};
 
-use super::{chart, command, desync, lines, links};
+use super::{chart, clients, command, desync, lines, links};
 use crate::results::story;
 use crate::{Group, counted, printable};
 
@@ -33,11 +33,15 @@ pub(super) fn run(group: &Group, run: &RunReport) -> Markup {
         @if let Some(told) = told {
             @if let Some(states) = &told.desync { (desync::side_by_side(states)) }
             h4 { "Over time" }
-            (chart::chart(&told.timeline))
-            h4 { "Peers" }
-            (peers(&run.peers))
-            h4 { "Links" }
-            (links::links(run))
+            (chart::chart(&told.timeline, run.mode()))
+            @if run.mode() == Mode::Authority {
+                (clients::clients(run))
+            } @else {
+                h4 { "Peers" }
+                (peers(&run.peers))
+                h4 { "Links" }
+                (links::links(run))
+            }
         } @else {
             p.faint { "This page has no room for its charts. Run it by itself to see them." }
         }

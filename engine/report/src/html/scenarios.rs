@@ -1,10 +1,12 @@
 //! The page's list of scenarios, each of which opens to show its runs.
 
 use lagstorm_chaos::RunReport;
+use lagstorm_scenario::Mode;
 use maud::{Markup, html};
 
 use super::{command, lines, runs};
-use crate::digest::{FIGURE_HEADINGS, Standing, figures, passed_of_all};
+use crate::digest::{Standing, passed_of_all};
+use crate::figures::{figures, headings};
 use crate::style::shortened;
 use crate::{Digest, Group, counted, printable};
 
@@ -23,11 +25,20 @@ pub(super) struct List<'a> {
 fn summary(name: &str, runs: &[RunReport]) -> Markup {
     let standing = Standing::of(runs);
     html! {
-        summary.line {
+        summary.line.authority[runs[0].mode() == Mode::Authority] {
             (badge(standing))
             span.name { (printable(name)) }
             span { (passed_of_all(runs)) }
             @for figure in figures(runs) { span { (figure) } }
+        }
+    }
+}
+
+fn heading_line(mode: Mode) -> Markup {
+    html! {
+        div."line"."faint"."headings".authority[mode == Mode::Authority] {
+            span {} span.name { "scenario" } span { "passed" }
+            @for heading in headings(mode) { span { (heading) } }
         }
     }
 }
@@ -52,19 +63,19 @@ impl<'a> List<'a> {
     }
 
     pub(super) fn section(&mut self, heading: &str, standing: Standing) -> Markup {
-        let (groups, has_failed) =
+        let (mut groups, has_failed) =
             (self.digest.groups_that(standing), standing == Standing::Failed);
+        groups.sort_by_key(|group| group.mode());
         let is_alone = self.digest.groups.len() == 1;
         html! {
             @if !groups.is_empty() {
                 section {
                     h2 { (heading) " " span.faint { (counted(groups.len(), "scenario")) } }
                     @if has_failed && groups.len() > 1 { (index(&groups)) }
-                    div."line"."faint"."headings" {
-                        span {} span.name { "scenario" } span { "passed" }
-                        @for heading in FIGURE_HEADINGS { span { (heading) } }
-                    }
                     @for (position, group) in groups.iter().enumerate() {
+                        @if position == 0 || groups[position - 1].mode() != group.mode() {
+                            (heading_line(group.mode()))
+                        }
                         @let id = has_failed.then(|| format!("failure-{}", position + 1));
                         details.scenario open[is_alone || has_failed && position < MAX_OPEN] {
                             (summary(group.name(), group.runs))
@@ -110,7 +121,7 @@ impl<'a> List<'a> {
                 p.faint { "To see one in full, run it by itself:" }
                 (command(&group.command_for(runs[0].seed)))
                 div.scroll { table {
-                    tr { th {} th { "seed" } @for heading in FIGURE_HEADINGS { th { (heading) } } th {} }
+                    tr { th {} th { "seed" } @for heading in headings(group.mode()) { th { (heading) } } th {} }
                     @for run in listed {
                         @let run = std::slice::from_ref(*run);
                         tr {

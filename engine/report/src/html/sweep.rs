@@ -1,11 +1,12 @@
 //! A sweep's page: two heat maps, and a row for each cell.
 
-use lagstorm_chaos::sweep::SweepReport;
+use lagstorm_chaos::sweep::{Advice, Cell, Figures, Limits, SweepReport};
 use maud::{Markup, html};
 
 use super::links::shade;
 use super::{command, page};
 use crate::printable;
+use crate::style::percent;
 use crate::sweeps::{Grid, failures, grids};
 
 /// A sweep's `index.html`. `commands` repeat its failed cells, in order.
@@ -53,14 +54,43 @@ fn heat_map(grid: &Grid) -> Markup {
     }
 }
 
+/// A cell's figures, and then its advice if it has any.
+fn columns(cell: &Cell) -> Vec<String> {
+    let ms = |ms: f64| format!("{ms:.0} ms");
+    let mut columns = match cell.outcome.figures {
+        Figures::Rollback(it) => {
+            vec![percent(it.stall), ms(it.max_stall_ms), it.max_rollback.to_string()]
+        }
+        Figures::Authority(it) => vec![
+            percent(it.corrected),
+            percent(it.underrun),
+            ms(it.max_staleness_ms),
+            ms(it.input_latency_ms),
+        ],
+    };
+    columns.extend(match cell.advice {
+        Some(Advice::Rollback(it)) => {
+            vec![it.input_delay.to_string(), it.max_prediction.to_string()]
+        }
+        Some(Advice::Authority(it)) => vec![ms(it.interpolation_delay_ms)],
+        None => Vec::new(),
+    });
+    columns
+}
+
 fn cells(report: &SweepReport) -> Markup {
-    let headings = [
-        "stalled",
-        "longest stall",
-        "deepest rollback",
-        "choose input_delay",
-        "choose max_prediction",
-    ];
+    let headings = match report.limits {
+        Limits::Rollback(_) => [
+            "stalled",
+            "longest stall",
+            "deepest rollback",
+            "choose input_delay",
+            "choose max_prediction",
+        ],
+        Limits::Authority(_) => {
+            ["corrected", "underrun", "staleness", "input latency", "choose interpolation_delay"]
+        }
+    };
     html! {
         section {
             h2 { "Every condition" }
@@ -71,17 +101,11 @@ fn cells(report: &SweepReport) -> Markup {
                     th.text { "with the scenario's settings" }
                 }
                 @for cell in &report.cells {
-                    @let it = &cell.outcome;
+                    @let columns = columns(cell);
                     tr {
                         @for value in &cell.values { td { (printable(value)) } }
-                        td { (format!("{:.1}%", it.stall * 100.0)) }
-                        td { (format!("{:.0} ms", it.max_stall_ms)) }
-                        td { (it.max_rollback) }
-                        @match cell.advice {
-                            Some(advice) => { td { (advice.input_delay) } td { (advice.max_prediction) } },
-                            None => { td { "none" } td { "none" } },
-                        }
-                        @match &it.reason {
+                        @for index in 0..headings.len() { td { (columns.get(index).map_or("none", String::as_str)) } }
+                        @match &cell.outcome.reason {
                             Some(reason) => td."text"."bad" { (printable(reason)) },
                             None => td."text"."good" { "playable" },
                         }

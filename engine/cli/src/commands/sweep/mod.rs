@@ -1,6 +1,7 @@
 //! `lagstorm sweep`.
 
 mod axis;
+mod limits;
 
 use std::path::Path;
 
@@ -18,7 +19,6 @@ use crate::shell::command_to_run;
 use crate::terminal::Terminal;
 use crate::views::Views;
 
-const DEFAULT_MAX_STALL: f64 = 0.02;
 const MAX_CELLS: usize = 2500;
 
 /// Each combination of values, with its scenario.
@@ -32,27 +32,29 @@ pub(crate) fn sweep(
 ) -> Result<Verdict, Refusal> {
     let axes = axes(&args.vary).map_err(Refusal::Other)?;
     let mut cells = cells(args, &axes, catalog.games())?;
-    let first = &cells[0].1;
-    let windows = cells.iter().flat_map(|(_, it)| &it.peers).map(|it| it.session.max_prediction);
-    let limits = Limits {
-        max_stall: args.max_stall.or(first.expect.max_stall).unwrap_or(DEFAULT_MAX_STALL),
-        max_input_delay: args.max_input_delay,
-        max_window: args.max_window.or(windows.max()).unwrap_or_default(),
-    };
-    let name = first.name.clone();
+    let limits = limits::of(args, &cells).map_err(Refusal::Other)?;
+    let name = cells[0].1.name.clone();
     for (_, scenario) in &mut cells {
         // These were written for one network, and say nothing of whether another is playable.
         (scenario.known_failure, scenario.snapshot) = (None, false);
-        (scenario.expect.max_stall, scenario.expect.reached) = (None, Vec::new());
+        let expect = &mut scenario.expect;
+        expect.reached.clear();
+        match limits {
+            Limits::Rollback(_) => expect.max_stall = None,
+            Limits::Authority(_) => (expect.max_corrected, expect.max_underrun) = (None, None),
+        }
         args.seeds.apply_to(scenario);
     }
     let out_dir = OutDir::open(out)?;
     abandon_on_interrupt(terminal)?;
-    let held =
-        Held { delay: varies(&axes, "input_delay"), window: varies(&axes, "max_prediction") };
+    let delay = match limits {
+        Limits::Rollback(_) => "input_delay",
+        Limits::Authority(_) => "interpolation_delay",
+    };
+    let held = Held { delay: varies(&axes, delay), window: varies(&axes, "max_prediction") };
+    let play = &|scenario: &Scenario, seed| catalog.run(scenario, seed).report;
     let progress = ProgressBar::new(cells.len() as u64).with_finish(ProgressFinish::AndClear);
-    let judged =
-        Sweep { catalog, limits, held }.run(&cells, args.jobs.get(), || progress.inc(1))?;
+    let judged = Sweep { play, limits, held }.run(&cells, args.jobs.get(), || progress.inc(1))?;
     drop(progress);
 
     let report = SweepReport::new(&name, limits, axes, judged);

@@ -1,13 +1,18 @@
 //! Where a game stays playable, and the settings that keep it so.
 
+mod authority;
+mod rollback;
+
 use std::io;
 use std::num::NonZeroUsize;
 
-use lagstorm_scenario::{InputDelay, Scenario};
+pub use authority::{AuthorityAdvice, AuthorityFigures, AuthorityLimits};
+use lagstorm_scenario::Scenario;
+pub use rollback::{RollbackAdvice, RollbackFigures, RollbackLimits};
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::in_parallel;
-use crate::{Catalog, PeerReport, RunReport, Violation};
+use crate::{RunReport, Violation};
 
 /// One sweep. `docs/reports.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,13 +36,12 @@ pub struct SweepReport {
 
 /// What counts as playable, and what can be advised.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limits {
-    /// The largest share of any peer's ticks that may be stalled.
-    pub max_stall: f64,
-    /// The longest input delay to advise.
-    pub max_input_delay: u32,
-    /// The widest prediction window to advise.
-    pub max_window: u32,
+#[serde(tag = "mode", rename_all = "snake_case")]
+pub enum Limits {
+    /// In rollback mode.
+    Rollback(RollbackLimits),
+    /// In authority mode.
+    Authority(AuthorityLimits),
 }
 
 /// A setting, and the values that it takes.
@@ -57,36 +61,42 @@ pub struct Cell {
     /// With the scenario's own settings.
     #[serde(flatten)]
     pub outcome: Outcome,
-    /// The shortest input delay that makes it playable, and then the narrowest window.
+    /// The settings that make it playable with the least delay.
     pub advice: Option<Advice>,
     /// The first run that failed a check, with any of the settings that were tried.
     pub failure: Option<CellFailure>,
 }
 
-/// The worst of any peer, with any seed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How a scenario went, over all its seeds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
-    /// Whether every run passed, within the limit on stalls.
+    /// Whether every run passed, within the limits.
     pub playable: bool,
     /// Why it is not.
     pub reason: Option<String>,
-    /// The share of ticks that were stalled.
-    pub stall: f64,
-    /// The longest stall.
-    pub max_stall_ms: f64,
-    /// The deepest rollback.
-    pub max_rollback: u64,
+    /// The worst of any peer, with any seed.
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+/// What a cell is judged by.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Figures {
+    /// In rollback mode.
+    Rollback(RollbackFigures),
+    /// In authority mode.
+    Authority(AuthorityFigures),
 }
 
 /// Settings that were run, and were playable with every seed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Advice {
-    /// In frames.
-    pub input_delay: u32,
-    /// The prediction window, in frames.
-    pub max_prediction: u32,
-    /// The share of ticks that were stalled with them.
-    pub stall: f64,
+#[serde(untagged)]
+pub enum Advice {
+    /// In rollback mode.
+    Rollback(RollbackAdvice),
+    /// In authority mode.
+    Authority(AuthorityAdvice),
 }
 
 /// A run that failed a check.
@@ -102,7 +112,7 @@ pub struct CellFailure {
 /// The settings that a sweep varies itself, and so leaves out of its search.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Held {
-    /// `input_delay`.
+    /// `input_delay`, or in authority mode `interpolation_delay`.
     pub delay: bool,
     /// `max_prediction`.
     pub window: bool,
@@ -110,12 +120,30 @@ pub struct Held {
 
 /// The runs that a sweep makes.
 pub struct Sweep<'a> {
-    /// The games.
-    pub catalog: &'a Catalog,
+    /// Runs a scenario with one seed.
+    pub play: &'a (dyn Fn(&Scenario, u64) -> RunReport + Sync),
     /// What counts as playable.
     pub limits: Limits,
     /// What is not searched.
     pub held: Held,
+}
+
+/// What one mode counts as playable, and how it looks for settings.
+trait Rules {
+    type Figures: Default + Into<Figures>;
+
+    fn add(worst: &mut Self::Figures, run: &RunReport);
+
+    /// Why a run that passed is not playable.
+    fn fault_of(&self, run: &RunReport) -> Option<String>;
+
+    /// `attempt` gives a scenario's figures, if it is playable.
+    fn advise(
+        &self,
+        scenario: &Scenario,
+        held: Held,
+        attempt: impl FnMut(&Scenario) -> Option<Self::Figures>,
+    ) -> Option<Advice>;
 }
 
 impl SweepReport {
@@ -129,13 +157,25 @@ impl SweepReport {
         Self { kind, format: Self::FORMAT, passed, scenario, limits, axes, cells }
     }
 
-    /// Whether its cells fill its axes, as one that was edited might not.
+    /// Whether its cells fill its axes and are of its mode, as one that was edited might not.
     pub fn is_whole(&self) -> bool {
         let cells = self.axes.iter().map(|axis| axis.values.len()).fold(1, usize::saturating_mul);
+        let is_of_its_mode = |cell: &Cell| {
+            matches!(
+                (self.limits, cell.outcome.figures, cell.advice),
+                (Limits::Rollback(_), Figures::Rollback(_), None | Some(Advice::Rollback(_)))
+                    | (
+                        Limits::Authority(_),
+                        Figures::Authority(_),
+                        None | Some(Advice::Authority(_))
+                    )
+            )
+        };
         matches!(self.axes.len(), 1 | 2)
             && cells > 0
             && cells == self.cells.len()
             && self.cells.iter().all(|cell| cell.values.len() == self.axes.len())
+            && self.cells.iter().all(is_of_its_mode)
     }
 }
 
@@ -156,25 +196,40 @@ impl Sweep<'_> {
             || false,
             |index| {
                 let (values, scenario) = &cells[index as usize];
-                let mut failure = None;
-                let outcome = self.judge(scenario, &mut failure);
-                let advice = self.advise(scenario, &mut failure);
+                let cell = match &self.limits {
+                    Limits::Rollback(rules) => self.cell(rules, values, scenario),
+                    Limits::Authority(rules) => self.cell(rules, values, scenario),
+                };
                 progress();
-                Ok(Some(Cell { values: values.clone(), outcome, advice, failure }))
+                Ok(Some(cell))
             },
         )
     }
 
-    fn judge(&self, scenario: &Scenario, failure: &mut Option<CellFailure>) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn cell(&self, rules: &impl Rules, values: &[String], scenario: &Scenario) -> Cell {
+        let mut failure = None;
+        let (figures, reason) = self.judge(rules, scenario, &mut failure);
+        let advice = rules.advise(scenario, self.held, |tried| {
+            let (figures, reason) = self.judge(rules, tried, &mut failure);
+            reason.is_none().then_some(figures)
+        });
+        let outcome = Outcome { playable: reason.is_none(), reason, figures: figures.into() };
+        Cell { values: values.to_vec(), outcome, advice, failure }
+    }
+
+    /// Gives the figures of all its seeds, and the first reason why it is not playable.
+    fn judge<R: Rules>(
+        &self,
+        rules: &R,
+        scenario: &Scenario,
+        failure: &mut Option<CellFailure>,
+    ) -> (R::Figures, Option<String>) {
+        let (mut figures, mut reason) = (R::Figures::default(), None);
         for seed in (0..scenario.seeds).map(|offset| scenario.seed.wrapping_add(offset)) {
-            let run = self.catalog.run(scenario, seed).report;
-            for peer in &run.peers {
-                outcome.stall = outcome.stall.max(peer.stall_share());
-                outcome.max_stall_ms = outcome.max_stall_ms.max(peer.max_stall_ms);
-                outcome.max_rollback = outcome.max_rollback.max(peer.max_rollback);
-            }
-            outcome.reason = outcome.reason.or_else(|| self.fault_of(&run));
+            let run = (self.play)(scenario, seed);
+            R::add(&mut figures, &run);
+            let violation = run.violations.first().map(|it| format!("{}: {}", it.kind, it.message));
+            reason = reason.or(violation).or_else(|| rules.fault_of(&run));
             let check = run.violations.into_iter().find(|it| !it.kind.starts_with("expect."));
             if let Some(violation) = check.filter(|_| failure.is_none()) {
                 let mut failed = scenario.clone();
@@ -182,45 +237,6 @@ impl Sweep<'_> {
                 *failure = Some(CellFailure { violation, yaml: failed.to_yaml() });
             }
         }
-        outcome.playable = outcome.reason.is_none();
-        outcome
-    }
-
-    fn fault_of(&self, run: &RunReport) -> Option<String> {
-        let stall = run.peers.iter().map(PeerReport::stall_share).fold(0.0, f64::max);
-        if let Some(Violation { kind, message, .. }) = run.violations.first() {
-            Some(format!("{kind}: {message}"))
-        } else if run.peers.iter().all(|peer| peer.confirmed_frame == 0) {
-            Some("the match never started".to_owned())
-        } else {
-            (stall > self.limits.max_stall).then(|| "it stalls too much".to_owned())
-        }
-    }
-
-    /// Loss makes a longer delay worse now and then, so each is tried in turn, not by halving.
-    fn advise(&self, scenario: &Scenario, failure: &mut Option<CellFailure>) -> Option<Advice> {
-        let mut attempt = |delay: Option<u32>, window: Option<u32>| {
-            let mut tried = scenario.clone();
-            for session in tried.peers.iter_mut().map(|peer| &mut peer.session) {
-                session.input_delay = delay.map_or(session.input_delay, InputDelay::Frames);
-                session.max_prediction = window.unwrap_or(session.max_prediction);
-            }
-            let (Outcome { playable, stall, .. }, session) =
-                (self.judge(&tried, failure), tried.peers[0].session);
-            let (input_delay, max_prediction) =
-                (session.input_delay.at_first(), session.max_prediction);
-            playable.then_some(Advice { input_delay, max_prediction, stall })
-        };
-        let choices = |is_held: bool, most: u32| -> Vec<Option<u32>> {
-            if is_held { vec![None] } else { (0..=most).map(Some).collect() }
-        };
-        let mut windows = choices(self.held.window, self.limits.max_window);
-        let widest = windows.pop()?;
-        let (delay, mut best) = (choices(self.held.delay, self.limits.max_input_delay).into_iter())
-            .find_map(|delay| Some((delay, attempt(delay, widest)?)))?;
-        while let Some(narrower) = windows.pop().and_then(|window| attempt(delay, window)) {
-            best = narrower;
-        }
-        Some(best)
+        (figures, reason)
     }
 }
