@@ -15,7 +15,7 @@ pub const TARGET: Target = Target {
 fn run(input: &[u8]) -> Reached {
     let games = [
         GameInfo::new("brawler").choice("bug", ["none", "map-order", "shallow-save"]),
-        GameInfo::new("crowd").integer("units", 1..=100_000),
+        GameInfo::new("crowd").integer("units", 1..=100_000).with_authority(),
     ];
     let marks = match Scenario::parse("fuzz.yaml".as_ref(), input, &games) {
         Ok(scenario) => {
