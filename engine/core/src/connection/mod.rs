@@ -151,6 +151,16 @@ impl Connection {
         self.owes_hello
     }
 
+    /// Has the next [`poll_hello`](Self::poll_hello) give one, for an end that does not ask again.
+    pub fn repeat_hello(&mut self) {
+        self.owes_hello = true;
+    }
+
+    /// The sequence number of the last packet sent.
+    pub fn newest_sent(&self) -> u64 {
+        self.round_trips.newest_sent()
+    }
+
     /// When the last packet came that was both authentic and new.
     #[inline]
     pub fn last_heard_at(&self) -> Time {

@@ -43,6 +43,10 @@ impl RoundTrips {
         self.newest_sent
     }
 
+    pub(super) fn newest_sent(&self) -> u64 {
+        self.newest_sent
+    }
+
     #[inline]
     pub(super) fn unacknowledged(&self) -> u64 {
         self.newest_sent - self.newest_acked

@@ -1,0 +1,275 @@
+//! The end that predicts its own avatar, and draws the rest a little in the past.
+
+mod clock;
+mod mirror;
+mod prediction;
+mod receive;
+mod tick;
+mod track;
+
+use std::time::Duration;
+
+use clock::Clock;
+use lagstorm_core::bits::BitWriter;
+use lagstorm_core::connection::{Connection, Terms};
+use lagstorm_core::{Frame, Key, LinkStats, PlayerId, RejectedPackets, Time};
+use mirror::Drawn;
+pub use mirror::Mirror;
+use prediction::Prediction;
+pub use tick::Tick;
+
+use crate::budget::Budget;
+use crate::capture::Schemas;
+use crate::event::Events;
+use crate::link::{Link, Post};
+use crate::outbox::Outbox;
+use crate::scene::{PARTS, Scene, View};
+use crate::settings::{SERVER, peer_of, ticks};
+use crate::{
+    Authoritative, BuildError, ClientEvent, EntityId, Error, MAX_EXTRAPOLATION, MAX_PLAYERS, Match,
+};
+
+/// Plays on a server whose address is of type `A`. On each turn of your loop:
+///
+/// 1. Give each datagram to [`handle_datagram`](Self::handle_datagram).
+/// 2. While [`next_tick`](Self::next_tick) is not after now, call [`tick`](Self::tick).
+/// 3. Send all that [`poll_transmit`](Self::poll_transmit) gives.
+/// 4. Read all that [`poll_event`](Self::poll_event) gives.
+/// 5. Draw [`drawn_avatar`](Self::drawn_avatar), [`scene`](Self::scene) and [`globals`](Self::globals).
+pub struct Client<G: Authoritative, A> {
+    rules: Match,
+    terms: Terms,
+    schemas: Schemas<G>,
+    player: PlayerId,
+    key: Key,
+    entropy: u128,
+    tolerance: f64,
+    smoothing: Duration,
+    extrapolation: Duration,
+    stage: Stage,
+    link: Link<A>,
+    budget: Budget,
+    answered_at: Option<Time>,
+    next_hello: Time,
+    must_call_again: bool,
+    listening_since: Time,
+    clock: Clock,
+    mirror: Mirror,
+    snapshot_at: Time,
+    prediction: Prediction<G>,
+    reconciled_tick: u64,
+    has_pressed: bool,
+    /// When the last scene was drawn, and from what.
+    drawn: Option<(Time, View)>,
+    bits: BitWriter,
+    outbox: Outbox<A>,
+    events: Events<ClientEvent>,
+    stats: ClientStats,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// Until the first snapshot.
+    Calling,
+    Playing,
+    Over,
+}
+
+/// A client's totals, and how full its buffers are.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ClientStats {
+    /// Times that a snapshot moved the predicted avatar by more than the tolerance.
+    pub corrections: u64,
+    /// How far the last of them moved it.
+    pub last_correction: f64,
+    /// Ticks with no snapshot to interpolate towards.
+    pub underruns: u64,
+    /// Times that it skipped ticks to catch up with the server.
+    pub clock_jumps: u64,
+    /// Datagrams of snapshots that it decoded.
+    pub snapshot_datagrams: u64,
+    /// Those that it ignored, since a newer snapshot had come.
+    pub late_snapshots: u64,
+    /// Inputs whose result the server has not shown yet.
+    pub pending_inputs: usize,
+    /// Snapshots that are yet to be drawn.
+    pub buffered_snapshots: usize,
+    /// Datagrams that it dropped.
+    pub rejected: RejectedPackets,
+}
+
+impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
+    /// A client that calls `server` until it answers, as the player whose ticket has this key.
+    ///
+    /// `entropy` must be random, and new for each client: the handshake's nonce comes from it.
+    ///
+    /// # Errors
+    /// If a setting is outside its limits, or a declared field cannot be coded.
+    pub fn new(
+        rules: Match,
+        server: A,
+        player: PlayerId,
+        key: Key,
+        entropy: u128,
+    ) -> Result<Self, BuildError> {
+        BuildError::check("the player", player.index() as u64, 0, MAX_PLAYERS as u64 - 1)?;
+        let schemas = Schemas::<G>::new()?;
+        let terms = rules.terms(schemas.layouts())?;
+        let connection =
+            Connection::new(peer_of(player), SERVER, key.clone(), terms.clone(), entropy);
+        Ok(Self {
+            terms,
+            player,
+            key,
+            entropy,
+            tolerance: 2.0 * schemas.entity.layout().position_step(),
+            smoothing: Duration::from_millis(150),
+            extrapolation: Duration::from_millis(100),
+            stage: Stage::Calling,
+            link: Link::new(connection, server),
+            budget: Budget::new(None, 1),
+            answered_at: None,
+            next_hello: Time::ZERO,
+            must_call_again: false,
+            listening_since: Time::ZERO,
+            clock: Clock::new(rules.tick_rate),
+            mirror: Mirror::default(),
+            snapshot_at: Time::ZERO,
+            prediction: Prediction::new(rules.tick_rate),
+            reconciled_tick: 0,
+            has_pressed: false,
+            drawn: None,
+            bits: BitWriter::default(),
+            outbox: Outbox::new(),
+            events: Events::new(),
+            stats: ClientStats::default(),
+            schemas,
+            rules,
+        })
+    }
+
+    /// How far a snapshot may move the avatar, in the game's units, before that counts as a
+    /// correction; two of its position's steps by default. The server's word is taken either way.
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// How long the drawn avatar takes to glide to where it was corrected to; 150 ms by default.
+    #[must_use]
+    pub fn smoothing(self, smoothing: Duration) -> Self {
+        Self { smoothing, ..self }
+    }
+
+    /// How long an entity runs on with no update, before it returns to its last true position;
+    /// 100 ms by default, and at most [`MAX_EXTRAPOLATION`].
+    #[must_use]
+    pub fn extrapolation(self, extrapolation: Duration) -> Self {
+        Self { extrapolation: extrapolation.min(MAX_EXTRAPOLATION), ..self }
+    }
+
+    /// Forgets the match, and calls the server again.
+    pub fn reconnect(&mut self) {
+        self.entropy = self.entropy.wrapping_add(1);
+        let (key, terms, rate) = (self.key.clone(), self.terms.clone(), self.rules.tick_rate);
+        let connection = Connection::new(peer_of(self.player), SERVER, key, terms, self.entropy);
+        self.link = Link::new(connection, self.link.address.clone());
+        (self.stage, self.answered_at, self.must_call_again) = (Stage::Calling, None, false);
+        (self.mirror, self.prediction) = (Mirror::default(), Prediction::new(rate));
+        (self.reconciled_tick, self.has_pressed, self.drawn) = (0, false, None);
+        self.budget = Budget::new(None, 1);
+        self.clock.forget_server();
+    }
+
+    /// Says goodbye. Send what [`poll_transmit`](Self::poll_transmit) then gives.
+    pub fn leave(&mut self) {
+        if std::mem::replace(&mut self.stage, Stage::Over) != Stage::Over {
+            let (now, budget) = (self.clock.next_tick, &mut self.budget);
+            self.link.say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox });
+        }
+    }
+
+    /// Sends the server a message, which arrives once and in order while the connection lasts.
+    ///
+    /// # Errors
+    /// If it is too large, the client has not joined, or too many are waiting.
+    pub fn send_message(&mut self, message: &[u8]) -> Result<(), Error> {
+        match self.stage {
+            Stage::Playing => self.link.mail.send(message),
+            _ => Err(Error::NotConnected),
+        }
+    }
+
+    /// The next datagram to send, and where to.
+    pub fn poll_transmit(&mut self) -> Option<(&A, &[u8])> {
+        self.outbox.poll()
+    }
+
+    /// The next thing that happened.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.events.poll()
+    }
+
+    /// The player's avatar as predicted: the one to base logic on.
+    pub fn avatar(&self) -> Option<(EntityId, &G::Entity)> {
+        self.prediction.id.map(EntityId::new).zip(self.prediction.avatar.as_ref())
+    }
+
+    /// The avatar to draw. After a correction it starts from where it was, and glides to where it is.
+    pub fn drawn_avatar(&self, now: Time) -> Option<G::Entity> {
+        self.prediction.drawn(&self.schemas.entity, (now, self.smoothing))
+    }
+
+    /// The other entities, to draw now. The next aimed input is judged against this very scene.
+    pub fn scene(&mut self, now: Time) -> Scene<'_, G::Entity> {
+        let (moment, reach) = (self.clock.moment(now), self.reach());
+        self.drawn = self.mirror.view(moment, reach).map(|view| (now, view));
+        let source = Box::new(Drawn { mirror: &self.mirror, moment, reach });
+        Scene { schema: &self.schemas.entity, source, avatar: self.prediction.id, at: moment }
+    }
+
+    /// An entity as the server last said it was, the avatar included.
+    pub fn latest(&self, id: EntityId) -> Option<G::Entity> {
+        self.mirror.get(id.get()).map(|row| self.schemas.entity.restore(row))
+    }
+
+    /// The globals as the server last said they were.
+    pub fn globals(&self) -> Option<G::Globals> {
+        self.mirror.globals().map(|row| self.schemas.globals.restore(row))
+    }
+
+    /// The frame of the newest snapshot.
+    pub fn confirmed_frame(&self) -> Frame {
+        Frame::new(self.mirror.tick())
+    }
+
+    /// The condition of its link.
+    pub fn link_stats(&self) -> LinkStats {
+        self.link.connection.stats()
+    }
+
+    /// Its totals.
+    pub fn stats(&self) -> ClientStats {
+        let buffered_snapshots = self.mirror.depth(self.clock.moment(Time::ZERO));
+        ClientStats { pending_inputs: self.prediction.pending(), buffered_snapshots, ..self.stats }
+    }
+
+    /// What it holds in buffers that can grow. Adding it up takes a while.
+    pub fn buffered_bytes(&self) -> usize {
+        self.link.mail.bytes() + self.mirror.bytes() + self.prediction.bytes()
+    }
+
+    #[doc(hidden)]
+    pub fn mirror(&self) -> &Mirror {
+        &self.mirror
+    }
+
+    fn parts_of(&self, duration: Duration) -> u64 {
+        (ticks(duration, self.rules.tick_rate) * PARTS as f64) as u64
+    }
+
+    fn reach(&self) -> u64 {
+        self.parts_of(self.extrapolation)
+    }
+}

@@ -1,0 +1,96 @@
+//! The handshake, and datagrams coming in.
+
+use std::time::Duration;
+
+use lagstorm_core::Time;
+use lagstorm_core::connection::{Packet, Payload, Rejection, State};
+
+use super::{Client, Stage};
+use crate::budget::Budget;
+use crate::link::Post;
+use crate::{Authoritative, ClientEvent, Parting};
+
+/// The server never asks again, so hellos go on until its first data shows that it has had one.
+const HELLO_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A handshake is given this long before an answer meant for another is taken as its failure.
+const HANDSHAKE_GRACE: Duration = Duration::from_secs(1);
+
+/// The share of a budget that a client uses. The rest makes up for what it sent before it was told.
+const BUDGET_TENTHS: u64 = 9;
+
+impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
+    /// Takes a datagram. One that is not good is counted in [`stats`](Self::stats).
+    pub fn handle_datagram(&mut self, now: Time, from: &A, datagram: &[u8]) {
+        if let Err(rejection) = self.receive(now, from, datagram) {
+            self.stats.rejected.count(rejection);
+        }
+    }
+
+    fn receive(&mut self, now: Time, from: &A, datagram: &[u8]) -> Result<(), Rejection> {
+        match Packet::parse(datagram).ok_or(Rejection::Malformed)? {
+            _ if self.stage == Stage::Over => Err(Rejection::Foreign),
+            Packet::Data(data) => match self.link.handle_data(now, from, &data)? {
+                Some(payload) => self.handle_snapshot(now, &payload),
+                None => Ok(()),
+            },
+            hello => self.handle_hello(now, &hello),
+        }
+    }
+
+    fn handle_hello(&mut self, now: Time, hello: &Packet) -> Result<(), Rejection> {
+        let connection = &mut self.link.connection;
+        let outcome = connection.handle_packet(now, hello).map(drop);
+        if let State::Refused(mismatches) = connection.state() {
+            self.stage = Stage::Over;
+            self.events.push(ClientEvent::Refused { mismatches: mismatches.clone() });
+            self.send_hello(now);
+        } else if connection.is_established() && self.stage == Stage::Calling {
+            let waited = now.since(*self.answered_at.get_or_insert(now));
+            let grace = HANDSHAKE_GRACE.max(connection.stats().rtt.unwrap_or_default() * 2);
+            // The server has restarted or given up, and now answers with another nonce.
+            if outcome.is_err() && !connection.knows_nonce_of(hello) && waited > grace {
+                self.must_call_again |= outcome == Err(Rejection::Replayed);
+            }
+        }
+        outcome
+    }
+
+    fn handle_snapshot(&mut self, now: Time, payload: &Payload) -> Result<(), Rejection> {
+        let (before, service) = (self.mirror.tick(), self.mirror.service);
+        let is_taken = self.mirror.handle(payload, self.schemas.layouts());
+        if !is_taken.map_err(|_| Rejection::Malformed)? {
+            self.stats.late_snapshots += 1;
+            return Ok(());
+        }
+        self.stats.snapshot_datagrams += 1;
+        if self.mirror.tick() > before {
+            self.snapshot_at = now;
+            self.clock.note_snapshot(now, self.mirror.tick());
+        }
+        if let (None, Some(service)) = (service, self.mirror.service) {
+            let budget = service.bandwidth_budget.map(|bits| bits / 10 * BUDGET_TENTHS);
+            self.budget = Budget::new(budget, self.rules.tick_rate);
+            self.stage = Stage::Playing;
+            self.events.push(ClientEvent::Joined);
+        }
+        Ok(())
+    }
+
+    /// Works on the handshake. It never gives up.
+    pub(super) fn call(&mut self, now: Time, parting: Option<Parting>) {
+        let connection = &mut self.link.connection;
+        if self.must_call_again || (parting.is_some() && connection.is_mutual()) {
+            self.reconnect();
+        } else if connection.is_established() && !connection.is_mutual() && now >= self.next_hello {
+            self.next_hello = now + HELLO_INTERVAL;
+            connection.repeat_hello();
+        }
+        self.send_hello(now);
+    }
+
+    fn send_hello(&mut self, now: Time) {
+        let mut post = Post { now, budget: &mut self.budget, outbox: &mut self.outbox };
+        post.hello(&mut self.link.connection, &self.link.address, 0);
+    }
+}

@@ -1,0 +1,174 @@
+//! One tick of a client: reconcile, take a press, predict, and send.
+
+use std::time::Duration;
+
+use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
+use lagstorm_core::{Frame, MAX_DATAGRAM_BYTES, Time};
+
+use super::clock::Pace;
+use super::prediction::encode;
+use super::{Client, Stage};
+use crate::budget::Purse;
+use crate::game::stand_in;
+use crate::link::Post;
+use crate::scene::PARTS;
+use crate::settings::{MAX_INPUT_BUFFER, ticks};
+use crate::wire::inputs::Header;
+use crate::{Authoritative, ClientEvent, Error};
+
+/// With no snapshot for this long, predicting any further would only make a larger correction.
+const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE_SNAPSHOTS: u32 = 3;
+
+/// An input is aimed at the last scene that was drawn, unless that is older than this.
+const MAX_SCENE_AGE: Duration = Duration::from_millis(100);
+
+/// The most that an entity of low priority is drawn behind the others.
+const MAX_LAG: Duration = Duration::from_secs(1);
+
+/// What a tick did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tick {
+    /// It is not in a match.
+    Idle,
+    /// It took no press, since it has had no snapshot for a second, or is well ahead of the server.
+    Waiting,
+    /// It took the press for this frame, and predicted it.
+    Advanced(Frame),
+}
+
+impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
+    /// When [`tick`](Self::tick) is next due. Ticks come a little faster or slower, so that inputs
+    /// reach the server just in time.
+    pub fn next_tick(&self) -> Time {
+        self.clock.next_tick
+    }
+
+    /// Gives up the ticks that are overdue, as after the process was suspended. A client that is
+    /// over a second behind does so by itself.
+    pub fn skip_missed_ticks(&mut self, now: Time) {
+        self.clock.skip_missed_ticks(now);
+        self.listening_since = now;
+    }
+
+    /// Runs one tick, for which it may call `press`. `game` is only what [`Authoritative::predict`]
+    /// is called on.
+    ///
+    /// # Errors
+    /// If the press cannot be sent.
+    pub fn tick(
+        &mut self,
+        now: Time,
+        game: &G,
+        press: impl FnOnce() -> G::Input,
+    ) -> Result<Tick, Error> {
+        if self.clock.begin_tick(now) {
+            self.listening_since = now;
+        }
+        self.budget.fill(now);
+        self.look_after_link(now);
+        if self.stage == Stage::Over {
+            return Ok(Tick::Idle);
+        }
+        let outcome = self.play(now, game, press);
+        if self.link.connection.is_established() && self.next_tick() > now {
+            self.send(now);
+        }
+        outcome
+    }
+
+    fn look_after_link(&mut self, now: Time) {
+        while self.stage == Stage::Playing
+            && !self.events.is_crowded()
+            && let Some(messages) = self.link.mail.poll_messages()
+        {
+            messages.into_iter().for_each(|bytes| self.events.push(ClientEvent::Message { bytes }));
+        }
+        let timeout = self.rules.disconnect_timeout;
+        match (self.stage, self.link.parting(now, self.listening_since, timeout)) {
+            (Stage::Playing, Some(cause)) => {
+                self.stage = Stage::Over;
+                self.events.push(ClientEvent::Disconnected { cause });
+            }
+            (Stage::Calling, parting) => self.call(now, parting),
+            _ => {}
+        }
+    }
+
+    fn play(
+        &mut self,
+        now: Time,
+        game: &G,
+        press: impl FnOnce() -> G::Input,
+    ) -> Result<Tick, Error> {
+        let Some((header, service)) = self.mirror.header.zip(self.mirror.service) else {
+            return Ok(Tick::Idle);
+        };
+        self.clock.steer_view(now, service.interpolation_delay);
+        let moment = self.clock.moment(now);
+        self.mirror.age(moment, self.parts_of(MAX_LAG));
+        self.stats.underruns += u64::from(moment > header.tick * PARTS);
+        self.reconcile(now, game);
+
+        let patience = Duration::from_secs(PATIENCE_SNAPSHOTS.into()) / service.snapshot_rate;
+        let is_starved = now.since(self.snapshot_at) > patience.max(PATIENCE);
+        let pace = (!is_starved).then(|| self.clock.steer(self.prediction.tick + 1, header.lead));
+        let Some(Pace::Run(skipped)) = pace.filter(|_| self.reconciled_tick > 0) else {
+            return Ok(Tick::Waiting);
+        };
+        self.stats.clock_jumps += u64::from(skipped > 0 && self.has_pressed);
+        // The server will have stood in for these in the same way.
+        for missed in 1..=skipped.min(self.prediction.room()) {
+            self.stand_in(game, missed);
+        }
+        self.has_pressed = true;
+
+        let mut input = press();
+        G::validate(&mut input);
+        let bytes = encode::<G>(&input).inspect_err(|_| self.stand_in(game, 1));
+        let bytes = bytes.map_err(Error::UnsendableInput)?;
+        let drawn = self.drawn.filter(|(at, _)| now.since(*at) <= MAX_SCENE_AGE);
+        let view = G::is_aimed(&input).then(|| {
+            drawn.map_or_else(|| self.mirror.view(moment, self.reach()), |(_, view)| Some(view))
+        });
+        let view = view.flatten().filter(|view| view.to <= self.prediction.tick);
+        self.prediction.push(game, input, bytes, view);
+        Ok(Tick::Advanced(Frame::new(self.prediction.tick)))
+    }
+
+    fn stand_in(&mut self, game: &G, missed: u64) {
+        let mut input = stand_in::<G>(&self.prediction.last_input, missed, self.rules.tick_rate);
+        G::validate(&mut input);
+        let bytes = encode::<G>(&input).unwrap_or_default();
+        self.prediction.push(game, input, bytes, None);
+    }
+
+    fn reconcile(&mut self, now: Time, game: &G) {
+        let newest = self.mirror.critical.filter(|(tick, _)| *tick > self.reconciled_tick);
+        let Some((tick, avatar)) = newest else { return };
+        self.reconciled_tick = tick;
+        let truth = (tick, avatar.and_then(|id| Some((id, self.mirror.get(id)?))));
+        let schema = &self.schemas.entity;
+        let distance = self.prediction.reconcile(game, schema, truth, (now, self.smoothing));
+        if distance > self.tolerance {
+            self.stats.corrections += 1;
+            self.stats.last_correction = distance;
+        }
+    }
+
+    /// Sends the inputs that could still be in time, so that a lost datagram costs nothing.
+    fn send(&mut self, now: Time) {
+        let copies = ticks(MAX_INPUT_BUFFER, self.rules.tick_rate).ceil() as usize + 2;
+        let (clock_ms, acks) = (self.clock.stamp_ms(), self.mirror.acks);
+        self.bits.clear();
+        Header { clock_ms, acks, tick: self.prediction.tick }
+            .write(self.prediction.newest_first().take(copies), &mut self.bits);
+        let bytes = self.bits.len_bits().div_ceil(8) + MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES;
+        let post = &mut Post { now, budget: &mut self.budget, outbox: &mut self.outbox };
+        if post.budget.room(Purse::Play) >= bytes {
+            self.link.send_play(post, &self.bits);
+        }
+        self.link.send_mail(post);
+    }
+}

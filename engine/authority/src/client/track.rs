@@ -1,0 +1,108 @@
+//! One entity's last updates: the baselines that the server may use, and what is drawn from.
+
+use std::collections::VecDeque;
+
+use crate::fields::Layout;
+use crate::scene::{PARTS, View};
+use crate::wire::snapshot::MAX_BASELINE_AGE;
+
+/// More than the longest interpolation delay holds, at the highest snapshot rate.
+const MAX_SAMPLES: usize = 2048;
+
+/// In parts of a tick for each tick: how fast a track falls further behind, and catches up.
+const LAG_GROWTH: u64 = PARTS / 2;
+const LAG_DECAY: u64 = PARTS / 16;
+
+struct Sample {
+    tick: u64,
+    /// It was where the sample before has it until this tick.
+    moves_from: u64,
+    is_resting: bool,
+    /// `None` once it is despawned.
+    row: Option<Box<[u32]>>,
+}
+
+#[derive(Default)]
+pub(super) struct Track {
+    samples: VecDeque<Sample>,
+    /// The server never goes back to an older one.
+    baseline: u64,
+    /// In parts of a tick. An entity that snapshots pass over is drawn this much further back, so
+    /// that it too has an update to glide towards.
+    lag: u64,
+    wanted_lag: u64,
+}
+
+impl Track {
+    pub(super) fn row_at(&self, tick: u64) -> Option<&[u32]> {
+        let index = self.samples.binary_search_by_key(&tick, |sample| sample.tick).ok()?;
+        self.samples[index].row.as_deref()
+    }
+
+    pub(super) fn newest(&self) -> Option<&[u32]> {
+        self.samples.back()?.row.as_deref()
+    }
+
+    pub(super) fn note_baseline(&mut self, baseline: Option<u64>) {
+        self.baseline = self.baseline.max(baseline.unwrap_or(0));
+    }
+
+    /// Takes an update of `tick`. `before` is the tick of the snapshot that came before.
+    pub(super) fn push(&mut self, [before, tick]: [u64; 2], row: Option<&[u32]>, is_resting: bool) {
+        let mut moves_from = tick;
+        if let Some(last) = self.samples.back() {
+            if last.tick >= tick {
+                return;
+            }
+            moves_from = if last.is_resting { before.max(last.tick) } else { last.tick };
+            self.wanted_lag = before.saturating_sub(moves_from) * PARTS;
+        }
+        if self.samples.len() == MAX_SAMPLES {
+            self.samples.pop_front();
+        }
+        self.samples.push_back(Sample { tick, moves_from, is_resting, row: row.map(Box::from) });
+    }
+
+    /// Call it once for each tick. It forgets what `moment` has passed, and gives whether anything
+    /// is left.
+    pub(super) fn age(&mut self, moment: u64, max_lag: u64) -> bool {
+        let wanted = self.wanted_lag.min(max_lag);
+        self.lag = wanted.clamp(self.lag.saturating_sub(LAG_DECAY), self.lag + LAG_GROWTH);
+        let is_passed = |sample: &Sample| sample.tick * PARTS + self.lag <= moment;
+        // Two that have been passed are kept, to extrapolate from.
+        while self.samples.get(2).is_some_and(is_passed)
+            && (self.samples[0].tick < self.baseline || self.samples.len() > MAX_BASELINE_AGE)
+        {
+            self.samples.pop_front();
+        }
+        self.samples.back().is_some_and(|last| last.row.is_some() || !is_passed(last))
+    }
+
+    /// Its numbers at `moment`, extrapolated for at most `reach`.
+    pub(super) fn fill(
+        &self,
+        [moment, reach]: [u64; 2],
+        layout: &Layout,
+        numbers: &mut [f64],
+    ) -> Option<()> {
+        let has_begun = self.samples.front()?.tick * PARTS <= moment;
+        let moment = moment.saturating_sub(self.lag).max(self.samples[0].tick * PARTS);
+        let passed = self.samples.partition_point(|sample| sample.tick * PARTS <= moment);
+        let current = &self.samples[passed - 1];
+        let row = current.row.as_deref().filter(|_| has_begun)?;
+        let (from, to) = match self.samples.get(passed) {
+            Some(next) => (current, next),
+            None if passed > 1 && !current.is_resting => (&self.samples[passed - 2], current),
+            None => (current, current),
+        };
+        let rows = [from, to].map(|sample| sample.row.as_deref().unwrap_or(row));
+        let view = View::new([to.moves_from, to.tick], moment, reach);
+        layout.blend(rows, view.fraction(), numbers);
+        Some(())
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let bytes = |it: &Sample| size_of::<Sample>() + it.row.as_deref().map_or(0, size_of_val);
+        self.samples.iter().map(bytes).sum()
+    }
+}

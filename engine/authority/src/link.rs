@@ -1,0 +1,117 @@
+//! What both ends do with a connection: follow its address, carry mail, and keep to a budget.
+
+use std::time::Duration;
+
+use lagstorm_core::bits::BitWriter;
+use lagstorm_core::connection::{Connection, DataPacket, Payload, Rejection};
+use lagstorm_core::{MAX_DATAGRAM_BYTES, Time};
+
+use crate::Parting;
+use crate::budget::{Budget, Purse};
+use crate::mail::Mail;
+use crate::outbox::Outbox;
+use crate::wire::{GOODBYE_CHANNEL, MESSAGE_CHANNEL, PLAY_CHANNEL};
+
+/// Nothing acknowledges a goodbye, and a lost one costs a timeout.
+const GOODBYE_COPIES: usize = 3;
+
+/// A hello, without its terms.
+const HELLO_BYTES: usize = 96;
+
+pub(crate) struct Link<A> {
+    pub(crate) connection: Connection,
+    pub(crate) address: A,
+    pub(crate) mail: Mail,
+    has_said_goodbye: bool,
+}
+
+/// Where datagrams go, and what pays for them.
+pub(crate) struct Post<'a, A> {
+    pub(crate) now: Time,
+    pub(crate) budget: &'a mut Budget,
+    pub(crate) outbox: &'a mut Outbox<A>,
+}
+
+impl<A: Clone> Post<'_, A> {
+    /// Sends a hello, if one is due and can be paid for.
+    pub(crate) fn hello(&mut self, connection: &mut Connection, to: &A, terms_bytes: usize) {
+        if self.budget.room(Purse::Other) >= HELLO_BYTES + terms_bytes {
+            self.outbox.push(to, |datagram| {
+                let is_due = connection.poll_hello(self.now, datagram);
+                is_due.then(|| self.budget.spend(Purse::Other, datagram)).is_some()
+            });
+        }
+    }
+}
+
+impl<A: Clone + PartialEq> Link<A> {
+    pub(crate) fn new(connection: Connection, address: A) -> Self {
+        Self { connection, address, mail: Mail::default(), has_said_goodbye: false }
+    }
+
+    /// Gives the payload if it is of play.
+    pub(crate) fn handle_data<'a>(
+        &mut self,
+        now: Time,
+        from: &A,
+        packet: &DataPacket<'a>,
+    ) -> Result<Option<Payload<'a>>, Rejection> {
+        let payload = self.connection.handle_data(now, packet)?;
+        if payload.behind == 0 && *from != self.address {
+            self.address = from.clone();
+        }
+        match payload.channel {
+            PLAY_CHANNEL => return Ok(Some(payload)),
+            MESSAGE_CHANNEL => {
+                self.mail.handle_payload(payload.bytes).map_err(|_| Rejection::Malformed)?;
+            }
+            GOODBYE_CHANNEL => self.has_said_goodbye = true,
+            _ => return Err(Rejection::Malformed),
+        }
+        Ok(None)
+    }
+
+    /// Why it is over, if it is. Silence counts only from `listening_since`.
+    pub(crate) fn parting(
+        &self,
+        now: Time,
+        listening_since: Time,
+        timeout: Duration,
+    ) -> Option<Parting> {
+        let silence = now.since(self.connection.last_heard_at().max(listening_since));
+        (self.has_said_goodbye.then_some(Parting::Goodbye))
+            .or(self.mail.is_flooded().then_some(Parting::Flooded))
+            .or((silence >= timeout).then_some(Parting::TimedOut))
+    }
+
+    fn send(&mut self, post: &mut Post<A>, channel: u8, write: impl FnOnce(&mut Vec<u8>)) {
+        let purse = if channel == PLAY_CHANNEL { Purse::Play } else { Purse::Other };
+        post.outbox.push(&self.address, |datagram| {
+            self.connection.seal(post.now, channel, datagram, write);
+            post.budget.spend(purse, datagram);
+            true
+        });
+    }
+
+    /// Gives the datagram's sequence number.
+    pub(crate) fn send_play(&mut self, post: &mut Post<A>, bits: &BitWriter) -> u64 {
+        self.send(post, PLAY_CHANNEL, |payload| bits.append_to(payload));
+        self.connection.newest_sent()
+    }
+
+    pub(crate) fn send_mail(&mut self, post: &mut Post<A>) {
+        while !self.mail.is_idle()
+            && post.budget.room(Purse::Other) >= MAX_DATAGRAM_BYTES
+            && let Some(bytes) = self.mail.poll_payload(post.now, &self.connection.stats())
+        {
+            self.send(post, MESSAGE_CHANNEL, |payload| payload.extend_from_slice(&bytes));
+        }
+    }
+
+    pub(crate) fn say_goodbye(&mut self, post: &mut Post<A>) {
+        if self.connection.is_established() {
+            self.send_mail(post);
+            (0..GOODBYE_COPIES).for_each(|_| self.send(post, GOODBYE_CHANNEL, |_| {}));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! How early a client must send: the adaptive part of its input buffer.
+//!
+//! Each datagram says when it left by the client's clock, and is in time for some tick. The
+//! difference does not depend on how the client steers, so there is no loop that could oscillate.
+
+use crate::settings::{MAX_INPUT_BUFFER, ticks};
+use crate::wire::snapshot::LEAD_UNIT_MS;
+
+/// The worst arrival is remembered for one or two windows.
+const WINDOW_SECONDS: u64 = 2;
+const MIN_WINDOW_TICKS: u64 = 30;
+
+/// Stands for the jitter that has not been seen yet.
+const FIRST_GUESS_MS: f64 = 40.0;
+
+/// Both in milliseconds of the server's ticks, less the client's clock.
+#[derive(Clone, Copy)]
+struct Lateness {
+    typical: f64,
+    /// With the wait that lost datagrams caused.
+    worst: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Lead {
+    newest_clock_ms: Option<u64>,
+    /// Of what has come since the last tick. Each tick counts once, however many datagrams came.
+    arrived: Option<Lateness>,
+    estimate: Option<Lateness>,
+    worst_before: Option<f64>,
+    window_ticks: u64,
+}
+
+impl Lead {
+    /// Takes a datagram that is the newest so far, and is in time for `next_tick`.
+    pub(super) fn note(&mut self, clock_ms: u64, next_tick: u64, tick_rate: u32) {
+        let tick_ms = 1000.0 / f64::from(tick_rate);
+        let typical = next_tick as f64 * tick_ms - clock_ms as f64;
+        let before = self.newest_clock_ms.replace(clock_ms).unwrap_or(clock_ms);
+        let missed_ms = (clock_ms.saturating_sub(before) as f64 - tick_ms).max(0.0);
+        // No buffer would have ridden out a longer gap.
+        let is_an_outage = missed_ms > ticks(MAX_INPUT_BUFFER, 1000);
+        let worst = typical + if is_an_outage { 0.0 } else { missed_ms };
+        let earlier = self.arrived.unwrap_or(Lateness { typical, worst });
+        self.arrived = Some(Lateness {
+            typical: typical.max(earlier.typical),
+            worst: worst.max(earlier.worst),
+        });
+    }
+
+    /// The server's ticks have fallen behind for good. What waited in its socket says nothing.
+    pub(super) fn fall_behind(&mut self, lost_ms: f64) {
+        self.arrived = None;
+        let estimates = self.estimate.iter_mut().flat_map(|it| [&mut it.typical, &mut it.worst]);
+        estimates.chain(&mut self.worst_before).for_each(|ms| *ms -= lost_ms);
+    }
+
+    pub(super) fn tick(&mut self, tick_rate: u32) {
+        let Some(Lateness { typical, worst }) = self.arrived.take() else { return };
+        let first = Lateness { typical, worst: worst + FIRST_GUESS_MS };
+        let estimate = self.estimate.get_or_insert(first);
+        estimate.typical += (typical - estimate.typical) / 8.0;
+        self.window_ticks += 1;
+        if self.window_ticks >= (WINDOW_SECONDS * u64::from(tick_rate)).max(MIN_WINDOW_TICKS) {
+            self.worst_before = Some(std::mem::replace(&mut estimate.worst, worst));
+            self.window_ticks = 0;
+        }
+        estimate.worst = estimate.worst.max(worst);
+    }
+
+    /// What a snapshot's header says; `None` until a datagram has come.
+    pub(super) fn get(&self) -> Option<i64> {
+        let Lateness { typical, worst } = self.estimate?;
+        let worst = worst.max(self.worst_before.unwrap_or(worst));
+        Some((worst.min(typical + ticks(MAX_INPUT_BUFFER, 1000)) / LEAD_UNIT_MS).ceil() as i64)
+    }
+}

@@ -1,0 +1,219 @@
+//! The end that owns the state.
+
+mod buffer;
+mod door;
+mod guest;
+mod history;
+mod lead;
+mod packer;
+mod replica;
+mod tick;
+mod ticket;
+
+use guest::Guest;
+use history::History;
+use lagstorm_core::connection::{Connection, Terms};
+use lagstorm_core::{Frame, InputStatus, LinkStats, PlayerId, PlayerInput, RejectedPackets, Time};
+use packer::Packer;
+pub use ticket::Ticket;
+
+use crate::budget::Budget;
+use crate::capture::Schemas;
+use crate::event::Events;
+use crate::link::Post;
+use crate::mail::Mail;
+use crate::outbox::Outbox;
+use crate::{Authoritative, BuildError, Error, MAX_PLAYERS, Match, Parting, ServerEvent};
+
+/// Runs a game for clients whose addresses are of type `A`.
+///
+/// [`admit`](Self::admit) players whenever you like. On each turn of your loop:
+///
+/// 1. Give each datagram to [`handle_datagram`](Self::handle_datagram).
+/// 2. While [`next_tick`](Self::next_tick) is not after now, call [`tick`](Self::tick).
+/// 3. Send all that [`poll_transmit`](Self::poll_transmit) gives.
+/// 4. Read all that [`poll_event`](Self::poll_event) gives.
+pub struct Server<G: Authoritative, A> {
+    rules: Match,
+    terms: Terms,
+    terms_bytes: usize,
+    schemas: Schemas<G>,
+    entropy: u128,
+    seats: Vec<Option<Seat<G::Input, A>>>,
+    inputs: Vec<PlayerInput<G::Input>>,
+    frame: u64,
+    /// When the tick after this frame was due.
+    origin: Option<(Time, u64)>,
+    listening_since: Time,
+    history: History,
+    packer: Packer,
+    outbox: Outbox<A>,
+    events: Events<ServerEvent>,
+    stats: ServerStats,
+}
+
+struct Seat<I, A> {
+    ticket: Ticket,
+    /// It outlasts connections, or reconnecting would be a way round it.
+    budget: Budget,
+    /// A handshake under way. The guest keeps the seat until it has succeeded.
+    door: Option<Connection>,
+    guest: Option<Guest<I, A>>,
+}
+
+/// A server's totals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ServerStats {
+    /// Ticks on which a player's input had not come.
+    pub late_inputs: u64,
+    /// Aimed inputs that were judged.
+    pub rewinds: u64,
+    /// Those that claimed an older view than `max_rewind`, or their latency, allows.
+    pub capped_rewinds: u64,
+    /// Updates that were due, and had to wait for room.
+    pub deferred_updates: u64,
+    /// Updates that were sent whole because their baseline was too old, or of another kind.
+    pub full_state_fallbacks: u64,
+    /// Datagrams that it dropped.
+    pub rejected: RejectedPackets,
+}
+
+impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
+    /// A server with seats for so many players, none of whom is admitted yet.
+    ///
+    /// `entropy` must be random, and new for each server: the handshake's nonces come from it.
+    ///
+    /// # Errors
+    /// If a setting is outside its limits, or a declared field cannot be coded.
+    pub fn new(rules: Match, players: usize, entropy: u128) -> Result<Self, BuildError> {
+        BuildError::check("the number of players", players as u64, 1, MAX_PLAYERS as u64)?;
+        let schemas = Schemas::new()?;
+        let terms = rules.terms(schemas.layouts())?;
+        Ok(Self {
+            rules,
+            terms_bytes: terms.to_bytes().len(),
+            terms,
+            schemas,
+            entropy,
+            seats: (0..players).map(|_| None).collect(),
+            inputs: vec![PlayerInput::new(G::Input::default(), InputStatus::Absent); players],
+            frame: 0,
+            origin: None,
+            listening_since: Time::ZERO,
+            history: History::default(),
+            packer: Packer::default(),
+            outbox: Outbox::new(),
+            events: Events::new(),
+            stats: ServerStats::default(),
+        })
+    }
+
+    /// Lets whoever has the ticket's key join as `player`, as often as they like. Anyone who had the
+    /// seat is expelled.
+    ///
+    /// # Errors
+    /// If there is no such seat, another has the same key, or a setting is outside its limits.
+    pub fn admit(&mut self, player: PlayerId, ticket: Ticket) -> Result<(), BuildError> {
+        BuildError::check("the player", player.index() as u64, 0, self.seats.len() as u64 - 1)?;
+        let ticket = ticket.checked(self.rules.tick_rate)?;
+        let shares = |&(seat, other): &(&Option<Seat<_, _>>, u16)| {
+            other as usize != player.index()
+                && seat.as_ref().is_some_and(|it| it.ticket.key == ticket.key)
+        };
+        if let Some((_, other)) = self.seats.iter().zip(0..).find(shares) {
+            return Err(BuildError::SharedKey(PlayerId::new(other)));
+        }
+        self.expel(player);
+        let budget = Budget::new(ticket.service.bandwidth_budget, ticket.service.snapshot_rate);
+        self.seats[player.index()] = Some(Seat { ticket, budget, door: None, guest: None });
+        Ok(())
+    }
+
+    /// Says goodbye to a player, and takes back their ticket.
+    pub fn expel(&mut self, player: PlayerId) {
+        if player.index() < self.seats.len() {
+            self.part_with(self.next_tick(), player, Parting::Expelled);
+            self.seats[player.index()] = None;
+        }
+    }
+
+    /// Expels everyone. Send what [`poll_transmit`](Self::poll_transmit) then gives.
+    pub fn close(&mut self) {
+        (0..self.seats.len() as u16).for_each(|player| self.expel(PlayerId::new(player)));
+    }
+
+    fn part_with(&mut self, now: Time, player: PlayerId, cause: Parting) {
+        let Some(Seat { guest, budget, .. }) = &mut self.seats[player.index()] else { return };
+        let mut guest = guest.take();
+        if let Some(guest) = guest.as_mut().filter(|_| cause != Parting::Goodbye) {
+            guest.link.say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox });
+        }
+        self.see_off(player, guest, cause);
+    }
+
+    fn see_off(&mut self, player: PlayerId, guest: Option<Guest<G::Input, A>>, cause: Parting) {
+        if guest.is_some_and(|guest| guest.has_joined) {
+            self.events.push(ServerEvent::Left { player, last_frame: self.frame(), cause });
+        }
+    }
+
+    fn joined(&self, player: PlayerId) -> Option<&Guest<G::Input, A>> {
+        self.seats.get(player.index())?.as_ref()?.guest.as_ref().filter(|guest| guest.has_joined)
+    }
+
+    /// Sends a player a message, which arrives once and in order while they stay connected.
+    ///
+    /// # Errors
+    /// If it is too large, the player has not joined, or too many are waiting for them.
+    pub fn send_message(&mut self, player: PlayerId, message: &[u8]) -> Result<(), Error> {
+        let guest = self.seats.get_mut(player.index()).and_then(|it| it.as_mut()?.guest.as_mut());
+        guest.filter(|guest| guest.has_joined).ok_or(Error::NotConnected)?.link.mail.send(message)
+    }
+
+    /// Sends a message to everyone who has joined. A player with too many waiting is disconnected,
+    /// rather than left with a gap.
+    ///
+    /// # Errors
+    /// If it is too large.
+    pub fn broadcast(&mut self, message: &[u8]) -> Result<(), Error> {
+        Mail::check(message)?;
+        for player in (0..self.seats.len() as u16).map(PlayerId::new) {
+            if self.send_message(player, message) == Err(Error::MessagesBackedUp) {
+                self.part_with(self.next_tick(), player, Parting::Flooded);
+            }
+        }
+        Ok(())
+    }
+
+    /// The next datagram to send, and where to.
+    pub fn poll_transmit(&mut self) -> Option<(&A, &[u8])> {
+        self.outbox.poll()
+    }
+
+    /// The next thing that happened.
+    pub fn poll_event(&mut self) -> Option<ServerEvent> {
+        self.events.poll()
+    }
+
+    /// The last frame that it simulated.
+    pub fn frame(&self) -> Frame {
+        Frame::new(self.frame)
+    }
+
+    /// The condition of a player's link, if they have joined.
+    pub fn link_stats(&self, player: PlayerId) -> Option<LinkStats> {
+        Some(self.joined(player)?.link.connection.stats())
+    }
+
+    /// Its totals.
+    pub fn stats(&self) -> ServerStats {
+        self.stats
+    }
+
+    /// What it holds in buffers that can grow. Adding it up takes a while.
+    pub fn buffered_bytes(&self) -> usize {
+        let guests = self.seats.iter().flatten().filter_map(|seat| seat.guest.as_ref());
+        guests.map(Guest::bytes).sum::<usize>() + self.history.bytes()
+    }
+}

@@ -1,0 +1,129 @@
+//! Fills one client's snapshot: the critical fields, and then whatever is most pressing and fits.
+
+use lagstorm_core::MAX_DATAGRAM_BYTES;
+use lagstorm_core::bits::BitWriter;
+use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
+
+use super::replica::{Due, Known, Replica};
+use crate::budget::{HEADER_BYTES, Purse};
+use crate::capture::{Capture, Layouts};
+use crate::interest::Wish;
+use crate::link::{Link, Post};
+use crate::wire::snapshot::{Cursor, Header, MAX_PARTS};
+
+/// The most that a connection adds to a payload.
+const SEAL_BYTES: usize = MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES;
+
+/// With less room than this, a further datagram would be mostly headers.
+const MIN_PART_BYTES: usize = 256;
+
+/// What one snapshot is of.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub(super) header: Header,
+    pub(super) avatar: Option<u32>,
+    pub(super) intervals: [u32; 2],
+    pub(super) capture: &'a Capture,
+    pub(super) layouts: Layouts<'a>,
+}
+
+/// Its buffers serve every client in turn.
+#[derive(Default)]
+pub(super) struct Packer {
+    pub(super) wishes: Vec<Wish>,
+    known: Vec<Known>,
+    due: Vec<Due>,
+    bits: BitWriter,
+}
+
+impl Packer {
+    /// Sends a snapshot of `wishes`, unless the budget cannot pay for a useful one. Gives how many
+    /// updates were due and have to wait.
+    pub(super) fn send<A: Clone + PartialEq>(
+        &mut self,
+        subject: Subject,
+        replica: &mut Replica,
+        link: &mut Link<A>,
+        post: &mut Post<A>,
+    ) -> usize {
+        let Subject { capture, intervals, .. } = subject;
+        replica.refresh(capture, &self.wishes, intervals, &mut self.known, &mut self.due);
+        let avatar = subject.avatar.and_then(|id| replica.index_of(id));
+        self.due.retain(|due| Some(due.index) != avatar);
+        let mut done = 0;
+        for part in 0..MAX_PARTS {
+            let room = post.budget.room(Purse::Play);
+            let is_wanted = |due: &Due| due.priority.is_infinite() || room >= MIN_PART_BYTES;
+            if part > 0 && !self.due.get(done).is_some_and(is_wanted) {
+                break;
+            }
+            let avatar = avatar.filter(|_| part == 0);
+            let cursor = self.write_head(subject, replica, part, avatar);
+            let head_bytes = self.datagram_bytes();
+            let taken = self.write_updates(subject, replica, cursor, done, room);
+            // Were the critical fields to take all that is earned, the rest would starve.
+            let is_cramped = done + taken < self.due.len() && room < 2 * head_bytes + HEADER_BYTES;
+            let must_wait = is_cramped || self.datagram_bytes() > room;
+            if part == 0 && must_wait && !post.budget.is_full(Purse::Play) {
+                return self.due.len() + 1;
+            }
+            let sequence = link.send_play(post, &self.bits);
+            let updated = self.due[done..][..taken].iter().map(|due| due.index);
+            replica.note_sent(sequence, capture, part == 0, avatar.into_iter().chain(updated));
+            done += taken;
+        }
+        self.due.len() - done
+    }
+
+    /// With the bit that ends the list.
+    fn datagram_bytes(&self) -> usize {
+        (self.bits.len_bits() + 1).div_ceil(8) + SEAL_BYTES
+    }
+
+    fn write_head(
+        &mut self,
+        Subject { header, capture, layouts, .. }: Subject,
+        replica: &Replica,
+        part: u64,
+        avatar: Option<usize>,
+    ) -> Cursor {
+        let (mut cursor, out) = (Cursor::new(header.tick), &mut self.bits);
+        out.clear();
+        header.write(part, out);
+        if part == 0 {
+            cursor.write(layouts.globals, Some(replica.globals(capture)), out);
+            let avatar = avatar.map(|index| replica.update(index, capture));
+            cursor.write_id(avatar.as_ref().map(|(id, _)| *id), out);
+            avatar.into_iter().for_each(|(_, update)| cursor.write(layouts.entity, update, out));
+        }
+        cursor
+    }
+
+    /// Writes those from `first` on that fit, ends the list, and gives how many. The first, and
+    /// any that are critical, need only fit in a datagram.
+    fn write_updates(
+        &mut self,
+        Subject { capture, layouts, .. }: Subject,
+        replica: &Replica,
+        mut cursor: Cursor,
+        first: usize,
+        room: usize,
+    ) -> usize {
+        let mut taken = 0;
+        for due in &self.due[first..] {
+            let (before, (id, update)) = (self.bits.len_bits(), replica.update(due.index, capture));
+            cursor.write_id(Some(id), &mut self.bits);
+            cursor.write(layouts.entity, update, &mut self.bits);
+            let is_forced = taken == 0 || due.priority.is_infinite();
+            if self.datagram_bytes()
+                > MAX_DATAGRAM_BYTES.min(if is_forced { usize::MAX } else { room })
+            {
+                self.bits.truncate(before);
+                break;
+            }
+            taken += 1;
+        }
+        cursor.write_id(None, &mut self.bits);
+        taken
+    }
+}

@@ -1,0 +1,151 @@
+//! One tick: who is there, their inputs, the game's step, and the snapshots of it.
+
+use std::time::Duration;
+
+use lagstorm_core::{ConfirmedFrame, Frame, InputStatus, PlayerId, PlayerInput, Step, Time};
+
+use super::buffer::Waiting;
+use super::history::MAX_SPAN;
+use super::packer::Subject;
+use super::{Seat, Server};
+use crate::game::stand_in;
+use crate::link::Post;
+use crate::scene::Scene;
+use crate::settings::{MAX_CATCH_UP, ticks};
+use crate::{Authoritative, ServerEvent, interest};
+
+impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
+    /// When [`tick`](Self::tick) is next due.
+    pub fn next_tick(&self) -> Time {
+        let Some((origin, frame)) = self.origin else { return Time::ZERO };
+        let nanos = u128::from(self.frame - frame) * 1_000_000_000;
+        origin + Duration::from_nanos((nanos / u128::from(self.rules.tick_rate)) as u64)
+    }
+
+    /// Gives up the ticks that are overdue, as after the process was suspended. A server that is
+    /// over a second behind does so by itself.
+    pub fn skip_missed_ticks(&mut self, now: Time) {
+        let lost_ms = ticks(now.since(self.next_tick()), 1000);
+        (self.origin, self.listening_since) = (Some((now.max(self.next_tick()), self.frame)), now);
+        for guest in self.seats.iter_mut().flatten().filter_map(|seat| seat.guest.as_mut()) {
+            guest.lead.fall_behind(lost_ms);
+            guest.resumed_at = if guest.has_joined { self.frame + 1 } else { 0 };
+        }
+    }
+
+    /// Advances `game` by one frame, and queues the snapshots that are due.
+    pub fn tick(&mut self, now: Time, game: &mut G) {
+        if self.origin.is_none() || now.since(self.next_tick()) > MAX_CATCH_UP {
+            self.skip_missed_ticks(now);
+        }
+        let players = (0..self.seats.len() as u16).map(PlayerId::new);
+        for player in players.clone() {
+            self.look_after(now, player);
+            self.inputs[player.index()] = self.take_input(game, player);
+        }
+        self.frame += 1;
+        game.advance(&Step::new(self.frame(), &self.inputs));
+        game.confirm(&ConfirmedFrame::unsaved(self.frame(), &self.inputs));
+        self.capture(game);
+        players.for_each(|player| self.serve(now, game, player));
+    }
+
+    /// Notes a join, a message or a parting.
+    fn look_after(&mut self, now: Time, player: PlayerId) {
+        let Some(Seat { guest: place @ Some(_), budget, .. }) = &mut self.seats[player.index()]
+        else {
+            return;
+        };
+        budget.fill(now);
+        let Some(guest) = place else { return };
+        guest.lead.tick(self.rules.tick_rate);
+        // A game sees at least one frame of absence between a player's stays.
+        let was_absent = self.inputs[player.index()].status() == InputStatus::Absent;
+        if !guest.has_joined && was_absent && guest.lead.get().is_some() {
+            guest.has_joined = true;
+            let first_frame = Frame::new(self.frame + 1);
+            self.events.push(ServerEvent::Joined { player, first_frame });
+        }
+        while guest.has_joined
+            && !self.events.is_crowded()
+            && let Some(messages) = guest.link.mail.poll_messages()
+        {
+            let event = |bytes| ServerEvent::Message { player, bytes };
+            messages.into_iter().map(event).for_each(|event| self.events.push(event));
+        }
+        if let Some(cause) =
+            guest.link.parting(now, self.listening_since, self.rules.disconnect_timeout)
+        {
+            self.part_with(now, player, cause);
+        }
+    }
+
+    fn take_input(&mut self, game: &G, player: PlayerId) -> PlayerInput<G::Input> {
+        let absent = || PlayerInput::new(G::Input::default(), InputStatus::Absent);
+        let Some(Seat { ticket, guest: Some(guest), .. }) = &mut self.seats[player.index()] else {
+            return absent();
+        };
+        let (waiting, rate) = (guest.buffer.take(), self.rules.tick_rate);
+        if !guest.has_joined {
+            return absent();
+        }
+        let Some(Waiting { mut input, view, early_by }) = waiting else {
+            guest.missed = guest.missed.map(|missed| missed + 1);
+            self.stats.late_inputs += u64::from(guest.missed.is_some());
+            let last = self.inputs[player.index()].value();
+            let mut input = stand_in::<G>(last, guest.missed.unwrap_or(u64::MAX), rate);
+            G::validate(&mut input);
+            return PlayerInput::new(input, InputStatus::Predicted);
+        };
+        guest.missed = Some(0);
+        G::validate(&mut input);
+        if let Some(claimed) = view.filter(|_| G::is_aimed(&input)) {
+            let oldest = guest.oldest_view(self.frame + 1, early_by, ticket, rate);
+            if let Some(past) = self.history.recall(claimed, oldest, rate, &guest.replica) {
+                self.stats.rewinds += 1;
+                self.stats.capped_rewinds += u64::from(claimed.at < oldest);
+                let (schema, avatar) =
+                    (&self.schemas.entity, game.avatar(player).map(|it| it.get()));
+                let seen = Scene { schema, avatar, at: past.view.at, source: Box::new(past) };
+                game.judge(player, &mut input, &seen);
+            }
+        }
+        PlayerInput::new(input, InputStatus::Confirmed)
+    }
+
+    /// Captures the world if anyone needs it, for a snapshot or to be judged in the present.
+    fn capture(&mut self, game: &G) {
+        let (tick, rate) = (self.frame, self.rules.tick_rate);
+        let tickets = || {
+            let seats = self.seats.iter().flatten();
+            seats.filter(|seat| seat.guest.is_some()).map(|seat| &seat.ticket)
+        };
+        if tickets().any(|ticket| ticket.is_due(tick, rate) || ticket.max_rewind.is_zero()) {
+            let reach = tickets().map(|ticket| ticket.max_rewind).max().unwrap_or_default();
+            let oldest = tick.saturating_sub(ticks(reach + MAX_SPAN, rate) as u64);
+            let fill = |capture: &mut _| self.schemas.capture(game, tick, capture);
+            self.history.push(oldest, self.schemas.entity.layout(), fill);
+        }
+    }
+
+    fn serve(&mut self, now: Time, game: &G, player: PlayerId) {
+        let Some(Seat { ticket, budget, guest: Some(guest), .. }) = &mut self.seats[player.index()]
+        else {
+            return;
+        };
+        let post = &mut Post { now, budget, outbox: &mut self.outbox };
+        if guest.has_joined
+            && ticket.is_due(self.frame, self.rules.tick_rate)
+            && let Some((capture, header)) =
+                self.history.newest().zip(guest.header(self.frame, ticket))
+        {
+            let avatar = interest::gather(game, player, capture, &mut self.packer.wishes);
+            let (intervals, layouts) = (ticket.intervals, self.schemas.layouts());
+            let subject = Subject { header, avatar, intervals, capture, layouts };
+            let waiting = self.packer.send(subject, &mut guest.replica, &mut guest.link, post);
+            self.stats.deferred_updates += waiting as u64;
+            self.stats.full_state_fallbacks += std::mem::take(&mut guest.replica.fallbacks);
+        }
+        guest.link.send_mail(post);
+    }
+}
