@@ -2,5 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod arena;
 pub mod brawler;
 pub mod crowd;
+mod synthetic;

@@ -10,6 +10,7 @@ const MAX_MET_IN_CELL: usize = 3;
 
 const CELLS_PER_UNIT: u32 = 2;
 const MIN_CELLS_ACROSS: u32 = 16;
+pub(super) const MAX_SIDE: i32 = (super::MAX_UNITS * CELLS_PER_UNIT).isqrt() as i32 * CELL;
 const NOBODY: u32 = u32::MAX;
 
 /// The square field, as a list of units for each cell.

@@ -6,6 +6,7 @@
 mod grid;
 mod orders;
 pub mod players;
+mod served;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -16,6 +17,7 @@ pub use orders::{Orders, Stance};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::SplitMix64;
 use serde::{Deserialize, Serialize};
+pub use served::{Census, Piece};
 use unit::Unit;
 
 /// How many units a match has unless it says otherwise.
@@ -30,10 +32,16 @@ const BANNER_SPEED: i32 = 3 * PIXEL;
 /// An army that has lost everyone is whole again within this many frames.
 const MUSTER_FRAMES: u32 = 128;
 
+/// The ids before this one are the banners'.
+const FIRST_UNIT_ID: u32 = 256;
+
 /// A match. Its [`Battle`] is saved, and its grid is filled again in every frame.
 pub struct Crowd {
     battle: Battle,
     grid: Grid,
+    /// What a server calls each unit. The rules do not use them, so they are not saved.
+    ids: Vec<u32>,
+    next_id: u32,
 }
 
 /// The whole state of a match.
@@ -53,6 +61,12 @@ struct Army {
     strength: u32,
     /// Its units that died of wounds rather than age.
     losses: u64,
+}
+
+fn move_banner(banner: &mut [i32; 2], orders: &Orders, side: i32) {
+    for (at, tilt) in banner.iter_mut().zip(orders.stick) {
+        *at = at.saturating_add(i32::from(tilt) * BANNER_SPEED / 128).clamp(0, side - 1);
+    }
 }
 
 impl Battle {
@@ -76,9 +90,7 @@ impl Battle {
         for (army, input) in self.armies.iter_mut().zip(inputs) {
             let orders = input.value();
             army.stance = (input.status() != InputStatus::Absent).then_some(orders.stance);
-            for (at, tilt) in army.banner.iter_mut().zip(orders.stick) {
-                *at = at.saturating_add(i32::from(tilt) * BANNER_SPEED / 128).clamp(0, side - 1);
-            }
+            move_banner(&mut army.banner, orders, side);
         }
     }
 
@@ -125,7 +137,16 @@ impl Crowd {
         });
         let mut battle = Battle { armies: armies.collect(), rng, units: Vec::new() };
         battle.muster(1, grid.side());
-        Self { battle, grid }
+        let mut crowd = Self { battle, grid, ids: Vec::new(), next_id: FIRST_UNIT_ID };
+        crowd.name_recruits();
+        crowd
+    }
+
+    fn name_recruits(&mut self) {
+        let recruits = (self.battle.units.len() - self.ids.len()) as u32;
+        let first = self.next_id.checked_add(recruits).map_or(FIRST_UNIT_ID, |_| self.next_id);
+        self.next_id = first + recruits;
+        self.ids.extend(first..self.next_id);
     }
 }
 
@@ -140,8 +161,11 @@ impl Game for Crowd {
             unit.march(&battle.armies[usize::from(unit.army)], side);
         }
         self.grid.for_each_neighbour(&mut battle.units, |a, b| a.collide(b, &battle.armies));
+        let mut units = battle.units.iter();
+        self.ids.retain(|_| units.next().is_some_and(Unit::is_alive));
         battle.bury();
         battle.muster(MUSTER_FRAMES, side);
+        self.name_recruits();
     }
 
     fn save(&mut self) -> Battle {
@@ -154,5 +178,7 @@ impl Game for Crowd {
 
     fn load(&mut self, snapshot: &Battle) {
         self.battle.copy_from(snapshot);
+        self.ids.clear();
+        self.name_recruits();
     }
 }

@@ -4,6 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Orders, Stance};
+use crate::synthetic::redrawn;
 
 const STANCES: [Stance; 4] = [Stance::Follow, Stance::Follow, Stance::Charge, Stance::Scatter];
 
@@ -16,25 +17,18 @@ const RAID: [(Stance, i8, u32); 4] = [
     (Stance::Follow, -1, 8),
 ];
 
-fn redrawn(seed: u64, numerator: u32, denominator: u32) -> impl Iterator<Item = Orders> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    std::iter::successors(Some(Orders::default()), move |&held| {
-        Some(if rng.random_ratio(numerator, denominator) {
-            Orders { stick: rng.random(), stance: STANCES[rng.random_range(0..4_u32) as usize] }
-        } else {
-            held
-        })
-    })
+fn anything(rng: &mut Xoshiro256PlusPlus) -> Orders {
+    Orders { stick: rng.random(), stance: STANCES[rng.random_range(0..4_u32) as usize] }
 }
 
 /// New orders on most frames.
 pub fn mash(seed: u64) -> impl Iterator<Item = Orders> {
-    redrawn(seed, 9, 10)
+    redrawn(seed, [9, 10], anything)
 }
 
 /// New orders about every 8 frames, with no pattern to learn.
 pub fn hold(seed: u64) -> impl Iterator<Item = Orders> {
-    redrawn(seed, 1, 8)
+    redrawn(seed, [1, 8], anything)
 }
 
 /// Imitates a person: a pause of any length, and then a practised raid in one of eight directions,

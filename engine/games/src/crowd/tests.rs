@@ -49,7 +49,7 @@ fn touching_units_part_and_only_enemies_wound() {
 
 #[test]
 fn the_grid_finds_the_same_touching_pairs_as_trying_them_all() {
-    let Crowd { mut battle, mut grid } = Crowd::new(2, 300, 1);
+    let Crowd { mut battle, mut grid, .. } = Crowd::new(2, 300, 1);
     let touch =
         |a: &Unit, b: &Unit| (0..2).all(|axis| (a.position[axis] - b.position[axis]).abs() < WIDTH);
     let units = &battle.units;

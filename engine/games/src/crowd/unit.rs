@@ -9,7 +9,7 @@ use super::{Army, PIXEL, Stance};
 /// Two units touch when they are closer than this.
 pub(super) const WIDTH: i32 = 8 * PIXEL;
 
-const FULL_HP: u8 = 24;
+pub(super) const FULL_HP: u8 = 24;
 const MAX_SPEED: i32 = 2 * PIXEL;
 
 /// A unit loses this fraction of its speed each frame.
