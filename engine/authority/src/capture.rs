@@ -139,7 +139,15 @@ impl Capture {
         self.outside
     }
 
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
         size_of_val(&self.entries[..]) + size_of_val(&self.rows[..])
     }
 }

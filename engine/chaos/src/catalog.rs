@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use lagstorm_authority::Authoritative;
 use lagstorm_bench::GameCost;
 use lagstorm_core::{Game, PeerId};
 use lagstorm_rollback::Dump;
-use lagstorm_scenario::{GameInfo, Scenario};
+use lagstorm_scenario::{GameInfo, Mode, Scenario};
 
 use crate::live::{LivePeer, LiveSetup, StartLive};
 use crate::playback::Resimulate;
@@ -13,7 +14,7 @@ use crate::replays::Tap;
 use crate::run::Watchers;
 use crate::{
     Benchmark, GameFactory, Node, NodeError, NodeSetup, ReplayChunk, RollbackNode, Run, SyncTest,
-    run, scripted,
+    authority, rollback_cast, run, scripted,
 };
 
 /// The games that scenarios can name. The first added is the default.
@@ -35,9 +36,18 @@ trait Entry: StartLive + Send + Sync {
 pub(crate) type StartNode<G> =
     Box<dyn Fn(&NodeSetup) -> Result<Box<dyn Node<G>>, NodeError> + Send + Sync>;
 
-impl<F: GameFactory> Entry for (F, StartNode<F::Game>) {
+/// Plays a scenario in authority mode, for a game that can be.
+pub(crate) type Serve<F> = Option<fn(&F, &Scenario, u64, Watchers) -> Run>;
+
+impl<F: GameFactory> Entry for (F, StartNode<F::Game>, Serve<F>) {
     fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run {
-        run::run(&self.0, &self.1, scenario, seed, watchers)
+        run::run(&self.0, scenario, watchers, &|watchers| match scenario.mode {
+            Mode::Authority => {
+                let serve = self.2.expect("the scenario was read against this catalog");
+                serve(&self.0, scenario, seed, watchers)
+            }
+            _ => rollback_cast::play(&self.0, &self.1, scenario, seed, watchers),
+        })
     }
 
     fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
@@ -64,17 +74,33 @@ impl Catalog {
         self.with_netcode(factory, RollbackNode::start)
     }
 
+    /// Adds a game that can be played in both modes: over rollback sessions, and on a server.
+    #[must_use]
+    pub fn with_authoritative_game<F: GameFactory<Game: Authoritative>>(self, factory: F) -> Self {
+        self.with(factory, RollbackNode::start, Some(authority::play))
+    }
+
     /// Adds a game, played over the nodes that `start` makes.
     #[must_use]
     pub fn with_netcode<F: GameFactory, N: Node<F::Game> + 'static>(
-        mut self,
+        self,
         factory: F,
         start: impl Fn(&NodeSetup) -> Result<N, NodeError> + Send + Sync + 'static,
     ) -> Self {
+        self.with(factory, start, None)
+    }
+
+    fn with<F: GameFactory, N: Node<F::Game> + 'static>(
+        mut self,
+        factory: F,
+        start: impl Fn(&NodeSetup) -> Result<N, NodeError> + Send + Sync + 'static,
+        serve: Serve<F>,
+    ) -> Self {
         let start: StartNode<F::Game> = Box::new(move |setup| Ok(Box::new(start(setup)?)));
         let checks = scripted::checks::<<F::Game as Game>::Input>();
-        self.games.push(factory.info().checking_inputs(checks));
-        self.entries.push(Box::new((factory, start)));
+        let info = factory.info().checking_inputs(checks);
+        self.games.push(if serve.is_some() { info.with_authority() } else { info });
+        self.entries.push(Box::new((factory, start, serve)));
         self
     }
 

@@ -192,10 +192,16 @@ impl<G: Game> Game for Host<'_, G> {
         if self.referee.handle_confirm(life, frame.frame().get(), frame.checksum()) {
             self.references.check(self.referee, life, frame, &self.console.corruptions);
             let (peer, number) = (self.console.peer, frame.frame().get());
-            self.referee.observer.note_confirmed(peer, self.now_micros, number, frame.snapshot());
+            self.referee.record.observer.note_confirmed(
+                peer,
+                self.now_micros,
+                number,
+                frame.snapshot(),
+            );
         }
         if let Some(state) = frame.snapshot().filter(|_| self.referee.is_sound(life)) {
-            (self.probe)(state, &mut Probe { referee: self.referee, life, frame: frame.frame() });
+            let (record, peer) = (&mut self.referee.record, self.console.peer);
+            (self.probe)(state, &mut Probe { record, peer, frame: frame.frame() });
         }
         self.console.game.confirm(frame);
     }

@@ -51,6 +51,7 @@
 #![forbid(unsafe_code)]
 
 mod arbitrary_player;
+mod authority;
 mod benchmark;
 mod campaign;
 mod catalog;
@@ -58,7 +59,9 @@ mod cause;
 mod checks;
 mod corruption;
 mod datum;
+mod expectations;
 mod factory;
+mod fingerprint;
 mod host;
 #[doc(hidden)]
 pub mod hunt;
@@ -70,8 +73,10 @@ mod peer_report;
 #[doc(hidden)]
 pub mod playback;
 mod probe;
+mod record;
 mod replays;
 mod report;
+mod rollback_cast;
 mod rollback_node;
 mod run;
 mod scripted;

@@ -127,7 +127,7 @@ pub(crate) trait StartLive {
     fn start_live(&self, setup: &LiveSetup, slot: PeerId, entropy: u128) -> Started;
 }
 
-impl<F: GameFactory, N> StartLive for (F, N) {
+impl<F: GameFactory, N, S> StartLive for (F, N, S) {
     fn start_live(&self, setup: &LiveSetup, slot: PeerId, entropy: u128) -> Started {
         setup.start(&self.0, slot, entropy)
     }

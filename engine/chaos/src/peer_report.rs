@@ -102,6 +102,8 @@ pub enum Outcome {
     Waiting,
     /// It was frozen at `duration`, and all the others had dropped it.
     Hung,
+    /// It was a client, and lost its server.
+    Disconnected,
     /// It vanished.
     Crashed,
     /// It said goodbye.

@@ -2,12 +2,12 @@
 
 use lagstorm_core::Frame;
 
-use crate::checks::Referee;
+use crate::record::Record;
 
 /// Takes what a game says of one confirmed state, in [`GameFactory::probe`](crate::GameFactory::probe).
 pub struct Probe<'a> {
-    pub(crate) referee: &'a mut Referee,
-    pub(crate) life: usize,
+    pub(crate) record: &'a mut Record,
+    pub(crate) peer: usize,
     pub(crate) frame: Frame,
 }
 
@@ -22,7 +22,7 @@ impl Probe<'_> {
         if !holds {
             let what =
                 format_args!("confirmed frame {}, which breaks the rule: {rule}", self.frame);
-            self.referee.violate_because(self.life, "invariant", rule.to_owned().into(), what);
+            self.record.violate_because(self.peer, "invariant", rule.to_owned().into(), what);
         }
     }
 
@@ -31,6 +31,6 @@ impl Probe<'_> {
     /// # Panics
     /// If the game has not declared it with [`GameInfo::mark`](lagstorm_scenario::GameInfo::mark).
     pub fn sometimes(&mut self, mark: &str, is_reached: bool) {
-        self.referee.reach_mark_if(is_reached, mark);
+        self.record.reach_mark_if(is_reached, mark);
     }
 }

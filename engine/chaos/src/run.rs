@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use lagstorm_scenario::Scenario;
 
-use crate::catalog::StartNode;
-use crate::checks::Referee;
-use crate::factory::Maker;
+use crate::record::Abort;
 use crate::replays::{Recorder, Tap};
-use crate::world::{Paths, World};
-use crate::{GameFactory, Run, RunReport, Violation, cause, observer, panic};
+use crate::world::{Cast, Paths, World};
+use crate::{
+    GameFactory, LinkReport, NodeError, Run, RunReport, Violation, cause, observer, panic,
+};
 
 /// Who is told of a run while it goes on.
 #[derive(Clone, Copy)]
@@ -23,17 +23,17 @@ impl Watchers<'_> {
     pub(crate) const NONE: Self = Self { progress: &|_| {}, recorder: None, tap: None };
 }
 
+/// `play` plays it once, in its mode.
 pub(crate) fn run<F: GameFactory>(
     factory: &F,
-    start_node: &StartNode<F::Game>,
     scenario: &Scenario,
-    seed: u64,
     watchers: Watchers,
+    play: &dyn Fn(Watchers) -> Run,
 ) -> Run {
-    let mut run = play(factory, start_node, scenario, seed, watchers);
+    let mut run = play(watchers);
     crate::soundness::judge(factory, scenario, &mut run);
     if scenario.expect.repeatable {
-        let again = play(factory, start_node, scenario, seed, Watchers::NONE);
+        let again = play(Watchers::NONE);
         if again.report.fingerprint != run.report.fingerprint {
             let message = "playing the same seed again gave other packets or states";
             run.report.fail(Violation::unmet("repeatable", "", message.to_owned()));
@@ -59,29 +59,27 @@ fn excuse(report: &mut RunReport, ticket: &str) {
     }
 }
 
-fn play<F: GameFactory>(
-    factory: &F,
-    start_node: &StartNode<F::Game>,
+/// Plays a cast in a world of its own.
+pub(crate) type Play<'a> = &'a mut dyn FnMut(&mut dyn Cast) -> Result<(), NodeError>;
+
+/// Has `stage` make a cast and play it. Gives the links' figures, and what cut the run short.
+pub(crate) fn simulate(
     scenario: &Scenario,
     seed: u64,
     watchers: Watchers,
-) -> Run {
-    // These outlive a panic, so that the report still has the figures up to it.
-    let mut referee = Referee::new(scenario, factory.info().marks());
+    stage: &mut dyn FnMut(Play) -> Result<(), NodeError>,
+) -> (Vec<LinkReport>, Option<Abort>) {
     let mut paths = Paths::new(scenario, seed);
-    let maker = Maker::for_run(factory, scenario, seed);
     let outcome = panic::catch(|| {
-        World::new(scenario, maker, start_node, &mut referee, &mut paths, watchers).run()
+        stage(&mut |cast| World::new(scenario, seed, cast, &mut paths, watchers).run())
     });
-    match outcome {
-        Ok(Ok(())) => {}
+    let abort = match outcome {
+        Ok(Ok(())) => None,
         Ok(Err(error)) => {
             let what = format!("stopped: {error}");
-            referee.abort("node-error", cause::of_message(&what), &what);
+            Some(("node-error", cause::of_message(&what), what))
         }
-        Err(message) => {
-            referee.abort("panic", cause::of_panic(&message), &format!("panicked: {message}"));
-        }
-    }
-    referee.verdict(scenario, seed, paths.reports())
+        Err(message) => Some(("panic", cause::of_panic(&message), format!("panicked: {message}"))),
+    };
+    (paths.reports(), abort)
 }

@@ -1,13 +1,17 @@
 //! The reference games, made ready for the harness.
 
 use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses, Probe};
+use lagstorm_games::arena::{self, Arena, Bout, Controls};
 use lagstorm_games::brawler::{Brawler, Bug, BuggyBrawler, Buttons, players};
 use lagstorm_games::crowd::{self, Battle, Crowd, Orders};
 use lagstorm_scenario::{GameInfo, InputStyle};
 
 /// The games that the `lagstorm` binary has.
 pub fn reference_games() -> Catalog {
-    Catalog::default().with_game(BrawlerFactory).with_game(CrowdFactory)
+    Catalog::default()
+        .with_game(BrawlerFactory)
+        .with_authoritative_game(ArenaFactory)
+        .with_authoritative_game(CrowdFactory)
 }
 
 struct BrawlerFactory;
@@ -47,13 +51,52 @@ impl GameFactory for BrawlerFactory {
     }
 }
 
+struct ArenaFactory;
+
+impl GameFactory for ArenaFactory {
+    type Game = Arena;
+
+    fn info(&self) -> GameInfo {
+        GameInfo::new("arena").mark("hit").mark("ram").mark("knockout")
+    }
+
+    fn build_id(&self) -> &str {
+        env!("CARGO_PKG_VERSION")
+    }
+
+    fn create(&self, setup: &GameSetup) -> Arena {
+        Arena::new(setup.players, setup.seed)
+    }
+
+    fn player(&self, style: InputStyle, seed: u64) -> Presses<Controls> {
+        match style {
+            InputStyle::Mash => Box::new(arena::players::mash(seed)),
+            InputStyle::Hold => Box::new(arena::players::hold(seed)),
+            _ => Box::new(arena::players::combos(seed)),
+        }
+    }
+
+    fn probe(&self, state: &Bout, probe: &mut Probe) {
+        probe.always(
+            "every circle that is too small is knocked out",
+            state.has_no_survivor_too_small(),
+        );
+        probe.sometimes("hit", state.has_had_a_hit());
+        probe.sometimes("ram", state.has_had_a_ram());
+        probe.sometimes("knockout", state.has_knockout());
+    }
+}
+
 struct CrowdFactory;
 
 impl GameFactory for CrowdFactory {
     type Game = Crowd;
 
     fn info(&self) -> GameInfo {
-        GameInfo::new("crowd").integer("units", 1..=crowd::MAX_UNITS.into()).mark("casualty")
+        GameInfo::new("crowd")
+            .players(1..=crowd::MAX_PLAYERS)
+            .integer("units", 1..=crowd::MAX_UNITS.into())
+            .mark("casualty")
     }
 
     fn build_id(&self) -> &str {

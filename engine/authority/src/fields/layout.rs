@@ -165,9 +165,28 @@ impl Layout {
     }
 
     /// The coarsest step of any position.
-    pub(crate) fn position_step(&self) -> f64 {
+    pub fn position_step(&self) -> f64 {
         let specs = self.kinds.iter().flatten().map(|field| field.spec);
         specs.filter(|spec| spec.shape == Shape::Position).map(|it| it.step).fold(0.0, f64::max)
+    }
+
+    /// Between the positions of two rows; 0 if they are of different kinds.
+    pub fn distance(&self, a: &[u32], b: &[u32]) -> f64 {
+        let [mut from, mut to, mut offset] = [[0.0; MAX_NUMBERS + 1]; 3];
+        self.restore(a, &mut from);
+        self.restore(b, &mut to);
+        if a[0] == b[0] { self.add_offset([&from, &to], &mut offset) } else { 0.0 }
+    }
+
+    /// Changes a row's first number by an eighth of its range, or at most 64 steps.
+    pub fn nudge(&self, row: &mut [u32]) {
+        if let Some(Field { place, last_codes, .. }) =
+            self.fields(row).iter().find(|it| !it.place.is_empty())
+        {
+            let (code, last) = (&mut row[place.start], last_codes[0]);
+            let amount = last.div_ceil(8).min(64);
+            *code = code.checked_sub(amount).unwrap_or(*code + amount).min(last);
+        }
     }
 
     /// Adds to `offset` what takes the positions and angles of `to` back to those of `from`, and

@@ -50,7 +50,7 @@ impl Referee {
         if is_resync {
             adopter.unsettled_through = adopter.unsettled_through.max(adopter.progress.confirmed);
             adopter.resyncs.push((donor, frame));
-            self.reached.insert(Situation::Resynced);
+            self.record.reached.insert(Situation::Resynced);
         } else {
             adopter.source.get_or_insert(donor);
             // A spectator may have moved to a younger match.

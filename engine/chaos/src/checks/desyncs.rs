@@ -41,7 +41,7 @@ impl Referee {
     }
 
     pub(crate) fn handle_desync(&mut self, life: usize, other: usize) {
-        self.reached.insert(Situation::Desync);
+        self.record.reached.insert(Situation::Desync);
         // A spectator that comes back to a source finds their difference again, and so does the
         // source, even if the spectator has just been restarted.
         let is_watched_anew = |&it: &usize| {

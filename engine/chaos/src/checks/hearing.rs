@@ -4,23 +4,11 @@ use lagstorm_core::Time;
 use lagstorm_scenario::Situation;
 
 use super::Referee;
+use crate::world::Stamp;
 
 /// A silence can still explain a drop until the listener has confirmed this many frames more. That
 /// is more than the widest windows and delays let it have held when the silence ended.
 const LAPSE_FRAMES: u64 = 480;
-
-/// What the harness knows of a datagram's sending.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Stamp {
-    /// Counts up from 1 in the order of sending.
-    number: u64,
-    sender: usize,
-    /// The last frame that the sender had an input for.
-    inputs_through: u64,
-    /// The sender was a member of a match. Until it is, the others get nothing from hearing it.
-    is_playing: bool,
-    is_handshake: bool,
-}
 
 /// What one process has read from one peer.
 #[derive(Clone, Default)]

@@ -58,7 +58,7 @@ impl Referee {
     }
 
     fn begin(&mut self, life: usize, first_frame: u64) {
-        self.reached.insert(Situation::Started);
+        self.record.reached.insert(Situation::Started);
         let life = &mut self.lives[life];
         (life.first_frame, life.listens_since) = (Some(first_frame), life.woke_at);
         life.unsettled_through = life.unsettled_through.max(first_frame - 1);
@@ -104,21 +104,21 @@ impl Referee {
                 format_args!("cut {name} at frame {last_frame} after confirming {confirmed}");
             self.violate(life, "confirmed-changed", what);
         }
-        self.reached.insert(Situation::Drop);
-        self.reached.extend((self.host == Some(other)).then_some(Situation::HostLost));
+        self.record.reached.insert(Situation::Drop);
+        self.record.reached.extend((self.host == Some(other)).then_some(Situation::HostLost));
         let change = Change { from: last_frame.saturating_add(1), is_present: false };
         self.lives[life].seats[other].changes.push(change);
         if self
             .latest_life(other)
             .is_some_and(|it| self.lives[it].is_running() && self.has_begun(it))
         {
-            self.observer.note_parting(self.lives[life].peer, other, now_micros);
+            self.record.observer.note_parting(self.lives[life].peer, other, now_micros);
         }
         let is_mutual = |theirs: usize| {
             self.lives[theirs].is_running() && self.has_dropped(theirs, self.lives[life].peer)
         };
         if self.latest_life(other).is_some_and(is_mutual) {
-            self.reached.insert(Situation::Split);
+            self.record.reached.insert(Situation::Split);
         }
     }
 
@@ -156,9 +156,13 @@ impl Referee {
         self.listen_afresh(life, other);
         if is_own {
             self.begin(life, first_frame.max(1));
-            self.reached.insert(if is_restart { Situation::Rejoined } else { Situation::Joined });
+            self.record.reached.insert(if is_restart {
+                Situation::Rejoined
+            } else {
+                Situation::Joined
+            });
             let is_lossy = is_restart && self.lives[life].has_met_loss;
-            self.reached.extend(is_lossy.then_some(Situation::RejoinDuringLoss));
+            self.record.reached.extend(is_lossy.then_some(Situation::RejoinDuringLoss));
         }
     }
 

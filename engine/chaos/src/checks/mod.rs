@@ -8,8 +8,6 @@ mod agreement;
 mod bounds;
 mod causes;
 mod desyncs;
-mod expectations;
-mod fingerprint;
 mod hearing;
 mod life;
 mod log;
@@ -21,28 +19,25 @@ mod settling;
 mod situations;
 mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
 
 pub(crate) use adoption::Adoption;
 use agreement::Agreement;
 use desyncs::Evidence;
-pub(crate) use expectations::{Miss, missed_limits};
-use fingerprint::Fingerprint;
 use hearing::Move;
-pub(crate) use hearing::Stamp;
 use lagstorm_core::{Checksum, Time};
 use lagstorm_scenario::{Action, OnDesync, Peer, Role, Scenario, Situation};
 use life::Life;
 use log::Horizon;
 pub(crate) use reference::{References, comparable_bytes};
-use settling::AtDuration;
-pub(crate) use verdict::shown;
+pub(crate) use verdict::{describe, shown};
 
-use crate::cause::{self, Cause};
-use crate::observer::Observer;
-use crate::{NodeStats, Outcome, Violation};
+use crate::cause::Cause;
+use crate::expectations::AtDuration;
+use crate::record::{Abort, Record};
+use crate::{NodeStats, Outcome};
 
 /// The frames remembered on either side of each running process. The first is twice what two
 /// members can be apart. The second is for runs where a state or frames can be long on their way.
@@ -68,21 +63,13 @@ pub(crate) struct Referee {
     evidence: BTreeMap<u64, Evidence>,
     /// The first frame at which a peer's state was not its reference's.
     left_reference_at: BTreeMap<usize, u64>,
-    pub(crate) fingerprint: Fingerprint,
-    pub(crate) observer: Observer,
+    pub(crate) record: Record,
     /// Empty until the scenario's `duration`.
     at_duration: Vec<AtDuration>,
     /// Each playing peer's final frame and its checksum; empty unless the run has settled.
     finals: BTreeMap<usize, (u64, Checksum)>,
     /// The life whose code is running, to name in a panic.
     awake: usize,
-    is_aborted: bool,
-    reached: BTreeSet<Situation>,
-    /// The game's own, and whether each has been reached.
-    marks: Vec<(String, bool)>,
-    /// What had been reached at the first violation.
-    reached_before_failure: Option<Vec<String>>,
-    violations: Vec<(usize, Violation)>,
 }
 
 fn frames_kept(scenario: &Scenario) -> u64 {
@@ -107,8 +94,7 @@ impl Referee {
             frames_kept: frames_kept(scenario),
             lives_of: vec![Vec::new(); peers.len()],
             last_moves: vec![Move::default(); peers.len()],
-            marks: marks.iter().map(|name| (name.clone(), false)).collect(),
-            observer: Observer::new(scenario),
+            record: Record::new(scenario, marks),
             ..Self::default()
         }
     }
@@ -148,10 +134,8 @@ impl Referee {
         Horizon::new(self.running().map(|it| self.lives[it].progress.confirmed), self.frames_kept)
     }
 
-    /// Records that `life` did `what`, unless its peer has a violation of this kind already.
     pub(crate) fn violate(&mut self, life: usize, kind: &str, what: impl Display) {
-        let what = what.to_string();
-        self.violate_because(life, kind, cause::of_message(&what), what);
+        self.record.violate(self.lives[life].peer, kind, what);
     }
 
     pub(crate) fn violate_because(
@@ -161,21 +145,13 @@ impl Referee {
         cause: Cause,
         what: impl Display,
     ) {
-        if self.reached_before_failure.is_none() {
-            self.reached_before_failure = Some(self.names_reached());
-        }
-        let peer = self.lives[life].peer;
-        if !self.violations.iter().any(|(who, earlier)| *who == peer && earlier.kind == kind) {
-            let message = format!("{} {what}", self.name(peer));
-            self.violations.push((peer, Violation { kind: kind.to_owned(), message, cause }));
-        }
+        self.record.violate_because(self.lives[life].peer, kind, cause, what);
     }
 
     /// Ends the run early because of the process that is awake.
-    pub(crate) fn abort(&mut self, kind: &str, cause: Cause, what: &str) {
-        let frame = self.lives[self.awake].progress.position;
-        self.violate_because(self.awake, kind, cause, format_args!("at frame {frame} {what}"));
-        self.is_aborted = true;
+    pub(crate) fn abort(&mut self, abort: Abort) {
+        let Life { peer, progress, .. } = &self.lives[self.awake];
+        self.record.abort(*peer, progress.position, abort);
     }
 
     pub(crate) fn start_life(&mut self, peer: usize, local_now: Time) -> usize {
@@ -191,7 +167,7 @@ impl Referee {
         self.look_for_double_failure(life);
         self.lives[life].outcome = outcome;
         self.lives[life].progress.end_stall(now_micros);
-        self.observer.note_exit(self.lives[life].peer, now_micros);
+        self.record.observer.note_exit(self.lives[life].peer, now_micros);
     }
 
     pub(crate) fn note_stats(&mut self, life: usize, stats: NodeStats) {

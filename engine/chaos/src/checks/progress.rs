@@ -93,10 +93,10 @@ impl Referee {
         let settings = self.peer_of(life).session;
         let Life { peer, progress, .. } = &mut self.lives[life];
         if is_a_tick && frame > progress.newest {
-            self.observer.note_tick(*peer, now_micros, false);
+            self.record.observer.note_tick(*peer, now_micros, false);
         }
         let Some(depth) = progress.advance(frame, is_a_tick, now_micros) else { return };
-        self.observer.note_rollback(*peer, now_micros, depth);
+        self.record.observer.note_rollback(*peer, now_micros, depth);
         let confirmed = progress.confirmed;
         // With sparse saving, a rollback has to start from the last confirmed frame that was saved.
         if frame <= confirmed - confirmed % u64::from(settings.save_interval) {
@@ -116,7 +116,7 @@ impl Referee {
             waiter.progress.stalled_since_micros.get_or_insert(now_micros);
             waiter.progress.stalled_ticks += 1;
             waiter.progress.wake.stalled = true;
-            self.observer.note_tick(waiter.peer, now_micros, true);
+            self.record.observer.note_tick(waiter.peer, now_micros, true);
         }
     }
 
@@ -128,7 +128,7 @@ impl Referee {
         checksum: Option<Checksum>,
     ) -> bool {
         if let Some(checksum) = checksum {
-            self.fingerprint.add([self.lives[life].peer as u64, frame], checksum.as_bytes());
+            self.record.fingerprint.add([self.lives[life].peer as u64, frame], checksum.as_bytes());
         } else if frame.is_multiple_of(self.peer_of(life).session.save_interval.into()) {
             let what = format_args!("confirmed frame {frame} without its state");
             self.violate(life, "unsaved-state", what);

@@ -7,19 +7,14 @@ use lagstorm_scenario::OnDesync;
 
 use super::Referee;
 use super::agreement::Entry;
-use crate::{Outcome, PeerReport};
+use crate::Outcome;
+use crate::expectations::AtDuration;
 
 /// Added to twice the longest `disconnect_timeout`.
 const GRACE: Duration = Duration::from_secs(10);
 
 /// Time enough for every handshake to end, before a run ends with a peer that is in no match.
 const HANDSHAKE_WAIT: Duration = Duration::from_secs(5);
-
-/// One peer, as it was at the scenario's `duration`.
-pub(super) struct AtDuration {
-    pub(super) report: PeerReport,
-    pub(super) was_frozen: bool,
-}
 
 /// What keeps a run from ending: the kind of violation that it would be, and its words.
 type Holdup = (&'static str, String);

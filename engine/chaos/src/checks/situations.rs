@@ -1,31 +1,14 @@
 //! What a run meets on its way. Most situations are noted by the check that sees them.
 
-use lagstorm_scenario::{Named, OnDesync, Situation};
+use lagstorm_scenario::{OnDesync, Situation};
 
 use super::Referee;
 use crate::Outcome;
 
 impl Referee {
-    /// Situations count until `duration`, like the other figures. Those of membership and desyncs
-    /// count after too.
-    pub(crate) fn reach_if(&mut self, condition: bool, situation: Situation) {
-        if condition && self.at_duration.is_empty() {
-            self.reached.insert(situation);
-        }
-    }
-
-    pub(crate) fn reach_mark_if(&mut self, condition: bool, mark: &str) {
-        let declared = self.marks.iter_mut().find(|(name, _)| name == mark);
-        let Some((_, is_reached)) = declared else {
-            panic!("the mark `{mark}` is not declared with `GameInfo::mark`");
-        };
-        *is_reached |= condition && self.at_duration.is_empty();
-    }
-
-    pub(super) fn names_reached(&self) -> Vec<String> {
-        let marks = self.marks.iter().filter(|(_, is_reached)| *is_reached);
-        let situations = self.reached.iter().map(|situation| situation.name().to_owned());
-        situations.chain(marks.map(|(name, _)| name.clone())).collect()
+    #[inline]
+    pub(super) fn reach_if(&mut self, condition: bool, situation: Situation) {
+        self.record.reach_if(condition, situation);
     }
 
     /// Comes just before a scenario's event begins.

@@ -1,12 +1,11 @@
 //! From what the referee saw to the run's report.
 
-use std::collections::BTreeMap;
-
 use lagstorm_core::{Difference, Value};
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::{ExpectedDesync, Scenario};
 
 use super::Referee;
+use crate::expectations::{AtDuration, Standings};
 use crate::{
     DesyncReport, DropReport, JoinReport, LinkReport, Outcome, PeerReport, ResyncReport, Run,
     RunReport, Violation, cause,
@@ -24,7 +23,7 @@ pub(crate) fn shown(value: &Value) -> String {
 }
 
 /// The first difference in words, starting with a colon; empty if there is none.
-pub(super) fn describe(diff: &[Difference], here: &str, there: &str) -> String {
+pub(crate) fn describe(diff: &[Difference], here: &str, there: &str) -> String {
     let Some(Difference { path, local, remote, .. }) = diff.first() else { return String::new() };
     let shown = |value: &Option<Value>| value.as_ref().map_or("missing".to_owned(), shown);
     let others = match diff.len() - 1 {
@@ -64,36 +63,16 @@ impl Referee {
         if let Some(first) = desyncs.first().filter(|_| !excuses_a_desync(scenario)) {
             violations.push(desync_violation(first, dumps[0].first()));
         }
-        let found = std::mem::take(&mut self.violations).into_iter();
+        let found = std::mem::take(&mut self.record.violations).into_iter();
         let unexplained = found.filter(|(peer, violation)| {
             violation.kind != "wrong-state" || !self.is_explained(*peer, scenario, &desyncs)
         });
         violations.extend(unexplained.map(|(_, violation)| violation));
 
-        let mut report = RunReport {
-            scenario: scenario.name.clone(),
-            seed,
-            passed: false,
-            known_failure: None,
-            fingerprint: self.fingerprint.to_hex(),
-            violations,
-            desyncs,
-            reached: self.names_reached(),
-            peers: (0..self.peers.len()).map(|peer| self.peer_report(peer)).collect(),
-            links,
-            files: BTreeMap::new(),
-            snapshot_diff: None,
-        };
-        // A run that was cut short misses its expectations for that reason alone.
-        if !self.is_aborted {
-            let unmet = self.unmet(&scenario.expect, &report);
-            report.violations.extend(unmet);
-            report.violations.extend(self.observer.unmet(scenario));
-        }
-        report.passed = report.violations.is_empty();
-        let reached_before_failure =
-            self.reached_before_failure.unwrap_or_else(|| report.reached.clone());
-        Run { report, dumps, timeline: self.observer.timeline, reached_before_failure }
+        let peers = (0..self.peers.len()).map(|peer| self.peer_report(peer)).collect();
+        let blank = self.record.blank_report(scenario, seed);
+        let report = RunReport { violations, desyncs, peers, links, ..blank };
+        Run { dumps, ..std::mem::take(&mut self.record).close(scenario, report, &self) }
     }
 
     /// Whether a peer's leaving its reference is the same finding as a desync that was raised.
@@ -155,5 +134,27 @@ impl Referee {
             (report.final_frame, report.final_checksum) = (*frame, Some(checksum.to_string()));
         }
         report
+    }
+}
+
+impl Standings for Referee {
+    fn was_dropped(&self, peer: usize) -> bool {
+        self.lives.iter().any(|by| by.seats[peer].cuts().next().is_some())
+    }
+
+    fn first_refusal(&self, peer: usize) -> Option<(usize, &str)> {
+        let mut lives = self.lives_of[peer].iter();
+        let (&other, reason) =
+            lives.find_map(|&life| self.lives[life].refusals.first_key_value())?;
+        Some((other, reason))
+    }
+
+    fn share_a_match(&self, [first, other]: [usize; 2]) -> bool {
+        let lives = self.latest_life(first).zip(self.latest_life(other));
+        lives.is_some_and(|(first, other)| self.are_together(first, other))
+    }
+
+    fn at_duration(&self) -> &[AtDuration] {
+        &self.at_duration
     }
 }

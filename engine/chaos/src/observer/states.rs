@@ -6,7 +6,8 @@ use lagstorm_core::Value;
 use lagstorm_scenario::{Scenario, StateAssertion, When};
 
 use super::windows;
-use crate::checks::{Miss, shown};
+use crate::checks::shown;
+use crate::expectations::Miss;
 use crate::world::micros;
 use crate::{Violation, datum};
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use lagstorm_scenario::{Scenario, Window};
 
-use crate::checks::{Miss, missed_limits};
+use crate::expectations::{Miss, missed_limits};
 use crate::report::{bits_per_second, millis};
 use crate::world::micros;
 use crate::{ClientReport, PeerReport, Violation};

@@ -9,7 +9,7 @@ use lagstorm_rollback::replay::{
     AsPlayed, Keyframe, ReadError, RecordedFrame, Replay, StateAt, Verification,
 };
 use lagstorm_rollback::{Dump, FrameInputs, MAX_PLAYERS};
-use lagstorm_scenario::{GameInfo, GameOptions};
+use lagstorm_scenario::{GameInfo, GameOptions, Mode};
 
 use crate::{Catalog, GameFactory, GameSetup, panic};
 
@@ -79,8 +79,12 @@ impl Catalog {
         recorded: &'a BTreeMap<String, Value>,
     ) -> Result<Resimulator<'a>, String> {
         let info = GameInfo::find(self.games(), game)?;
-        if players > MAX_PLAYERS {
-            return Err(format!("a match has at most {MAX_PLAYERS} players, not {players}"));
+        let most = match info.supports(Mode::Authority) {
+            true => *info.player_range().end(),
+            false => MAX_PLAYERS,
+        };
+        if players > most {
+            return Err(format!("a match has at most {most} players, not {players}"));
         }
         let (options, games_made, newest_frame) = Default::default();
         let recipe = Recipe { players, options, recorded, games_made, newest_frame };

@@ -64,10 +64,10 @@ impl Intruder {
     pub(super) fn overhear(&self, now_micros: u64, datagram: &Datagram, agenda: &mut Agenda) {
         for Replaying { during_micros, age_micros } in &self.replaying[datagram.to] {
             let again = now_micros + age_micros;
-            let is_original = !matches!(datagram.label, Label::Injected);
+            let is_original = !matches!(datagram.label, Label::Injected(_));
             if is_original && during_micros.contains(&again) && agenda.len() < MAX_WAITING {
                 let mut copy = Box::new(datagram.clone());
-                copy.label = Label::Injected;
+                copy.label = Label::Injected(datagram.label.stamp());
                 agenda.add(again, Happening::Arrival(copy));
             }
         }

@@ -8,10 +8,10 @@ use crate::LinkReport;
 
 pub(crate) struct Paths<'a> {
     scenario: &'a Scenario,
-    /// Every ordered pair of peers that are not both spectators, by sender and then receiver.
+    /// By sender and then receiver. Two spectators have no link, and nor have two clients.
     schedule: Schedule<'a>,
-    /// For every sender and receiver, their place in `schedule`.
-    places: Vec<Option<u32>>,
+    /// For each sender: its first possible receiver, and from that one on their places in `schedule`.
+    places: Vec<(usize, Vec<Option<u32>>)>,
     least_delay_micros: u64,
     is_healed: bool,
 }
@@ -20,10 +20,12 @@ impl<'a> Paths<'a> {
     pub(crate) fn new(scenario: &'a Scenario, seed: u64) -> Self {
         let (mut schedule, mut places) = (Schedule::new(scenario, seed), Vec::new());
         for (from, sender) in scenario.peers.iter().enumerate() {
-            for (to, receiver) in scenario.peers.iter().enumerate() {
+            let first = scenario.server().filter(|&server| server != from).unwrap_or(0);
+            let row = scenario.peers.iter().enumerate().skip(first).map(|(to, receiver)| {
                 let is_linked = to != from && (sender.is_member() || receiver.is_member());
-                places.push(is_linked.then(|| schedule.add(from, to, 0) as u32));
-            }
+                is_linked.then(|| schedule.add(from, to, 0) as u32)
+            });
+            places.push((first, row.collect()));
         }
         let mut paths =
             Self { scenario, schedule, places, least_delay_micros: 0, is_healed: false };
@@ -64,7 +66,8 @@ impl<'a> Paths<'a> {
         at_micros: u64,
         bytes: usize,
     ) -> Option<Fate> {
-        let Some(place) = self.places[from * self.scenario.peers.len() + to] else {
+        let (first, row) = &self.places[from];
+        let Some(place) = to.checked_sub(*first).and_then(|index| row[index]) else {
             return Some(Fate::Lost(Loss::Cut));
         };
         (!self.is_healed).then(|| self.schedule.link_mut(place as usize).send(at_micros, bytes))

@@ -9,6 +9,8 @@ const MIN_SLEEP_MICROS: u64 = 100;
 const MAX_ORIGIN_NANOS: u64 = 3600 * 1_000_000_000;
 
 pub(super) struct Process {
+    /// How many processes the machine has had.
+    pub(super) starts: usize,
     origin_nanos: u64,
     /// What the clock gains in each true microsecond.
     drift_nanos: f64,
@@ -27,6 +29,7 @@ pub(super) struct Process {
 impl Process {
     pub(super) fn new(drift_ppm: f64) -> Self {
         Self {
+            starts: 0,
             origin_nanos: 0,
             drift_nanos: drift_ppm / 1000.0,
             last_wake_micros: None,
@@ -44,6 +47,7 @@ impl Process {
     }
 
     pub(super) fn start(&mut self, clock_seed: u64, first_wake_micros: u64) {
+        self.starts += 1;
         self.origin_nanos = clock_seed % MAX_ORIGIN_NANOS;
         (self.wanted_micros, self.last_wake_micros) = (Some(first_wake_micros), None);
     }

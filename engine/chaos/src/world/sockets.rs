@@ -9,7 +9,6 @@ use turmoil_net::shim::tokio::net::UdpSocket;
 use turmoil_net::{EnterGuard, HostId, Net, Packet, Transport, UdpDatagram};
 
 use crate::Delivery;
-use crate::checks::Stamp;
 
 /// Each rebind takes the next port. Wireshark takes none of the next thousands for another protocol.
 const FIRST_PORT: u16 = 50_000;
@@ -20,25 +19,53 @@ const STRANGER: Ipv4Addr = Ipv4Addr::new(198, 19, 0, 1);
 /// A socket buffer holds this many datagrams, about what Linux's default does of small ones.
 const SOCKET_BUFFER_DATAGRAMS: usize = 256;
 
+/// A server asks for this many more for each of its clients.
+const SERVER_DATAGRAMS_PER_CLIENT: usize = 16;
+
 /// Addresses end in 1 to this, as `turmoil-net` takes one ending in 255 for a broadcast.
 const HOSTS_PER_SUBNET: usize = 250;
 
 /// A datagram between two hosts, with what the harness knows of it.
 #[derive(Clone)]
-pub(super) struct Datagram {
+pub(crate) struct Datagram {
     packet: Packet,
     pub(super) to: usize,
-    pub(super) label: Label,
+    pub(crate) label: Label,
+}
+
+/// What the harness knows of a datagram's sending.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Stamp {
+    /// Counts up from 1 in the order of sending.
+    pub(crate) number: u64,
+    /// The process; or, from a server, the stay of the client that it is for.
+    pub(crate) sender: usize,
+    /// The last frame that the sender had an input for.
+    pub(crate) inputs_through: u64,
+    /// The sender was a member of a match. Until it is, the others get nothing from hearing it.
+    pub(crate) is_playing: bool,
+    pub(crate) is_handshake: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Label {
+pub(crate) enum Label {
     /// It is as this peer sent it.
     Intact { from: usize, stamp: Stamp },
     /// The network damaged it.
     Damaged,
-    /// It was replayed, or is a stranger's.
-    Injected,
+    /// It is a stranger's, or was replayed and had this stamp.
+    Injected(Option<Stamp>),
+}
+
+impl Label {
+    /// `None` unless some process sent these very bytes.
+    pub(crate) fn stamp(self) -> Option<Stamp> {
+        match self {
+            Self::Intact { stamp, .. } => Some(stamp),
+            Self::Damaged => None,
+            Self::Injected(stamp) => stamp,
+        }
+    }
 }
 
 /// A datagram that is yet to meet its link.
@@ -56,11 +83,11 @@ impl Datagram {
         }
     }
 
-    pub(super) fn payload(&self) -> &[u8] {
+    pub(crate) fn payload(&self) -> &[u8] {
         &self.udp().payload
     }
 
-    pub(super) fn source(&self) -> SocketAddr {
+    pub(crate) fn source(&self) -> SocketAddr {
         SocketAddr::new(self.packet.src, self.udp().src_port)
     }
 
@@ -73,7 +100,7 @@ impl Datagram {
         let udp = UdpDatagram { src_port: FIRST_PORT, dst_port: 0, payload: payload.into() };
         let (src, dst) = (STRANGER.into(), address_of(to).ip());
         let packet = Packet { src, dst, ttl: 64, payload: Transport::Udp(udp) };
-        Self { packet, to, label: Label::Injected }
+        Self { packet, to, label: Label::Injected(None) }
     }
 
     pub(super) fn flip_bit(&mut self, bit: usize) {
@@ -95,6 +122,7 @@ struct Host {
     outbound: VecDeque<(u64, Stamp)>,
     /// Its socket buffer. That of `turmoil-net` has no limit, and no place for a label.
     inbound: VecDeque<Box<Datagram>>,
+    capacity: usize,
 }
 
 pub(crate) struct Sockets {
@@ -120,15 +148,17 @@ fn host_at(ip: IpAddr) -> Option<usize> {
 }
 
 impl Sockets {
-    pub(super) fn new(count: usize) -> Self {
+    pub(super) fn new(count: usize, server: Option<usize>) -> Self {
         let addresses: Vec<SocketAddr> = (0..count).map(address_of).collect();
         let mut net = Net::new();
-        let hosts = addresses.iter().map(|address| Host {
+        let hosts = addresses.iter().enumerate().map(|(host, address)| Host {
             id: net.add_host(address.ip()),
             socket: None,
             faults: 0,
             outbound: VecDeque::new(),
             inbound: VecDeque::new(),
+            capacity: SOCKET_BUFFER_DATAGRAMS
+                + if Some(host) == server { host * SERVER_DATAGRAMS_PER_CLIENT } else { 0 },
         });
         Self {
             hosts: hosts.collect(),
@@ -139,8 +169,13 @@ impl Sockets {
         }
     }
 
-    pub(super) fn addresses(&self) -> &[SocketAddr] {
+    pub(crate) fn addresses(&self) -> &[SocketAddr] {
         &self.addresses
+    }
+
+    /// The machine that an address is, or was, on.
+    pub(crate) fn host_of(address: SocketAddr) -> Option<usize> {
+        host_at(address.ip())
     }
 
     /// Opens a host's socket. Until then, what is sent to it vanishes.
@@ -225,7 +260,7 @@ impl Sockets {
     /// Whether a socket is open at the datagram's address. An injected one is aimed there first.
     pub(super) fn accepts(&self, datagram: &mut Datagram) -> bool {
         let port = self.addresses[datagram.to].port();
-        if let (Label::Injected, Transport::Udp(udp)) =
+        if let (Label::Injected(_), Transport::Udp(udp)) =
             (datagram.label, &mut datagram.packet.payload)
         {
             udp.dst_port = port;
@@ -235,15 +270,15 @@ impl Sockets {
 
     /// Takes a datagram that it [accepts](Self::accepts). Gives `false` if the socket buffer was full.
     pub(super) fn deliver(&mut self, datagram: Box<Datagram>) -> bool {
-        let inbound = &mut self.hosts[datagram.to].inbound;
-        let has_room = inbound.len() < SOCKET_BUFFER_DATAGRAMS;
+        let Host { inbound, capacity, .. } = &mut self.hosts[datagram.to];
+        let has_room = inbound.len() < *capacity;
         if has_room {
             inbound.push_back(datagram);
         }
         has_room
     }
 
-    pub(super) fn receive(&mut self, host: usize) -> Option<Box<Datagram>> {
+    pub(crate) fn receive(&mut self, host: usize) -> Option<Box<Datagram>> {
         self.hosts[host].inbound.pop_front()
     }
 }

@@ -25,6 +25,9 @@ pub const DEFAULT_UNITS: u32 = 1000;
 /// The most units. At 16 bytes each, they keep a state under the 16 MiB that can be sent to a peer.
 pub const MAX_UNITS: u32 = 1_000_000;
 
+/// The most players.
+pub const MAX_PLAYERS: usize = 256;
+
 /// Positions are in 256ths of a pixel.
 const PIXEL: i32 = 256;
 const BANNER_SPEED: i32 = 3 * PIXEL;
@@ -33,7 +36,7 @@ const BANNER_SPEED: i32 = 3 * PIXEL;
 const MUSTER_FRAMES: u32 = 128;
 
 /// The ids before this one are the banners'.
-const FIRST_UNIT_ID: u32 = 256;
+const FIRST_UNIT_ID: u32 = MAX_PLAYERS as u32;
 
 /// A match. Its [`Battle`] is saved, and its grid is filled again in every frame.
 pub struct Crowd {
@@ -123,9 +126,9 @@ impl Crowd {
     /// seed.
     ///
     /// # Panics
-    /// If there are over 256 players or [`MAX_UNITS`] units.
+    /// If there are over [`MAX_PLAYERS`] players or [`MAX_UNITS`] units.
     pub fn new(players: usize, units: u32, seed: u64) -> Self {
-        assert!(players <= 256 && units <= MAX_UNITS, "too many players or units");
+        assert!(players <= MAX_PLAYERS && units <= MAX_UNITS, "too many players or units");
         let (grid, mut rng) = (Grid::for_units(units), SplitMix64::seed_from_u64(seed));
         let players = players as u32;
         let armies = (0..players).map(|index| Army {

@@ -42,6 +42,7 @@ pub use error::ReadError;
 pub(crate) use error::check_format;
 pub use read::{Ending, Replay};
 pub use record::{Header, Keyframe, Record, RecordedFrame, RosterEntry};
-pub(crate) use recorder::Recorder;
+#[doc(hidden)]
+pub use recorder::Recorder;
 pub use telemetry::{LinkTelemetry, Telemetry};
 pub use verify::{Divergence, StateAt, Verification};

@@ -8,9 +8,11 @@ use serde_json::value::RawValue;
 use super::chain::{Chain, compact};
 use super::record::{FORMAT, TelemetryLine};
 use super::{Header, Keyframe, ReadError, Record, RecordedFrame, Telemetry, check_format};
-use crate::MAX_PLAYERS;
 
 const KIND: &str = "replay";
+
+/// As many as a server can have.
+const MAX_PLAYERS: usize = 4096;
 
 /// A recorded match.
 #[derive(Clone, Debug)]

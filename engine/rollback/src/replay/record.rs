@@ -76,6 +76,25 @@ impl Header {
         }
     }
 
+    /// That of a server's replay. It is the last of the `peers`, and the others have a player each.
+    #[doc(hidden)]
+    pub fn of_server(
+        [game, build]: [&str; 2],
+        setup: BTreeMap<String, Value>,
+        peers: &[&str],
+        (tick_rate, checksum): (u32, ChecksumKind),
+    ) -> Self {
+        let server = peers.len() - 1;
+        let roster = peers.iter().enumerate().map(|(index, &name)| RosterEntry {
+            name: name.to_owned(),
+            role: if index == server { "host" } else { "player" }.to_owned(),
+            players: usize::from(index != server),
+        });
+        let (game, build, local_name) = (game.to_owned(), build.to_owned(), String::new());
+        let identity = Identity { game, build, setup, local_name };
+        Self::new(&identity, roster.collect(), PeerId::new(server as u16), tick_rate, checksum, 1)
+    }
+
     /// How many players the match has.
     pub fn players(&self) -> usize {
         self.roster.iter().map(|peer| peer.players).fold(0, usize::saturating_add)

@@ -20,7 +20,8 @@ const TELEMETRY_FRAMES: u64 = 300;
 /// Writing a larger state out field by field would hold up the game.
 const MAX_SHOWN_STATE_BYTES: usize = 64 << 10;
 
-pub(crate) struct Recorder {
+#[doc(hidden)]
+pub struct Recorder {
     chain: Chain,
     lines: Vec<u8>,
     given: Vec<u8>,
@@ -37,7 +38,7 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(crate) fn new(header: &Header) -> Self {
+    pub fn new(header: &Header) -> Self {
         let (mut chain, mut lines) = (Chain::default(), Vec::new());
         chain.write(header, &mut lines);
         Self {
@@ -59,7 +60,7 @@ impl Recorder {
         self.adopted = keyframe(frame, snapshot, Some(from));
     }
 
-    pub(crate) fn confirm<I: Input, S: Snapshot>(&mut self, confirmed: &ConfirmedFrame<'_, I, S>) {
+    pub fn confirm<I: Input, S: Snapshot>(&mut self, confirmed: &ConfirmedFrame<'_, I, S>) {
         if self.is_finished {
             return;
         }
@@ -126,13 +127,13 @@ impl Recorder {
         self.is_telemetry_finished = true;
     }
 
-    pub(crate) fn poll(&mut self) -> Option<&[u8]> {
+    pub fn poll(&mut self) -> Option<&[u8]> {
         self.given.clear();
         std::mem::swap(&mut self.given, &mut self.lines);
         (!self.given.is_empty()).then_some(&self.given)
     }
 
-    pub(crate) fn finish(&mut self) -> Option<&[u8]> {
+    pub fn finish(&mut self) -> Option<&[u8]> {
         if !std::mem::replace(&mut self.is_finished, true) {
             self.chain.write(&End { end: self.newest }, &mut self.lines);
         }

@@ -22,7 +22,7 @@ impl Fingerprint {
         }
     }
 
-    pub(super) fn to_hex(&self) -> String {
+    pub(crate) fn to_hex(&self) -> String {
         let mut hasher = self.hasher.clone();
         hasher.update(&self.waiting);
         format!("{:032x}", hasher.digest128())

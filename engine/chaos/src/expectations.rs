@@ -2,8 +2,6 @@
 
 use lagstorm_scenario::{Expectations, ExpectedDesync, PeerRef};
 
-use super::Referee;
-use super::settling::AtDuration;
 use crate::report::millis;
 use crate::world::micros;
 use crate::{Outcome, PeerReport, RunReport, Violation};
@@ -20,96 +18,96 @@ impl From<String> for Miss {
     }
 }
 
-impl Referee {
-    pub(super) fn unmet(&self, expect: &Expectations, run: &RunReport) -> Vec<Violation> {
-        let lacks_desync = expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty();
-        let busiest = run.links.iter().rev().max_by_key(|link| link.bits_per_second);
-        let busiest = busiest.map(|link| (&*link.from, &*link.to, link.bits_per_second));
-        let misses = [
-            ("desync", lacks_desync.then(|| "no desync was detected".to_owned().into())),
-            (
-                "disconnected",
-                expect.disconnected.as_ref().and_then(|peers| self.disconnected(peers)),
-            ),
-            ("refused", self.refused(&expect.refused)),
-            ("playing", expect.playing.as_ref().and_then(|peers| self.playing(peers))),
-            ("min_frames", expect.min_frames.and_then(|least| self.min_frames(least))),
-        ];
-        let misses = (misses.into_iter().chain(missed_limits(expect, &run.peers, busiest)))
-            .chain([("reached", reached(expect, run))]);
-        let violation = |(key, miss): (&str, Option<Miss>)| {
-            miss.map(|Miss { way, message }| Violation::unmet(key, &way, message))
-        };
-        misses.filter_map(violation).collect()
-    }
+/// One peer, as it was at the scenario's `duration`.
+pub(crate) struct AtDuration {
+    pub(crate) report: PeerReport,
+    pub(crate) was_frozen: bool,
+}
 
-    /// Compares the peers of which `is_so` holds with those expected.
-    fn exactly(
-        &self,
-        what: &str,
-        expected: &[PeerRef],
-        is_so: impl Fn(usize) -> bool,
-    ) -> Option<Miss> {
-        let everyone = 0..self.peers.len();
-        let is_expected = |peer: usize| expected.iter().any(|named| named.index == peer);
-        let list = |is_listed: &dyn Fn(usize) -> bool| {
-            let names: Vec<&str> =
-                everyone.clone().filter(|&p| is_listed(p)).map(|p| self.name(p)).collect();
-            format!("[{}]", names.join(", "))
-        };
-        let has_more = everyone.clone().any(|peer| is_so(peer) && !is_expected(peer));
-        let has_fewer = everyone.clone().any(|peer| !is_so(peer) && is_expected(peer));
-        let way = match (has_more, has_fewer) {
-            (false, false) => return None,
-            (true, false) => "more peers than expected",
-            (false, true) => "fewer peers than expected",
-            (true, true) => "other peers than expected",
-        };
-        let message = format!("{what}: {}, expected {}", list(&is_so), list(&is_expected));
-        Some(Miss { way: way.to_owned(), message })
-    }
+/// How the peers stood, in what only their mode's checks can say.
+pub(crate) trait Standings {
+    fn was_dropped(&self, peer: usize) -> bool;
+    /// Whom it refused, and why.
+    fn first_refusal(&self, peer: usize) -> Option<(usize, &str)>;
+    /// At the end.
+    fn share_a_match(&self, peers: [usize; 2]) -> bool;
+    fn at_duration(&self) -> &[AtDuration];
+}
 
-    fn disconnected(&self, expected: &[PeerRef]) -> Option<Miss> {
-        let by_anyone =
-            |peer: usize| self.lives.iter().any(|by| by.seats[peer].cuts().next().is_some());
-        self.exactly("dropped by another peer", expected, by_anyone)
-    }
+pub(crate) fn unmet(expect: &Expectations, run: &RunReport, end: &dyn Standings) -> Vec<Violation> {
+    let lacks_desync = expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty();
+    let busiest = run.links.iter().rev().max_by_key(|link| link.bits_per_second);
+    let busiest = busiest.map(|link| (&*link.from, &*link.to, link.bits_per_second));
+    let disconnected =
+        |peers| exactly(run, "dropped by another peer", peers, |it| end.was_dropped(it));
+    let misses = [
+        ("desync", lacks_desync.then(|| "no desync was detected".to_owned().into())),
+        ("disconnected", expect.disconnected.as_deref().and_then(disconnected)),
+        ("refused", refused(run, &expect.refused, end)),
+        ("playing", expect.playing.as_ref().and_then(|peers| playing(run, peers, end))),
+        ("min_frames", expect.min_frames.and_then(|least| min_frames(end.at_duration(), least))),
+    ];
+    let misses = (misses.into_iter().chain(missed_limits(expect, &run.peers, busiest)))
+        .chain([("reached", reached(expect, run))]);
+    let violation = |(key, miss): (&str, Option<Miss>)| {
+        miss.map(|Miss { way, message }| Violation::unmet(key, &way, message))
+    };
+    misses.filter_map(violation).collect()
+}
 
-    fn refused(&self, expected: &[PeerRef]) -> Option<Miss> {
-        let first_refusal = |peer: usize| {
-            let mut lives = self.lives_of[peer].iter();
-            Some((peer, lives.find_map(|&life| self.lives[life].refusals.first_key_value())?))
-        };
-        let mut miss = self
-            .exactly("met a mismatch at the handshake", expected, |p| first_refusal(p).is_some())?;
-        if let Some((peer, (&other, reason))) = (0..self.peers.len()).find_map(first_refusal) {
-            miss.message +=
-                &format!("; {} refused {}: {reason}", self.name(peer), self.name(other));
-        }
-        Some(miss)
-    }
+/// Compares the peers of which `is_so` holds with those expected.
+fn exactly(
+    run: &RunReport,
+    what: &str,
+    expected: &[PeerRef],
+    is_so: impl Fn(usize) -> bool,
+) -> Option<Miss> {
+    let everyone = 0..run.peers.len();
+    let is_expected = |peer: usize| expected.iter().any(|named| named.index == peer);
+    let list = |is_listed: &dyn Fn(usize) -> bool| {
+        let names: Vec<&str> =
+            everyone.clone().filter(|&p| is_listed(p)).map(|p| &*run.peers[p].name).collect();
+        format!("[{}]", names.join(", "))
+    };
+    let has_more = everyone.clone().any(|peer| is_so(peer) && !is_expected(peer));
+    let has_fewer = everyone.clone().any(|peer| !is_so(peer) && is_expected(peer));
+    let way = match (has_more, has_fewer) {
+        (false, false) => return None,
+        (true, false) => "more peers than expected",
+        (false, true) => "fewer peers than expected",
+        (true, true) => "other peers than expected",
+    };
+    let message = format!("{what}: {}, expected {}", list(&is_so), list(&is_expected));
+    Some(Miss { way: way.to_owned(), message })
+}
 
-    fn playing(&self, expected: &[PeerRef]) -> Option<Miss> {
-        let first = expected.first()?;
-        let is_playing = |peer: usize| {
-            let lives = self.latest_life(first.index).zip(self.latest_life(peer));
-            lives.is_some_and(|(first, other)| self.are_together(first, other))
-        };
-        self.exactly(&format!("in {}'s match at the end", first.name), expected, is_playing)
+fn refused(run: &RunReport, expected: &[PeerRef], end: &dyn Standings) -> Option<Miss> {
+    let refusal = |peer: usize| Some((peer, end.first_refusal(peer)?));
+    let what = "met a mismatch at the handshake";
+    let mut miss = exactly(run, what, expected, |peer| refusal(peer).is_some())?;
+    if let Some((peer, (other, reason))) = (0..run.peers.len()).find_map(refusal) {
+        let [peer, other] = [peer, other].map(|it| &run.peers[it].name);
+        miss.message += &format!("; {peer} refused {other}: {reason}");
     }
+    Some(miss)
+}
 
-    /// A frozen process is not running. If none is, all count, or the check could not fail.
-    fn min_frames(&self, least: u64) -> Option<Miss> {
-        let runs = |peer: &&AtDuration| !peer.was_frozen && peer.report.outcome == Outcome::Running;
-        let does_any_run = self.at_duration.iter().any(|peer| runs(&peer));
-        let running = self.at_duration.iter().filter(|peer| !does_any_run || runs(peer));
-        let PeerReport { name, confirmed_frame, .. } =
-            &running.min_by_key(|peer| peer.report.confirmed_frame)?.report;
-        (*confirmed_frame < least).then(|| {
-            format!("{name} had confirmed frame {confirmed_frame}, expected at least {least}")
-                .into()
-        })
-    }
+fn playing(run: &RunReport, expected: &[PeerRef], end: &dyn Standings) -> Option<Miss> {
+    let first = expected.first()?;
+    let what = format!("in {}'s match at the end", first.name);
+    exactly(run, &what, expected, |peer| end.share_a_match([first.index, peer]))
+}
+
+/// A frozen process is not running. If none is, all count, or the check could not fail.
+fn min_frames(peers: &[AtDuration], least: u64) -> Option<Miss> {
+    let runs = |peer: &&AtDuration| !peer.was_frozen && peer.report.outcome == Outcome::Running;
+    let does_any_run = peers.iter().any(|peer| runs(&peer));
+    let running = peers.iter().filter(|peer| !does_any_run || runs(peer));
+    let PeerReport { name, confirmed_frame, .. } =
+        &running.min_by_key(|peer| peer.report.confirmed_frame)?.report;
+    (*confirmed_frame < least).then(|| {
+        format!("{name} had confirmed frame {confirmed_frame}, expected at least {least}").into()
+    })
 }
 
 /// A link's sender and receiver, and its bits a second.

@@ -1,0 +1,191 @@
+//! A server and its clients, played in the simulated world under the umpire's eye.
+
+mod client;
+mod post;
+mod server;
+mod staged;
+mod umpire;
+
+use std::time::Duration;
+
+use client::ClientNode;
+use lagstorm_authority::inspect::Schemas;
+use lagstorm_authority::{Authoritative, Key, Match, Time};
+use lagstorm_scenario::{Action, Scenario};
+use server::ServerNode;
+use staged::Staged;
+use umpire::Umpire;
+
+use crate::factory::Maker;
+use crate::record::Record;
+use crate::replays::Recorder;
+use crate::run::{self, Watchers};
+use crate::world::{Birth, Cast, Turn};
+use crate::{GameFactory, NodeError, Outcome, Run};
+
+/// What every process of a run is made from, and checked by.
+struct Stage<'a, F: GameFactory<Game: Authoritative>> {
+    scenario: &'a Scenario,
+    maker: Maker<'a, F>,
+    schemas: Schemas<F::Game>,
+    recorder: Option<Recorder<'a>>,
+}
+
+struct AuthorityCast<'a, 's, F: GameFactory<Game: Authoritative>> {
+    stage: Stage<'a, F>,
+    umpire: &'a mut Umpire<'s>,
+    server: Option<ServerNode<F::Game>>,
+    clients: Vec<Option<ClientNode<F::Game>>>,
+    /// What clients predict with. Nothing changes it, so one serves them all.
+    rules: Staged<F::Game>,
+}
+
+pub(crate) fn play<F: GameFactory<Game: Authoritative>>(
+    factory: &F,
+    scenario: &Scenario,
+    seed: u64,
+    watchers: Watchers,
+) -> Run {
+    // It outlives a panic, so that the report still has the figures up to it.
+    let mut umpire = Umpire::new(scenario, factory.info().marks());
+    let (links, abort) = run::simulate(scenario, seed, watchers, &mut |play| {
+        let maker = Maker::for_run(factory, scenario, seed);
+        let rules = Staged::new(maker.game("client"))?;
+        play(&mut AuthorityCast {
+            stage: Stage { scenario, maker, schemas: Schemas::new()?, recorder: watchers.recorder },
+            umpire: &mut umpire,
+            server: None,
+            clients: (0..scenario.players()).map(|_| None).collect(),
+            rules,
+        })
+    });
+    umpire.verdict(seed, links, abort)
+}
+
+impl<F: GameFactory<Game: Authoritative>> Stage<'_, F> {
+    fn rules_of(&self, peer: usize) -> Match {
+        Match::new(&self.scenario.game)
+            .build_id(self.maker.factory.build_id())
+            .setup("seed", &self.maker.game_seed)
+            .setup("options", &self.scenario.game_options)
+            .tick_rate(self.scenario.tick_rate)
+            .disconnect_timeout(self.scenario.peers[peer].session.disconnect_timeout)
+    }
+
+    fn key_of(&self, client: usize) -> Key {
+        Key::from_secret(format!("{}/{client}", self.maker.game_seed))
+    }
+}
+
+impl<F: GameFactory<Game: Authoritative>> AuthorityCast<'_, '_, F> {
+    fn note_rejections(&mut self, peer: usize) {
+        let rejected = match self.clients.get(peer) {
+            Some(client) => client.as_ref().map(|node| node.client.stats().rejected),
+            None => self.server.as_ref().map(|node| node.server.stats().rejected),
+        };
+        self.umpire.note_rejections(peer, rejected.unwrap_or_default());
+    }
+
+    fn check_buffers(&mut self) {
+        let Some(server) = &self.server else { return };
+        let clients = self.clients.iter().map(|it| Some(it.as_ref()?.client.buffered_bytes()));
+        let held = clients.chain([Some(server.server.buffered_bytes())]).enumerate();
+        held.for_each(|(peer, bytes)| self.umpire.check_buffers(peer, bytes.unwrap_or(0)));
+    }
+}
+
+impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
+    fn record(&mut self) -> &mut Record {
+        &mut self.umpire.record
+    }
+
+    fn start(&mut self, turn: Turn, birth: Birth) -> Result<(), NodeError> {
+        self.umpire.start_life(turn.peer, turn.local_now);
+        match self.clients.get_mut(turn.peer) {
+            Some(client) => *client = Some(ClientNode::start(&self.stage, &turn, &birth)?),
+            None => self.server = Some(ServerNode::start(&self.stage, &birth)?),
+        }
+        Ok(())
+    }
+
+    fn wake(&mut self, mut turn: Turn, was_frozen: bool) -> Result<Time, NodeError> {
+        const STARTED: &str = "only a process that has started is woken";
+        self.umpire.enter(turn.peer, turn.now_micros, turn.local_now);
+        let Some(client) = self.clients.get_mut(turn.peer) else {
+            let mirror_of = |peer: usize| Some(self.clients[peer].as_ref()?.client.mirror());
+            let server = self.server.as_mut().expect(STARTED);
+            return Ok(server.wake(&self.stage, self.umpire, &mut turn, was_frozen, &mirror_of));
+        };
+        let sight = self.server.as_ref().map(|server| &server.game.game);
+        let client = client.as_mut().expect(STARTED);
+        client.wake(&mut self.rules, sight, self.umpire, &mut turn, was_frozen)
+    }
+
+    fn say_goodbye(&mut self, mut turn: Turn) {
+        self.umpire.enter(turn.peer, turn.now_micros, turn.local_now);
+        match self.clients.get_mut(turn.peer) {
+            Some(client) => client.iter_mut().for_each(|it| it.leave(self.umpire, &mut turn)),
+            None => self.server.iter_mut().for_each(|it| it.close(self.umpire, &mut turn)),
+        }
+    }
+
+    fn stop(&mut self, peer: usize, outcome: Outcome, now_micros: u64) {
+        self.note_rejections(peer);
+        match self.clients.get_mut(peer) {
+            Some(client) => *client = None,
+            None => self.server = None,
+        }
+        self.umpire.end_life(peer, outcome, now_micros);
+    }
+
+    fn finish(&mut self, turn: Turn) {
+        if let Some(server) = self.server.as_mut().filter(|_| turn.peer == self.clients.len()) {
+            server.finish_replay(&self.stage);
+        }
+    }
+
+    fn handle_event(&mut self, index: usize, begins: bool) -> Result<(), NodeError> {
+        self.umpire.note_event(begins);
+        match &self.stage.scenario.events[index].action {
+            Action::CorruptState(peer) => match self.clients.get_mut(peer.index) {
+                Some(client) => client.iter_mut().for_each(|client| client.is_to_be_nudged = true),
+                None => self.server.iter_mut().for_each(|server| server.corrupt(&self.stage)),
+            },
+            Action::Rebind(peer) => self.umpire.note_rebind(peer.index),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn note_overflow(&mut self, peer: usize) {
+        self.umpire.reports[peer].overflowed_packets += 1;
+    }
+
+    /// Play stops here: the game stands still, and every client must come to show just that.
+    fn end_statistics(&mut self, now_micros: u64, frozen: &[bool]) {
+        (0..frozen.len()).for_each(|peer| self.note_rejections(peer));
+        if let Some(server) = &mut self.server {
+            let (frame, checksum) = server.halt(&self.stage);
+            self.rules.last_frame = frame;
+            self.umpire.final_state = Some((frame, checksum));
+        }
+        self.umpire.end_statistics(now_micros, frozen);
+    }
+
+    fn is_running(&self, peer: usize) -> bool {
+        self.clients.get(peer).map_or(self.server.is_some(), Option::is_some)
+    }
+
+    fn audit(&mut self, now_micros: u64, overtime: Option<Duration>) -> bool {
+        let Some(overtime) = overtime else {
+            self.check_buffers();
+            self.umpire.note_open_staleness(now_micros);
+            return false;
+        };
+        let (clients, server) = (&mut self.clients, &mut self.server);
+        self.umpire.try_to_settle(overtime, &mut |peer, local_now| {
+            let (client, server) = (clients[peer].as_mut()?, server.as_mut()?);
+            client.difference_from(&self.stage.schemas, server.truth_for(peer), local_now)
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Every value that a client decodes is the quantised value of the plain replay, at that tick.
+
+use std::rc::Rc;
+
+use lagstorm_authority::inspect::{Capture, Layout, Mirror};
+use lagstorm_scenario::Situation;
+
+use super::Umpire;
+use crate::Outcome;
+use crate::world::Label;
+
+/// A client that decodes nothing must not make the harness hold every world that it was sent.
+const MAX_SNAPSHOTS_KEPT: usize = 1024;
+
+pub(super) struct Snapshot {
+    world: Rc<Capture>,
+    avatar: Option<u32>,
+    disturbed_at: u64,
+}
+
+/// The first field in which a client's row is not the server's, in words.
+pub(crate) fn difference(layout: &Layout, ours: &[u32], theirs: &[u32]) -> Option<String> {
+    let (field, numbers) = layout.first_difference(ours, theirs)?;
+    let [ours, theirs] = numbers.map(|it| match it[..] {
+        [only] => only.to_string(),
+        _ => format!("{it:?}"),
+    });
+    Some(format!("{field} is {ours} there and {theirs} on the server"))
+}
+
+impl Umpire<'_> {
+    /// Takes the server's world after a tick. One that is not `sound` has been corrupted.
+    pub(crate) fn note_world(&mut self, world: &Capture, is_sound: bool) {
+        let (entities, bytes) = self.largest_world;
+        self.largest_world = (entities.max(world.len()), bytes.max(world.bytes()));
+        if let Some(field) = world.out_of_range().filter(|_| is_sound) {
+            let tick = world.tick();
+            let what = format!("had `{field}` outside its declared range, in tick {tick}");
+            self.violate("out-of-range", what);
+        }
+    }
+
+    pub(crate) fn note_snapshot(
+        &mut self,
+        client: usize,
+        bytes: usize,
+        world: &Rc<Capture>,
+        avatar: Option<u32>,
+    ) {
+        self.record.observer.note_snapshot(client, self.now_micros, bytes);
+        let Some(stay) = self.seats[client].stay.map(|stay| &mut self.stays[stay]) else {
+            return self
+                .violate("wrong-snapshot", "sent a snapshot to a player who had not joined");
+        };
+        if !matches!(self.lives[stay.client].outcome, Outcome::Running | Outcome::Waiting) {
+            return;
+        }
+        if stay.snapshots.len() == MAX_SNAPSHOTS_KEPT {
+            stay.forgotten_before = stay.snapshots.pop_front().map_or(0, |it| it.world.tick() + 1);
+        }
+        let avatar = avatar.filter(|&id| world.get(id).is_some());
+        stay.snapshots.push_back(Snapshot {
+            world: world.clone(),
+            avatar,
+            disturbed_at: stay.disturbed_at,
+        });
+    }
+
+    /// The client has just decoded a datagram. The layouts are of an entity and of the globals.
+    pub(crate) fn check_snapshot(&mut self, label: Label, mirror: &Mirror, layouts: [&Layout; 2]) {
+        let (tick, life, now) = (mirror.tick(), self.awake, self.now_micros);
+        let stay = label.stamp().map(|stamp| stamp.sender);
+        let Some(stay) = stay.filter(|&it| self.stays.get(it).is_some_and(|it| it.client == life))
+        else {
+            return self.violate("wrong-snapshot", "decoded a datagram that was not sent to it");
+        };
+        let own = &mut self.lives[life];
+        let frames = if own.frame == 0 { 1 } else { tick.saturating_sub(own.frame) };
+        (own.outcome, own.stay, own.frame) = (Outcome::Running, Some(stay), tick);
+        self.reports[own.peer].confirmed_frame = tick;
+        self.record.observer.note_confirmed_frames(own.peer, now, frames);
+        if let Some(fault) = self.fault_in(stay, mirror, layouts) {
+            self.violate("wrong-snapshot", format!("decoded tick {tick} {fault}"));
+        }
+        let is_despawned = mirror.updated().any(|id| mirror.get(id).is_none());
+        self.record.reach_if(is_despawned, Situation::Despawn);
+        self.note_updates(stay, mirror);
+    }
+
+    fn fault_in(
+        &mut self,
+        stay: usize,
+        mirror: &Mirror,
+        [entity, globals]: [&Layout; 2],
+    ) -> Option<String> {
+        let (stay, tick) = (&mut self.stays[stay], mirror.tick());
+        while stay.snapshots.pop_front_if(|sent| sent.world.tick() < tick).is_some() {}
+        let Some(sent) = stay.snapshots.front().filter(|sent| sent.world.tick() == tick) else {
+            self.lives[stay.client].disturbed_at = tick;
+            return (tick >= stay.forgotten_before)
+                .then(|| "that the server did not send".to_owned());
+        };
+        let mut critical = None;
+        if let Some((_, avatar)) = mirror.critical().filter(|(at, _)| *at == tick) {
+            self.lives[stay.client].disturbed_at = sent.disturbed_at;
+            if avatar != sent.avatar {
+                return Some("with another avatar than the server's".to_owned());
+            }
+            if let Some(what) = difference(globals, mirror.globals()?, sent.world.globals()) {
+                return Some(format!("with globals in which {what}"));
+            }
+            critical = avatar;
+        }
+        critical.into_iter().chain(mirror.updated()).find_map(|id| {
+            match (mirror.get(id), sent.world.get(id)) {
+                (Some(ours), Some(theirs)) => difference(entity, ours, theirs)
+                    .map(|what| format!("so that in entity {id}, {what}")),
+                (None, _) if critical != Some(id) => None,
+                _ => Some(format!("with entity {id} on one end only")),
+            }
+        })
+    }
+}

@@ -1,0 +1,180 @@
+//! Who is with whom, who has heard whom, and whether each parting had a cause.
+
+use std::time::Duration;
+
+use lagstorm_authority::Parting;
+use lagstorm_core::Time;
+use lagstorm_scenario::Situation;
+
+use super::{Seat, Stay, Umpire};
+use crate::world::{Label, Stamp};
+use crate::{DropReport, JoinReport, Outcome};
+
+/// So many messages can fill what a link may hold.
+const BACKLOG_MESSAGES: usize = 64;
+
+/// What one end has read from the other in play.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hearing {
+    newest: u64,
+    /// By the reader's clock.
+    at: Option<Time>,
+}
+
+impl Hearing {
+    /// Only a datagram newer than all before it counts, since any other may rightly be ignored.
+    fn note(&mut self, stamp: Stamp, now: Time) -> bool {
+        let counts = stamp.is_playing && !stamp.is_handshake && stamp.number > self.newest;
+        if counts {
+            *self = Self { newest: stamp.number, at: Some(now) };
+        }
+        counts
+    }
+}
+
+impl Umpire<'_> {
+    pub(crate) fn stamp(&mut self, to: usize, bytes: usize, is_handshake: bool) -> Stamp {
+        self.datagrams_sent += 1;
+        self.check_budget(to, bytes);
+        let own = &self.lives[self.awake];
+        let (sender, is_playing) = match own.peer == self.server {
+            true => self.seats[to].stay.map_or((usize::MAX, false), |stay| (stay, true)),
+            false => (self.awake, own.outcome == Outcome::Running),
+        };
+        let (number, inputs_through) = (self.datagrams_sent, own.newest_press);
+        Stamp { number, sender, inputs_through, is_playing, is_handshake }
+    }
+
+    /// The server has read a datagram, and `is_taken` says whether it made use of it.
+    pub(crate) fn hear_client(&mut self, label: Label, is_of_play: bool, is_taken: bool) {
+        let Some(stamp) = label.stamp().filter(|stamp| !stamp.is_handshake) else { return };
+        let (now, client) = (self.own().woke_at, &self.lives[stamp.sender]);
+        let seat = &mut self.seats[client.peer];
+        seat.caller = is_taken.then_some(stamp.sender).or(seat.caller);
+        if let Some(stay) = seat.stay.filter(|&stay| client.stay == Some(stay))
+            && matches!(label, Label::Intact { .. })
+            && self.stays[stay].hearing.note(stamp, now)
+        {
+            self.record
+                .reach_if(self.moved_after[self.server] > self.awake, Situation::AddressFollowed);
+            if is_of_play {
+                self.note_arrival(stay, stamp.inputs_through);
+            }
+        }
+    }
+
+    pub(crate) fn hear_server(&mut self, label: Label) {
+        let Label::Intact { stamp, .. } = label else { return };
+        let own = &mut self.lives[self.awake];
+        own.has_been_answered = true;
+        if own.stay == Some(stamp.sender) && own.hearing.note(stamp, own.woke_at) {
+            self.record
+                .reach_if(self.moved_after[own.peer] > self.awake, Situation::AddressFollowed);
+        }
+    }
+
+    pub(crate) fn note_rebind(&mut self, peer: usize) {
+        self.moved_after[peer] = self.lives.len();
+    }
+
+    /// One of the scenario's events begins or ends.
+    pub(crate) fn note_event(&mut self, begins: bool) {
+        for life in self.latest_lives.iter().flatten() {
+            let life = &mut self.lives[*life];
+            let is_in_handshake = life.outcome == Outcome::Waiting && life.has_been_answered;
+            self.record.reach_if(begins && is_in_handshake, Situation::FaultInHandshake);
+            life.script.prompt();
+        }
+    }
+
+    pub(crate) fn handle_join(&mut self, client: usize, first_frame: u64) {
+        let (seat, name) = (&mut self.seats[client], &self.scenario.peers[client].name);
+        let (Some(life), None) = (seat.caller, seat.stay) else {
+            return self.violate("wrong-join", format!("let {name} join, who had not called"));
+        };
+        seat.stay = Some(self.stays.len());
+        self.stays.push(Stay { server: self.awake, client: life, ..Stay::default() });
+        let is_rejoin = self.reports[client].restarts > 0;
+        self.record.reached.insert(Situation::Started);
+        self.record.reached.insert(if is_rejoin { Situation::Rejoined } else { Situation::Joined });
+        for peer in [client, self.server] {
+            self.reports[peer].joins.push(JoinReport { peer: name.clone(), first_frame });
+        }
+    }
+
+    pub(crate) fn handle_departure(&mut self, client: usize, last_frame: u64, cause: Parting) {
+        let name = self.name(client);
+        let Some(index) = self.seats[client].stay.take() else {
+            return self.violate("wrong-drop", format!("dropped {name}, who had not joined"));
+        };
+        let (stay, life) = (&self.stays[index], &self.lives[self.stays[index].client]);
+        let has_cause = match cause {
+            Parting::Goodbye => life.outcome == Outcome::Left,
+            Parting::Replaced => life.outcome != Outcome::Running || life.stay != Some(index),
+            Parting::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,
+            _ => self.is_timed_out(stay.hearing, cause),
+        };
+        if life.outcome == Outcome::Running {
+            self.record.observer.note_parting(self.server, client, self.now_micros);
+        }
+        self.end_stay(index);
+        self.note_drop(client, last_frame, cause, has_cause);
+    }
+
+    pub(crate) fn handle_disconnection(&mut self, cause: Parting) {
+        let (own, server) = (&self.lives[self.awake], self.server);
+        let has_cause = match cause {
+            Parting::Goodbye => own.stay.is_some_and(|stay| self.stays[stay].is_over),
+            _ => self.is_timed_out(own.hearing, cause),
+        };
+        let (peer, last_frame) = (own.peer, own.frame);
+        self.record.reached.insert(Situation::HostLost);
+        self.record.observer.note_parting(peer, server, self.now_micros);
+        self.note_drop(server, last_frame, cause, has_cause);
+        self.leave_play(self.awake, Outcome::Disconnected);
+    }
+
+    fn is_timed_out(&self, hearing: Hearing, cause: Parting) -> bool {
+        let own = &self.lives[self.awake];
+        let silence = hearing.at.map_or(Duration::MAX, |at| own.woke_at.since(at));
+        cause == Parting::TimedOut && silence >= self.settings(own.peer).disconnect_timeout
+    }
+
+    fn note_drop(&mut self, other: usize, last_frame: u64, cause: Parting, has_cause: bool) {
+        let (peer, name) = (self.own().peer, self.name(other));
+        self.record.reached.insert(Situation::Drop);
+        self.reports[peer].drops.push(DropReport { peer: name.to_owned(), last_frame });
+        if !has_cause {
+            self.violate("wrong-drop", format!("dropped {name} as {cause:?}, with no such cause"));
+        }
+    }
+
+    fn end_stay(&mut self, stay: usize) {
+        self.note_staleness(stay, |_| true);
+        let stay = &mut self.stays[stay];
+        (stay.is_over, stay.stale, stay.requests) = (true, Vec::new(), Default::default());
+        if !matches!(self.lives[stay.client].outcome, Outcome::Running | Outcome::Waiting) {
+            (stay.snapshots, stay.announcements) = Default::default();
+        }
+    }
+
+    fn leave_play(&mut self, life: usize, outcome: Outcome) {
+        self.end_stall(life);
+        (self.lives[life].outcome, self.lives[life].presses) = (outcome, Default::default());
+        for stay in self.stays.iter_mut().filter(|stay| stay.client == life) {
+            (stay.snapshots, stay.announcements, stay.stale) = Default::default();
+        }
+    }
+
+    pub(crate) fn end_life(&mut self, peer: usize, outcome: Outcome, now_micros: u64) {
+        let Some(life) = self.latest_lives[peer] else { return };
+        self.now_micros = now_micros;
+        self.leave_play(life, outcome);
+        self.record.observer.note_exit(peer, now_micros);
+        let clients = if peer == self.server { self.server } else { 0 };
+        for client in 0..clients {
+            let Seat { stay, .. } = std::mem::take(&mut self.seats[client]);
+            stay.into_iter().for_each(|stay| self.end_stay(stay));
+        }
+    }
+}

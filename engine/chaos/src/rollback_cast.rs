@@ -1,0 +1,245 @@
+//! The processes of a rollback match, each a [`Node`] under the referee's eye.
+
+use std::time::Duration;
+
+use lagstorm_core::{Game, Time};
+use lagstorm_scenario::{Action, ExpectedDesync, InputDelay, Scenario};
+
+use crate::catalog::StartNode;
+use crate::checks::{Referee, References};
+use crate::factory::Maker;
+use crate::host::Console;
+use crate::record::Record;
+use crate::replays::Recorder;
+use crate::run::{self, Watchers};
+use crate::world::{Birth, Cast, Label, Turn};
+use crate::{GameFactory, Host, Node, NodeError, NodeSetup, Outcome, Run, corruption};
+
+/// All that a process forgets when it ends.
+struct Program<G: Game> {
+    node: Box<dyn Node<G>>,
+    console: Console<G>,
+    input_delay: InputDelay,
+}
+
+struct RollbackCast<'a, F: GameFactory> {
+    scenario: &'a Scenario,
+    maker: Maker<'a, F>,
+    start_node: &'a StartNode<F::Game>,
+    recorder: Option<Recorder<'a>>,
+    programs: Vec<Option<Program<F::Game>>>,
+    references: References<F::Game>,
+    referee: &'a mut Referee,
+    /// The `session` events in force, in the order that they began.
+    session_events: Vec<usize>,
+}
+
+pub(crate) fn play<F: GameFactory>(
+    factory: &F,
+    start_node: &StartNode<F::Game>,
+    scenario: &Scenario,
+    seed: u64,
+    watchers: Watchers,
+) -> Run {
+    // It outlives a panic, so that the report still has the figures up to it.
+    let mut referee = Referee::new(scenario, factory.info().marks());
+    let (links, abort) = run::simulate(scenario, seed, watchers, &mut |play| {
+        play(&mut RollbackCast {
+            scenario,
+            maker: Maker::for_run(factory, scenario, seed),
+            start_node,
+            recorder: watchers.recorder,
+            programs: scenario.peers.iter().map(|_| None).collect(),
+            references: References::new(),
+            referee: &mut referee,
+            session_events: Vec::new(),
+        })
+    });
+    abort.into_iter().for_each(|abort| referee.abort(abort));
+    referee.verdict(scenario, seed, links)
+}
+
+impl<F: GameFactory> RollbackCast<'_, F> {
+    /// `None` if the peer has no process.
+    fn with_host<T>(
+        &mut self,
+        Turn { peer, now_micros, local_now, sockets }: Turn,
+        call: impl FnOnce(&mut dyn Node<F::Game>, Time, &mut Host<F::Game>) -> T,
+    ) -> Option<T> {
+        let Program { node, console, .. } = self.programs[peer].as_mut()?;
+        self.referee.enter(console.life);
+        self.referee.begin_wake(console.life, local_now);
+        let mut host = Host {
+            now_micros,
+            console,
+            sockets,
+            referee: self.referee,
+            references: &mut self.references,
+            recorder: self.recorder,
+            probe: &|state, probe| self.maker.factory.probe(state, probe),
+        };
+        Some(call(&mut **node, local_now, &mut host))
+    }
+
+    /// Gives a player's process the delay of the latest `session` event in force, or else its own.
+    fn update_input_delay(&mut self, peer: usize) -> Result<(), NodeError> {
+        let setting = |&event: &usize| match &self.scenario.events[event].action {
+            Action::Session { peer: whose, input_delay } => {
+                whose.as_ref().is_none_or(|whose| whose.index == peer).then_some(*input_delay)
+            }
+            _ => None,
+        };
+        let settings = &self.scenario.peers[peer];
+        let wanted = self.session_events.iter().rev().find_map(setting);
+        let wanted = wanted.unwrap_or(settings.session.input_delay);
+        let program = self.programs[peer].as_mut().filter(|_| settings.players > 0);
+        let Some(program) = program.filter(|it| it.input_delay != wanted) else { return Ok(()) };
+        program.input_delay = wanted;
+        self.referee.enter(program.console.life);
+        self.referee.handle_delay_setting(program.console.life, wanted);
+        program.node.set_input_delay(wanted)
+    }
+
+    fn corrupt(&mut self, peer: usize) {
+        let Some(Program { console, .. }) = &mut self.programs[peer] else { return };
+        self.referee.enter(console.life);
+        let frame = self.referee.lives[console.life].progress.newest + 1;
+        let Some(chosen) = corruption::choose(&self.maker, &console.game.save(), frame, peer)
+        else {
+            if self.scenario.expect.desync != ExpectedDesync::Allowed {
+                let what = "has no number in its state whose change lasts";
+                self.referee.violate(console.life, "corrupt-state", what);
+            }
+            return;
+        };
+        console.corruptions.push(chosen);
+        console.corruptions.sort_by_key(|corruption| corruption.frame);
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Program<F::Game>> {
+        let programs = self.programs.iter().flatten();
+        programs.filter(|program| self.referee.lives[program.console.life].is_running())
+    }
+}
+
+impl<F: GameFactory> Cast for RollbackCast<'_, F> {
+    fn record(&mut self) -> &mut Record {
+        &mut self.referee.record
+    }
+
+    fn start(&mut self, turn: Turn, birth: Birth) -> Result<(), NodeError> {
+        let (Turn { peer, local_now, sockets, .. }, scenario) = (turn, self.scenario);
+        let (Birth { name, restarts, node_seed }, settings) = (birth, &scenario.peers[peer]);
+        let life = self.referee.start_life(peer, local_now);
+        let node = (self.start_node)(&NodeSetup {
+            scenario,
+            peer,
+            addresses: sockets.addresses(),
+            build_id: self.maker.factory.build_id(),
+            game_seed: self.maker.game_seed,
+            node_seed,
+            records_replay: self.recorder.is_some(),
+        })?;
+        let player_ids = self.referee.player_ids(peer);
+        let mut console = Console {
+            peer,
+            life,
+            restarts,
+            game: self.maker.game(name),
+            players: self.maker.players_of(settings, name, player_ids.start, &scenario.game)?,
+            player_ids,
+            corruptions: Vec::new(),
+        };
+        self.references.add(self.referee, self.maker.game("reference"), &console.game.save());
+        let input_delay = settings.session.input_delay;
+        self.programs[peer] = Some(Program { node, console, input_delay });
+        self.update_input_delay(peer)
+    }
+
+    fn wake(&mut self, turn: Turn, was_frozen: bool) -> Result<Time, NodeError> {
+        const STARTED: &str = "only a process that has started is woken";
+        let program = self.programs[turn.peer].as_mut().expect(STARTED);
+        let (life, local_now) = (program.console.life, turn.local_now);
+        self.referee.enter(life);
+        if was_frozen {
+            program.node.resume(local_now);
+        }
+        while let Some(datagram) = turn.sockets.receive(turn.peer) {
+            if let Label::Intact { from, stamp } = datagram.label {
+                self.referee.hear(life, from, stamp, local_now);
+            }
+            program.node.handle_datagram(local_now, datagram.source(), datagram.payload());
+        }
+        let wanted =
+            self.with_host(turn, |node, now, host| node.wake(now, host)).expect(STARTED)?;
+        self.referee.end_wake(life);
+        Ok(wanted)
+    }
+
+    fn say_goodbye(&mut self, turn: Turn) {
+        self.with_host(turn, |node, now, host| node.leave(now, host));
+    }
+
+    fn stop(&mut self, peer: usize, outcome: Outcome, now_micros: u64) {
+        let Some(Program { node, console, .. }) = self.programs[peer].take() else { return };
+        self.referee.enter(console.life);
+        self.referee.note_stats(console.life, node.stats());
+        self.referee.end_life(console.life, outcome, now_micros);
+        self.references.remove(console.life);
+    }
+
+    fn finish(&mut self, turn: Turn) {
+        self.with_host(turn, |node, _, host| node.finish(host));
+    }
+
+    fn handle_event(&mut self, index: usize, begins: bool) -> Result<(), NodeError> {
+        if begins {
+            self.referee.look_for_tender_moments();
+        }
+        match &self.scenario.events[index].action {
+            Action::CorruptState(peer) => self.corrupt(peer.index),
+            Action::Rebind(peer) => self.referee.handle_rebind(peer.index),
+            Action::Session { .. } => {
+                self.session_events.retain(|&event| event != index);
+                self.session_events.extend(begins.then_some(index));
+                (0..self.programs.len()).try_for_each(|peer| self.update_input_delay(peer))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn note_loss(&mut self, ends: [usize; 2]) {
+        self.referee.note_loss(ends);
+    }
+
+    fn note_overflow(&mut self, peer: usize) {
+        if let Some(program) = &self.programs[peer] {
+            self.referee.lives[program.console.life].progress.overflowed_packets += 1;
+        }
+    }
+
+    fn end_statistics(&mut self, now_micros: u64, frozen: &[bool]) {
+        for Program { node, console, .. } in self.programs.iter_mut().flatten() {
+            self.referee.note_stats(console.life, node.stats());
+            node.end_statistics();
+        }
+        self.referee.end_statistics(now_micros, frozen);
+    }
+
+    fn is_running(&self, peer: usize) -> bool {
+        self.running().any(|program| program.console.peer == peer)
+    }
+
+    fn audit(&mut self, _: u64, overtime: Option<Duration>) -> bool {
+        let state_bytes = self.references.largest_state_bytes();
+        for Program { node, console, .. } in self.programs.iter().flatten() {
+            self.referee.check_buffers(console.life, node.stats().buffered_bytes, state_bytes);
+        }
+        self.references.trim(self.referee);
+        overtime.is_some_and(|overtime| {
+            let busy = self.running().find(|it| it.node.is_busy()).map(|it| it.console.life);
+            self.referee.try_to_settle(overtime, busy)
+        })
+    }
+}
