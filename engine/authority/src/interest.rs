@@ -43,8 +43,11 @@ pub struct Interest<'a> {
 impl Interest<'_> {
     /// Adds an entity, if it exists. Of several priorities for one, the highest counts.
     pub fn add(&mut self, id: EntityId, priority: Priority) {
-        let wish = |position| Wish { id: id.get(), priority, position };
-        self.wishes.extend(self.capture.position_of(id.get()).map(wish));
+        // Games often list them in order.
+        let (id, next) = (id.get(), self.wishes.last().map_or(0, |last| last.position + 1));
+        let is_next = self.capture.entries.get(next).is_some_and(|entry| entry.id == id);
+        let position = if is_next { Some(next) } else { self.capture.position_of(id) };
+        self.wishes.extend(position.map(|position| Wish { id, priority, position }));
     }
 
     /// Adds every entity.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use lagstorm_core::Time;
 use lagstorm_core::bits::BitWriter;
 use lagstorm_core::connection::{Connection, DataPacket, Payload, Rejection};
-use lagstorm_core::{MAX_DATAGRAM_BYTES, Time};
 
 use crate::Parting;
 use crate::budget::{Budget, Purse};
@@ -101,8 +101,8 @@ impl<A: Clone + PartialEq> Link<A> {
 
     pub(crate) fn send_mail(&mut self, post: &mut Post<A>) {
         while !self.mail.is_idle()
-            && post.budget.room(Purse::Other) >= MAX_DATAGRAM_BYTES
-            && let Some(bytes) = self.mail.poll_payload(post.now, &self.connection.stats())
+            && let room = post.budget.room(Purse::Other)
+            && let Some(bytes) = self.mail.poll_payload(post.now, &self.connection.stats(), room)
         {
             self.send(post, MESSAGE_CHANNEL, |payload| payload.extend_from_slice(&bytes));
         }

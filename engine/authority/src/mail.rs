@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 
 use lagstorm_core::bits::Malformed;
 use lagstorm_core::connection::Reliable;
-use lagstorm_core::{LinkStats, Time, canonical};
+use lagstorm_core::{LinkStats, MAX_DATAGRAM_BYTES, Time, canonical};
 
 use crate::{Error, MAX_MESSAGE_BYTES};
 
 /// Stands for what an empty message takes to hold.
 const OVERHEAD_BYTES: usize = 32;
+
+const ACK_BYTES: usize = 64;
 
 const MAX_QUEUED_BYTES: usize = 256 << 10;
 
@@ -48,7 +50,17 @@ impl Mail {
         self.reliable.handle_payload(payload)
     }
 
-    pub(crate) fn poll_payload(&mut self, now: Time, link: &LinkStats) -> Option<Vec<u8>> {
+    /// The next payload whose datagram is sure to fit in `room`.
+    pub(crate) fn poll_payload(
+        &mut self,
+        now: Time,
+        link: &LinkStats,
+        room: usize,
+    ) -> Option<Vec<u8>> {
+        if room < MAX_DATAGRAM_BYTES {
+            // An acknowledgement that waited for so much room would have its fragment sent again.
+            return (room >= ACK_BYTES).then(|| self.reliable.poll_ack())?;
+        }
         if !self.queued.is_empty() && self.reliable.unacknowledged_bytes() < MAX_UNDER_WAY_BYTES {
             let mut batch = Vec::new();
             canonical::encode(&self.queued, &mut batch).expect("lists of bytes always encode");

@@ -181,6 +181,7 @@ pub(crate) fn story(peer: &PeerReport) -> Option<String> {
     steps.extend((dated.len() > MAX_STORY_STEPS).then(|| "...".to_owned()));
     steps.extend(match peer.outcome {
         Outcome::Waiting => Some("was left waiting".to_owned()),
+        Outcome::Disconnected => Some("lost its server".to_owned()),
         Outcome::Hung => Some("hung".to_owned()),
         Outcome::Crashed => Some("crashed".to_owned()),
         Outcome::Left => Some("left".to_owned()),

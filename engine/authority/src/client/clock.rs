@@ -27,6 +27,9 @@ const MIN_STEERED_TICKS: f64 = 2.0;
 const MAX_VIEW_SKEW: f64 = 0.1;
 const VIEW_JUMP_BEYOND: Duration = Duration::from_millis(250);
 
+/// About how long the mean of the snapshots' coming looks back.
+const DOWNLINK_MEMORY: Duration = Duration::from_millis(400);
+
 /// What the clock makes of a tick.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
@@ -51,8 +54,8 @@ pub(super) struct Clock {
     due: Time,
     /// The newest snapshot's tick less the time of its coming, both in ticks.
     arrived: Option<f64>,
-    /// The mean of those.
-    downlink: Option<f64>,
+    /// The mean of those, and when it was last added to.
+    downlink: Option<(f64, Time)>,
     hand: Option<Hand>,
 }
 
@@ -123,10 +126,12 @@ impl Clock {
     pub(super) fn steer_view(&mut self, now: Time, delay: Duration) {
         let far = self.at_least_steered(VIEW_JUMP_BEYOND);
         if let Some(arrived) = self.arrived.take() {
-            let mean = self.downlink.filter(|mean| (arrived - mean).abs() < far).unwrap_or(arrived);
-            self.downlink = Some(mean + (arrived - mean) / 8.0);
+            let near = self.downlink.filter(|(mean, _)| (arrived - mean).abs() < far);
+            let (mean, at) = near.unwrap_or((arrived, now));
+            let weight = now.since(at).div_duration_f64(DOWNLINK_MEMORY).min(1.0);
+            self.downlink = Some((mean + (arrived - mean) * weight, now));
         }
-        let Some(downlink) = self.downlink else { return };
+        let Some((downlink, _)) = self.downlink else { return };
         let target = self.ticks_at(now) + downlink - ticks(delay, self.rate);
         let shown = self.view_ticks(now).filter(|shown| (target - shown).abs() < far);
         let shown = shown.unwrap_or(target);

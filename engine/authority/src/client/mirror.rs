@@ -38,6 +38,8 @@ pub struct Mirror {
     first_sequence: u64,
     /// Of the snapshots that are still drawn from.
     ticks: VecDeque<u64>,
+    /// What was drawn at the last tick.
+    moment: u64,
     tracks: BTreeMap<u32, Track>,
     globals: Track,
     /// The newest tick whose first datagram has come, and the avatar then.
@@ -93,13 +95,13 @@ impl Mirror {
         }
         let ticks = [self.ticks.iter().nth_back(1).copied().unwrap_or(0), header.tick];
         if let Some((Read { baseline, .. }, avatar)) = critical {
-            self.globals.note_baseline(baseline);
+            self.globals.trim(baseline, u64::MAX);
             self.globals.push(ticks, Some(&globals), true);
             self.critical = Some((header.tick, avatar));
         }
         for Decoded { id, read, row } in &self.decoded {
             let track = self.tracks.entry(*id).or_default();
-            track.note_baseline(read.and_then(|read| read.baseline));
+            track.trim(read.and_then(|read| read.baseline), self.moment);
             let is_resting = read.is_none_or(|read| read.is_resting);
             track.push(ticks, read.map(|_| &self.rows[row.clone()]), is_resting);
         }
@@ -125,7 +127,7 @@ impl Mirror {
     /// Call it once for each tick.
     pub(super) fn age(&mut self, moment: u64, max_lag: u64) {
         self.tracks.retain(|_, track| track.age(moment, max_lag));
-        self.globals.age(u64::MAX, 0);
+        self.moment = moment;
         while self.ticks.get(2).is_some_and(|&tick| tick * PARTS <= moment) {
             self.ticks.pop_front();
         }
@@ -161,9 +163,9 @@ impl Mirror {
         self.tracks.get(&id)?.newest()
     }
 
-    /// Each entity's newest row.
-    pub fn rows(&self) -> impl Iterator<Item = (u32, &[u32])> {
-        self.tracks.iter().filter_map(|(&id, track)| Some((id, track.newest()?)))
+    /// Of the entities that are not despawned, in order.
+    pub fn ids(&self) -> impl Iterator<Item = u32> {
+        self.tracks.iter().filter(|(_, track)| track.gone_at.is_none()).map(|(&id, _)| id)
     }
 
     /// The entities that the last datagram was about.

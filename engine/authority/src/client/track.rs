@@ -31,6 +31,8 @@ pub(super) struct Track {
     /// that it too has an update to glide towards.
     lag: u64,
     wanted_lag: u64,
+    /// The tick of its newest sample, if that is a despawn.
+    pub(super) gone_at: Option<u64>,
 }
 
 impl Track {
@@ -43,10 +45,6 @@ impl Track {
         self.samples.back()?.row.as_deref()
     }
 
-    pub(super) fn note_baseline(&mut self, baseline: Option<u64>) {
-        self.baseline = self.baseline.max(baseline.unwrap_or(0));
-    }
-
     /// Takes an update of `tick`. `before` is the tick of the snapshot that came before.
     pub(super) fn push(&mut self, [before, tick]: [u64; 2], row: Option<&[u32]>, is_resting: bool) {
         let mut moves_from = tick;
@@ -57,25 +55,31 @@ impl Track {
             moves_from = if last.is_resting { before.max(last.tick) } else { last.tick };
             self.wanted_lag = before.saturating_sub(moves_from) * PARTS;
         }
-        if self.samples.len() == MAX_SAMPLES {
-            self.samples.pop_front();
-        }
+        self.gone_at = row.is_none().then_some(tick);
         self.samples.push_back(Sample { tick, moves_from, is_resting, row: row.map(Box::from) });
     }
 
-    /// Call it once for each tick. It forgets what `moment` has passed, and gives whether anything
-    /// is left.
-    pub(super) fn age(&mut self, moment: u64, max_lag: u64) -> bool {
-        let wanted = self.wanted_lag.min(max_lag);
-        self.lag = wanted.clamp(self.lag.saturating_sub(LAG_DECAY), self.lag + LAG_GROWTH);
-        let is_passed = |sample: &Sample| sample.tick * PARTS + self.lag <= moment;
-        // Two that have been passed are kept, to extrapolate from.
-        while self.samples.get(2).is_some_and(is_passed)
-            && (self.samples[0].tick < self.baseline || self.samples.len() > MAX_BASELINE_AGE)
+    fn has_passed(&self, tick: u64, moment: u64) -> bool {
+        tick * PARTS + self.lag <= moment
+    }
+
+    /// Forgets what neither a delta nor drawing at `moment` can need. Two samples that have been
+    /// passed are kept, to extrapolate from.
+    pub(super) fn trim(&mut self, baseline: Option<u64>, moment: u64) {
+        self.baseline = self.baseline.max(baseline.unwrap_or(0));
+        while self.samples.len() >= MAX_SAMPLES
+            || self.samples.get(2).is_some_and(|third| self.has_passed(third.tick, moment))
+                && (self.samples[0].tick < self.baseline || self.samples.len() > MAX_BASELINE_AGE)
         {
             self.samples.pop_front();
         }
-        self.samples.back().is_some_and(|last| last.row.is_some() || !is_passed(last))
+    }
+
+    /// Call it once for each tick. Gives whether there is still anything to draw.
+    pub(super) fn age(&mut self, moment: u64, max_lag: u64) -> bool {
+        let wanted = self.wanted_lag.min(max_lag);
+        self.lag = wanted.clamp(self.lag.saturating_sub(LAG_DECAY), self.lag + LAG_GROWTH);
+        self.gone_at.is_none_or(|tick| !self.has_passed(tick, moment))
     }
 
     /// Its numbers at `moment`, extrapolated for at most `reach`.

@@ -95,8 +95,9 @@ impl Layout {
         row.fill(0);
         row[0] = numbers[0] as u32;
         let mut outside = None;
-        for Field { name, spec, place, .. } in self.fields(row) {
-            if !spec.quantise(&numbers[place.clone()], &mut row[place.clone()]) {
+        for Field { name, spec, place, last_codes, .. } in self.fields(row) {
+            let last = last_codes.last().copied().unwrap_or(0);
+            if !spec.quantise(&numbers[place.clone()], last, &mut row[place.clone()]) {
                 outside.get_or_insert(*name);
             }
         }

@@ -45,9 +45,9 @@ impl Spec {
         if self.shape == Shape::Rotation && index == 0 { 3 } else { self.steps() as u32 }
     }
 
-    /// Gives whether every number was within the range.
-    pub(super) fn quantise(&self, numbers: &[f64], codes: &mut [u32]) -> bool {
-        let (last, mut is_within) = (self.steps(), true);
+    /// Gives whether every number was within the range, whose `last` code is given.
+    pub(super) fn quantise(&self, numbers: &[f64], last: u32, codes: &mut [u32]) -> bool {
+        let (last, mut is_within) = (f64::from(last), true);
         let mut code_of = |number: f64| {
             let code = ((number - self.min) / self.step).round();
             let code = if self.shape == Shape::Angle { code.rem_euclid(last + 1.0) } else { code };

@@ -8,7 +8,7 @@ use crate::wire::snapshot::LEAD_UNIT_MS;
 
 /// The worst arrival is remembered for one or two windows.
 const WINDOW_SECONDS: u64 = 2;
-const MIN_WINDOW_TICKS: u64 = 30;
+const MIN_WINDOW_ARRIVALS: u64 = 30;
 
 /// Stands for the jitter that has not been seen yet.
 const FIRST_GUESS_MS: f64 = 40.0;
@@ -29,6 +29,7 @@ pub(super) struct Lead {
     estimate: Option<Lateness>,
     worst_before: Option<f64>,
     window_ticks: u64,
+    window_arrivals: u64,
 }
 
 impl Lead {
@@ -56,14 +57,17 @@ impl Lead {
     }
 
     pub(super) fn tick(&mut self, tick_rate: u32) {
+        self.window_ticks += 1;
         let Some(Lateness { typical, worst }) = self.arrived.take() else { return };
         let first = Lateness { typical, worst: worst + FIRST_GUESS_MS };
         let estimate = self.estimate.get_or_insert(first);
         estimate.typical += (typical - estimate.typical) / 8.0;
-        self.window_ticks += 1;
-        if self.window_ticks >= (WINDOW_SECONDS * u64::from(tick_rate)).max(MIN_WINDOW_TICKS) {
+        self.window_arrivals += 1;
+        if self.window_ticks >= WINDOW_SECONDS * u64::from(tick_rate)
+            && self.window_arrivals >= MIN_WINDOW_ARRIVALS
+        {
             self.worst_before = Some(std::mem::replace(&mut estimate.worst, worst));
-            self.window_ticks = 0;
+            (self.window_ticks, self.window_arrivals) = (0, 0);
         }
         estimate.worst = estimate.worst.max(worst);
     }

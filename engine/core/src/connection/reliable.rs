@@ -174,6 +174,15 @@ impl Reliable {
     /// The next payload to send, if one is due.
     pub fn poll_payload(&mut self, now: Time, link: &LinkStats) -> Option<Vec<u8>> {
         let due = self.take_due_fragment(now, link);
+        self.payload(due)
+    }
+
+    /// A payload that only acknowledges, if one is owed.
+    pub fn poll_ack(&mut self) -> Option<Vec<u8>> {
+        self.payload(None)
+    }
+
+    fn payload(&mut self, due: Option<usize>) -> Option<Vec<u8>> {
         if !std::mem::take(&mut self.owes_ack) && due.is_none() {
             return None;
         }

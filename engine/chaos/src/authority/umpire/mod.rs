@@ -16,6 +16,7 @@ mod verdict;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
+use std::time::Duration;
 
 use bounds::Meter;
 use inputs::Press;
@@ -25,6 +26,7 @@ use lagstorm_scenario::{Scenario, SessionSettings};
 use messages::Script;
 use snapshots::Snapshot;
 pub(super) use snapshots::difference;
+use staleness::Stale;
 use stays::Hearing;
 
 use crate::expectations::AtDuration;
@@ -55,6 +57,7 @@ pub(super) struct Umpire<'a> {
     at_duration: Vec<AtDuration>,
     /// The frame at which play stopped, and its checksum.
     pub(super) final_state: Option<(u64, Checksum)>,
+    settling_limit: Duration,
     has_settled: bool,
 }
 
@@ -110,8 +113,8 @@ struct Stay {
     /// How many presses in a row have come needlessly early.
     early_presses: u64,
     has_other_criticals: bool,
-    /// By id, each entity that the client has wrong, and since when.
-    stale: Vec<(u32, u64)>,
+    /// By id.
+    stale: Vec<Stale>,
     announcements: VecDeque<Vec<u8>>,
     requests: VecDeque<Vec<u8>>,
 }
@@ -135,6 +138,7 @@ impl<'a> Umpire<'a> {
             largest_world: (0, 0),
             at_duration: Vec::new(),
             final_state: None,
+            settling_limit: Duration::ZERO,
             has_settled: false,
         }
     }

@@ -55,6 +55,7 @@ impl Umpire<'_> {
             AtDuration { report, was_frozen }
         });
         self.at_duration = at_duration.collect();
+        self.settling_limit = self.time_to_settle();
     }
 
     /// Gives `true` when the run is over, well or badly.
@@ -69,7 +70,7 @@ impl Umpire<'_> {
             self.has_settled = true;
             return true;
         };
-        let limit = self.settling_limit();
+        let limit = self.settling_limit;
         if overtime >= limit {
             self.record.violate(
                 peer,
@@ -81,7 +82,7 @@ impl Umpire<'_> {
     }
 
     /// Whole seconds are added for slow ticks, and for carrying the world through a narrow budget.
-    fn settling_limit(&self) -> Duration {
+    fn time_to_settle(&self) -> Duration {
         let timeout = self.scenario.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
         let transfer = |client: usize| {
             let snapshots = self.snapshot_rate(client) as f64;

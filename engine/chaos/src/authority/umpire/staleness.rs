@@ -6,6 +6,15 @@ use lagstorm_authority::inspect::{Capture, Mirror, Wish};
 
 use super::Umpire;
 
+/// An entity that a client has wrong.
+#[derive(Clone, Copy)]
+pub(super) struct Stale {
+    id: u32,
+    since: u64,
+    /// It may have been put right since.
+    is_updated: bool,
+}
+
 impl Umpire<'_> {
     /// Whether a snapshot is due to this client on the server's present tick.
     pub(crate) fn watches_staleness(&self, client: usize) -> bool {
@@ -27,18 +36,25 @@ impl Umpire<'_> {
         let Some(stay) = self.live_stay(client).filter(|_| !self.record.is_overtime) else {
             return;
         };
-        let (mut wrong, mut held) = (Vec::new(), mirror.rows().peekable());
+        let (now, mut held) = (self.now_micros, mirror.ids().peekable());
+        let mut ids = Vec::with_capacity(wishes.len());
         for &Wish { id, .. } in wishes {
-            wrong.extend(std::iter::from_fn(|| held.next_if(|it| it.0 < id)).map(|it| it.0));
-            if held.next_if(|it| it.0 == id).map(|it| it.1) != world.get(id) {
-                wrong.push(id);
-            }
+            ids.extend(std::iter::from_fn(|| held.next_if(|&it| it < id)).map(|it| (it, false)));
+            held.next_if_eq(&id);
+            ids.push((id, true));
         }
-        wrong.extend(held.map(|it| it.0));
-        self.note_staleness(stay, |id| wrong.binary_search(&id).is_err());
-        let (now, stale) = (self.now_micros, &mut self.stays[stay].stale);
-        let since = |id| stale.binary_search_by_key(&id, |it| it.0).map_or(now, |at| stale[at].1);
-        *stale = wrong.into_iter().map(|id| (id, since(id))).collect();
+        ids.extend(held.map(|id| (id, false)));
+        self.note_staleness(stay);
+        let mut before = std::mem::take(&mut self.stays[stay].stale).into_iter().peekable();
+        let stale = ids.into_iter().filter_map(|(id, is_wanted)| {
+            while before.next_if(|it| it.id < id).is_some() {}
+            let old = before.next_if(|it| it.id == id);
+            let is_wrong = !is_wanted
+                || old.is_some_and(|it| !it.is_updated)
+                || mirror.get(id) != world.get(id);
+            is_wrong.then(|| Stale { id, since: old.map_or(now, |it| it.since), is_updated: false })
+        });
+        self.stays[stay].stale = stale.collect();
     }
 
     /// The client has just decoded updates of some entities.
@@ -46,18 +62,20 @@ impl Umpire<'_> {
         let (peer, now) = (self.own().peer, self.now_micros);
         let stale = &mut self.stays[stay].stale;
         let waits = mirror.updated().filter_map(|id| {
-            let index = stale.binary_search_by_key(&id, |it| it.0).ok()?;
-            Some(now - std::mem::replace(&mut stale[index].1, now))
+            let index = stale.binary_search_by_key(&id, |it| it.id).ok()?;
+            let updated = Stale { id, since: now, is_updated: true };
+            Some(now - std::mem::replace(&mut stale[index], updated).since)
         });
         if let Some(longest) = waits.max() {
             self.record.observer.note_staleness(peer, now, longest);
         }
     }
 
-    /// Notes the longest wait so far among the entities that `counts`.
-    pub(super) fn note_staleness(&mut self, stay: usize, counts: impl Fn(u32) -> bool) {
+    /// Notes the longest wait so far.
+    pub(super) fn note_staleness(&mut self, stay: usize) {
         let stay = &self.stays[stay];
-        if let Some(since) = stay.stale.iter().filter(|it| counts(it.0)).map(|it| it.1).min() {
+        if let Some(since) = stay.stale.iter().filter(|it| !it.is_updated).map(|it| it.since).min()
+        {
             let (peer, now) = (self.lives[stay.client].peer, self.now_micros);
             self.record.observer.note_staleness(peer, now, now.saturating_sub(since));
         }
@@ -67,7 +85,7 @@ impl Umpire<'_> {
     pub(crate) fn note_open_staleness(&mut self, now_micros: u64) {
         self.now_micros = now_micros;
         for client in 0..self.server {
-            self.live_stay(client).into_iter().for_each(|stay| self.note_staleness(stay, |_| true));
+            self.live_stay(client).into_iter().for_each(|stay| self.note_staleness(stay));
         }
     }
 }

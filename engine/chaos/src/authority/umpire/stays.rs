@@ -150,7 +150,7 @@ impl Umpire<'_> {
     }
 
     fn end_stay(&mut self, stay: usize) {
-        self.note_staleness(stay, |_| true);
+        self.note_staleness(stay);
         let stay = &mut self.stays[stay];
         (stay.is_over, stay.stale, stay.requests) = (true, Vec::new(), Default::default());
         if !matches!(self.lives[stay.client].outcome, Outcome::Running | Outcome::Waiting) {
