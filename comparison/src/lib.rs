@@ -1,5 +1,6 @@
 //! The other libraries that Lagstorm is measured beside. Only this crate depends on them.
 
+pub mod arena;
 pub mod fortress;
 pub mod fortress_node;
 pub mod ggrs;

@@ -11,6 +11,7 @@ mod game;
 pub mod hostile;
 pub mod lobby;
 pub mod scenario;
+pub mod served;
 mod stage;
 pub mod trace;
 
@@ -22,13 +23,15 @@ use std::sync::LazyLock;
 use arbitrary::{Arbitrary, Unstructured};
 
 /// Every target.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 9] = [
     convergence::TARGET,
     datagrams::TARGET,
     files::TARGET,
     hostile::TARGET,
     lobby::TARGET,
     scenario::TARGET,
+    served::CLIENT,
+    served::SERVER,
     trace::TARGET,
 ];
 

@@ -1,6 +1,7 @@
 //! `just bench`: measures Lagstorm beside its peers, and fails if it misses a required target.
 //! `docs/performance.md` has the method.
 
+mod authority;
 mod engines;
 mod harness;
 mod large_states;
@@ -18,7 +19,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     })?;
     let misses = engines::table(&heap).print()
         + harness::table(&heap).print()
-        + large_states::table().print();
+        + large_states::table().print()
+        + authority::table().print();
     if misses > 0 {
         println!("Required targets missed: {misses}.");
         return Ok(ExitCode::FAILURE);

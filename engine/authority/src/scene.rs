@@ -1,10 +1,17 @@
 //! The other entities at one moment, as a client draws them and as the server recalls that it did.
 
+use std::time::Duration;
+
 use crate::fields::{Layout, Schema};
+use crate::settings::ticks;
 use crate::{EntityId, Replicated};
 
 /// A moment is in these parts of a tick, so that both ends work from the very same number.
 pub(crate) const PARTS: u64 = 256;
+
+pub(crate) fn parts(duration: Duration, tick_rate: u32) -> u64 {
+    (ticks(duration, tick_rate) * PARTS as f64) as u64
+}
 
 /// What a client was drawing: the moment `at`, from the snapshots of two ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,14 +37,14 @@ impl View {
 
 pub(crate) trait Source {
     fn ids(&self) -> Box<dyn Iterator<Item = u32> + '_>;
-    /// `None` if the entity is not there at this moment.
-    fn fill(&self, id: u32, layout: &Layout, numbers: &mut [f64]) -> Option<()>;
+    /// `None` if the entity is not there at the moment `at`.
+    fn fill(&self, id: u32, at: u64, layout: &Layout, numbers: &mut [f64]) -> Option<()>;
 }
 
 /// Every entity but the player's avatar, interpolated to one moment.
 pub struct Scene<'a, E> {
     pub(crate) schema: &'a Schema<E>,
-    pub(crate) source: Box<dyn Source + 'a>,
+    pub(crate) source: &'a dyn Source,
     pub(crate) avatar: Option<u32>,
     pub(crate) at: u64,
 }
@@ -51,7 +58,7 @@ impl<E: Replicated> Scene<'_, E> {
     /// One entity, if it is there.
     pub fn get(&self, id: EntityId) -> Option<E> {
         let id = Some(id.get()).filter(|&id| Some(id) != self.avatar)?;
-        self.schema.make(|numbers| self.source.fill(id, self.schema.layout(), numbers))
+        self.schema.make(|numbers| self.source.fill(id, self.at, self.schema.layout(), numbers))
     }
 
     /// Each entity, by id.

@@ -1,5 +1,8 @@
 //! All that a game needs of the other crates, so that it can depend on this one alone.
 
+pub use lagstorm_authority::{
+    Authoritative, Coding, Entities, EntityId, Fields, Interest, Priority, Replicated, Scene,
+};
 pub use lagstorm_chaos::{
     Bot, Catalog, GameFactory, GameSetup, Presses, Probe, SimpleGame, arbitrary_player,
 };

@@ -34,6 +34,8 @@ pub struct Mirror {
     pub(super) header: Option<Header>,
     pub(super) service: Option<Service>,
     pub(super) acks: Acks,
+    /// How far it extrapolates, in parts of a tick.
+    pub(super) reach: u64,
     /// The sequence number of the newest snapshot's first datagram.
     first_sequence: u64,
     /// Of the snapshots that are still drawn from.
@@ -48,14 +50,11 @@ pub struct Mirror {
     rows: Vec<u32>,
 }
 
-/// The mirror at one moment.
-pub(super) struct Drawn<'a> {
-    pub(super) mirror: &'a Mirror,
-    pub(super) moment: u64,
-    pub(super) reach: u64,
-}
-
 impl Mirror {
+    pub(super) fn new(reach: u64) -> Self {
+        Self { reach, ..Self::default() }
+    }
+
     /// Gives `false` for one that a newer snapshot has overtaken. That is not acknowledged, so the
     /// server takes it for lost, and no spawn can come after its own despawn.
     pub(super) fn handle(
@@ -134,10 +133,14 @@ impl Mirror {
     }
 
     /// What an entity that is in every snapshot is drawn from at `moment`.
-    pub(super) fn view(&self, moment: u64, reach: u64) -> Option<View> {
+    pub(super) fn view(&self, moment: u64) -> Option<View> {
         let passed = self.ticks.partition_point(|&tick| tick * PARTS <= moment);
         let to = passed.min(self.ticks.len().checked_sub(1)?);
-        Some(View::new([to.saturating_sub(1), to].map(|index| self.ticks[index]), moment, reach))
+        Some(View::new(
+            [to.saturating_sub(1), to].map(|index| self.ticks[index]),
+            moment,
+            self.reach,
+        ))
     }
 
     /// How many snapshots are later than `moment`.
@@ -178,12 +181,12 @@ impl Mirror {
     }
 }
 
-impl Source for Drawn<'_> {
+impl Source for Mirror {
     fn ids(&self) -> Box<dyn Iterator<Item = u32> + '_> {
-        Box::new(self.mirror.tracks.keys().copied())
+        Box::new(self.tracks.keys().copied())
     }
 
-    fn fill(&self, id: u32, layout: &Layout, numbers: &mut [f64]) -> Option<()> {
-        self.mirror.tracks.get(&id)?.fill([self.moment, self.reach], layout, numbers)
+    fn fill(&self, id: u32, at: u64, layout: &Layout, numbers: &mut [f64]) -> Option<()> {
+        self.tracks.get(&id)?.fill([at, self.reach], layout, numbers)
     }
 }

@@ -7,13 +7,13 @@ mod receive;
 mod tick;
 mod track;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use clock::Clock;
 use lagstorm_core::bits::BitWriter;
 use lagstorm_core::connection::{Connection, Terms};
 use lagstorm_core::{Frame, Key, LinkStats, PlayerId, RejectedPackets, Time};
-use mirror::Drawn;
 pub use mirror::Mirror;
 use prediction::Prediction;
 pub use tick::Tick;
@@ -23,8 +23,8 @@ use crate::capture::Schemas;
 use crate::event::Events;
 use crate::link::{Link, Post};
 use crate::outbox::Outbox;
-use crate::scene::{PARTS, Scene, View};
-use crate::settings::{SERVER, peer_of, ticks};
+use crate::scene::{Scene, View, parts};
+use crate::settings::{SERVER, peer_of};
 use crate::{
     Authoritative, BuildError, ClientEvent, EntityId, Error, MAX_EXTRAPOLATION, MAX_PLAYERS, Match,
 };
@@ -45,7 +45,6 @@ pub struct Client<G: Authoritative, A> {
     entropy: u128,
     tolerance: f64,
     smoothing: Duration,
-    extrapolation: Duration,
     stage: Stage,
     link: Link<A>,
     budget: Budget,
@@ -59,8 +58,8 @@ pub struct Client<G: Authoritative, A> {
     prediction: Prediction<G>,
     reconciled_tick: u64,
     has_pressed: bool,
-    /// When the last scene was drawn, and from what.
-    drawn: Option<(Time, View)>,
+    /// When the last scene was drawn, and from what. The lock only lets drawing share the client.
+    drawn: Mutex<Option<(Time, View)>>,
     bits: BitWriter,
     outbox: Outbox<A>,
     events: Events<ClientEvent>,
@@ -125,7 +124,6 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             entropy,
             tolerance: 2.0 * schemas.entity.layout().position_step(),
             smoothing: Duration::from_millis(150),
-            extrapolation: Duration::from_millis(100),
             stage: Stage::Calling,
             link: Link::new(connection, server),
             budget: Budget::new(None, 1),
@@ -134,12 +132,12 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             must_call_again: false,
             listening_since: Time::ZERO,
             clock: Clock::new(rules.tick_rate),
-            mirror: Mirror::default(),
+            mirror: Mirror::new(parts(Duration::from_millis(100), rules.tick_rate)),
             snapshot_at: Time::ZERO,
             prediction: Prediction::new(rules.tick_rate),
             reconciled_tick: 0,
             has_pressed: false,
-            drawn: None,
+            drawn: Mutex::default(),
             bits: BitWriter::default(),
             outbox: Outbox::new(),
             events: Events::new(),
@@ -165,8 +163,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// How long an entity runs on with no update, before it returns to its last true position;
     /// 100 ms by default, and at most [`MAX_EXTRAPOLATION`].
     #[must_use]
-    pub fn extrapolation(self, extrapolation: Duration) -> Self {
-        Self { extrapolation: extrapolation.min(MAX_EXTRAPOLATION), ..self }
+    pub fn extrapolation(mut self, extrapolation: Duration) -> Self {
+        self.mirror.reach = parts(extrapolation.min(MAX_EXTRAPOLATION), self.rules.tick_rate);
+        self
     }
 
     /// Forgets the match, and calls the server again.
@@ -176,8 +175,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let connection = Connection::new(peer_of(self.player), SERVER, key, terms, self.entropy);
         self.link = Link::new(connection, self.link.address.clone());
         (self.stage, self.answered_at, self.must_call_again) = (Stage::Calling, None, false);
-        (self.mirror, self.prediction) = (Mirror::default(), Prediction::new(rate));
-        (self.reconciled_tick, self.has_pressed, self.drawn) = (0, false, None);
+        (self.mirror, self.prediction) = (Mirror::new(self.mirror.reach), Prediction::new(rate));
+        (self.reconciled_tick, self.has_pressed, self.drawn) = (0, false, Mutex::default());
         self.budget = Budget::new(None, 1);
         self.clock.forget_server();
     }
@@ -222,11 +221,10 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     }
 
     /// The other entities, to draw now. The next aimed input is judged against this very scene.
-    pub fn scene(&mut self, now: Time) -> Scene<'_, G::Entity> {
-        let (moment, reach) = (self.clock.moment(now), self.reach());
-        self.drawn = self.mirror.view(moment, reach).map(|view| (now, view));
-        let source = Box::new(Drawn { mirror: &self.mirror, moment, reach });
-        Scene { schema: &self.schemas.entity, source, avatar: self.prediction.id, at: moment }
+    pub fn scene(&self, now: Time) -> Scene<'_, G::Entity> {
+        let at = self.clock.moment(now);
+        *self.drawn() = self.mirror.view(at).map(|view| (now, view));
+        Scene { schema: &self.schemas.entity, source: &self.mirror, avatar: self.prediction.id, at }
     }
 
     /// An entity as the server last said it was, the avatar included.
@@ -265,11 +263,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         &self.mirror
     }
 
-    fn parts_of(&self, duration: Duration) -> u64 {
-        (ticks(duration, self.rules.tick_rate) * PARTS as f64) as u64
-    }
-
-    fn reach(&self) -> u64 {
-        self.parts_of(self.extrapolation)
+    fn drawn(&self) -> MutexGuard<'_, Option<(Time, View)>> {
+        self.drawn.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

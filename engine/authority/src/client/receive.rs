@@ -13,8 +13,10 @@ use crate::{Authoritative, ClientEvent, Parting};
 /// The server never asks again, so hellos go on until its first data shows that it has had one.
 const HELLO_INTERVAL: Duration = Duration::from_millis(100);
 
-/// A handshake is given this long before an answer meant for another is taken as its failure.
-const HANDSHAKE_GRACE: Duration = Duration::from_secs(1);
+/// A handshake is given two round trips, within these bounds, before an answer that is meant for
+/// another is taken as its failure.
+const MIN_GRACE: Duration = Duration::from_secs(1);
+const MAX_GRACE: Duration = Duration::from_secs(5);
 
 /// The share of a budget that a client uses. The rest makes up for what it sent before it was told.
 const BUDGET_TENTHS: u64 = 9;
@@ -47,11 +49,12 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.send_hello(now);
         } else if connection.is_established() && self.stage == Stage::Calling {
             let waited = now.since(*self.answered_at.get_or_insert(now));
-            let grace = HANDSHAKE_GRACE.max(connection.stats().rtt.unwrap_or_default() * 2);
+            let grace =
+                (connection.stats().rtt.unwrap_or_default() * 2).clamp(MIN_GRACE, MAX_GRACE);
             // The server has restarted or given up, and now answers with another nonce.
-            if outcome.is_err() && !connection.knows_nonce_of(hello) && waited > grace {
-                self.must_call_again |= outcome == Err(Rejection::Replayed);
-            }
+            let is_for_another =
+                outcome == Err(Rejection::Replayed) && !connection.knows_nonce_of(hello);
+            self.must_call_again |= is_for_another && waited > grace;
         }
         outcome
     }
@@ -80,7 +83,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// Works on the handshake. It never gives up.
     pub(super) fn call(&mut self, now: Time, parting: Option<Parting>) {
         let connection = &mut self.link.connection;
-        if self.must_call_again || (parting.is_some() && connection.is_mutual()) {
+        let has_failed =
+            if connection.is_mutual() { parting.is_some() } else { self.must_call_again };
+        if has_failed {
             self.reconnect();
         } else if connection.is_established() && !connection.is_mutual() && now >= self.next_hello {
             self.next_hello = now + HELLO_INTERVAL;

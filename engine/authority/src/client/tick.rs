@@ -11,7 +11,7 @@ use super::{Client, Stage};
 use crate::budget::Purse;
 use crate::game::stand_in;
 use crate::link::Post;
-use crate::scene::PARTS;
+use crate::scene::{PARTS, parts};
 use crate::settings::{MAX_INPUT_BUFFER, ticks};
 use crate::wire::inputs::Header;
 use crate::{Authoritative, ClientEvent, Error};
@@ -107,7 +107,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         };
         self.clock.steer_view(now, service.interpolation_delay);
         let moment = self.clock.moment(now);
-        self.mirror.age(moment, self.parts_of(MAX_LAG));
+        self.mirror.age(moment, parts(MAX_LAG, self.rules.tick_rate));
         self.stats.underruns += u64::from(moment > header.tick * PARTS);
         self.reconcile(now, game);
 
@@ -128,10 +128,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         G::validate(&mut input);
         let bytes = encode::<G>(&input).inspect_err(|_| self.stand_in(game, 1));
         let bytes = bytes.map_err(Error::UnsendableInput)?;
-        let drawn = self.drawn.filter(|(at, _)| now.since(*at) <= MAX_SCENE_AGE);
-        let view = G::is_aimed(&input).then(|| {
-            drawn.map_or_else(|| self.mirror.view(moment, self.reach()), |(_, view)| Some(view))
-        });
+        let drawn = self.drawn().filter(|(at, _)| now.since(*at) <= MAX_SCENE_AGE);
+        let view = G::is_aimed(&input)
+            .then(|| drawn.map_or_else(|| self.mirror.view(moment), |(_, view)| Some(view)));
         let view = view.flatten().filter(|view| view.to <= self.prediction.tick);
         self.prediction.push(game, input, bytes, view);
         Ok(Tick::Advanced(Frame::new(self.prediction.tick)))

@@ -7,7 +7,7 @@ use super::replica::Replica;
 use crate::MAX_EXTRAPOLATION;
 use crate::capture::Capture;
 use crate::fields::Layout;
-use crate::scene::{PARTS, Source, View};
+use crate::scene::{PARTS, Source, View, parts};
 use crate::settings::ticks;
 
 /// A client may have drawn between snapshots this far apart, as when some were lost.
@@ -55,9 +55,9 @@ impl History {
         replica: &'a Replica,
     ) -> Option<Past<'a>> {
         let View { from, to, at } = claimed;
-        let latest = to as f64 + ticks(MAX_EXTRAPOLATION, tick_rate);
-        let is_plausible = (oldest..=(latest * PARTS as f64) as u64).contains(&at)
-            && (to - from) as f64 <= ticks(MAX_SPAN, tick_rate);
+        let latest = to * PARTS + parts(MAX_EXTRAPOLATION, tick_rate);
+        let is_plausible =
+            (oldest..=latest).contains(&at) && (to - from) as f64 <= ticks(MAX_SPAN, tick_rate);
         if let Some((from, to)) = self.at(from).zip(self.at(to)).filter(|_| is_plausible) {
             return Some(Past { captures: [from, to], view: claimed, replica });
         }
@@ -78,9 +78,9 @@ impl Source for Past<'_> {
         Box::new(self.replica.ids())
     }
 
-    fn fill(&self, id: u32, layout: &Layout, numbers: &mut [f64]) -> Option<()> {
+    fn fill(&self, id: u32, at: u64, layout: &Layout, numbers: &mut [f64]) -> Option<()> {
         let [from, to] = self.captures.map(|capture| capture.get(id));
-        let shown = if self.view.at < self.view.to * PARTS { from } else { to };
+        let shown = if at < self.view.to * PARTS { from } else { to };
         let shown = shown.filter(|_| self.replica.has_been_sent(id))?;
         layout.blend([from.unwrap_or(shown), to.unwrap_or(shown)], self.view.fraction(), numbers);
         Some(())

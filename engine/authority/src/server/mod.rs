@@ -201,6 +201,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         Frame::new(self.frame)
     }
 
+    /// What it simulated that frame with, for a replay. Aimed inputs are as they were judged.
+    pub fn inputs(&self) -> &[PlayerInput<G::Input>] {
+        &self.inputs
+    }
+
     /// The condition of a player's link, if they have joined.
     pub fn link_stats(&self, player: PlayerId) -> Option<LinkStats> {
         Some(self.joined(player)?.link.connection.stats())

@@ -67,6 +67,7 @@ impl Packer {
             if part == 0 && must_wait && !post.budget.is_full(Purse::Play) {
                 return self.due.len() + 1;
             }
+            Cursor::write_end(&mut self.bits);
             let sequence = link.send_play(post, &self.bits);
             let updated = self.due[done..][..taken].iter().map(|due| due.index);
             replica.note_sent(sequence, capture, part == 0, avatar.into_iter().chain(updated));
@@ -75,7 +76,7 @@ impl Packer {
         self.due.len() - done
     }
 
-    /// With the bit that ends the list.
+    /// With the bit that is yet to end the list.
     fn datagram_bytes(&self) -> usize {
         (self.bits.len_bits() + 1).div_ceil(8) + SEAL_BYTES
     }
@@ -92,15 +93,19 @@ impl Packer {
         header.write(part, out);
         if part == 0 {
             cursor.write(layouts.globals, Some(replica.globals(capture)), out);
-            let avatar = avatar.map(|index| replica.update(index, capture));
-            cursor.write_id(avatar.as_ref().map(|(id, _)| *id), out);
-            avatar.into_iter().for_each(|(_, update)| cursor.write(layouts.entity, update, out));
+            match avatar.map(|index| replica.update(index, capture)) {
+                Some((id, update)) => {
+                    cursor.write_id(id, out);
+                    cursor.write(layouts.entity, update, out);
+                }
+                None => Cursor::write_end(out),
+            }
         }
         cursor
     }
 
-    /// Writes those from `first` on that fit, ends the list, and gives how many. The first, and
-    /// any that are critical, need only fit in a datagram.
+    /// Writes those from `first` on that fit, and gives how many. The first, and any
+    /// that are critical, need only fit in a datagram.
     fn write_updates(
         &mut self,
         Subject { capture, layouts, .. }: Subject,
@@ -112,7 +117,7 @@ impl Packer {
         let mut taken = 0;
         for due in &self.due[first..] {
             let (before, (id, update)) = (self.bits.len_bits(), replica.update(due.index, capture));
-            cursor.write_id(Some(id), &mut self.bits);
+            cursor.write_id(id, &mut self.bits);
             cursor.write(layouts.entity, update, &mut self.bits);
             let is_forced = taken == 0 || due.priority.is_infinite();
             if self.datagram_bytes()
@@ -123,7 +128,6 @@ impl Packer {
             }
             taken += 1;
         }
-        cursor.write_id(None, &mut self.bits);
         taken
     }
 }

@@ -106,7 +106,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
                 self.stats.capped_rewinds += u64::from(claimed.at < oldest);
                 let (schema, avatar) =
                     (&self.schemas.entity, game.avatar(player).map(|it| it.get()));
-                let seen = Scene { schema, avatar, at: past.view.at, source: Box::new(past) };
+                let seen = Scene { schema, avatar, at: past.view.at, source: &past };
                 game.judge(player, &mut input, &seen);
             }
         }

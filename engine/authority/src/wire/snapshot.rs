@@ -103,12 +103,14 @@ impl Cursor {
         Self { tick, baseline: 0, id: 0 }
     }
 
-    /// `None` ends a list, or says that there is no avatar.
-    pub(crate) fn write_id(&mut self, id: Option<u32>, out: &mut BitWriter) {
-        out.write_bool(id.is_some());
-        if let Some(id) = id {
-            out.write_signed(i64::from(id) - i64::from(std::mem::replace(&mut self.id, id)));
-        }
+    /// Ends the list of updates, or says that there is no avatar.
+    pub(crate) fn write_end(out: &mut BitWriter) {
+        out.write_bool(false);
+    }
+
+    pub(crate) fn write_id(&mut self, id: u32, out: &mut BitWriter) {
+        out.write_bool(true);
+        out.write_signed(i64::from(id) - i64::from(std::mem::replace(&mut self.id, id)));
     }
 
     pub(crate) fn read_id(&mut self, reader: &mut BitReader) -> Result<Option<u32>, Malformed> {

@@ -164,7 +164,7 @@ impl<G: Authoritative> ClientNode<G> {
 
     /// The first way in which what it draws is not the truth.
     pub(super) fn difference_from(
-        &mut self,
+        &self,
         schemas: &Schemas<G>,
         (world, wishes, avatar): Truth,
         now: Time,

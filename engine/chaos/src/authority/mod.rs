@@ -182,9 +182,9 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
             self.umpire.note_open_staleness(now_micros);
             return false;
         };
-        let (clients, server) = (&mut self.clients, &mut self.server);
+        let (clients, server) = (&self.clients, &mut self.server);
         self.umpire.try_to_settle(overtime, &mut |peer, local_now| {
-            let (client, server) = (clients[peer].as_mut()?, server.as_mut()?);
+            let (client, server) = (clients[peer].as_ref()?, server.as_mut()?);
             client.difference_from(&self.stage.schemas, server.truth_for(peer), local_now)
         })
     }

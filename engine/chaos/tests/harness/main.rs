@@ -12,6 +12,7 @@ mod own_checksum;
 mod puppet;
 mod quirks;
 mod scripts;
+mod served;
 mod shrinking;
 mod situations;
 mod states;

@@ -23,5 +23,6 @@ mod reports;
 mod running;
 mod samples;
 mod sandbox;
+mod served;
 mod shards;
 mod sweeps;

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "tokio")]
 mod asynchronous;
+mod authority;
 mod port;
 mod socket;
 
@@ -27,7 +28,8 @@ use crate::{Address, JoinError, Room};
 /// How long a driver waits when it has neither a session nor a room.
 const IDLE_WAIT: Duration = Duration::from_millis(100);
 
-/// What a [`Driver`] carries datagrams for. A rollback [`Session`] is one.
+/// What a [`Driver`] carries datagrams for. A rollback [`Session`] is one, and so are the
+/// authority mode's server and client.
 pub trait Netcode {
     /// Takes a datagram.
     fn handle_datagram(&mut self, now: Time, from: &Address, datagram: &[u8]);
@@ -59,6 +61,9 @@ impl<I: Input, S: Snapshot> Netcode for Session<I, S, Address> {
 ///    [`poll_slot`](Self::poll_slot) until it gives one. Then build the session.
 /// 2. Call [`update`](Self::update) on every turn of your loop, and read the session's events.
 /// 3. At the end, call [`leave`](Self::leave).
+///
+/// For an authoritative server, call [`serve`](Self::serve) in place of `update`; for its client,
+/// [`play`](Self::play).
 ///
 /// None of these blocks. Between turns, a loop with nothing else to wait for calls
 /// [`wait`](Self::wait), or under tokio awaits `ready`.

@@ -4,6 +4,7 @@
 
 #[path = "../net/game.rs"]
 mod game;
+mod served;
 mod world;
 
 use lagstorm_net::Path;

@@ -16,7 +16,7 @@ use turmoil::{IpVersion, Sim};
 
 use crate::game::{Mixer, Session};
 
-struct SimSocket(turmoil::net::UdpSocket);
+pub struct SimSocket(turmoil::net::UdpSocket);
 
 impl Socket for SimSocket {
     fn try_send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<usize> {
@@ -49,7 +49,7 @@ pub enum Way {
     Lan,
 }
 
-async fn bind(way: Way, port: u16) -> io::Result<SimSocket> {
+pub async fn bind(way: Way, port: u16) -> io::Result<SimSocket> {
     let is_v6 = way == Way::LobbyOverIpv6;
     let any: IpAddr =
         if is_v6 { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };

@@ -1,0 +1,14 @@
+//! A server and its clients, through the public API.
+
+#![allow(clippy::unwrap_used, unreachable_pub)]
+
+mod drawing;
+mod fields;
+mod game;
+mod inputs;
+mod messages;
+mod predicting;
+mod rewinding;
+mod rig;
+mod seats;
+mod snapshots;

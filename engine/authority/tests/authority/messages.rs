@@ -1,0 +1,69 @@
+//! Requests and announcements.
+
+use lagstorm_authority::*;
+
+use crate::rig::{ANN, Rig, ticket};
+
+#[test]
+fn messages_arrive_once_and_in_order_both_ways_through_loss_and_beside_a_full_budget() {
+    let mut rig = Rig::playing(100, ticket().bandwidth_budget(128_000));
+    (0..500).for_each(|id| rig.fleet.launch(id, 1.0, Priority::High));
+    (rig.up.lost_in_ten, rig.down.lost_in_ten) = (3, 3);
+    let messages: Vec<Vec<u8>> = (0..100).map(|n| vec![n; usize::from(n) * 97 % 2500]).collect();
+    for message in &messages {
+        rig.server.broadcast(message).unwrap();
+        rig.client.send_message(message).unwrap();
+        rig.run(40);
+    }
+    rig.run(60_000);
+    let requests = rig.server_events.iter().map(|event| match event {
+        ServerEvent::Message { player: ANN, bytes, .. } => bytes,
+        other => panic!("{other:?}"),
+    });
+    let announcements = rig.client_events.iter().map(|event| match event {
+        ClientEvent::Message { bytes, .. } => bytes,
+        other => panic!("{other:?}"),
+    });
+    assert!(requests.eq(&messages) && announcements.eq(&messages));
+    assert!(rig.down.bytes() as u64 * 8 <= 128 * rig.now_ms);
+}
+
+#[test]
+fn a_message_that_cannot_be_sent_is_refused() {
+    let mut rig = Rig::new(0, ticket());
+    assert_eq!(rig.client.send_message(b"hi"), Err(Error::NotConnected));
+    assert_eq!(rig.server.send_message(ANN, b"hi"), Err(Error::NotConnected));
+    rig.run(500);
+    let large = vec![0; MAX_MESSAGE_BYTES + 1];
+    assert_eq!(rig.server.broadcast(&large), Err(Error::MessageTooLarge(large.len())));
+    let outcomes: Vec<_> = (0..4).map(|_| rig.client.send_message(&large[1..])).collect();
+    assert_eq!(outcomes, [Ok(()), Ok(()), Ok(()), Err(Error::MessagesBackedUp)]);
+    rig.run(2000);
+    assert_eq!(rig.server_events.len(), 1 + 3);
+}
+
+#[test]
+fn a_client_that_cannot_keep_up_with_broadcasts_is_told_and_dropped() {
+    let mut rig = Rig::playing(0, ticket());
+    (0..5).for_each(|_| rig.server.broadcast(&[0; MAX_MESSAGE_BYTES]).unwrap());
+    rig.run(100);
+    assert!(matches!(rig.server_events[..], [ServerEvent::Left { cause: Parting::Flooded, .. }]));
+    assert!(matches!(
+        rig.client_events[..],
+        [ClientEvent::Disconnected { cause: Parting::Goodbye, .. }]
+    ));
+}
+
+#[test]
+fn a_last_word_comes_before_the_goodbye() {
+    let mut rig = Rig::playing(50, ticket());
+    rig.server.send_message(ANN, b"banned").unwrap();
+    rig.server.expel(ANN);
+    rig.run(100);
+    let [ClientEvent::Message { bytes, .. }, ClientEvent::Disconnected { .. }] =
+        &rig.client_events[..]
+    else {
+        panic!("{:?}", rig.client_events)
+    };
+    assert_eq!(bytes, b"banned");
+}
