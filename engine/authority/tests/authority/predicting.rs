@@ -44,7 +44,7 @@ fn inputs_that_the_server_has_not_shown_are_replayed_on_top_of_a_correction() {
     push(&mut rig, 1000);
     let series = rig.watch(500, |rig| rig.own()[0]);
     let mut steps: Vec<i32> = series.windows(2).map(|it| it[1] - it[0]).collect();
-    steps.retain(|&step| step > 1 || step < 0);
+    steps.retain(|step| !(0..=1).contains(step));
     assert_eq!(steps, [1001]);
 }
 

@@ -144,7 +144,7 @@ fn the_report_lists_the_server_and_measures_each_client() {
         client.input_latency_ms.min >= 100.0 && client.input_latency_ms.max < 200.0,
         "{client:?}"
     );
-    assert!((100.0..=170.0).contains(&client.max_staleness_ms), "{client:?}");
+    assert!((50.0..=70.0).contains(&client.max_staleness_ms), "{client:?}");
     assert_eq!(report.links.len(), 4);
 }
 
@@ -157,13 +157,13 @@ fn each_mistake_of_a_game_is_named() {
         ),
         (
             "entity",
-            "wrong-snapshot: p1 decoded tick 6 so that in entity 0, at is [0.0, 2.0] there and [0.0, 3.0]",
+            "wrong-snapshot: p1 decoded tick 3 so that in entity 0, at is [0.0, 2.0] there and [0.0, 3.0]",
         ),
         (
             "globals",
-            "wrong-snapshot: p1 decoded tick 6 with globals in which at is [2.0, 0.0] there",
+            "wrong-snapshot: p1 decoded tick 3 with globals in which at is [2.0, 0.0] there",
         ),
-        ("interest", "wrong-snapshot: p1 decoded tick 6 with entity 10002 on one end only"),
+        ("interest", "wrong-snapshot: p1 decoded tick 3 with entity 10002 on one end only"),
         ("interest", "not-converged: p1 drew 2 entities that are not the 2 of its interest"),
         ("range", "out-of-range: server had `at` outside its declared range"),
         ("map", "wrong-correction: p1 was corrected by"),
