@@ -1,6 +1,8 @@
 //! What one direction of a link may send. Play and everything else each have a claim on half, and
 //! each takes what the other leaves, so neither can starve the other.
 
+use std::time::Duration;
+
 use lagstorm_core::{MAX_DATAGRAM_BYTES, Time};
 
 /// IPv4 and UDP.
@@ -23,6 +25,8 @@ pub(crate) struct Budget {
     capacity: f64,
     purses: [f64; 2],
     filled_at: Option<Time>,
+    /// Half of what is earned goes to pay this off.
+    debt: f64,
 }
 
 impl Budget {
@@ -32,14 +36,22 @@ impl Budget {
         let per_second = bits_per_second.map_or(f64::INFINITY, |bits| bits as f64 / 8.0);
         let capacity = LARGEST.max(per_second / f64::from(rate));
         let purses = [if bits_per_second.is_some() { 0.0 } else { capacity }; 2];
-        Self { per_second, capacity, purses, filled_at: None }
+        Self { per_second, capacity, purses, filled_at: None, debt: 0.0 }
+    }
+
+    /// Makes up for `bytes` that were sent in this long before the limit was known.
+    pub(crate) fn owe(&mut self, bytes: u64, duration: Duration) {
+        self.debt = (bytes as f64 - self.per_second * duration.as_secs_f64()).max(0.0);
     }
 
     pub(crate) fn fill(&mut self, now: Time) {
         let elapsed = now.since(self.filled_at.unwrap_or(now));
         self.filled_at = self.filled_at.max(Some(now));
         if self.per_second.is_finite() {
-            let (earned, [play, other]) = (elapsed.as_secs_f64() * self.per_second, self.purses);
+            let earned = elapsed.as_secs_f64() * self.per_second;
+            let repaid = self.debt.min(earned / 2.0);
+            self.debt -= repaid;
+            let (earned, [play, other]) = (earned - repaid, self.purses);
             let for_other = (earned / 2.0).max(earned - (self.capacity - play));
             let for_other = for_other.min(self.capacity - other);
             self.purses = [(play + earned - for_other).min(self.capacity), other + for_other];

@@ -7,11 +7,15 @@ use crate::{Authoritative, EntityId, Replicated};
 pub struct Entities<'a, E> {
     schema: &'a Schema<E>,
     capture: &'a mut Capture,
+    watch: Option<Watch<'a, E>>,
 }
+
+type Watch<'a, E> = &'a mut dyn FnMut(u32, &E);
 
 impl<E: Replicated> Entities<'_, E> {
     /// Adds one, in any order. Of two with the same id, the first counts.
     pub fn add(&mut self, id: EntityId, entity: E) {
+        self.watch.iter_mut().for_each(|watch| watch(id.get(), &entity));
         let Capture { entries, rows, tick, outside, .. } = &mut *self.capture;
         let start = rows.len();
         rows.resize(start + self.schema.layout().row_len(), 0);
@@ -80,15 +84,22 @@ impl<G: Authoritative> Schemas<G> {
         Layouts { entity: self.entity.layout(), globals: self.globals.layout() }
     }
 
-    /// Replaces `capture` with the game as it is.
-    pub fn capture(&self, game: &G, tick: u64, capture: &mut Capture) {
+    /// Replaces `capture` with the game as it is. `watch` is shown each entity, unquantised.
+    pub fn capture<'a>(
+        &'a self,
+        game: &G,
+        tick: u64,
+        capture: &'a mut Capture,
+        watch: Option<Watch<'a, G::Entity>>,
+    ) {
         (capture.tick, capture.row_len) = (tick, self.entity.layout().row_len());
         capture.globals.resize(self.globals.layout().row_len(), 0);
         capture.outside = self.globals.quantise(game.globals(), &mut capture.globals);
         capture.entries.clear();
         capture.rows.clear();
-        game.entities(&mut Entities { schema: &self.entity, capture });
-        capture.sort();
+        let mut entities = Entities { schema: &self.entity, capture, watch };
+        game.entities(&mut entities);
+        entities.capture.sort();
     }
 }
 

@@ -7,15 +7,15 @@ use lagstorm_core::{Frame, Mismatch, PlayerId};
 /// Messages wait on their links while this many events are unread.
 const CROWDED: usize = 4096;
 /// Beyond this, the game is not reading events at all, and the oldest go.
-const MAX_EVENTS: usize = 1 << 17;
+const MAX_EVENTS: usize = 1 << 19;
 
 /// Why a connection ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Parting {
-    /// The other end said goodbye.
+    /// The player left, or the server closed.
     Goodbye,
-    /// It was silent for the `disconnect_timeout`.
+    /// One end was silent for the `disconnect_timeout`.
     TimedOut,
     /// The same player connected again, as after a restart.
     Replaced,
@@ -71,6 +71,9 @@ pub enum ServerEvent {
 pub enum ClientEvent {
     /// The first snapshot has come.
     Joined,
+    /// No snapshot has come within the `disconnect_timeout`: the server is down or out of reach, or
+    /// does not know the key. The client goes on calling.
+    Unanswered,
     /// The connection is over. [`Client::reconnect`](crate::Client::reconnect) makes another.
     #[non_exhaustive]
     Disconnected {

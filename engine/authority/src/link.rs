@@ -10,10 +10,18 @@ use crate::Parting;
 use crate::budget::{Budget, Purse};
 use crate::mail::Mail;
 use crate::outbox::Outbox;
-use crate::wire::{GOODBYE_CHANNEL, MESSAGE_CHANNEL, PLAY_CHANNEL};
+use crate::wire::{GOODBYE_CHANNEL, KEEP_ALIVE_CHANNEL, MESSAGE_CHANNEL, PLAY_CHANNEL};
 
 /// Nothing acknowledges a goodbye, and a lost one costs a timeout.
 const GOODBYE_COPIES: usize = 3;
+
+/// By their codes in a goodbye.
+const CAUSES: [Parting; 4] =
+    [Parting::Goodbye, Parting::TimedOut, Parting::Expelled, Parting::Flooded];
+
+/// The longest that it sends nothing for, unless a quarter of the timeout is shorter.
+const KEEP_ALIVE: Duration = Duration::from_millis(500);
+const KEEP_ALIVE_BYTES: usize = 32;
 
 /// A hello, without its terms.
 const HELLO_BYTES: usize = 96;
@@ -22,7 +30,9 @@ pub(crate) struct Link<A> {
     pub(crate) connection: Connection,
     pub(crate) address: A,
     pub(crate) mail: Mail,
-    has_said_goodbye: bool,
+    /// What the other end's goodbye said.
+    goodbye: Option<Parting>,
+    sent_at: Time,
 }
 
 /// Where datagrams go, and what pays for them.
@@ -46,7 +56,7 @@ impl<A: Clone> Post<'_, A> {
 
 impl<A: Clone + PartialEq> Link<A> {
     pub(crate) fn new(connection: Connection, address: A) -> Self {
-        Self { connection, address, mail: Mail::default(), has_said_goodbye: false }
+        Self { connection, address, mail: Mail::default(), goodbye: None, sent_at: Time::ZERO }
     }
 
     /// Gives the payload if it is of play.
@@ -65,7 +75,11 @@ impl<A: Clone + PartialEq> Link<A> {
             MESSAGE_CHANNEL => {
                 self.mail.handle_payload(payload.bytes).map_err(|_| Rejection::Malformed)?;
             }
-            GOODBYE_CHANNEL => self.has_said_goodbye = true,
+            GOODBYE_CHANNEL => {
+                let cause = payload.bytes.first().and_then(|&code| CAUSES.get(usize::from(code)));
+                self.goodbye = Some(cause.copied().unwrap_or(Parting::Goodbye));
+            }
+            KEEP_ALIVE_CHANNEL => {}
             _ => return Err(Rejection::Malformed),
         }
         Ok(None)
@@ -79,13 +93,14 @@ impl<A: Clone + PartialEq> Link<A> {
         timeout: Duration,
     ) -> Option<Parting> {
         let silence = now.since(self.connection.last_heard_at().max(listening_since));
-        (self.has_said_goodbye.then_some(Parting::Goodbye))
+        self.goodbye
             .or(self.mail.is_flooded().then_some(Parting::Flooded))
             .or((silence >= timeout).then_some(Parting::TimedOut))
     }
 
     fn send(&mut self, post: &mut Post<A>, channel: u8, write: impl FnOnce(&mut Vec<u8>)) {
         let purse = if channel == PLAY_CHANNEL { Purse::Play } else { Purse::Other };
+        self.sent_at = post.now;
         post.outbox.push(&self.address, |datagram| {
             self.connection.seal(post.now, channel, datagram, write);
             post.budget.spend(purse, datagram);
@@ -108,10 +123,21 @@ impl<A: Clone + PartialEq> Link<A> {
         }
     }
 
-    pub(crate) fn say_goodbye(&mut self, post: &mut Post<A>) {
-        if self.connection.is_established() {
+    pub(crate) fn keep_alive(&mut self, post: &mut Post<A>, timeout: Duration) {
+        let is_due = post.now.since(self.sent_at) >= KEEP_ALIVE.min(timeout / 4);
+        if is_due && post.budget.room(Purse::Other) >= KEEP_ALIVE_BYTES {
+            self.send(post, KEEP_ALIVE_CHANNEL, |_| {});
+        }
+    }
+
+    /// Messages that are waiting get one try.
+    pub(crate) fn say_goodbye(&mut self, post: &mut Post<A>, cause: Parting) {
+        if self.connection.is_established() && self.goodbye.is_none() {
             self.send_mail(post);
-            (0..GOODBYE_COPIES).for_each(|_| self.send(post, GOODBYE_CHANNEL, |_| {}));
+            let code = CAUSES.iter().position(|&it| it == cause).unwrap_or(0) as u8;
+            for _ in 0..GOODBYE_COPIES {
+                self.send(post, GOODBYE_CHANNEL, |payload| payload.push(code));
+            }
         }
     }
 }

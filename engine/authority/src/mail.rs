@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 
 use lagstorm_core::bits::Malformed;
 use lagstorm_core::connection::Reliable;
-use lagstorm_core::{LinkStats, MAX_DATAGRAM_BYTES, Time, canonical};
+use lagstorm_core::{LinkStats, Time, canonical};
 
 use crate::{Error, MAX_MESSAGE_BYTES};
 
 /// Stands for what an empty message takes to hold.
 const OVERHEAD_BYTES: usize = 32;
 
-const ACK_BYTES: usize = 64;
+/// The most that a datagram of mail takes, apart from its fragment.
+const HEADER_BYTES: usize = 64;
 
 const MAX_QUEUED_BYTES: usize = 256 << 10;
 
@@ -26,6 +27,9 @@ pub(crate) struct Mail {
     reliable: Reliable,
     queued: VecDeque<Vec<u8>>,
     queued_bytes: usize,
+    /// While a fragment waits for room, the room that the next bare acknowledgement must wait for.
+    room_for_ack: usize,
+    unread: VecDeque<Vec<u8>>,
 }
 
 impl Mail {
@@ -57,28 +61,38 @@ impl Mail {
         link: &LinkStats,
         room: usize,
     ) -> Option<Vec<u8>> {
-        if room < MAX_DATAGRAM_BYTES {
-            // An acknowledgement that waited for so much room would have its fragment sent again.
-            return (room >= ACK_BYTES).then(|| self.reliable.poll_ack())?;
-        }
-        if !self.queued.is_empty() && self.reliable.unacknowledged_bytes() < MAX_UNDER_WAY_BYTES {
+        if !self.queued.is_empty()
+            && self.reliable.unacknowledged_bytes() < MAX_UNDER_WAY_BYTES
+            && self.reliable.due_bytes(now, link).is_none()
+        {
             let mut batch = Vec::new();
             canonical::encode(&self.queued, &mut batch).expect("lists of bytes always encode");
             self.reliable.send(&batch);
             self.queued.clear();
             self.queued_bytes = 0;
         }
-        self.reliable.poll_payload(now, link)
+        if room >= HEADER_BYTES + self.reliable.due_bytes(now, link).unwrap_or(0) {
+            self.room_for_ack = 0;
+            return self.reliable.poll_payload(now, link);
+        }
+        // Acknowledgements cannot wait for the fragment, nor take all that it is saving up.
+        let ack =
+            (room >= self.room_for_ack.max(HEADER_BYTES)).then(|| self.reliable.poll_ack())??;
+        self.room_for_ack = room + HEADER_BYTES;
+        Some(ack)
     }
 
-    /// The next batch. One that no honest sender made gives nothing.
-    pub(crate) fn poll_messages(&mut self) -> Option<Vec<Vec<u8>>> {
-        let batch = self.reliable.poll_message()?;
-        let most = MAX_QUEUED_BYTES / OVERHEAD_BYTES;
-        let is_honest = |messages: &Vec<Vec<u8>>| {
-            messages.len() <= most && messages.iter().all(|it| Self::check(it).is_ok())
+    /// A batch that no honest sender made gives nothing.
+    pub(crate) fn poll_message(&mut self) -> Option<Vec<u8>> {
+        let is_honest = |messages: &VecDeque<Vec<u8>>| {
+            messages.len() <= MAX_QUEUED_BYTES / OVERHEAD_BYTES
+                && messages.iter().all(|it| Self::check(it).is_ok())
         };
-        Some(canonical::decode(&batch).ok().filter(is_honest).unwrap_or_default())
+        while self.unread.is_empty() {
+            let batch = self.reliable.poll_message()?;
+            self.unread = canonical::decode(&batch).ok().filter(is_honest).unwrap_or_default();
+        }
+        self.unread.pop_front()
     }
 
     pub(crate) fn is_idle(&self) -> bool {
@@ -90,6 +104,7 @@ impl Mail {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.reliable.buffered_bytes() + self.queued_bytes
+        let unread = self.unread.iter().map(|message| message.len() + OVERHEAD_BYTES);
+        self.reliable.buffered_bytes() + self.queued_bytes + unread.sum::<usize>()
     }
 }

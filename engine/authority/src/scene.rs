@@ -37,7 +37,7 @@ impl View {
 
 pub(crate) trait Source {
     fn ids(&self) -> Box<dyn Iterator<Item = u32> + '_>;
-    /// `None` if the entity is not there at the moment `at`.
+    /// `None` if the entity is not there at the moment `at`, or is the player's own.
     fn fill(&self, id: u32, at: u64, layout: &Layout, numbers: &mut [f64]) -> Option<()>;
 }
 
@@ -45,7 +45,6 @@ pub(crate) trait Source {
 pub struct Scene<'a, E> {
     pub(crate) schema: &'a Schema<E>,
     pub(crate) source: &'a dyn Source,
-    pub(crate) avatar: Option<u32>,
     pub(crate) at: u64,
 }
 
@@ -57,8 +56,8 @@ impl<E: Replicated> Scene<'_, E> {
 
     /// One entity, if it is there.
     pub fn get(&self, id: EntityId) -> Option<E> {
-        let id = Some(id.get()).filter(|&id| Some(id) != self.avatar)?;
-        self.schema.make(|numbers| self.source.fill(id, self.at, self.schema.layout(), numbers))
+        self.schema
+            .make(|numbers| self.source.fill(id.get(), self.at, self.schema.layout(), numbers))
     }
 
     /// Each entity, by id.

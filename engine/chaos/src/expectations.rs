@@ -26,7 +26,8 @@ pub(crate) struct AtDuration {
 
 /// How the peers stood, in what only their mode's checks can say.
 pub(crate) trait Standings {
-    fn was_dropped(&self, peer: usize) -> bool;
+    /// `is_listed` settles a case that could be called either.
+    fn was_dropped(&self, peer: usize, is_listed: bool) -> bool;
     /// Whom it refused, and why.
     fn first_refusal(&self, peer: usize) -> Option<(usize, &str)>;
     /// At the end.
@@ -38,8 +39,10 @@ pub(crate) fn unmet(expect: &Expectations, run: &RunReport, end: &dyn Standings)
     let lacks_desync = expect.desync == ExpectedDesync::Yes && run.desyncs.is_empty();
     let busiest = run.links.iter().rev().max_by_key(|link| link.bits_per_second);
     let busiest = busiest.map(|link| (&*link.from, &*link.to, link.bits_per_second));
-    let disconnected =
-        |peers| exactly(run, "dropped by another peer", peers, |it| end.was_dropped(it));
+    let disconnected = |peers: &[PeerRef]| {
+        let was_dropped = |peer| end.was_dropped(peer, peers.iter().any(|it| it.index == peer));
+        exactly(run, "dropped by another peer", peers, was_dropped)
+    };
     let misses = [
         ("desync", lacks_desync.then(|| "no desync was detected".to_owned().into())),
         ("disconnected", expect.disconnected.as_deref().and_then(disconnected)),
@@ -98,10 +101,12 @@ fn playing(run: &RunReport, expected: &[PeerRef], end: &dyn Standings) -> Option
     exactly(run, &what, expected, |peer| end.share_a_match([first.index, peer]))
 }
 
-/// A frozen process is not running. If none is, all count, or the check could not fail.
+/// A frozen process is not running. If none is but a server, all count, or the check could not fail.
 fn min_frames(peers: &[AtDuration], least: u64) -> Option<Miss> {
     let runs = |peer: &&AtDuration| !peer.was_frozen && peer.report.outcome == Outcome::Running;
-    let does_any_run = peers.iter().any(|peer| runs(&peer));
+    let has_clients = peers.iter().any(|peer| peer.report.client.is_some());
+    let does_any_run =
+        peers.iter().any(|it| runs(&it) && it.report.client.is_some() == has_clients);
     let running = peers.iter().filter(|peer| !does_any_run || runs(peer));
     let PeerReport { name, confirmed_frame, .. } =
         &running.min_by_key(|peer| peer.report.confirmed_frame)?.report;
@@ -121,15 +126,29 @@ pub(crate) fn missed_limits(
 ) -> [(&'static str, Option<Miss>); 7] {
     let stall_ms = expect.max_stall_duration.map(|most| millis(micros(most)));
     let staleness_ms = expect.max_staleness.map(|most| millis(micros(most)));
+    let no_play = || {
+        let has_played = peers.iter().any(|peer| peer.client.is_some() && peer.ticks > 0);
+        let message = "no client had a tick in a match to be judged by".to_owned();
+        (!has_played).then(|| Miss { way: "is not judged".to_owned(), message })
+    };
     let bandwidth = busiest.zip(expect.max_bandwidth_bits_per_second);
     [
         ("max_rollback", expect.max_rollback.and_then(|most| max_rollback(peers, most))),
         ("max_stall", expect.max_stall.and_then(|most| max_stall(peers, most))),
         ("max_stall_duration", stall_ms.and_then(|most| max_stall_ms(peers, most))),
         ("max_bandwidth", bandwidth.and_then(|(flow, most)| max_bandwidth(flow, most))),
-        ("max_corrected", expect.max_corrected.and_then(|most| max_corrected(peers, most))),
-        ("max_underrun", expect.max_underrun.and_then(|most| max_underrun(peers, most))),
-        ("max_staleness", staleness_ms.and_then(|most| max_staleness_ms(peers, most))),
+        (
+            "max_corrected",
+            expect.max_corrected.and_then(|most| max_corrected(peers, most).or_else(no_play)),
+        ),
+        (
+            "max_underrun",
+            expect.max_underrun.and_then(|most| max_underrun(peers, most).or_else(no_play)),
+        ),
+        (
+            "max_staleness",
+            staleness_ms.and_then(|most| max_staleness_ms(peers, most).or_else(no_play)),
+        ),
     ]
 }
 

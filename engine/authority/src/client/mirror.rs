@@ -101,6 +101,9 @@ impl Mirror {
         for Decoded { id, read, row } in &self.decoded {
             let track = self.tracks.entry(*id).or_default();
             track.trim(read.and_then(|read| read.baseline), self.moment);
+            if read.is_some() {
+                track.is_own = critical.is_some_and(|(_, avatar)| avatar == Some(*id));
+            }
             let is_resting = read.is_none_or(|read| read.is_resting);
             track.push(ticks, read.map(|_| &self.rows[row.clone()]), is_resting);
         }

@@ -16,6 +16,7 @@ use lagstorm_core::connection::{Connection, Terms};
 use lagstorm_core::{Frame, Key, LinkStats, PlayerId, RejectedPackets, Time};
 pub use mirror::Mirror;
 use prediction::Prediction;
+use receive::Call;
 pub use tick::Tick;
 
 use crate::budget::Budget;
@@ -27,6 +28,7 @@ use crate::scene::{Scene, View, parts};
 use crate::settings::{SERVER, peer_of};
 use crate::{
     Authoritative, BuildError, ClientEvent, EntityId, Error, MAX_EXTRAPOLATION, MAX_PLAYERS, Match,
+    Parting,
 };
 
 /// Plays on a server whose address is of type `A`. On each turn of your loop:
@@ -48,9 +50,7 @@ pub struct Client<G: Authoritative, A> {
     stage: Stage,
     link: Link<A>,
     budget: Budget,
-    answered_at: Option<Time>,
-    next_hello: Time,
-    must_call_again: bool,
+    call: Call,
     listening_since: Time,
     clock: Clock,
     mirror: Mirror,
@@ -127,9 +127,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             stage: Stage::Calling,
             link: Link::new(connection, server),
             budget: Budget::new(None, 1),
-            answered_at: None,
-            next_hello: Time::ZERO,
-            must_call_again: false,
+            call: Call::default(),
             listening_since: Time::ZERO,
             clock: Clock::new(rules.tick_rate),
             mirror: Mirror::new(parts(Duration::from_millis(100), rules.tick_rate)),
@@ -174,7 +172,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let (key, terms, rate) = (self.key.clone(), self.terms.clone(), self.rules.tick_rate);
         let connection = Connection::new(peer_of(self.player), SERVER, key, terms, self.entropy);
         self.link = Link::new(connection, self.link.address.clone());
-        (self.stage, self.answered_at, self.must_call_again) = (Stage::Calling, None, false);
+        (self.stage, self.call) = (Stage::Calling, Call::default());
         (self.mirror, self.prediction) = (Mirror::new(self.mirror.reach), Prediction::new(rate));
         (self.reconciled_tick, self.has_pressed, self.drawn) = (0, false, Mutex::default());
         self.budget = Budget::new(None, 1);
@@ -185,7 +183,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     pub fn leave(&mut self) {
         if std::mem::replace(&mut self.stage, Stage::Over) != Stage::Over {
             let (now, budget) = (self.clock.next_tick, &mut self.budget);
-            self.link.say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox });
+            self.link
+                .say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox }, Parting::Goodbye);
         }
     }
 
@@ -224,7 +223,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     pub fn scene(&self, now: Time) -> Scene<'_, G::Entity> {
         let at = self.clock.moment(now);
         *self.drawn() = self.mirror.view(at).map(|view| (now, view));
-        Scene { schema: &self.schemas.entity, source: &self.mirror, avatar: self.prediction.id, at }
+        Scene { schema: &self.schemas.entity, source: &self.mirror, at }
     }
 
     /// An entity as the server last said it was, the avatar included.

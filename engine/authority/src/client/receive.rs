@@ -6,11 +6,12 @@ use lagstorm_core::Time;
 use lagstorm_core::connection::{Packet, Payload, Rejection, State};
 
 use super::{Client, Stage};
-use crate::budget::Budget;
+use crate::budget::{Budget, HEADER_BYTES};
 use crate::link::Post;
 use crate::{Authoritative, ClientEvent, Parting};
 
-/// The server never asks again, so hellos go on until its first data shows that it has had one.
+/// The server never asks again, so hellos go on until its first data shows that it has had one. The
+/// client's clock is sent as often, as it does not know its budget yet.
 const HELLO_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A handshake is given two round trips, within these bounds, before an answer that is meant for
@@ -18,8 +19,15 @@ const HELLO_INTERVAL: Duration = Duration::from_millis(100);
 const MIN_GRACE: Duration = Duration::from_secs(1);
 const MAX_GRACE: Duration = Duration::from_secs(5);
 
-/// The share of a budget that a client uses. The rest makes up for what it sent before it was told.
-const BUDGET_TENTHS: u64 = 9;
+/// How a handshake stands.
+#[derive(Default)]
+pub(super) struct Call {
+    began_at: Option<Time>,
+    answered_at: Option<Time>,
+    next_hello: Time,
+    must_begin_again: bool,
+    is_overdue: bool,
+}
 
 impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// Takes a datagram. One that is not good is counted in [`stats`](Self::stats).
@@ -48,13 +56,13 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.events.push(ClientEvent::Refused { mismatches: mismatches.clone() });
             self.send_hello(now);
         } else if connection.is_established() && self.stage == Stage::Calling {
-            let waited = now.since(*self.answered_at.get_or_insert(now));
+            let waited = now.since(*self.call.answered_at.get_or_insert(now));
             let grace =
                 (connection.stats().rtt.unwrap_or_default() * 2).clamp(MIN_GRACE, MAX_GRACE);
             // The server has restarted or given up, and now answers with another nonce.
             let is_for_another =
                 outcome == Err(Rejection::Replayed) && !connection.knows_nonce_of(hello);
-            self.must_call_again |= is_for_another && waited > grace;
+            self.call.must_begin_again |= is_for_another && waited > grace;
         }
         outcome
     }
@@ -72,26 +80,38 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.clock.note_snapshot(now, self.mirror.tick());
         }
         if let (None, Some(service)) = (service, self.mirror.service) {
-            let budget = service.bandwidth_budget.map(|bits| bits / 10 * BUDGET_TENTHS);
-            self.budget = Budget::new(budget, self.rules.tick_rate);
+            let (sent, calling) = (self.link_stats(), now.since(self.call.began_at.unwrap_or(now)));
+            self.budget = Budget::new(service.bandwidth_budget, self.rules.tick_rate);
+            self.budget.owe(sent.bytes_sent + sent.packets_sent * HEADER_BYTES as u64, calling);
             self.stage = Stage::Playing;
             self.events.push(ClientEvent::Joined);
         }
         Ok(())
     }
 
-    /// Works on the handshake. It never gives up.
-    pub(super) fn call(&mut self, now: Time, parting: Option<Parting>) {
-        let connection = &mut self.link.connection;
+    /// Works on the handshake, and gives whether to send the clock. It never gives up.
+    pub(super) fn call(&mut self, now: Time, parting: Option<Parting>) -> bool {
+        let (call, connection) = (&mut self.call, &mut self.link.connection);
+        let is_overdue =
+            now.since(*call.began_at.get_or_insert(now)) >= self.rules.disconnect_timeout;
+        if is_overdue && !std::mem::replace(&mut call.is_overdue, true) {
+            self.events.push(ClientEvent::Unanswered);
+        }
         let has_failed =
-            if connection.is_mutual() { parting.is_some() } else { self.must_call_again };
+            if connection.is_mutual() { parting.is_some() } else { call.must_begin_again };
+        let is_due = !has_failed && connection.is_established() && now >= call.next_hello;
         if has_failed {
+            let Call { began_at, is_overdue, .. } = *call;
             self.reconnect();
-        } else if connection.is_established() && !connection.is_mutual() && now >= self.next_hello {
-            self.next_hello = now + HELLO_INTERVAL;
-            connection.repeat_hello();
+            self.call = Call { began_at, is_overdue, ..Call::default() };
+        } else if is_due {
+            call.next_hello = now + HELLO_INTERVAL.min(self.rules.disconnect_timeout / 4);
+            if !connection.is_mutual() {
+                connection.repeat_hello();
+            }
         }
         self.send_hello(now);
+        is_due
     }
 
     fn send_hello(&mut self, now: Time) {

@@ -67,33 +67,29 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.listening_since = now;
         }
         self.budget.fill(now);
-        self.look_after_link(now);
-        if self.stage == Stage::Over {
+        let parting = self.link.parting(now, self.listening_since, self.rules.disconnect_timeout);
+        if self.stage == Stage::Calling && self.call(now, parting) {
+            self.send(now);
+        }
+        if self.stage != Stage::Playing {
+            return Ok(Tick::Idle);
+        }
+        while !self.events.is_crowded()
+            && let Some(bytes) = self.link.mail.poll_message()
+        {
+            self.events.push(ClientEvent::Message { bytes });
+        }
+        if let Some(cause) = parting {
+            self.stage = Stage::Over;
+            self.events.push(ClientEvent::Disconnected { cause });
             return Ok(Tick::Idle);
         }
         let outcome = self.play(now, game, press);
-        if self.link.connection.is_established() && self.next_tick() > now {
+        // Of several ticks in a row, the last one's datagram has the inputs of them all.
+        if self.next_tick() > now {
             self.send(now);
         }
         outcome
-    }
-
-    fn look_after_link(&mut self, now: Time) {
-        while self.stage == Stage::Playing
-            && !self.events.is_crowded()
-            && let Some(messages) = self.link.mail.poll_messages()
-        {
-            messages.into_iter().for_each(|bytes| self.events.push(ClientEvent::Message { bytes }));
-        }
-        let timeout = self.rules.disconnect_timeout;
-        match (self.stage, self.link.parting(now, self.listening_since, timeout)) {
-            (Stage::Playing, Some(cause)) => {
-                self.stage = Stage::Over;
-                self.events.push(ClientEvent::Disconnected { cause });
-            }
-            (Stage::Calling, parting) => self.call(now, parting),
-            _ => {}
-        }
     }
 
     fn play(

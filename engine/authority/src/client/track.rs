@@ -31,6 +31,10 @@ pub(super) struct Track {
     /// that it too has an update to glide towards.
     lag: u64,
     wanted_lag: u64,
+    /// The tick of its first sample.
+    spawned_at: Option<u64>,
+    /// It is the avatar, or was until it went.
+    pub(super) is_own: bool,
     /// The tick of its newest sample, if that is a despawn.
     pub(super) gone_at: Option<u64>,
 }
@@ -55,6 +59,7 @@ impl Track {
             moves_from = if last.is_resting { before.max(last.tick) } else { last.tick };
             self.wanted_lag = before.saturating_sub(moves_from) * PARTS;
         }
+        self.spawned_at.get_or_insert(tick);
         self.gone_at = row.is_none().then_some(tick);
         self.samples.push_back(Sample { tick, moves_from, is_resting, row: row.map(Box::from) });
     }
@@ -89,11 +94,11 @@ impl Track {
         layout: &Layout,
         numbers: &mut [f64],
     ) -> Option<()> {
-        let has_begun = self.samples.front()?.tick * PARTS <= moment;
+        self.spawned_at.filter(|tick| tick * PARTS <= moment && !self.is_own)?;
         let moment = moment.saturating_sub(self.lag).max(self.samples[0].tick * PARTS);
         let passed = self.samples.partition_point(|sample| sample.tick * PARTS <= moment);
         let current = &self.samples[passed - 1];
-        let row = current.row.as_deref().filter(|_| has_begun)?;
+        let row = current.row.as_deref()?;
         let (from, to) = match self.samples.get(passed) {
             Some(next) => (current, next),
             None if passed > 1 && !current.is_resting => (&self.samples[passed - 2], current),

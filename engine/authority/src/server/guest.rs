@@ -63,7 +63,7 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
         let keep_until = next_tick + ticks(ticket.max_rewind, tick_rate) as u64;
         self.replica.handle_acks(header.acks, keep_until);
         if payload.behind == 0 && self.replica.acked_tick >= self.resumed_at {
-            self.lead.note(header.clock_ms, next_tick, tick_rate);
+            self.lead.note(&header, next_tick, tick_rate);
         }
         header.read_inputs(reader, |tick, bytes, view| {
             let Some(early_by) = tick.checked_sub(next_tick) else { return Ok(()) };

@@ -4,6 +4,7 @@
 //! difference does not depend on how the client steers, so there is no loop that could oscillate.
 
 use crate::settings::{MAX_INPUT_BUFFER, ticks};
+use crate::wire::inputs::Header;
 use crate::wire::snapshot::LEAD_UNIT_MS;
 
 /// The worst arrival is remembered for one or two windows.
@@ -34,10 +35,13 @@ pub(super) struct Lead {
 
 impl Lead {
     /// Takes a datagram that is the newest so far, and is in time for `next_tick`.
-    pub(super) fn note(&mut self, clock_ms: u64, next_tick: u64, tick_rate: u32) {
+    pub(super) fn note(&mut self, header: &Header, next_tick: u64, tick_rate: u32) {
+        let clock_ms = header.clock_ms;
         let tick_ms = 1000.0 / f64::from(tick_rate);
         let typical = next_tick as f64 * tick_ms - clock_ms as f64;
-        let before = self.newest_clock_ms.replace(clock_ms).unwrap_or(clock_ms);
+        // Until a client has a tick it sends seldom, so its gaps are no losses.
+        let newest = (header.tick > 0).then_some(clock_ms);
+        let before = std::mem::replace(&mut self.newest_clock_ms, newest).unwrap_or(clock_ms);
         let missed_ms = (clock_ms.saturating_sub(before) as f64 - tick_ms).max(0.0);
         // No buffer would have ridden out a longer gap.
         let is_an_outage = missed_ms > ticks(MAX_INPUT_BUFFER, 1000);

@@ -75,6 +75,8 @@ pub struct ServerStats {
     pub deferred_updates: u64,
     /// Updates that were sent whole because their baseline was too old, or of another kind.
     pub full_state_fallbacks: u64,
+    /// The last field whose value was outside its declared range, and so was not sent as it was.
+    pub last_out_of_range: Option<&'static str>,
     /// Datagrams that it dropped.
     pub rejected: RejectedPackets,
 }
@@ -132,22 +134,29 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     /// Says goodbye to a player, and takes back their ticket.
     pub fn expel(&mut self, player: PlayerId) {
-        if player.index() < self.seats.len() {
-            self.part_with(self.next_tick(), player, Parting::Expelled);
-            self.seats[player.index()] = None;
+        self.take_ticket(player, Parting::Expelled);
+    }
+
+    /// Says goodbye to everyone, and takes back every ticket. Send what
+    /// [`poll_transmit`](Self::poll_transmit) then gives.
+    pub fn close(&mut self) {
+        for player in (0..self.seats.len() as u16).map(PlayerId::new) {
+            self.take_ticket(player, Parting::Goodbye);
         }
     }
 
-    /// Expels everyone. Send what [`poll_transmit`](Self::poll_transmit) then gives.
-    pub fn close(&mut self) {
-        (0..self.seats.len() as u16).for_each(|player| self.expel(PlayerId::new(player)));
+    fn take_ticket(&mut self, player: PlayerId, cause: Parting) {
+        if player.index() < self.seats.len() {
+            self.part_with(self.next_tick(), player, cause);
+            self.seats[player.index()] = None;
+        }
     }
 
     fn part_with(&mut self, now: Time, player: PlayerId, cause: Parting) {
         let Some(Seat { guest, budget, .. }) = &mut self.seats[player.index()] else { return };
         let mut guest = guest.take();
-        if let Some(guest) = guest.as_mut().filter(|_| cause != Parting::Goodbye) {
-            guest.link.say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox });
+        if let Some(guest) = &mut guest {
+            guest.link.say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox }, cause);
         }
         self.see_off(player, guest, cause);
     }

@@ -47,13 +47,18 @@ impl Packer {
         post: &mut Post<A>,
     ) -> usize {
         let Subject { capture, intervals, .. } = subject;
-        replica.refresh(capture, &self.wishes, intervals, &mut self.known, &mut self.due);
+        replica.refresh(
+            capture,
+            (&self.wishes, subject.avatar),
+            intervals,
+            &mut self.known,
+            &mut self.due,
+        );
         let avatar = subject.avatar.and_then(|id| replica.index_of(id));
-        self.due.retain(|due| Some(due.index) != avatar);
         let mut done = 0;
         for part in 0..MAX_PARTS {
             let room = post.budget.room(Purse::Play);
-            let is_wanted = |due: &Due| due.priority.is_infinite() || room >= MIN_PART_BYTES;
+            let is_wanted = |due: &Due| due.is_critical || room >= MIN_PART_BYTES;
             if part > 0 && !self.due.get(done).is_some_and(is_wanted) {
                 break;
             }
@@ -119,7 +124,7 @@ impl Packer {
             let (before, (id, update)) = (self.bits.len_bits(), replica.update(due.index, capture));
             cursor.write_id(id, &mut self.bits);
             cursor.write(layouts.entity, update, &mut self.bits);
-            let is_forced = taken == 0 || due.priority.is_infinite();
+            let is_forced = taken == 0 || due.is_critical;
             if self.datagram_bytes()
                 > MAX_DATAGRAM_BYTES.min(if is_forced { usize::MAX } else { room })
             {

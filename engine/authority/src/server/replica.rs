@@ -48,6 +48,12 @@ pub(super) struct Known {
     /// Of the newest update, unless that is known to be lost.
     sent_at: u64,
     priority: f32,
+    /// It is the client's avatar, or was until it went.
+    is_own: bool,
+    /// The tick of the newest update, if that said it was moving.
+    moving_at: Option<u64>,
+    /// How many ticks behind the others the client draws it, as snapshots pass it over.
+    lag: u64,
 }
 
 /// One update in one datagram.
@@ -71,8 +77,8 @@ struct Sent {
 #[derive(Clone, Copy)]
 pub(super) struct Due {
     pub(super) index: usize,
-    /// Infinite if it is critical.
-    pub(super) priority: f32,
+    pub(super) is_critical: bool,
+    priority: f32,
 }
 
 #[derive(Default)]
@@ -84,6 +90,8 @@ pub(super) struct Replica {
     spare: Vec<Sent>,
     /// Of the newest snapshot that the client has acknowledged.
     pub(super) acked_tick: u64,
+    /// Of the last two snapshots that were sent.
+    sent_ticks: [u64; 2],
     pub(super) fallbacks: u64,
 }
 
@@ -106,7 +114,17 @@ impl Baseline {
 impl Known {
     fn new(id: u32) -> Self {
         let (standing, baseline) = (Standing::Gone(0), Baseline::default());
-        Self { id, standing, since: 0, baseline, sent_at: 0, priority: 0.0 }
+        Self {
+            id,
+            standing,
+            since: 0,
+            baseline,
+            sent_at: 0,
+            priority: 0.0,
+            is_own: false,
+            moving_at: None,
+            lag: 0,
+        }
     }
 
     fn start_over(&mut self, standing: Standing, tick: u64) {
@@ -131,12 +149,12 @@ impl Known {
 }
 
 impl Replica {
-    /// Takes the client's interest for a snapshot, and replaces `due` with what belongs in it, the
-    /// most pressing first. `scratch` is left empty.
+    /// Takes the client's interest for a snapshot, and replaces `due` with what belongs in it besides
+    /// the avatar, the most pressing first. `scratch` is left empty.
     pub(super) fn refresh(
         &mut self,
         capture: &Capture,
-        wishes: &[Wish],
+        (wishes, avatar): (&[Wish], Option<u32>),
         [medium, low]: [u32; 2],
         scratch: &mut Vec<Known>,
         due: &mut Vec<Due>,
@@ -152,9 +170,12 @@ impl Replica {
             let is_due = match (wishes.next_if(|wish| wish.id == id), known.standing) {
                 (Some(wish), standing) => {
                     known.standing = Standing::Wanted(wish.position);
-                    if !matches!(standing, Standing::Wanted(_)) {
+                    // Only an update tells the client to draw what was its avatar.
+                    let is_given_up = known.is_own && avatar != Some(id);
+                    if is_given_up || !matches!(standing, Standing::Wanted(_)) {
                         known.start_over(known.standing, capture.tick);
                     }
+                    known.is_own = avatar == Some(id);
                     let interval = match wish.priority {
                         Priority::Critical | Priority::High => 1,
                         Priority::Medium => medium,
@@ -173,26 +194,33 @@ impl Replica {
                     known.gain(DESPAWN_GAIN, known.sent_at == 0)
                 }
             };
-            let priority = if is_critical { f32::INFINITY } else { known.priority };
-            due.extend(
-                (is_due || is_critical).then_some(Due { index: self.known.len(), priority }),
-            );
+            if (is_due || is_critical) && avatar != Some(id) {
+                due.push(Due { index: self.known.len(), is_critical, priority: known.priority });
+            }
             self.known.push(known);
         }
-        due.sort_by(|a, b| b.priority.total_cmp(&a.priority));
+        due.sort_by(|a, b| {
+            b.is_critical.cmp(&a.is_critical).then(b.priority.total_cmp(&a.priority))
+        });
+        // One of the others goes first, in case the critical ones leave no room.
+        if let Some(first_other) = due.iter().position(|due| !due.is_critical) {
+            due[..=first_other].rotate_right(1);
+        }
     }
 
     /// Of the entities that the client has, or had lately.
     pub(super) fn ids(&self) -> impl Iterator<Item = u32> {
-        self.known.iter().filter(|known| known.baseline.updates > 0).map(|known| known.id)
+        self.known.iter().map(|known| known.id)
     }
 
     pub(super) fn index_of(&self, id: u32) -> Option<usize> {
         self.known.binary_search_by_key(&id, |known| known.id).ok()
     }
 
-    pub(super) fn has_been_sent(&self, id: u32) -> bool {
-        self.index_of(id).is_some_and(|index| self.known[index].baseline.updates > 0)
+    /// `None` unless the entity can be in the client's scene.
+    pub(super) fn lag_of(&self, id: u32) -> Option<u64> {
+        let known = &self.known[self.index_of(id)?];
+        (known.baseline.updates > 0 && !known.is_own).then_some(known.lag)
     }
 
     pub(super) fn globals<'a>(&'a self, capture: &'a Capture) -> Update<'a> {
@@ -233,16 +261,22 @@ impl Replica {
             sent.rows.extend_from_slice(row);
         };
         if has_globals {
+            self.sent_ticks = [self.sent_ticks[1], capture.tick];
             carry(None, &mut self.globals, 0.0, &capture.globals);
         }
         for index in indices {
             let known = &mut self.known[index];
-            let row = match known.standing {
-                Standing::Wanted(position) => capture.row(&capture.entries[position]),
-                _ => &[],
+            let (row, is_moving) = match known.standing {
+                Standing::Wanted(position) => {
+                    let entry = &capture.entries[position];
+                    (capture.row(entry), entry.ages.moved == capture.tick)
+                }
+                _ => (&[][..], false),
             };
             carry(Some(known.id), &mut known.baseline, std::mem::take(&mut known.priority), row);
             known.sent_at = capture.tick;
+            known.lag = known.moving_at.map_or(0, |tick| self.sent_ticks[0].saturating_sub(tick));
+            known.moving_at = is_moving.then_some(capture.tick);
         }
         self.in_flight.push_back(sent);
         if let Some(oldest) =

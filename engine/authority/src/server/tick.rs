@@ -8,11 +8,15 @@ use super::buffer::Waiting;
 use super::history::MAX_SPAN;
 use super::packer::Subject;
 use super::{Seat, Server};
+use crate::capture::Capture;
 use crate::game::stand_in;
 use crate::link::Post;
-use crate::scene::Scene;
+use crate::scene::{PARTS, Scene, parts};
 use crate::settings::{MAX_CATCH_UP, ticks};
 use crate::{Authoritative, ServerEvent, interest};
+
+/// From each player. The rest wait on that player's link, so that a flood holds up nobody else.
+const MAX_MESSAGES_PER_TICK: usize = 64;
 
 impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     /// When [`tick`](Self::tick) is next due.
@@ -39,8 +43,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             self.skip_missed_ticks(now);
         }
         let players = (0..self.seats.len() as u16).map(PlayerId::new);
+        let is_being_read = !self.events.is_crowded();
         for player in players.clone() {
-            self.look_after(now, player);
+            self.look_after(now, player, is_being_read);
             self.inputs[player.index()] = self.take_input(game, player);
         }
         self.frame += 1;
@@ -51,13 +56,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     }
 
     /// Notes a join, a message or a parting.
-    fn look_after(&mut self, now: Time, player: PlayerId) {
-        let Some(Seat { guest: place @ Some(_), budget, .. }) = &mut self.seats[player.index()]
-        else {
+    fn look_after(&mut self, now: Time, player: PlayerId, is_being_read: bool) {
+        let Some(Seat { guest: Some(guest), budget, .. }) = &mut self.seats[player.index()] else {
             return;
         };
         budget.fill(now);
-        let Some(guest) = place else { return };
         guest.lead.tick(self.rules.tick_rate);
         // A game sees at least one frame of absence between a player's stays.
         let was_absent = self.inputs[player.index()].status() == InputStatus::Absent;
@@ -66,12 +69,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             let first_frame = Frame::new(self.frame + 1);
             self.events.push(ServerEvent::Joined { player, first_frame });
         }
-        while guest.has_joined
-            && !self.events.is_crowded()
-            && let Some(messages) = guest.link.mail.poll_messages()
-        {
-            let event = |bytes| ServerEvent::Message { player, bytes };
-            messages.into_iter().map(event).for_each(|event| self.events.push(event));
+        let quota = if guest.has_joined && is_being_read { MAX_MESSAGES_PER_TICK } else { 0 };
+        for bytes in std::iter::from_fn(|| guest.link.mail.poll_message()).take(quota) {
+            self.events.push(ServerEvent::Message { player, bytes });
         }
         if let Some(cause) =
             guest.link.parting(now, self.listening_since, self.rules.disconnect_timeout)
@@ -99,14 +99,13 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         };
         guest.missed = Some(0);
         G::validate(&mut input);
-        if let Some(claimed) = view.filter(|_| G::is_aimed(&input)) {
+        if G::is_aimed(&input) {
             let oldest = guest.oldest_view(self.frame + 1, early_by, ticket, rate);
-            if let Some(past) = self.history.recall(claimed, oldest, rate, &guest.replica) {
+            let limit = (self.frame * PARTS).saturating_sub(parts(ticket.max_rewind, rate));
+            if let Some(past) = self.history.recall(view, [oldest, limit], rate, &guest.replica) {
                 self.stats.rewinds += 1;
-                self.stats.capped_rewinds += u64::from(claimed.at < oldest);
-                let (schema, avatar) =
-                    (&self.schemas.entity, game.avatar(player).map(|it| it.get()));
-                let seen = Scene { schema, avatar, at: past.view.at, source: &past };
+                self.stats.capped_rewinds += u64::from(view.is_some_and(|view| view.at < oldest));
+                let seen = Scene { schema: &self.schemas.entity, at: past.view.at, source: &past };
                 game.judge(player, &mut input, &seen);
             }
         }
@@ -123,8 +122,10 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         if tickets().any(|ticket| ticket.is_due(tick, rate) || ticket.max_rewind.is_zero()) {
             let reach = tickets().map(|ticket| ticket.max_rewind).max().unwrap_or_default();
             let oldest = tick.saturating_sub(ticks(reach + MAX_SPAN, rate) as u64);
-            let fill = |capture: &mut _| self.schemas.capture(game, tick, capture);
+            let fill = |capture: &mut _| self.schemas.capture(game, tick, capture, None);
             self.history.push(oldest, self.schemas.entity.layout(), fill);
+            let outside = self.history.newest().and_then(Capture::out_of_range);
+            self.stats.last_out_of_range = outside.or(self.stats.last_out_of_range);
         }
     }
 
@@ -147,5 +148,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             self.stats.full_state_fallbacks += std::mem::take(&mut guest.replica.fallbacks);
         }
         guest.link.send_mail(post);
+        if guest.has_joined {
+            guest.link.keep_alive(post, self.rules.disconnect_timeout);
+        }
     }
 }

@@ -6,6 +6,8 @@ pub(crate) mod snapshot;
 
 use lagstorm_core::bits::{BitReader, Malformed};
 
+/// It has no payload.
+pub(crate) const KEEP_ALIVE_CHANNEL: u8 = 4;
 /// Snapshots one way, and inputs the other.
 pub const PLAY_CHANNEL: u8 = 5;
 pub(crate) const MESSAGE_CHANNEL: u8 = 6;

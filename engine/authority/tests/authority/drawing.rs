@@ -2,7 +2,7 @@
 
 use lagstorm_authority::Priority;
 
-use crate::rig::{Rig, ticket};
+use crate::rig::{Rig, ms, ticket};
 
 /// One whose drone 1 has flown for a while at 1 in each tick, which is 0.06 in each millisecond.
 fn flying(priority: Priority) -> Rig {
@@ -86,4 +86,28 @@ fn a_spawn_and_a_despawn_are_drawn_at_their_own_moments() {
     let seen = rig.watch(400, |rig| (rig.drawn(1).is_some(), rig.drawn(2).is_some()));
     assert!(seen.iter().all(|(old, new)| old != new));
     assert_eq!((seen[140], seen[220]), ((true, false), (false, true)));
+}
+
+#[test]
+fn a_former_avatar_is_drawn_if_it_stays_and_leaves_no_ghost_if_it_goes() {
+    let mut rig = Rig::playing(100, ticket());
+    for stays in [false, true] {
+        rig.fleet.launch(1, 0.0, Priority::High);
+        rig.fleet.ridden = Some(1);
+        rig.run(1000);
+        rig.fleet.ridden = None;
+        rig.fleet.drones.retain(|_, _| stays);
+        assert_eq!(rig.watch(500, |rig| rig.drawn(1).is_some()).contains(&true), stays);
+    }
+}
+
+#[test]
+fn nothing_vanishes_when_the_drawn_time_has_to_go_back() {
+    let mut rig = Rig::playing(20, ticket().snapshot_rate(60).interpolation_delay(ms(200)));
+    rig.fleet.launch(1, 1.0, Priority::High);
+    rig.run(1000);
+    for is_frozen in [true, false] {
+        rig.is_server_frozen = is_frozen;
+        assert_eq!(path(&mut rig, 1500).len(), 1500);
+    }
 }

@@ -79,6 +79,8 @@ pub struct Fleet {
     pub ships: BTreeMap<usize, i32>,
     pub drones: BTreeMap<u32, Flight>,
     pub round: u8,
+    /// The drone that every player has as an avatar, in place of a ship.
+    pub ridden: Option<u32>,
     pub judged: RefCell<Vec<Sight>>,
 }
 
@@ -130,7 +132,7 @@ impl Authoritative for Fleet {
     }
 
     fn avatar(&self, player: PlayerId) -> Option<EntityId> {
-        Some(EntityId::new(FIRST_SHIP + player.index() as u32))
+        Some(EntityId::new(self.ridden.unwrap_or(FIRST_SHIP + player.index() as u32)))
     }
 
     fn predict(&self, avatar: &mut Thing, _: Frame, helm: &Helm) {

@@ -50,20 +50,54 @@ fn a_client_that_cannot_keep_up_with_broadcasts_is_told_and_dropped() {
     assert!(matches!(rig.server_events[..], [ServerEvent::Left { cause: Parting::Flooded, .. }]));
     assert!(matches!(
         rig.client_events[..],
-        [ClientEvent::Disconnected { cause: Parting::Goodbye, .. }]
+        [ClientEvent::Disconnected { cause: Parting::Flooded, .. }]
     ));
 }
 
 #[test]
 fn a_last_word_comes_before_the_goodbye() {
-    let mut rig = Rig::playing(50, ticket());
+    let mut rig = Rig::playing(50, ticket().bandwidth_budget(64_000));
+    rig.server.broadcast(b"").unwrap();
+    rig.run(17);
     rig.server.send_message(ANN, b"banned").unwrap();
     rig.server.expel(ANN);
     rig.run(100);
-    let [ClientEvent::Message { bytes, .. }, ClientEvent::Disconnected { .. }] =
-        &rig.client_events[..]
+    let [
+        _,
+        ClientEvent::Message { bytes, .. },
+        ClientEvent::Disconnected { cause: Parting::Expelled, .. },
+    ] = &rig.client_events[..]
     else {
         panic!("{:?}", rig.client_events)
     };
     assert_eq!(bytes, b"banned");
+}
+
+#[test]
+fn acknowledging_a_steady_stream_does_not_starve_a_long_request() {
+    for kbit in [8, 24, 48] {
+        let mut rig = Rig::playing(60, ticket().bandwidth_budget(kbit * 1000));
+        rig.client.send_message(&[1; 1000]).unwrap();
+        for _ in 0..500 {
+            rig.server.broadcast(b"tick").unwrap();
+            rig.run(17);
+        }
+        assert_eq!(rig.server_events.len(), 1, "{kbit}");
+        rig.run(8000);
+        assert_eq!(rig.client_events.len(), 500, "{kbit}");
+    }
+}
+
+#[test]
+fn a_flood_is_read_64_to_a_tick_until_its_sender_is_dropped() {
+    let mut rig = Rig::playing(0, ticket());
+    let counts = rig.watch(10_000, |rig| {
+        while rig.client.send_message(&[]).is_ok() {}
+        let left = rig
+            .server_events
+            .pop_if(|it| matches!(it, ServerEvent::Left { cause: Parting::Flooded, .. }));
+        (std::mem::take(&mut rig.server_events).len(), left.is_some())
+    });
+    assert_eq!(counts.iter().map(|it| it.0).max(), Some(64));
+    assert!(counts.iter().any(|it| it.1));
 }

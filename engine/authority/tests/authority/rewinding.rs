@@ -78,3 +78,14 @@ fn a_view_that_is_older_than_the_latency_explains_is_not_honoured() {
     let (_, _, ticks) = aim(&mut rig);
     assert!(ticks < 17.0 && rig.server.stats().capped_rewinds == 1, "{ticks}");
 }
+
+#[test]
+fn an_entity_that_snapshots_pass_over_is_judged_as_far_back_as_it_is_drawn() {
+    for priority in [Priority::Medium, Priority::Low] {
+        let mut rig = Rig::playing(100, ticket());
+        rig.fleet.launch(1, 1.0, priority);
+        rig.run(2000);
+        let (drawn, judged, _) = aim(&mut rig);
+        assert_eq!((drawn.1.len(), &drawn), (1, &judged));
+    }
+}

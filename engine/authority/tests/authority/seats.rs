@@ -81,7 +81,8 @@ fn one_players_key_does_not_open_anothers_seat() {
     assert_eq!(rig.server.admit(bob, ticket()), Err(BuildError::SharedKey(ANN)));
     rig.server.admit(bob, Ticket::new(Key::from_secret("bob"))).unwrap();
     rig.client = Client::new(Match::new("fleet"), SERVER, bob, key(), 3).unwrap();
-    rig.run(1000);
+    rig.run(12_000);
+    assert_eq!(rig.client_events, [ClientEvent::Unanswered]);
     assert!(rig.down.sent.is_empty() && rig.server.stats().rejected.unauthentic > 5);
 }
 
@@ -133,4 +134,14 @@ fn settings_outside_their_limits_are_refused() {
         assert!(rig.server.admit(ANN, ticket).unwrap_err().to_string().starts_with(setting));
     }
     assert!(rig.server.admit(PlayerId::new(2), ticket()).is_err());
+}
+
+#[test]
+fn snapshots_may_be_further_apart_than_the_timeout() {
+    let (mut rig, rules) = (Rig::new(0, ticket()), Match::new("fleet").disconnect_timeout(ms(600)));
+    rig.server = Server::new(rules.clone(), 1, 0).unwrap();
+    rig.server.admit(ANN, ticket().snapshot_rate(1)).unwrap();
+    rig.client = Client::new(rules, SERVER, ANN, key(), 3).unwrap();
+    rig.run(5000);
+    assert_eq!((comings(&rig), rig.client_events.last()), (vec![None], Some(&ClientEvent::Joined)));
 }

@@ -107,3 +107,20 @@ fn an_entity_that_comes_and_goes_from_interest_ends_as_the_server_has_it_through
     assert_eq!((rig.latest(0), rig.client.globals()), (None, Some(Round(9))));
     assert_eq!(rig.client.stats().rejected, Default::default());
 }
+
+#[test]
+fn critical_entities_that_outgrow_the_budget_do_not_starve_the_rest() {
+    let mut rig = Rig::playing(60, ticket().bandwidth_budget(64_000));
+    (0..400).for_each(|id| rig.fleet.launch(id, 1.0, Critical));
+    rig.run(1000);
+    rig.fleet.launch(400, 1.0, Low);
+    rig.run(3000);
+    assert!(rig.latest(400).is_some());
+}
+
+#[test]
+fn a_client_makes_up_for_what_it_sent_before_it_knew_its_budget() {
+    let mut rig = Rig::new(500, ticket().bandwidth_budget(16_000));
+    rig.run(5000);
+    assert!((8500..=10_000).contains(&rig.up.bytes()), "{}", rig.up.bytes());
+}

@@ -61,6 +61,11 @@ impl<G: Authoritative> ClientNode<G> {
         was_frozen: bool,
     ) -> Result<Time, NodeError> {
         let now = turn.local_now;
+        if umpire.is_to_call_again(turn.peer) {
+            umpire.note_new_call();
+            self.client.reconnect();
+            (self.nudged_frame, self.newest_frame) = (None, 0);
+        }
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
             let decoded = self.client.stats().snapshot_datagrams;
             self.client.handle_datagram(now, &datagram.source(), datagram.payload());

@@ -100,7 +100,7 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
     }
 
     fn start(&mut self, turn: Turn, birth: Birth) -> Result<(), NodeError> {
-        self.umpire.start_life(turn.peer, turn.local_now);
+        self.umpire.start_life(turn.peer, turn.local_now, birth.restarts > 0);
         match self.clients.get_mut(turn.peer) {
             Some(client) => *client = Some(ClientNode::start(&self.stage, &turn, &birth)?),
             None => self.server = Some(ServerNode::start(&self.stage, &birth)?),

@@ -27,6 +27,8 @@ pub(super) struct ServerNode<G: Authoritative> {
     reference: Staged<G>,
     /// Of the reference. Clients are held to these.
     truth: Rc<Capture>,
+    /// Its avatars, unquantised, by id.
+    avatars: BTreeMap<u32, Option<G::Entity>>,
     wishes: Vec<Wish>,
     /// For each player: their last input, and their avatar's id, as the reference had them.
     last: Vec<(G::Input, Option<u32>)>,
@@ -62,6 +64,7 @@ impl<G: Authoritative> ServerNode<G> {
             game: Staged::new(stage.maker.game(birth.name))?,
             reference: Staged::new(stage.maker.game("reference"))?,
             truth: Rc::default(),
+            avatars: BTreeMap::new(),
             wishes: Vec::new(),
             last: vec![Default::default(); players],
             state_bytes: Default::default(),
@@ -217,7 +220,14 @@ impl<G: Authoritative> ServerNode<G> {
         // Once the server has gone wrong, that is the finding, and clients are held to what it has.
         let game = if self.is_wrong { &self.game } else { &self.reference };
         let (frame, mut truth) = (self.server.frame(), Capture::default());
-        stage.schemas.capture(&game.game, frame.get(), &mut truth);
+        let ids = (0..self.last.len() as u16).filter_map(|it| game.avatar(PlayerId::new(it)));
+        let mut avatars: BTreeMap<_, _> = ids.map(|id| (id.get(), None)).collect();
+        let mut watch = |id, entity: &G::Entity| {
+            avatars
+                .entry(id)
+                .and_modify(|it: &mut Option<_>| _ = it.get_or_insert_with(|| entity.clone()));
+        };
+        stage.schemas.capture(&game.game, frame.get(), &mut truth, Some(&mut watch));
         umpire.note_world(&truth, self.game.corruptions.is_empty());
         let (unjudged, schema) = (self.game.unjudged.take(), &stage.schemas.entity);
         for (client, (input, (last, avatar))) in
@@ -235,7 +245,7 @@ impl<G: Authoritative> ServerNode<G> {
                 && [G::stand_in(last), G::Input::default()].map(validated).contains(value);
             let before = std::mem::replace(avatar, game.avatar(player).map(|id| id.get()));
             let predicted = before.filter(|_| before == *avatar).and_then(|id| {
-                let mut entity = schema.restore(self.truth.get(id)?);
+                let mut entity = self.avatars.get(&id)?.clone()?;
                 game.predict(&mut entity, frame, sent);
                 Some(schema.row_of(entity) == truth.get(id)?)
             });
@@ -247,7 +257,7 @@ impl<G: Authoritative> ServerNode<G> {
                 umpire.look_for_staleness(client, &truth, &self.wishes, mirror);
             }
         }
-        self.truth = Rc::new(truth);
+        (self.truth, self.avatars) = (Rc::new(truth), avatars);
     }
 
     pub(super) fn truth_for(&mut self, client: usize) -> Truth<'_> {

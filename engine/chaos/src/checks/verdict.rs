@@ -138,7 +138,7 @@ impl Referee {
 }
 
 impl Standings for Referee {
-    fn was_dropped(&self, peer: usize) -> bool {
+    fn was_dropped(&self, peer: usize, _: bool) -> bool {
         self.lives.iter().any(|by| by.seats[peer].cuts().next().is_some())
     }
 

@@ -82,6 +82,10 @@ impl Agenda {
         self.entries.len()
     }
 
+    pub(super) fn next(&self) -> Option<&Happening> {
+        self.entries.peek().map(|entry| &entry.happening)
+    }
+
     pub(super) fn next_micros(&self) -> u64 {
         self.entries.peek().map_or(u64::MAX, Entry::at_micros)
     }

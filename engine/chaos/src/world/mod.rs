@@ -75,6 +75,7 @@ impl<'a, 's> World<'a, 's> {
                 .oldest_outbound_micros()
                 .map(first_arrival)
                 .is_some_and(|at| at <= self.agenda.next_micros())
+                && !self.can_leave_unrouted()
             {
                 self.route_sent_datagrams();
             }
@@ -100,6 +101,15 @@ impl<'a, 's> World<'a, 's> {
                 Happening::Audit => {}
             }
         }
+    }
+
+    /// Clients send only to their server, so nothing that they send matters to another's wake. With
+    /// no delay to look ahead by, each would otherwise cost a visit to every host.
+    fn can_leave_unrouted(&self) -> bool {
+        self.scenario.server().is_some_and(|server| {
+            !self.sockets.has_outbound(server)
+                && matches!(self.agenda.next(), Some(&Happening::Wake(peer)) if peer != server)
+        })
     }
 
     /// Decides the fate of what was sent since the last call, each at its true time of sending.

@@ -238,6 +238,10 @@ impl Sockets {
         Ok(())
     }
 
+    pub(super) fn has_outbound(&self, host: usize) -> bool {
+        !self.hosts[host].outbound.is_empty()
+    }
+
     /// When the oldest datagram that has not been drained was sent.
     pub(super) fn oldest_outbound_micros(&self) -> Option<u64> {
         self.oldest_outbound_micros

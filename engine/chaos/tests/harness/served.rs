@@ -245,3 +245,39 @@ fn assertions_on_the_state_are_judged_on_the_server() {
     let found = violations(&run("expect: {state: [{path: /0, at_most: 500}]}"));
     assert!(found[0].contains("in server's frame"), "{found:?}");
 }
+
+#[test]
+fn clients_call_a_restarted_server_again() {
+    let report = passing(
+        "session: {disconnect_timeout: 1s}, events: [{at: 2s, crash: server}, {at: 5s, restart: server}], \
+         expect: {disconnected: [server], playing: [server, p1, p2], min_frames: 290}",
+    );
+    assert_eq!((report.peers[0].restarts, report.peers[0].joins.len()), (0, 2));
+}
+
+#[test]
+fn a_server_that_a_client_only_lost_touch_with_may_be_listed_as_disconnected_or_not() {
+    for listed in ["[p1]", "[p1, server]"] {
+        passing(&format!(
+            "events: [{{at: 1s, cut: {{peer: p1}}}}], expect: {{disconnected: {listed}, playing: [server, p2]}}"
+        ));
+    }
+    assert_eq!(
+        run("events: [{at: 1s, crash: server}], expect: {disconnected: []}").violations.len(),
+        1
+    );
+    assert_eq!(run("expect: {disconnected: [server]}").violations.len(), 1);
+}
+
+#[test]
+fn no_limit_is_met_by_having_no_client_in_play() {
+    let found = violations(&run(
+        "network: {loss: 100%}, expect: {max_corrected: 0, max_underrun: 0, max_staleness: 1s}",
+    ));
+    assert!(
+        found.len() == 3 && found[0].ends_with("no client had a tick in a match to be judged by")
+    );
+    let found =
+        violations(&run("events: [{at: 1s, cut: {peer: server}}], expect: {min_frames: 500}"));
+    assert!(found[0].starts_with("expect.min_frames: p"), "{found:?}");
+}

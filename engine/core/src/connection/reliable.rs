@@ -197,15 +197,26 @@ impl Reliable {
         Some(payload)
     }
 
-    fn take_due_fragment(&mut self, now: Time, link: &LinkStats) -> Option<usize> {
+    /// The length of the fragment that [`poll_payload`](Self::poll_payload) would give now.
+    pub fn due_bytes(&self, now: Time, link: &LinkStats) -> Option<usize> {
+        Some(self.outgoing[self.due_fragment(now, link)?].bytes.len())
+    }
+
+    fn due_fragment(&self, now: Time, link: &LinkStats) -> Option<usize> {
         if now < self.next_send {
             return None;
         }
         let patience = link.rtt.unwrap_or_default() + link.jitter * 4 + RESEND_MARGIN;
-        let (index, fragment) = (self.outgoing.iter_mut().take(MAX_IN_FLIGHT).enumerate())
+        let (index, _) = (self.outgoing.iter().take(MAX_IN_FLIGHT).enumerate())
             .filter(|(_, fragment)| !fragment.is_acked)
             .take(MIN_IN_FLIGHT + self.opening)
             .find(|(_, fragment)| fragment.sent_at.is_none_or(|at| now.since(at) >= patience))?;
+        Some(index)
+    }
+
+    fn take_due_fragment(&mut self, now: Time, link: &LinkStats) -> Option<usize> {
+        let index = self.due_fragment(now, link)?;
+        let fragment = &mut self.outgoing[index];
         if fragment.sent_at.replace(now).is_some() {
             self.opening /= 2;
         } else {

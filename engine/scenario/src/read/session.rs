@@ -80,7 +80,8 @@ pub(super) fn change(field: Field, cast: &Cast) -> Result<Action, Problem> {
     let fields = field.fields(&[&["peer"], LIVE_KEYS, FIXED_KEYS, AUTHORITY_KEYS])?;
     let fields = fields.only_in_authority(AUTHORITY_KEYS, cast.mode)?;
     if let Some((key, place)) = fields.present(&[FIXED_KEYS, AUTHORITY_KEYS].concat()).first() {
-        let message = format!("`{key}` cannot change in play; only `input_delay` can");
+        let other = if cast.mode == Mode::Rollback { "; only `input_delay` can" } else { "" };
+        let message = format!("`{key}` cannot change in play{other}");
         return Err(Problem::new(place.clone(), message));
     }
     let peer = fields.read("peer", |field| {

@@ -156,7 +156,7 @@ impl Umpire<'_> {
         if let Some(distance) = correction.filter(|_| !has_reason) {
             let what = format!(
                 "was corrected by {distance:.3} at tick {tick}, though its inputs since tick {since} \
-                 came in time and nothing touched it"
+                 came in time and nothing touched it; does `predict` read what is not sent exactly?"
             );
             self.violate("wrong-correction", what);
         }

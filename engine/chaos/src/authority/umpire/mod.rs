@@ -1,6 +1,6 @@
 //! The checks of authority mode. They watch what passes in and out of each process.
 //!
-//! A client's `peer` is also its player. A `life` is one process, and a `stay` is one life's time on
+//! A client's `peer` is also its player. A `life` is one process, or one call of a client's, and a `stay` is one life's time on
 //! one server; both are numbered across the run.
 
 mod bounds;
@@ -79,7 +79,8 @@ struct Life {
     /// The server's frame, or a client's newest snapshot's.
     frame: u64,
     script: Script,
-    /// The rest is a client's.
+    /// The rest is a client's. It has the address that the server had when this life began.
+    knows_moves_before: usize,
     stay: Option<usize>,
     has_been_answered: bool,
     hearing: Hearing,
@@ -143,9 +144,9 @@ impl<'a> Umpire<'a> {
         }
     }
 
-    pub(super) fn start_life(&mut self, peer: usize, woke_at: Time) {
+    pub(super) fn start_life(&mut self, peer: usize, woke_at: Time, is_restart: bool) {
         self.awake = self.lives.len();
-        self.reports[peer].restarts += u64::from(self.latest_lives[peer].is_some());
+        self.reports[peer].restarts += u64::from(is_restart);
         (self.latest_lives[peer], self.reports[peer].confirmed_frame) = (Some(self.awake), 0);
         self.lives.push(Life {
             peer,
@@ -154,6 +155,7 @@ impl<'a> Umpire<'a> {
             woke_at,
             frame: 0,
             script: Script::default(),
+            knows_moves_before: self.awake,
             stay: None,
             has_been_answered: false,
             hearing: Hearing::default(),

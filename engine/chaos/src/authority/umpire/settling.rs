@@ -106,9 +106,11 @@ impl Umpire<'_> {
         }
         let index = self.latest_lives[client]?;
         let server = self.latest_lives[self.server].map(|life| self.lives[life].outcome);
-        let can_call = server == Some(Outcome::Running) && self.moved_after[self.server] <= index;
+        let can_call = server == Some(Outcome::Running)
+            && self.moved_after[self.server] <= self.lives[index].knows_moves_before;
         let (peer, what) = match self.lives[index].outcome {
             Outcome::Running => (client, "still played on with no server".to_owned()),
+            _ if self.is_to_call_again(client) => (client, "had not called again".to_owned()),
             Outcome::Waiting if can_call => (client, "had not joined the server".to_owned()),
             _ => self.seats[client]
                 .stay

@@ -6,7 +6,7 @@ use lagstorm_authority::Parting;
 use lagstorm_core::Time;
 use lagstorm_scenario::Situation;
 
-use super::{Seat, Stay, Umpire};
+use super::{Life, Seat, Stay, Umpire};
 use crate::world::{Label, Stamp};
 use crate::{DropReport, JoinReport, Outcome};
 
@@ -123,15 +123,27 @@ impl Umpire<'_> {
 
     pub(crate) fn handle_disconnection(&mut self, cause: Parting) {
         let (own, server) = (&self.lives[self.awake], self.server);
-        let has_cause = match cause {
-            Parting::Goodbye => own.stay.is_some_and(|stay| self.stays[stay].is_over),
-            _ => self.is_timed_out(own.hearing, cause),
-        };
+        let was_sent_away = own.stay.is_some_and(|stay| self.stays[stay].is_over);
+        let has_cause = was_sent_away || self.is_timed_out(own.hearing, cause);
         let (peer, last_frame) = (own.peer, own.frame);
         self.record.reached.insert(Situation::HostLost);
         self.record.observer.note_parting(peer, server, self.now_micros);
         self.note_drop(server, last_frame, cause, has_cause);
         self.leave_play(self.awake, Outcome::Disconnected);
+    }
+
+    /// Whether a client has lost a server that has since been restarted, and so is to call again.
+    pub(crate) fn is_to_call_again(&self, client: usize) -> bool {
+        let life = self.latest_lives[client].map(|life| &self.lives[life]);
+        let lost = life.filter(|it| it.outcome == Outcome::Disconnected).and_then(|it| it.stay);
+        lost.is_some_and(|stay| Some(self.stays[stay].server) != self.latest_lives[self.server])
+    }
+
+    /// The client that is awake calls again. That is a new life, in the same process.
+    pub(crate) fn note_new_call(&mut self) {
+        let Life { peer, woke_at, knows_moves_before, .. } = *self.own();
+        self.start_life(peer, woke_at, false);
+        self.own().knows_moves_before = knows_moves_before;
     }
 
     fn is_timed_out(&self, hearing: Hearing, cause: Parting) -> bool {

@@ -51,7 +51,7 @@ fn violations(play: impl FnOnce(&mut Umpire)) -> Vec<String> {
     let games = [GameInfo::new("a").with_authority()];
     let scenario = Scenario::parse("a".as_ref(), yaml.as_bytes(), &games).expect("it is valid");
     let mut umpire = Umpire::new(&scenario, &[]);
-    [CLIENT, SERVER].into_iter().for_each(|peer| umpire.start_life(peer, Time::ZERO));
+    [CLIENT, SERVER].into_iter().for_each(|peer| umpire.start_life(peer, Time::ZERO, false));
     let stamp = umpire.at(CLIENT, 0).stamp(SERVER, 20, false);
     umpire.at(SERVER, 0).hear_client(Label::Intact { from: CLIENT, stamp }, true, true);
     umpire.handle_join(CLIENT, 1);

@@ -68,10 +68,15 @@ impl Umpire<'_> {
 }
 
 impl Standings for Umpire<'_> {
-    fn was_dropped(&self, peer: usize) -> bool {
-        let others =
-            if peer == self.server { &self.reports[..peer] } else { &self.reports[self.server..] };
-        others.iter().flat_map(|other| &other.drops).any(|drop| drop.peer == self.name(peer))
+    /// When a link fails, the client is the one that is lost, though it may give up on the server too.
+    fn was_dropped(&self, peer: usize, is_listed: bool) -> bool {
+        let has_dropped =
+            |other: &PeerReport| other.drops.iter().any(|it| it.peer == self.name(peer));
+        if peer != self.server {
+            return has_dropped(&self.reports[self.server]);
+        }
+        let has_gone = self.reports[peer].restarts > 0 || !self.is_in_the_match(peer);
+        (has_gone || is_listed) && self.reports.iter().any(has_dropped)
     }
 
     /// A scenario has no way to give a client other terms than its server's.
