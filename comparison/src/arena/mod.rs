@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lagstorm_authority::{Client, Key, Match, PlayerId, Server, Tick, Ticket, Time};
-use lagstorm_bench::timing::time;
 use lagstorm_games::arena::{Arena, Controls, players};
 use lagstorm_link::{Conditions, Fate, Link, derive_seed};
 pub use shots::{Shots, shots};
@@ -22,10 +21,10 @@ struct Wire {
 }
 
 impl Wire {
-    fn send(&mut self, now_micros: u64, client: usize, datagram: Vec<u8>) {
+    fn send(&mut self, now_micros: u64, client: usize, datagram: &[u8]) {
         self.sent += 1;
         if let Fate::Arrives(arrival) = self.links[client].send(now_micros, datagram.len()) {
-            self.under_way.insert((arrival.at_micros, self.sent), (client, datagram));
+            self.under_way.insert((arrival.at_micros, self.sent), (client, datagram.to_vec()));
         }
     }
 
@@ -34,42 +33,90 @@ impl Wire {
     }
 }
 
-/// A match that is played a millisecond at a time.
-pub struct Room {
+/// The datagrams that a server reads before one tick. They are in one block, as in a socket's buffer.
+pub struct Inbox {
+    now: Time,
+    bytes: Vec<u8>,
+    /// Each one's client and length.
+    datagrams: Vec<(usize, usize)>,
+}
+
+/// A server and its game.
+pub struct Host {
     server: Server<Arena, usize>,
     arena: Arena,
+}
+
+fn key_of(client: usize) -> Key {
+    Key::from_secret(client.to_le_bytes())
+}
+
+impl Host {
+    /// Two that are made alike and given the same datagrams do the same.
+    pub fn new(clients: usize, settings: impl Fn(Ticket) -> Ticket) -> Self {
+        let mut server = Server::new(Match::new("arena"), clients, 0).expect(VALID);
+        for client in 0..clients {
+            let ticket = settings(Ticket::new(key_of(client)));
+            server.admit(PlayerId::new(client as u16), ticket).expect(VALID);
+        }
+        Self { server, arena: Arena::new(clients, 0) }
+    }
+
+    /// Does all that a server's loop does for one tick, but for the socket.
+    pub fn turn(&mut self, inbox: &Inbox, mut send: impl FnMut(usize, &[u8])) {
+        let mut rest = &inbox.bytes[..];
+        for (client, len) in &inbox.datagrams {
+            self.server.handle_datagram(
+                inbox.now,
+                client,
+                rest.split_off(..*len).unwrap_or_default(),
+            );
+        }
+        self.server.tick(inbox.now, &mut self.arena);
+        while let Some((&client, datagram)) = self.server.poll_transmit() {
+            send(client, datagram);
+        }
+        while self.server.poll_event().is_some() {}
+    }
+
+    /// The game.
+    pub fn arena(&self) -> &Arena {
+        &self.arena
+    }
+}
+
+/// A match that is played a millisecond at a time.
+pub struct Room {
+    /// Its server.
+    pub host: Host,
+    /// What that has been given, if this is `Some`.
+    pub recording: Option<Vec<Inbox>>,
     clients: Vec<Client<Arena, ()>>,
     walks: Vec<Box<dyn Iterator<Item = Controls>>>,
     up: Wire,
     down: Wire,
     now_micros: u64,
-    /// What the server's calls have taken, the game's own step included.
-    pub server_time: Duration,
 }
 
 impl Room {
     /// One whose clients all have such links, and tickets that `settings` has had.
     pub fn new(clients: usize, link: &Conditions, settings: impl Fn(Ticket) -> Ticket) -> Self {
-        let mut server = Server::new(Match::new("arena"), clients, 0).expect(VALID);
         let client = |index: usize| {
-            let (player, key) =
-                (PlayerId::new(index as u16), Key::from_secret(index.to_le_bytes()));
-            server.admit(player, settings(Ticket::new(key.clone()))).expect(VALID);
-            Client::new(Match::new("arena"), (), player, key, u128::MAX).expect(VALID)
+            let player = PlayerId::new(index as u16);
+            Client::new(Match::new("arena"), (), player, key_of(index), u128::MAX).expect(VALID)
         };
         let wire = |name: &str| {
             let link = |index: usize| Link::new(derive_seed(index as u64, name), link.clone());
             Wire { links: (0..clients).map(link).collect(), ..Wire::default() }
         };
         Self {
+            host: Host::new(clients, settings),
+            recording: None,
             clients: (0..clients).map(client).collect(),
-            server,
-            arena: Arena::new(clients, 0),
             walks: (0..clients as u64).map(|seed| Box::new(players::combos(seed)) as _).collect(),
             up: wire("up"),
             down: wire("down"),
             now_micros: 0,
-            server_time: Duration::ZERO,
         }
     }
 
@@ -92,8 +139,13 @@ impl Room {
     ) {
         self.now_micros += 1000;
         let now = self.now();
-        if self.server.next_tick() <= now {
-            self.run_server();
+        if self.host.server.next_tick() <= now {
+            let arrived = self.up.receive(self.now_micros);
+            let datagrams = arrived.iter().map(|(client, bytes)| (*client, bytes.len())).collect();
+            let turn =
+                Inbox { now, datagrams, bytes: arrived.into_iter().flat_map(|it| it.1).collect() };
+            self.host.turn(&turn, |to, datagram| self.down.send(self.now_micros, to, datagram));
+            self.recording.iter_mut().zip([turn]).for_each(|(turns, turn)| turns.push(turn));
         }
         for (client, datagram) in self.down.receive(self.now_micros) {
             self.clients[client].handle_datagram(now, &(), &datagram);
@@ -101,30 +153,13 @@ impl Room {
         for (index, (client, walk)) in self.clients.iter_mut().zip(&mut self.walks).enumerate() {
             while client.next_tick() <= now {
                 let press = || press(index, walk.next().unwrap_or_default());
-                if let Ok(Tick::Advanced(frame)) = client.tick(now, &self.arena, press) {
+                if let Ok(Tick::Advanced(frame)) = client.tick(now, &self.host.arena, press) {
                     pressed(index, frame.get());
                 }
             }
             while let Some((_, datagram)) = client.poll_transmit() {
-                self.up.send(self.now_micros, index, datagram.to_vec());
+                self.up.send(self.now_micros, index, datagram);
             }
-        }
-    }
-
-    fn run_server(&mut self) {
-        let (now, inbox, mut outbox) = (self.now(), self.up.receive(self.now_micros), Vec::new());
-        self.server_time += time(|| {
-            for (client, datagram) in &inbox {
-                self.server.handle_datagram(now, client, datagram);
-            }
-            self.server.tick(now, &mut self.arena);
-            while let Some((&client, datagram)) = self.server.poll_transmit() {
-                outbox.push((client, datagram.to_vec()));
-            }
-            while self.server.poll_event().is_some() {}
-        });
-        for (client, datagram) in outbox {
-            self.down.send(self.now_micros, client, datagram);
         }
     }
 

@@ -75,8 +75,8 @@ pub fn shots(link: &Conditions, max_rewind: Duration, duration: Duration) -> Sho
                 hits.insert((frame, client), hit);
             }
         });
-        for (client, input) in room.server.inputs().iter().enumerate() {
-            let seen = hits.remove(&(room.server.frame().get(), client));
+        for (client, input) in room.host.server.inputs().iter().enumerate() {
+            let seen = hits.remove(&(room.host.server.frame().get(), client));
             shots.on_server += u64::from(seen == Some(input.value().verdict));
         }
     }

@@ -53,8 +53,10 @@ pub struct Capture {
     pub(crate) tick: u64,
     /// By id.
     pub(crate) entries: Vec<Entry>,
+    /// Theirs, packed close for searching.
+    pub(crate) ids: Vec<u32>,
     rows: Vec<u32>,
-    row_len: usize,
+    pub(crate) row_len: usize,
     pub(crate) globals: Vec<u32>,
     outside: Option<&'static str>,
 }
@@ -107,6 +109,8 @@ impl Capture {
     fn sort(&mut self) {
         self.entries.sort_by_key(|entry| entry.id);
         self.entries.dedup_by_key(|entry| entry.id);
+        self.ids.clear();
+        self.ids.extend(self.entries.iter().map(|entry| entry.id));
     }
 
     /// Carries over the ages of what has not changed since `before`.
@@ -130,7 +134,7 @@ impl Capture {
     }
 
     pub(crate) fn position_of(&self, id: u32) -> Option<usize> {
-        self.entries.binary_search_by_key(&id, |entry| entry.id).ok()
+        self.ids.binary_search(&id).ok()
     }
 
     pub fn tick(&self) -> u64 {

@@ -45,7 +45,7 @@ impl Interest<'_> {
     pub fn add(&mut self, id: EntityId, priority: Priority) {
         // Games often list them in order.
         let (id, next) = (id.get(), self.wishes.last().map_or(0, |last| last.position + 1));
-        let is_next = self.capture.entries.get(next).is_some_and(|entry| entry.id == id);
+        let is_next = self.capture.ids.get(next) == Some(&id);
         let position = if is_next { Some(next) } else { self.capture.position_of(id) };
         self.wishes.extend(position.map(|position| Wish { id, priority, position }));
     }

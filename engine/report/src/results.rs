@@ -207,7 +207,8 @@ pub fn coloured_diff(diff: &str) -> String {
 pub fn speed(simulated: Duration, elapsed: Duration) -> String {
     let [simulated, elapsed] = [simulated, elapsed].map(|time| time.as_secs_f64());
     let speed = simulated / elapsed.max(1e-6);
-    format!("Simulated {simulated:.0} s in {elapsed:.2} s ({speed:.0} times real time).")
+    let decimals = if speed < 10.0 { 2 } else { 0 };
+    format!("Simulated {simulated:.0} s in {elapsed:.2} s ({speed:.decimals$} times real time).")
 }
 
 /// The closing lines: what was done, where the report is, and the counts.

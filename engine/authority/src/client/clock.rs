@@ -25,6 +25,8 @@ const MIN_STEERED_TICKS: f64 = 2.0;
 
 /// The drawn time runs at most this much fast or slow, unless it is so far out that it jumps.
 const MAX_VIEW_SKEW: f64 = 0.1;
+/// Past the newest snapshot there is nothing to be gained by running on, so it may slow this much.
+const MAX_STARVED_SKEW: f64 = 0.5;
 const VIEW_JUMP_BEYOND: Duration = Duration::from_millis(250);
 
 /// About how long the mean of the snapshots' coming looks back.
@@ -123,7 +125,7 @@ impl Clock {
     }
 
     /// Moves the drawn time towards `delay` behind the snapshots' coming.
-    pub(super) fn steer_view(&mut self, now: Time, delay: Duration) {
+    pub(super) fn steer_view(&mut self, now: Time, delay: Duration, newest_tick: u64) {
         let far = self.at_least_steered(VIEW_JUMP_BEYOND);
         if let Some(arrived) = self.arrived.take() {
             let near = self.downlink.filter(|(mean, _)| (arrived - mean).abs() < far);
@@ -135,7 +137,8 @@ impl Clock {
         let target = self.ticks_at(now) + downlink - ticks(delay, self.rate);
         let shown = self.view_ticks(now).filter(|shown| (target - shown).abs() < far);
         let shown = shown.unwrap_or(target);
-        let skew = ((target - shown) / far).clamp(-MAX_VIEW_SKEW, MAX_VIEW_SKEW);
+        let slowest = if shown > newest_tick as f64 { MAX_STARVED_SKEW } else { MAX_VIEW_SKEW };
+        let skew = ((target - shown) / far).clamp(-slowest, MAX_VIEW_SKEW);
         self.hand = Some(Hand { at: now, ticks: shown, speed: 1.0 + skew });
     }
 

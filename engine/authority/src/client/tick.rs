@@ -101,7 +101,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let Some((header, service)) = self.mirror.header.zip(self.mirror.service) else {
             return Ok(Tick::Idle);
         };
-        self.clock.steer_view(now, service.interpolation_delay);
+        self.clock.steer_view(now, service.interpolation_delay, header.tick);
         let moment = self.clock.moment(now);
         self.mirror.age(moment, parts(MAX_LAG, self.rules.tick_rate));
         self.stats.underruns += u64::from(moment > header.tick * PARTS);

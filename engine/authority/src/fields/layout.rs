@@ -42,6 +42,12 @@ pub struct Layout {
     row_len: usize,
 }
 
+/// Rows are a few numbers long, so a call to `memcmp` would cost more than it saves.
+#[inline]
+pub(crate) fn differ(a: &[u32], b: &[u32]) -> bool {
+    a.iter().zip(b).any(|(a, b)| a != b)
+}
+
 impl Field {
     fn moves(&self) -> bool {
         self.spec.shape != Shape::Discrete
@@ -132,7 +138,9 @@ impl Layout {
     }
 
     fn differing(&self, a: &[u32], b: &[u32]) -> impl Iterator<Item = &Field> {
-        self.fields(a).iter().filter(move |field| a[field.place.clone()] != b[field.place.clone()])
+        self.fields(a)
+            .iter()
+            .filter(move |field| differ(&a[field.place.clone()], &b[field.place.clone()]))
     }
 
     pub(crate) fn change(&self, old: &[u32], new: &[u32]) -> Change {

@@ -9,6 +9,7 @@ mod shape;
 pub use coding::Coding;
 pub(crate) use coding::Spec;
 pub use layout::Layout;
+pub(crate) use layout::differ;
 pub use numbers::Numbers;
 pub use schema::Schema;
 

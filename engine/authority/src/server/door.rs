@@ -29,7 +29,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         };
         let guest = seat.guest.as_mut().ok_or(Rejection::Unauthentic)?;
         let Some(payload) = guest.link.handle_data(now, from, data)? else { return Ok(()) };
-        (guest.handle_inputs(&payload, self.frame + 1, self.rules.tick_rate, &seat.ticket))
+        (guest.handle_inputs(&payload, self.frame + 1, self.rules.tick_rate))
             .map_err(|_| Rejection::Malformed)
     }
 
@@ -60,7 +60,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
                 let (key, terms) = (seat.ticket.key.clone(), self.terms.clone());
                 let mut door = Connection::new(SERVER, peer_of(player), key, terms, self.entropy);
                 door.handle_packet(now, hello)?;
-                other.insert(door)
+                other.insert(Box::new(door))
             }
         };
         post.hello(door, from, self.terms_bytes);
@@ -68,7 +68,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             self.events.push(ServerEvent::Refused { player, mismatches: mismatches.clone() });
         }
         if let Some(connection) = seat.door.take_if(|door| door.is_established()) {
-            let guest = Guest::new(connection, from.clone(), self.rules.tick_rate);
+            let guest = Guest::new(*connection, from.clone(), self.rules.tick_rate);
             let replaced = seat.guest.replace(guest);
             self.see_off(player, replaced, Parting::Replaced);
         }

@@ -13,7 +13,7 @@ use super::ticket::Ticket;
 use crate::link::Link;
 use crate::scene::PARTS;
 use crate::settings::ticks;
-use crate::wire::inputs;
+use crate::wire::inputs::{self, Acks};
 use crate::wire::snapshot::{Header, LEAD_REACH, TICK_REACH};
 
 /// For the frame that a scene stays on the screen, and for error in the measured round trip.
@@ -25,6 +25,8 @@ pub(super) struct Guest<I, A> {
     pub(super) buffer: InputBuffer<I>,
     pub(super) lead: Lead,
     pub(super) replica: Replica,
+    /// The newest. They wait for the next snapshot, so that a replica is fetched from memory once.
+    pub(super) acks: Acks,
     pub(super) has_joined: bool,
     /// The ticks in a row that had no input; `None` until one has come.
     pub(super) missed: Option<u64>,
@@ -41,6 +43,7 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
             buffer: InputBuffer::new(tick_rate),
             lead: Lead::default(),
             replica: Replica::default(),
+            acks: Acks::default(),
             has_joined: false,
             missed: None,
             resumed_at: 0,
@@ -53,15 +56,15 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
         payload: &Payload,
         next_tick: u64,
         tick_rate: u32,
-        ticket: &Ticket,
     ) -> Result<(), Malformed> {
         let reader = &mut BitReader::new(payload.bytes);
         let header = inputs::Header::read(reader)?;
         if header.acks.newest > self.link.connection.newest_sent() {
             return Err(Malformed);
         }
-        let keep_until = next_tick + ticks(ticket.max_rewind, tick_rate) as u64;
-        self.replica.handle_acks(header.acks, keep_until);
+        if header.acks.newest >= self.acks.newest {
+            self.acks = header.acks;
+        }
         if payload.behind == 0 && self.replica.acked_tick >= self.resumed_at {
             self.lead.note(&header, next_tick, tick_rate);
         }

@@ -1,4 +1,4 @@
-//! The last few captures, and which moment among them an aimed input is judged at.
+//! The last few captures: what baselines are taken from, and which moment among them an aimed input is judged at.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,6 +12,9 @@ use crate::settings::ticks;
 
 /// A client may have drawn between snapshots this far apart, as when some were lost.
 pub(super) const MAX_SPAN: Duration = Duration::from_millis(250);
+
+/// A capture is kept this long for an acknowledgement. With a longer round trip there are no deltas.
+pub(super) const MAX_ACK_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct History {
@@ -43,7 +46,7 @@ impl History {
         self.captures.back()
     }
 
-    fn at(&self, tick: u64) -> Option<&Capture> {
+    pub(super) fn at(&self, tick: u64) -> Option<&Capture> {
         self.captures.get(self.captures.binary_search_by_key(&tick, |it| it.tick).ok()?)
     }
 

@@ -4,6 +4,7 @@ mod buffer;
 mod door;
 mod guest;
 mod history;
+mod known;
 mod lead;
 mod packer;
 mod replica;
@@ -57,7 +58,7 @@ struct Seat<I, A> {
     /// It outlasts connections, or reconnecting would be a way round it.
     budget: Budget,
     /// A handshake under way. The guest keeps the seat until it has succeeded.
-    door: Option<Connection>,
+    door: Option<Box<Connection>>,
     guest: Option<Guest<I, A>>,
 }
 

@@ -4,7 +4,8 @@ use lagstorm_core::MAX_DATAGRAM_BYTES;
 use lagstorm_core::bits::BitWriter;
 use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
 
-use super::replica::{Due, Known, Replica};
+use super::known::Known;
+use super::replica::{Due, Replica};
 use crate::budget::{HEADER_BYTES, Purse};
 use crate::capture::{Capture, Layouts};
 use crate::interest::Wish;

@@ -4,73 +4,35 @@
 
 use std::collections::VecDeque;
 
+use super::history::History;
+use super::known::{Baseline, Known, Standing};
 use crate::Priority;
-use crate::capture::{Ages, Capture};
+use crate::capture::Capture;
 use crate::interest::Wish;
 use crate::wire::inputs::Acks;
-use crate::wire::snapshot::{MAX_BASELINE_AGE, Update};
+use crate::wire::snapshot::Update;
 
 /// An older datagram that is still unacknowledged counts as lost.
 const MAX_IN_FLIGHT: usize = 1024;
 
-/// What a spawn, a despawn or a reliable change gains in each snapshot. High priority gains 1.
-const URGENT_GAIN: f32 = 4.0;
-
-/// A despawn that is not known to be lost is repeated at this gain.
-const DESPAWN_GAIN: f32 = 0.25;
-
-/// The newest row that the client has acknowledged.
-#[derive(Default)]
-pub(super) struct Baseline {
-    /// 0 while there is none.
-    tick: u64,
-    row: Vec<u32>,
-    /// How many updates had been sent with it, and how many have been in all.
-    update: usize,
-    updates: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    /// At this position in the newest capture.
-    Wanted(usize),
-    Leaving,
-    /// Kept until this tick, since the client may have aimed at it before it went.
-    Gone(u64),
-}
-
-pub(super) struct Known {
-    pub(super) id: u32,
-    standing: Standing,
-    /// What was sent before this tick was of an earlier stay.
-    since: u64,
-    baseline: Baseline,
-    /// Of the newest update, unless that is known to be lost.
-    sent_at: u64,
-    priority: f32,
-    /// It is the client's avatar, or was until it went.
-    is_own: bool,
-    /// The tick of the newest update, if that said it was moving.
-    moving_at: Option<u64>,
-    /// How many ticks behind the others the client draws it, as snapshots pass it over.
-    lag: u64,
-}
-
 /// One update in one datagram.
-pub(super) struct Carried {
-    /// `None` for the globals.
-    id: Option<u32>,
-    update: usize,
+struct Carried {
+    id: u32,
+    /// Where it was among the known, and most likely still is.
+    index: u32,
+    update: u32,
     priority: f32,
-    row_len: usize,
+    /// In its snapshot's capture; `None` for a despawn.
+    position: Option<u32>,
 }
 
-#[derive(Default)]
 struct Sent {
     sequence: u64,
     tick: u64,
-    carried: Vec<Carried>,
-    rows: Vec<u32>,
+    /// Which update of the globals it had, if any.
+    globals: Option<u32>,
+    /// How many entities it had.
+    carried: usize,
 }
 
 /// An entity that belongs in the next snapshot.
@@ -85,9 +47,15 @@ pub(super) struct Due {
 pub(super) struct Replica {
     /// By id.
     known: Vec<Known>,
+    /// Their baselines' rows, in one block.
+    rows: Vec<u32>,
+    row_len: usize,
+    free_slots: Vec<u32>,
     globals: Baseline,
+    globals_row: Vec<u32>,
     in_flight: VecDeque<Sent>,
-    spare: Vec<Sent>,
+    /// Of all those, in order. Their rows stay in the history, which every client shares.
+    carried: VecDeque<Carried>,
     /// Of the newest snapshot that the client has acknowledged.
     pub(super) acked_tick: u64,
     /// Of the last two snapshots that were sent.
@@ -95,57 +63,9 @@ pub(super) struct Replica {
     pub(super) fallbacks: u64,
 }
 
-impl Baseline {
-    fn is_usable_for(&self, row: &[u32]) -> bool {
-        self.tick > 0 && self.updates - self.update < MAX_BASELINE_AGE && self.row[0] == row[0]
-    }
-
-    fn update<'a>(&'a self, row: &'a [u32], is_resting: bool) -> Update<'a> {
-        let baseline = self.is_usable_for(row).then_some((self.tick, &self.row[..]));
-        Update { row, baseline, is_resting }
-    }
-
-    fn acknowledge(&mut self, tick: u64, carried: &Carried, row: &[u32]) {
-        (self.tick, self.update) = (tick, carried.update);
-        row.clone_into(&mut self.row);
-    }
-}
-
-impl Known {
-    fn new(id: u32) -> Self {
-        let (standing, baseline) = (Standing::Gone(0), Baseline::default());
-        Self {
-            id,
-            standing,
-            since: 0,
-            baseline,
-            sent_at: 0,
-            priority: 0.0,
-            is_own: false,
-            moving_at: None,
-            lag: 0,
-        }
-    }
-
-    fn start_over(&mut self, standing: Standing, tick: u64) {
-        (self.standing, self.since, self.sent_at, self.baseline.tick) = (standing, tick, 0, 0);
-    }
-
-    /// Gives whether it is due.
-    fn gain(&mut self, gain: f32, is_urgent: bool) -> bool {
-        self.priority += if is_urgent { URGENT_GAIN } else { gain };
-        self.priority + gain / 2.0 >= 1.0
-    }
-
-    fn is_due(&mut self, Ages { changed, reliable, moved }: Ages, gain: f32) -> bool {
-        // An update from after its last move tells the client that it has come to rest.
-        if self.baseline.tick >= changed && self.baseline.tick > moved {
-            self.priority = (self.priority + gain).min(1.0);
-            return false;
-        }
-        let is_news = |tick: u64| self.baseline.tick.max(self.sent_at) < tick;
-        self.gain(gain, is_news(reliable.max(self.since)))
-    }
+fn update<'a>(baseline: &Baseline, [base, row]: [&'a [u32]; 2], is_resting: bool) -> Update<'a> {
+    let baseline = baseline.is_usable(base, row).then_some((baseline.tick, base));
+    Update { row, baseline, is_resting }
 }
 
 impl Replica {
@@ -160,40 +80,32 @@ impl Replica {
         due: &mut Vec<Due>,
     ) {
         due.clear();
+        self.row_len = capture.row_len;
+        self.globals_row.resize(capture.globals.len(), 0);
         scratch.append(&mut self.known);
         let (mut old, mut wishes) = (scratch.drain(..).peekable(), wishes.iter().peekable());
         while let Some(id) =
             old.peek().map(|it| it.id).into_iter().chain(wishes.peek().map(|it| it.id)).min()
         {
-            let mut known = old.next_if(|it| it.id == id).unwrap_or_else(|| Known::new(id));
-            let mut is_critical = false;
-            let is_due = match (wishes.next_if(|wish| wish.id == id), known.standing) {
-                (Some(wish), standing) => {
-                    known.standing = Standing::Wanted(wish.position);
-                    // Only an update tells the client to draw what was its avatar.
-                    let is_given_up = known.is_own && avatar != Some(id);
-                    if is_given_up || !matches!(standing, Standing::Wanted(_)) {
-                        known.start_over(known.standing, capture.tick);
-                    }
-                    known.is_own = avatar == Some(id);
-                    let interval = match wish.priority {
+            let mut known = old.next_if(|it| it.id == id).unwrap_or_else(|| self.meet(id));
+            let wish = wishes.next_if(|wish| wish.id == id);
+            let is_due = match wish {
+                Some(&Wish { priority, position, .. }) => {
+                    let interval = match priority {
                         Priority::Critical | Priority::High => 1,
                         Priority::Medium => medium,
                         Priority::Low => low,
                     };
-                    is_critical = wish.priority == Priority::Critical;
-                    known.is_due(capture.entries[wish.position].ages, 1.0 / interval as f32)
+                    known.stay(capture.tick, position, avatar == Some(id));
+                    Some(known.wait(capture.entries[position].ages, 1.0 / interval as f32))
                 }
-                (None, Standing::Gone(until)) if until < capture.tick => continue,
-                (None, Standing::Gone(_)) => false,
-                (None, _) if known.baseline.updates == 0 => continue,
-                (None, standing) => {
-                    if standing != Standing::Leaving {
-                        known.start_over(Standing::Leaving, capture.tick);
-                    }
-                    known.gain(DESPAWN_GAIN, known.sent_at == 0)
-                }
+                None => known.leave(capture.tick),
             };
+            let Some(is_due) = is_due else {
+                self.free_slots.push(known.slot);
+                continue;
+            };
+            let is_critical = wish.is_some_and(|wish| wish.priority == Priority::Critical);
             if (is_due || is_critical) && avatar != Some(id) {
                 due.push(Due { index: self.known.len(), is_critical, priority: known.priority });
             }
@@ -208,7 +120,20 @@ impl Replica {
         }
     }
 
-    /// Of the entities that the client has, or had lately.
+    fn meet(&mut self, id: u32) -> Known {
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.rows.resize(self.rows.len() + self.row_len, 0);
+            (self.rows.len() / self.row_len - 1) as u32
+        });
+        Known::new(id, slot)
+    }
+
+    fn place_of(&self, known: &Known) -> std::ops::Range<usize> {
+        let start = known.slot as usize * self.row_len;
+        start..start + self.row_len
+    }
+
+    /// Of the entities that the client has, had lately, or is yet to be sent.
     pub(super) fn ids(&self) -> impl Iterator<Item = u32> {
         self.known.iter().map(|known| known.id)
     }
@@ -220,11 +145,11 @@ impl Replica {
     /// `None` unless the entity can be in the client's scene.
     pub(super) fn lag_of(&self, id: u32) -> Option<u64> {
         let known = &self.known[self.index_of(id)?];
-        (known.baseline.updates > 0 && !known.is_own).then_some(known.lag)
+        (known.sent_at > 0 && !known.is_own).then_some(known.lag.into())
     }
 
     pub(super) fn globals<'a>(&'a self, capture: &'a Capture) -> Update<'a> {
-        self.globals.update(&capture.globals, false)
+        update(&self.globals, [&self.globals_row, &capture.globals], false)
     }
 
     /// An entity's id, and what to say of it; `None` despawns it.
@@ -233,10 +158,11 @@ impl Replica {
         index: usize,
         capture: &'a Capture,
     ) -> (u32, Option<Update<'a>>) {
-        let Known { id, standing, baseline, .. } = &self.known[index];
-        let Standing::Wanted(position) = *standing else { return (*id, None) };
-        let entry = &capture.entries[position];
-        (*id, Some(baseline.update(capture.row(entry), entry.ages.moved < capture.tick)))
+        let known = &self.known[index];
+        let Some(position) = known.position() else { return (known.id, None) };
+        let entry = &capture.entries[position as usize];
+        let rows = [&self.rows[self.place_of(known)], capture.row(entry)];
+        (known.id, Some(update(&known.baseline, rows, entry.ages.moved < capture.tick)))
     }
 
     /// Notes that a datagram has gone, with the entities at `indices`.
@@ -247,83 +173,93 @@ impl Replica {
         has_globals: bool,
         indices: impl Iterator<Item = usize>,
     ) {
-        let mut sent =
-            Sent { sequence, tick: capture.tick, ..self.spare.pop().unwrap_or_default() };
-        let mut carry = |id, baseline: &mut Baseline, priority, row: &[u32]| {
-            self.fallbacks += u64::from(baseline.tick > 0 && !baseline.is_usable_for(row));
-            baseline.updates += 1;
-            sent.carried.push(Carried {
-                id,
-                update: baseline.updates,
-                priority,
-                row_len: row.len(),
-            });
-            sent.rows.extend_from_slice(row);
-        };
-        if has_globals {
-            self.sent_ticks = [self.sent_ticks[1], capture.tick];
-            carry(None, &mut self.globals, 0.0, &capture.globals);
-        }
+        let (tick, before) = (capture.tick, self.carried.len());
+        let globals = has_globals.then(|| {
+            self.sent_ticks = [self.sent_ticks[1], tick];
+            self.globals.updates = self.globals.updates.wrapping_add(1);
+            self.globals.updates
+        });
         for index in indices {
+            let (id, update) = self.update(index, capture);
+            let is_whole = update.as_ref().is_some_and(|update| update.baseline.is_none());
+            let is_moving = update.is_some_and(|update| !update.is_resting);
             let known = &mut self.known[index];
-            let (row, is_moving) = match known.standing {
-                Standing::Wanted(position) => {
-                    let entry = &capture.entries[position];
-                    (capture.row(entry), entry.ages.moved == capture.tick)
-                }
-                _ => (&[][..], false),
-            };
-            carry(Some(known.id), &mut known.baseline, std::mem::take(&mut known.priority), row);
-            known.sent_at = capture.tick;
-            known.lag = known.moving_at.map_or(0, |tick| self.sent_ticks[0].saturating_sub(tick));
-            known.moving_at = is_moving.then_some(capture.tick);
+            self.fallbacks += u64::from(is_whole && known.baseline.tick > 0);
+            known.baseline.updates = known.baseline.updates.wrapping_add(1);
+            let (update, priority) = (known.baseline.updates, std::mem::take(&mut known.priority));
+            self.carried.push_back(Carried {
+                id,
+                index: index as u32,
+                update,
+                priority,
+                position: known.position(),
+            });
+            let passed_over = self.sent_ticks[0].saturating_sub(known.sent_at);
+            known.lag = if known.was_moving { passed_over as u32 } else { 0 };
+            (known.sent_at, known.is_on_its_way, known.was_moving) = (tick, true, is_moving);
         }
-        self.in_flight.push_back(sent);
-        if let Some(oldest) =
-            (self.in_flight.len() > MAX_IN_FLIGHT).then(|| self.in_flight.pop_front())
-        {
-            oldest.into_iter().for_each(|sent| self.settle(sent, None));
+        self.in_flight.push_back(Sent {
+            sequence,
+            tick,
+            globals,
+            carried: self.carried.len() - before,
+        });
+        let is_full = self.in_flight.len() > MAX_IN_FLIGHT;
+        if let Some(oldest) = self.in_flight.pop_front_if(|_| is_full) {
+            self.settle(&oldest, None, 0);
         }
+    }
+
+    /// The tick of the oldest snapshot that may yet be acknowledged.
+    pub(super) fn oldest_in_flight(&self) -> Option<u64> {
+        self.in_flight.front().map(|sent| sent.tick)
     }
 
     /// What is despawned is remembered until the tick `keep_until`.
-    pub(super) fn handle_acks(&mut self, acks: Acks, keep_until: u64) {
+    pub(super) fn handle_acks(&mut self, acks: Acks, history: &History, keep_until: u64) {
         while let Some(sent) = self.in_flight.pop_front_if(|sent| sent.sequence <= acks.newest) {
-            let keep_until = acks.has(sent.sequence).then_some(keep_until);
-            self.settle(sent, keep_until);
+            let has_arrived = acks.has(sent.sequence);
+            self.acked_tick = if has_arrived { sent.tick } else { self.acked_tick };
+            self.settle(&sent, history.at(sent.tick).filter(|_| has_arrived), keep_until);
         }
     }
 
-    /// With no `keep_until`, it was lost.
-    fn settle(&mut self, mut sent: Sent, keep_until: Option<u64>) {
-        let (tick, mut rows) = (sent.tick, &sent.rows[..]);
-        self.acked_tick = keep_until.map_or(self.acked_tick, |_| tick);
-        for carried in sent.carried.drain(..) {
-            let row = rows.split_off(..carried.row_len).expect("each has its row");
-            let Some(id) = carried.id else {
-                keep_until.inspect(|_| self.globals.acknowledge(tick, &carried, row));
-                continue;
+    /// With no `capture`, it counts as lost.
+    fn settle(&mut self, sent: &Sent, capture: Option<&Capture>, keep_until: u64) {
+        let tick = sent.tick;
+        if let Some((update, capture)) = sent.globals.zip(capture) {
+            (self.globals.tick, self.globals.update) = (tick, update);
+            self.globals_row.copy_from_slice(&capture.globals);
+        }
+        for _ in 0..sent.carried {
+            let Some(Carried { id, index, update, priority, position }) = self.carried.pop_front()
+            else {
+                break;
             };
-            let known = self.index_of(id).map(|index| &mut self.known[index]);
-            let Some(known) = known.filter(|known| known.since <= tick) else { continue };
-            match keep_until {
-                Some(until) if row.is_empty() => known.standing = Standing::Gone(until),
-                Some(_) => known.baseline.acknowledge(tick, &carried, row),
-                None if known.sent_at == tick => {
-                    known.sent_at = 0;
-                    known.priority += carried.priority;
+            let is_there = self.known.get(index as usize).is_some_and(|known| known.id == id);
+            let index = if is_there { Some(index as usize) } else { self.index_of(id) };
+            let Some(index) = index else { continue };
+            let (place, known) = (self.place_of(&self.known[index]), &mut self.known[index]);
+            match (capture, position) {
+                _ if known.since > tick || known.standing == Standing::Gone => {}
+                (Some(_), None) => (known.standing, known.since) = (Standing::Gone, keep_until),
+                (Some(capture), Some(position)) => {
+                    (known.baseline.tick, known.baseline.update) = (tick, update);
+                    self.rows[place]
+                        .copy_from_slice(capture.row(&capture.entries[position as usize]));
                 }
-                None => {}
+                (None, _) if known.sent_at == tick => {
+                    known.is_on_its_way = false;
+                    known.priority += priority;
+                }
+                (None, _) => {}
             }
         }
-        sent.rows.clear();
-        self.spare.push(sent);
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let known = self.known.iter().map(|it| size_of::<Known>() + size_of_val(&*it.baseline.row));
-        let sent =
-            self.in_flight.iter().map(|it| size_of_val(&*it.carried) + size_of_val(&*it.rows));
-        known.chain(sent).sum()
+        let in_flight =
+            self.in_flight.len() * size_of::<Sent>() + self.carried.len() * size_of::<Carried>();
+        size_of_val(&*self.known) + size_of_val(&*self.rows) + in_flight
     }
 }

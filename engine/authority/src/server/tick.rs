@@ -5,7 +5,7 @@ use std::time::Duration;
 use lagstorm_core::{ConfirmedFrame, Frame, InputStatus, PlayerId, PlayerInput, Step, Time};
 
 use super::buffer::Waiting;
-use super::history::MAX_SPAN;
+use super::history::{MAX_ACK_WAIT, MAX_SPAN};
 use super::packer::Subject;
 use super::{Seat, Server};
 use crate::capture::Capture;
@@ -115,13 +115,16 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     /// Captures the world if anyone needs it, for a snapshot or to be judged in the present.
     fn capture(&mut self, game: &G) {
         let (tick, rate) = (self.frame, self.rules.tick_rate);
-        let tickets = || {
-            let seats = self.seats.iter().flatten();
-            seats.filter(|seat| seat.guest.is_some()).map(|seat| &seat.ticket)
-        };
-        if tickets().any(|ticket| ticket.is_due(tick, rate) || ticket.max_rewind.is_zero()) {
-            let reach = tickets().map(|ticket| ticket.max_rewind).max().unwrap_or_default();
-            let oldest = tick.saturating_sub(ticks(reach + MAX_SPAN, rate) as u64);
+        let served =
+            || self.seats.iter().flatten().filter_map(|it| Some((&it.ticket, it.guest.as_ref()?)));
+        if served().any(|(ticket, _)| ticket.is_due(tick, rate) || ticket.max_rewind.is_zero()) {
+            let ago = |duration| tick.saturating_sub(ticks(duration, rate) as u64);
+            let needed = served().map(|(ticket, guest)| {
+                let awaited =
+                    guest.replica.oldest_in_flight().unwrap_or(tick).max(ago(MAX_ACK_WAIT));
+                awaited.min(ago(ticket.max_rewind + MAX_SPAN))
+            });
+            let oldest = needed.min().unwrap_or(tick);
             let fill = |capture: &mut _| self.schemas.capture(game, tick, capture, None);
             self.history.push(oldest, self.schemas.entity.layout(), fill);
             let outside = self.history.newest().and_then(Capture::out_of_range);
@@ -135,8 +138,12 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             return;
         };
         let post = &mut Post { now, budget, outbox: &mut self.outbox };
-        if guest.has_joined
-            && ticket.is_due(self.frame, self.rules.tick_rate)
+        let is_due = guest.has_joined && ticket.is_due(self.frame, self.rules.tick_rate);
+        if is_due {
+            let keep_until = self.frame + ticks(ticket.max_rewind, self.rules.tick_rate) as u64;
+            guest.replica.handle_acks(guest.acks, &self.history, keep_until);
+        }
+        if is_due
             && let Some((capture, header)) =
                 self.history.newest().zip(guest.header(self.frame, ticket))
         {

@@ -2,7 +2,7 @@
 
 use lagstorm_core::bits::{BitReader, BitWriter, Malformed};
 
-use crate::fields::Layout;
+use crate::fields::{Layout, differ};
 
 /// A code of up to this many bits is as short as its difference would be.
 const SHORT_BITS: u32 = 6;
@@ -57,11 +57,13 @@ pub(super) fn read_whole(
 
 /// The two rows are of one kind.
 pub(super) fn write_delta(layout: &Layout, [base, row]: [&[u32]; 2], out: &mut BitWriter) {
-    out.write_bool(base != row);
-    for field in layout.fields(row).iter().filter(|_| base != row) {
+    let has_changed = differ(base, row);
+    out.write_bool(has_changed);
+    for field in layout.fields(row).iter().filter(|_| has_changed) {
         let [base, row] = [base, row].map(|it| &it[field.place.clone()]);
-        out.write_bool(base != row);
-        if base != row {
+        let has_changed = differ(base, row);
+        out.write_bool(has_changed);
+        if has_changed {
             let codes = base.iter().zip(row).zip(&field.last_codes);
             codes.for_each(|((&old, &new), &last)| write_change(old, new, bits_of(last), out));
         }

@@ -215,7 +215,7 @@ fn clients_and_the_server_come_and_go() {
         server.drops.iter().map(|it| it.last_frame).collect::<Vec<_>>()[..],
         [59..=61, 119..=122]
     ));
-    assert_eq!((server.joins.len(), report.peers[1].restarts), (5, 1));
+    assert_eq!((server.joins.len(), report.peers[1].restarts), (2, 1));
 
     let report = passing(
         "events: [{at: 1s, leave: server}], expect: {disconnected: [server], reached: [host-lost]}",
@@ -252,7 +252,7 @@ fn clients_call_a_restarted_server_again() {
         "session: {disconnect_timeout: 1s}, events: [{at: 2s, crash: server}, {at: 5s, restart: server}], \
          expect: {disconnected: [server], playing: [server, p1, p2], min_frames: 290}",
     );
-    assert_eq!((report.peers[0].restarts, report.peers[0].joins.len()), (0, 2));
+    assert_eq!((report.peers[0].restarts, report.peers[0].joins.len()), (0, 1));
 }
 
 #[test]

@@ -44,7 +44,9 @@ fn snapshot_sizes(capture: &[u8]) -> Vec<usize> {
 fn on_a_budget_no_snapshot_is_left_out() {
     let scenario =
         std::fs::read_to_string(repository().join("scenarios/authority/crowd-on-a-budget.yaml"));
-    let sandbox = Sandbox::with(&[("crowd.yaml", &(scenario.unwrap() + "duration: 4s\n"))]);
+    // Only a client that starts late has its first frame in the report.
+    let peers = format!("peers: [{}]\nduration: 4s", ["{start: 1ms}"; 4].join(", "));
+    let sandbox = Sandbox::with(&[("crowd.yaml", &scenario.unwrap().replace("peers: 4", &peers))]);
     let run = &sandbox.lagstorm("run crowd.yaml --json").json()["runs"][0];
     assert_eq!(run["passed"], true);
     for peer in &run["peers"].as_array().unwrap()[..4] {

@@ -181,7 +181,7 @@ impl Game for Crowd {
 
     fn load(&mut self, snapshot: &Battle) {
         self.battle.copy_from(snapshot);
-        self.ids.clear();
+        self.ids.truncate(self.battle.units.len());
         self.name_recruits();
     }
 }

@@ -40,9 +40,10 @@ pub(super) struct Umpire<'a> {
     /// Its peer.
     server: usize,
     pub(super) record: Record,
-    /// These three have an entry for each peer.
+    /// These four have an entry for each peer.
     pub(super) reports: Vec<PeerReport>,
     latest_lives: Vec<Option<usize>>,
+    has_joined: Vec<bool>,
     /// How many lives there had been when it last moved.
     moved_after: Vec<usize>,
     /// For each client, what the running server has in its seat.
@@ -129,6 +130,7 @@ impl<'a> Umpire<'a> {
             record: Record::new(scenario, marks),
             reports: scenario.peers.iter().map(PeerReport::new).collect(),
             latest_lives: vec![None; peers],
+            has_joined: vec![false; peers],
             moved_after: vec![0; peers],
             seats: (1..peers).map(|_| Seat::default()).collect(),
             lives: Vec::new(),

@@ -97,7 +97,11 @@ impl Umpire<'_> {
         let is_rejoin = self.reports[client].restarts > 0;
         self.record.reached.insert(Situation::Started);
         self.record.reached.insert(if is_rejoin { Situation::Rejoined } else { Situation::Joined });
-        for peer in [client, self.server] {
+        // As in rollback mode, those who are there from the start are not listed.
+        let has_joined_before = std::mem::replace(&mut self.has_joined[client], true);
+        let is_late =
+            has_joined_before || is_rejoin || !self.scenario.peers[client].start.is_zero();
+        for peer in [client, self.server].into_iter().filter(|_| is_late) {
             self.reports[peer].joins.push(JoinReport { peer: name.clone(), first_frame });
         }
     }

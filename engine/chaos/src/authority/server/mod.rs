@@ -1,0 +1,170 @@
+//! The server's process.
+
+mod reference;
+mod replay;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::rc::Rc;
+
+use lagstorm_authority::inspect::{Capture, Mirror, Wish};
+use lagstorm_authority::{Authoritative, Server, ServerEvent, Ticket};
+use lagstorm_core::{PlayerId, Time};
+use lagstorm_rollback::replay::Recorder;
+use lagstorm_scenario::Situation;
+use replay::{replay_header, write_replay};
+
+use super::staged::Staged;
+use super::umpire::Umpire;
+use super::{Stage, post};
+use crate::world::{Birth, Sockets, Turn};
+use crate::{GameFactory, NodeError};
+
+pub(super) struct ServerNode<G: Authoritative> {
+    pub(super) server: Server<Staged<G>, SocketAddr>,
+    pub(super) game: Staged<G>,
+    /// It is given the inputs that the server applied, and nothing else.
+    reference: Staged<G>,
+    /// Of the reference. Clients are held to these.
+    truth: Rc<Capture>,
+    /// Its avatars, unquantised, by id.
+    avatars: BTreeMap<u32, Option<G::Entity>>,
+    wishes: Vec<Wish>,
+    /// For each player: their last input, and their avatar's id, as the reference had them.
+    last: Vec<(G::Input, Option<u32>)>,
+    state_bytes: [Vec<u8>; 2],
+    is_wrong: bool,
+    replay: Option<Recorder>,
+    restarts: usize,
+}
+
+/// What one client is to know: the world, the part of it that is of interest, and its avatar.
+pub(super) type Truth<'a> = (&'a Capture, &'a [Wish], Option<u32>);
+
+type MirrorOf<'a> = &'a dyn Fn(usize) -> Option<&'a Mirror>;
+
+impl<G: Authoritative> ServerNode<G> {
+    pub(super) fn start<F: GameFactory<Game = G>>(
+        stage: &Stage<F>,
+        birth: &Birth,
+    ) -> Result<Self, NodeError> {
+        let (scenario, players) = (stage.scenario, stage.scenario.players());
+        let mut server = Server::new(stage.rules_of(players), players, birth.node_seed.into())?;
+        for (client, peer) in scenario.peers[..players].iter().enumerate() {
+            let ticket = Ticket::new(stage.key_of(client))
+                .snapshot_rate(peer.session.snapshot_rate)
+                .interpolation_delay(peer.session.interpolation_delay)
+                .max_rewind(peer.session.max_rewind);
+            let budget = peer.session.bandwidth_budget_bits_per_second;
+            let ticket = budget.into_iter().fold(ticket, Ticket::bandwidth_budget);
+            server.admit(PlayerId::new(client as u16), ticket)?;
+        }
+        Ok(Self {
+            server,
+            game: Staged::new(stage.maker.game(birth.name))?,
+            reference: Staged::new(stage.maker.game("reference"))?,
+            truth: Rc::default(),
+            avatars: BTreeMap::new(),
+            wishes: Vec::new(),
+            last: vec![Default::default(); players],
+            state_bytes: Default::default(),
+            is_wrong: false,
+            replay: stage
+                .recorder
+                .map(|_| replay_header(stage))
+                .transpose()?
+                .as_ref()
+                .map(Recorder::new),
+            restarts: birth.restarts,
+        })
+    }
+
+    pub(super) fn wake<F: GameFactory<Game = G>>(
+        &mut self,
+        stage: &Stage<F>,
+        umpire: &mut Umpire,
+        turn: &mut Turn,
+        was_frozen: bool,
+        mirror_of: MirrorOf,
+    ) -> Time {
+        let now = turn.local_now;
+        while let Some(datagram) = turn.sockets.receive(turn.peer) {
+            let rejected = self.server.stats().rejected;
+            self.server.handle_datagram(now, &datagram.source(), datagram.payload());
+            let is_taken = self.server.stats().rejected == rejected;
+            umpire.hear_client(datagram.label, post::is_of_play(datagram.payload()), is_taken);
+            self.report_events(umpire);
+        }
+        if was_frozen {
+            self.server.skip_missed_ticks(now);
+        }
+        let mut ticks = 0;
+        while self.server.next_tick() <= now {
+            self.flush(umpire, turn);
+            self.send_announcement(umpire);
+            self.server.tick(now, &mut self.game);
+            self.report_events(umpire);
+            self.check_state(stage, umpire, turn.now_micros);
+            self.check_players(stage, umpire, mirror_of);
+            ticks += 1;
+        }
+        self.flush(umpire, turn);
+        let (stats, record) = (self.server.stats(), &mut umpire.record);
+        record.reach_if(ticks > 1, Situation::CatchUp);
+        record.reach_if(stats.rewinds > 0, Situation::Rewound);
+        record.reach_if(stats.capped_rewinds > 0, Situation::RewindCapped);
+        record.reach_if(stats.deferred_updates > 0, Situation::BudgetFull);
+        record.reach_if(stats.full_state_fallbacks > 0, Situation::FullStateFallback);
+        self.server.next_tick()
+    }
+
+    pub(super) fn close(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
+        self.server.close();
+        self.flush(umpire, turn);
+    }
+
+    pub(super) fn finish_replay<F: GameFactory<Game = G>>(&mut self, stage: &Stage<F>) {
+        write_replay(stage, self.restarts, self.replay.as_mut().and_then(Recorder::finish));
+    }
+
+    fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
+        let mut snapshots: Vec<(usize, usize)> = Vec::new();
+        while let Some((&to, datagram)) = self.server.poll_transmit() {
+            post::send(umpire, turn, to, datagram);
+            let Some(client) = Sockets::host_of(to).filter(|_| post::is_of_play(datagram)) else {
+                continue;
+            };
+            match snapshots.last_mut() {
+                Some((same, bytes)) if *same == client => *bytes += datagram.len(),
+                _ => snapshots.push((client, datagram.len())),
+            }
+        }
+        for (client, bytes) in snapshots {
+            umpire.note_snapshot(client, bytes, &self.truth, self.last[client].1);
+        }
+    }
+
+    fn send_announcement(&mut self, umpire: &mut Umpire) {
+        if let Some(message) = umpire.next_announcement() {
+            self.server.broadcast(&message).expect("the harness's messages are within the limit");
+            self.report_events(umpire);
+        }
+    }
+
+    fn report_events(&mut self, umpire: &mut Umpire) {
+        while let Some(event) = self.server.poll_event() {
+            match event {
+                ServerEvent::Joined { player, first_frame, .. } => {
+                    umpire.handle_join(player.index(), first_frame.get());
+                }
+                ServerEvent::Left { player, last_frame, cause, .. } => {
+                    umpire.handle_departure(player.index(), last_frame.get(), cause);
+                }
+                ServerEvent::Message { player, bytes, .. } => {
+                    umpire.handle_request(player.index(), &bytes);
+                }
+                _ => {}
+            }
+        }
+    }
+}
