@@ -67,10 +67,13 @@ impl<G: Authoritative> ClientNode<G> {
             (self.nudged_frame, self.newest_frame) = (None, 0);
         }
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
-            let decoded = self.client.stats().snapshot_datagrams;
+            let before = self.client.stats();
             self.client.handle_datagram(now, &datagram.source(), datagram.payload());
             umpire.hear_server(datagram.label);
-            if self.client.stats().snapshot_datagrams > decoded {
+            let after = self.client.stats();
+            if after.rejected.malformed > before.rejected.malformed {
+                umpire.note_malformed(datagram.label);
+            } else if after.snapshot_datagrams > before.snapshot_datagrams {
                 let layouts = [rules.schema.layout(), self.globals.layout()];
                 umpire.check_snapshot(datagram.label, self.client.mirror(), layouts);
             }

@@ -92,6 +92,9 @@ impl<G: Authoritative> ServerNode<G> {
             let rejected = self.server.stats().rejected;
             self.server.handle_datagram(now, &datagram.source(), datagram.payload());
             let is_taken = self.server.stats().rejected == rejected;
+            if self.server.stats().rejected.malformed > rejected.malformed {
+                umpire.note_malformed(datagram.label);
+            }
             umpire.hear_client(datagram.label, post::is_of_play(datagram.payload()), is_taken);
             self.report_events(umpire);
         }

@@ -73,6 +73,16 @@ impl Umpire<'_> {
         }
     }
 
+    /// The process that is awake has refused a datagram as malformed, as for a baseline that it lacks.
+    pub(crate) fn note_malformed(&mut self, label: Label) {
+        if let Label::Intact { from, .. } = label {
+            self.violate(
+                "unreadable",
+                format!("could not read a datagram from {}", self.name(from)),
+            );
+        }
+    }
+
     pub(crate) fn note_rebind(&mut self, peer: usize) {
         self.moved_after[peer] = self.lives.len();
     }

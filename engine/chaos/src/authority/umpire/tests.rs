@@ -159,3 +159,11 @@ fn latency_must_not_creep() {
         }
     });
 }
+
+#[test]
+fn only_a_damaged_datagram_may_be_unreadable() {
+    assert_finds("unreadable: server could not read a datagram from p1", |umpire| {
+        umpire.note_malformed(Label::Intact { from: CLIENT, stamp: Default::default() });
+    });
+    assert!(violations(|umpire| umpire.note_malformed(Label::Damaged)).is_empty());
+}
