@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-/// How many times each thing is timed.
-pub const ROUNDS: usize = 15;
+/// How many times each thing is timed. A debug build's times are not worth a minute's wait.
+pub const ROUNDS: usize = if cfg!(debug_assertions) { 1 } else { 15 };
 
 /// How long `work` takes.
 #[expect(clippy::disallowed_methods, reason = "measuring time is this crate's job")]
