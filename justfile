@@ -71,5 +71,6 @@ mutants COUNT="100" SEED="":
 coverage:
     @cargo llvm-cov --version > /dev/null 2>&1 || cargo install --locked --debug cargo-llvm-cov
     @[ -n "${LLVM_COV:-}" ] || rustup component add llvm-tools || { echo "Set LLVM_COV and LLVM_PROFDATA to tools of rustc's LLVM version." >&2; exit 1; }
-    CARGO_PROFILE_DEV_DEBUG=0 cargo llvm-cov --locked --workspace --lcov --output-path target/lcov.info
+    @# Some tests kill a process, which may leave half a profile. Its lines then count as not run.
+    CARGO_PROFILE_DEV_DEBUG=0 cargo llvm-cov --locked --workspace --failure-mode all --lcov --output-path target/lcov.info
     python3 scripts/coverage.py target/lcov.info
