@@ -2,7 +2,7 @@
 
 use lagstorm_authority::Priority;
 
-use crate::rig::{Rig, ms, ticket};
+use crate::rig::{Rig, client, ms, ticket};
 
 /// One whose drone 1 has flown for a while at 1 in each tick, which is 0.06 in each millisecond.
 fn flying(priority: Priority) -> Rig {
@@ -109,5 +109,21 @@ fn nothing_vanishes_when_the_drawn_time_has_to_go_back() {
     for is_frozen in [true, false] {
         rig.is_server_frozen = is_frozen;
         assert_eq!(path(&mut rig, 1500).len(), 1500);
+    }
+}
+
+#[test]
+fn it_runs_on_for_the_time_that_is_set_up_to_250_ms_even_after_a_reconnect() {
+    for (millis, distance) in [(0, 0.0), (50, 3.0), (5000, 15.0)] {
+        let mut rig = Rig::new(100, ticket());
+        rig.client = client(5).extrapolation(ms(millis));
+        rig.run(1000);
+        rig.client.reconnect();
+        rig.fleet.launch(1, 1.0, Priority::High);
+        rig.run(3000);
+        rig.down.lost_in_ten = 10;
+        let furthest = path(&mut rig, 900).into_iter().fold(0.0, f32::max);
+        let beyond = furthest - rig.latest(1).unwrap().at[0];
+        assert!((beyond - distance).abs() < 0.1, "{millis}: {beyond}");
     }
 }

@@ -1,6 +1,6 @@
 //! The avatar: predicted at once, and corrected smoothly.
 
-use crate::rig::{Rig, client, ticket};
+use crate::rig::{Rig, client, ms, ticket};
 
 fn push(rig: &mut Rig, distance: i32) {
     *rig.fleet.ships.get_mut(&0).unwrap() += distance;
@@ -60,5 +60,18 @@ fn an_error_within_the_tolerance_is_mended_but_not_counted() {
             (rig.client.stats().corrections, rig.own()[1]),
             (corrections, rig.fleet.ships[&0])
         );
+    }
+}
+
+#[test]
+fn a_correction_is_drawn_over_the_time_that_is_set_or_at_once() {
+    for millis in [0, 40, 300] {
+        let mut rig = Rig::new(100, ticket());
+        rig.client = client(5).smoothing(ms(millis));
+        rig.run(1000);
+        push(&mut rig, 3000);
+        let series = rig.watch(600, |rig| rig.own());
+        let gliding = series.iter().filter(|[exact, drawn]| exact != drawn).count();
+        assert_eq!((gliding as u64, series[599]), (millis, [3000, 3000]));
     }
 }
