@@ -41,9 +41,10 @@ bench:
 fortress:
     cargo run --release --locked --package lagstorm-comparison --bin fortress
 
-# Measure how closely the proxy keeps to a scenario, and fail if it misses a required target.
-accuracy:
-    cargo bench --locked --package lagstorm --bench accuracy
+# Score the proxy and the analyzer, and fail if one misses a required target. Name subjects to run only those, as in `just accuracy spikes cheats`.
+[positional-arguments]
+accuracy *ARGS:
+    cargo bench --locked --package lagstorm --bench accuracy -- "$@"
 
 # Run the tests.
 test:

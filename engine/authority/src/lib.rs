@@ -116,7 +116,7 @@ pub use settings::{
     MAX_REWIND, MAX_TICK_RATE, MIN_BANDWIDTH_BUDGET, Match,
 };
 
-/// What the harness checks the engine with. It is not part of the stable API.
+/// What the harness and the analyzer look into the engine with. It is not part of the stable API.
 #[doc(hidden)]
 pub mod inspect {
     pub use crate::capture::{Capture, Schemas};
@@ -124,4 +124,5 @@ pub mod inspect {
     pub use crate::fields::{Layout, Schema};
     pub use crate::interest::{Wish, gather};
     pub use crate::wire::PLAY_CHANNEL;
+    pub use crate::wire::glimpse::{InputsGlimpse, SnapshotGlimpse};
 }

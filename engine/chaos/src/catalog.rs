@@ -141,7 +141,7 @@ impl Catalog {
         self.record_with_tap(scenario, seed, &record, None)
     }
 
-    /// As [`record`](Self::record) does, and gives `tap` each datagram that arrives.
+    /// As [`record`](Self::record) does, and gives `tap` each datagram that leaves or arrives.
     #[doc(hidden)]
     pub fn record_with_tap(
         &self,

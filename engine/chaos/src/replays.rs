@@ -16,12 +16,14 @@ pub struct ReplayChunk<'a> {
 
 pub(crate) type Recorder<'a> = &'a dyn Fn(ReplayChunk<'_>);
 
-/// A datagram, as it reaches a simulated machine.
+/// A datagram, as it reaches or leaves a simulated machine.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Delivery<'a> {
     /// When, since the run began.
     pub at_micros: u64,
+    /// It is leaving, whatever becomes of it. Departures are told late, and so out of order.
+    pub is_departure: bool,
     /// Where it came from.
     pub from: SocketAddr,
     /// Where it was sent to.

@@ -12,6 +12,7 @@ use lagstorm_scenario::{
     parse_duration,
 };
 
+use crate::analyzer_args::{AnalyzeArgs, FitArgs, RegionsArgs};
 use crate::authoring_args::{ReviewArgs, SelectionArgs, SweepArgs};
 use crate::hunt_args::{HuntArgs, ShrinkArgs};
 use crate::net_args::{LobbyArgs, MatchArgs};
@@ -85,6 +86,12 @@ pub(crate) enum Command {
         /// The file
         file: PathBuf,
     },
+    /// Find lag and its causes, loss, wasted bandwidth and cheats in a packet capture
+    Analyze(AnalyzeArgs),
+    /// Write a scenario with the conditions in a capture; --json prints it resolved
+    Fit(FitArgs),
+    /// Compare the players of regions in captures, and choose where to put servers
+    Regions(RegionsArgs),
     /// Print the JSON Schema of a scenario, for editors
     Schema,
     /// Print a script that completes commands and flags in a shell

@@ -117,7 +117,13 @@ impl Keeper<'_> {
                     capture.packet(at_micros, from, to, payload)
                 });
             };
-        let tap = capture.as_ref().map(|sink| move |delivery: Delivery| tap(sink, delivery));
+        let tap = capture.as_ref().map(|sink| {
+            move |delivery: Delivery| {
+                if !delivery.is_departure {
+                    tap(sink, delivery);
+                }
+            }
+        });
         let tap = tap.as_ref().map(|tap| tap as &dyn Fn(Delivery));
         let again = self.catalog.record_with_tap(scenario, report.seed, &record, tap);
 

@@ -8,9 +8,11 @@
 
 #![forbid(unsafe_code)]
 
+mod analyzer_args;
 mod args;
 mod authoring_args;
 mod campaign;
+mod captures;
 mod commands;
 mod drafts;
 mod findings;
@@ -63,6 +65,9 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
         Command::Lobby(args) => commands::lobby(&args, terminal),
         Command::Proxy(args) => commands::proxy(catalog, &args, &out, terminal),
+        Command::Analyze(args) => commands::analyze(&args, &out, terminal),
+        Command::Fit(args) => commands::fit(catalog, &args, &out, terminal),
+        Command::Regions(args) => commands::regions(&args, &out, terminal),
         Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
         Command::Bench(args) => commands::bench(catalog, &args, terminal),
         Command::Replay(args) => commands::replay(catalog, &args, terminal),

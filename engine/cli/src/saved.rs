@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use lagstorm_analyzer::{Comparison, Report};
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::playback::{PrintedState, SavedReport};
 use lagstorm_chaos::sweep::SweepReport;
@@ -25,6 +26,8 @@ pub(crate) enum Saved {
     Hunt(Box<HuntReport>),
     Sweep(Box<SweepReport>),
     State(PrintedState),
+    Analysis(Box<Report>),
+    Regions(Comparison),
 }
 
 /// The keys of the file's first JSON value that say what it is.
@@ -58,6 +61,12 @@ impl Saved {
             (Some("state"), Some(format)) => {
                 return document(json, "state", format, FORMAT).map(Self::State);
             }
+            (Some("analysis"), Some(format)) => {
+                return document(json, "report", format, Report::FORMAT).map(Self::Analysis);
+            }
+            (Some("regions"), Some(format)) => {
+                return document(json, "report", format, Comparison::FORMAT).map(Self::Regions);
+            }
             (Some("hunt"), Some(format)) => {
                 return document(json, "report", format, HuntReport::FORMAT).map(Self::Hunt);
             }
@@ -87,6 +96,7 @@ impl Saved {
             Self::Replay(_) => "replay",
             Self::Dump(_) => "dump",
             Self::Report(_) | Self::Hunt(_) | Self::Sweep(_) => "report",
+            Self::Analysis(_) | Self::Regions(_) => "report",
             Self::State(_) => "state",
         }
     }

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod capture;
 mod clients;
 mod costs;
@@ -27,6 +28,10 @@ mod sweeps;
 mod table;
 mod traffic;
 
+#[doc(hidden)]
+pub use analysis::{
+    ANALYSIS_SHEETS, REGION_SHEETS, Sheet, analysis_summary, progress_lines, regions_summary,
+};
 #[doc(hidden)]
 pub use capture::Capture;
 #[doc(hidden)]

@@ -12,14 +12,14 @@ use crate::{Digest, Story, printable};
 /// A spreadsheet would take text that starts with one of these for a formula, even after spaces.
 const FORMULA_MARKS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
-fn text(text: &str) -> String {
+pub(crate) fn text(text: &str) -> String {
     let mark = if text.trim_start().starts_with(FORMULA_MARKS) { "'" } else { "" };
     // Where `;` parts the cells, what follows one would begin a cell of its own.
     let guard = |text: String, it: &char| text.replace(&format!(";{it}"), &format!(";'{it}"));
     FORMULA_MARKS.iter().fold(format!("{mark}{}", printable(text)), guard)
 }
 
-fn write(
+pub(crate) fn write(
     out: impl Write,
     headings: impl IntoIterator<Item = impl AsRef<[u8]>>,
     mut rows: impl Iterator<Item = Vec<String>>,

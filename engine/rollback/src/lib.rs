@@ -109,3 +109,5 @@ pub use settings::{
     MAX_SPECTATOR_DELAY, MAX_STATE_BYTES, MAX_TICK_RATE, OnDesync,
 };
 pub use synctest::SyncTestSession;
+#[doc(hidden)]
+pub use wire::Glimpse;

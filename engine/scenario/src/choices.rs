@@ -169,3 +169,17 @@ impl Situation {
         }
     }
 }
+
+named_enum! {
+    /// What a cheater does to the datagrams that its game sends.
+    Cheat, "cheat" {
+        /// Holds them all back, and lets them go when the event ends.
+        LagSwitch = "lag_switch",
+        /// Sends each ten times.
+        Flood = "flood",
+        /// Sends again those of 5 s earlier.
+        Replay = "replay",
+        /// Edits each to acknowledge a packet that has not been sent.
+        Tamper = "tamper",
+    }
+}

@@ -25,7 +25,7 @@ pub(crate) fn decode(file: &Path, bytes: &[u8]) -> Result<String, Error> {
     }
     // The parser would take a NUL for the end of the file, and ignore the rest.
     match text.find('\0') {
-        Some(at) => Err(Problem::new(at..at + 1, "a scenario is text, but this is a NUL byte")
+        Some(at) => Err(Problem::new(at..at + 1, "the file must be text, but this is a NUL byte")
             .locate(file, &text)),
         None => Ok(text),
     }

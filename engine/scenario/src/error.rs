@@ -49,7 +49,7 @@ impl fmt::Display for Error {
 
 /// A refusal that knows only its bytes in the decoded text.
 #[derive(Debug)]
-pub(crate) struct Problem {
+pub struct Problem {
     pub(crate) span: Range<usize>,
     pub(crate) message: String,
     /// It is in a file that the scenario names, such as a trace, and has its place there.
@@ -87,7 +87,7 @@ impl Problem {
 }
 
 /// Text from the file, in backticks and cut short if it is long.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("`{}...`", &text[..end]),
         None => format!("`{text}`"),

@@ -42,7 +42,9 @@ mod tree;
 mod units;
 
 pub use attachment::Attachment;
-pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation};
+pub use choices::{
+    Cheat, ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation,
+};
 pub use datum::Datum;
 pub use error::{Error, Place};
 pub use expectations::{Expectations, ExpectedDesync, StateAssertion, When, Window};
@@ -56,6 +58,8 @@ pub use names::Named;
 pub use names::find as find_name;
 pub use network::{LinkRule, LinkSettings, Links};
 pub use read::schema;
+#[doc(hidden)]
+pub use read::yaml;
 #[doc(hidden)]
 pub use recovery::{Lull, SMOOTH_PLAY};
 #[doc(hidden)]

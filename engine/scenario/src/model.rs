@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::json::{millis, optional_millis};
 use crate::{
-    ChecksumKind, Error, Expectations, GameInfo, GameOptions, Inputs, LinkRule, LinkSettings,
-    Links, Mode, OnDesync, PredictorKind, Role, Template,
+    Cheat, ChecksumKind, Error, Expectations, GameInfo, GameOptions, Inputs, LinkRule,
+    LinkSettings, Links, Mode, OnDesync, PredictorKind, Role, Template,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -218,6 +218,9 @@ pub struct Event {
     /// How long a lasting action lasts, if not until the end.
     #[serde(rename = "for_ms", serialize_with = "optional_millis")]
     pub lasts: Option<Duration>,
+    /// What it stands for, in the author's words. It changes nothing in the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// What.
     #[serde(flatten)]
     pub action: Action,
@@ -271,4 +274,11 @@ pub enum Action {
     },
     /// Has a stranger send a peer random datagrams.
     Junk(PeerRef),
+    /// Has a peer cheat.
+    Cheat {
+        /// Which.
+        peer: PeerRef,
+        /// How.
+        kind: Cheat,
+    },
 }

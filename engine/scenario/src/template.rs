@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Problem;
-use crate::files::{self, Files};
+use crate::files::Files;
 use crate::read::{extends, matrix};
 use crate::tree::Node;
-use crate::{Attachment, Error, GameInfo, MAX_FILE_BYTES, Scenario, read};
+use crate::{Attachment, Error, GameInfo, Scenario, read};
 
 /// A scenario file, laid over the files that it `extends`. It stands for one scenario, or for one
 /// for each combination in its `matrix`.
@@ -29,9 +29,7 @@ impl Template {
     /// # Errors
     /// If it or a base of it cannot be read, or is not YAML.
     pub fn open(file: &Path) -> Result<Self, Error> {
-        let source = files::read_at_most(file, MAX_FILE_BYTES as u64)
-            .map_err(|error| Error::about(file, format_args!("cannot be read: {error}")))?;
-        Self::parse(file, &source, &[])
+        Self::parse(file, &read::yaml::open(file)?, &[])
     }
 
     /// Takes the bytes of `file`. The files that it names are looked for among `attachments`, and

@@ -1,5 +1,6 @@
 //! The payloads. `docs/protocol.md` has them as tables.
 
+pub(crate) mod glimpse;
 pub(crate) mod inputs;
 mod row;
 pub(crate) mod snapshot;

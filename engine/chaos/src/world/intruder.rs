@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use lagstorm_core::MAX_DATAGRAM_BYTES;
 use lagstorm_link::derive_seed;
-use lagstorm_scenario::{Action, Scenario};
+use lagstorm_scenario::{Action, Cheat, Scenario};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::agenda::{Agenda, Happening};
-use super::micros;
 use super::sockets::{Datagram, Label};
+use super::{micros, span_micros};
 
 const JUNK_INTERVAL_MICROS: u64 = 10_000;
 
@@ -20,6 +20,10 @@ const SHORT_JUNK_BYTES: usize = 64;
 
 /// Datagrams are not recorded while the agenda holds this many things, so a long `age` has a bound.
 const MAX_WAITING: usize = 1 << 16;
+
+const CHEATS_REPLAY_AGE_MICROS: u64 = 5_000_000;
+/// A flood has a copy of each datagram at each of these ages.
+const FLOOD_AGES_MICROS: [u64; 9] = [1500, 3000, 4500, 6000, 7500, 9000, 10_500, 12_000, 13_500];
 
 struct Replaying {
     during_micros: Range<u64>,
@@ -33,22 +37,32 @@ struct Junk {
 }
 
 pub(super) struct Intruder {
-    /// For each peer.
+    /// For each peer, of what it receives.
     replaying: Vec<Vec<Replaying>>,
+    /// For each peer, of what it sends.
+    resending: Vec<Vec<Replaying>>,
     /// By the event's index.
     junk: BTreeMap<usize, Junk>,
 }
 
 impl Intruder {
     pub(super) fn new(scenario: &Scenario, seed: u64) -> Self {
-        let replaying = scenario.peers.iter().map(|_| Vec::new()).collect();
-        let mut intruder = Self { replaying, junk: BTreeMap::new() };
+        let [replaying, resending] =
+            [(); 2].map(|()| scenario.peers.iter().map(|_| Vec::new()).collect());
+        let mut intruder = Self { replaying, resending, junk: BTreeMap::new() };
         for (index, event) in scenario.events.iter().enumerate() {
-            let end = event.lasts.map_or(scenario.duration, |lasts| event.at + lasts);
-            let (at, until_micros) = (micros(event.at), micros(end.min(scenario.duration)));
+            let Range { start: at, end: until_micros } = span_micros(scenario, event);
+            let aged = |age_micros| Replaying { during_micros: at..until_micros, age_micros };
             match &event.action {
-                Action::ReplayPackets { peer, age } => intruder.replaying[peer.index]
-                    .push(Replaying { during_micros: at..until_micros, age_micros: micros(*age) }),
+                Action::ReplayPackets { peer, age } => {
+                    intruder.replaying[peer.index].push(aged(micros(*age)))
+                }
+                Action::Cheat { peer, kind: Cheat::Replay } => {
+                    intruder.resending[peer.index].push(aged(CHEATS_REPLAY_AGE_MICROS))
+                }
+                Action::Cheat { peer, kind: Cheat::Flood } => {
+                    intruder.resending[peer.index].extend(FLOOD_AGES_MICROS.map(aged))
+                }
                 Action::Junk(peer) => {
                     let seed = derive_seed(seed, &format!("junk/{at}/{}", peer.name));
                     let random = Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -62,7 +76,13 @@ impl Intruder {
 
     /// Sees a datagram reach its peer, and books its second coming if an event wants one.
     pub(super) fn overhear(&self, now_micros: u64, datagram: &Datagram, agenda: &mut Agenda) {
-        for Replaying { during_micros, age_micros } in &self.replaying[datagram.to] {
+        let resending = match datagram.label {
+            Label::Intact { from, .. } => &self.resending[from][..],
+            _ => &[],
+        };
+        for Replaying { during_micros, age_micros } in
+            self.replaying[datagram.to].iter().chain(resending)
+        {
             let again = now_micros + age_micros;
             let is_original = !matches!(datagram.label, Label::Injected(_));
             if is_original && during_micros.contains(&again) && agenda.len() < MAX_WAITING {

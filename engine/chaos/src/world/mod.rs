@@ -2,19 +2,22 @@
 
 mod agenda;
 mod cast;
+mod cheaters;
 mod intruder;
 mod machines;
 mod paths;
 mod process;
 mod sockets;
 
+use std::ops::Range;
 use std::time::Duration;
 
 use agenda::{Agenda, Happening};
 pub(crate) use cast::{Birth, Cast, Turn};
+use cheaters::Cheaters;
 use intruder::Intruder;
 use lagstorm_link::{Fate, Loss};
-use lagstorm_scenario::{Action, Scenario, Situation};
+use lagstorm_scenario::{Action, Event, Scenario, Situation};
 pub(crate) use paths::Paths;
 use process::Process;
 use sockets::{Datagram, Sent};
@@ -32,6 +35,12 @@ pub(crate) fn micros(duration: Duration) -> u64 {
     duration.as_micros() as u64
 }
 
+/// While a lasting event is in force.
+fn span_micros(scenario: &Scenario, event: &Event) -> Range<u64> {
+    let end = event.lasts.map_or(scenario.duration, |lasts| event.at + lasts);
+    micros(event.at)..micros(end.min(scenario.duration))
+}
+
 pub(crate) struct World<'a, 's> {
     scenario: &'s Scenario,
     seed: u64,
@@ -41,6 +50,7 @@ pub(crate) struct World<'a, 's> {
     paths: &'a mut Paths<'s>,
     sockets: Sockets,
     intruder: Intruder,
+    cheaters: Cheaters,
     agenda: Agenda,
     now_micros: u64,
 }
@@ -62,6 +72,7 @@ impl<'a, 's> World<'a, 's> {
             paths,
             sockets: Sockets::new(scenario.peers.len(), scenario.server()),
             intruder: Intruder::new(scenario, seed),
+            cheaters: Cheaters::new(scenario),
             agenda: first_agenda(scenario),
             now_micros: 0,
         }
@@ -114,14 +125,19 @@ impl<'a, 's> World<'a, 's> {
 
     /// Decides the fate of what was sent since the last call, each at its true time of sending.
     fn route_sent_datagrams(&mut self) {
-        for Sent { mut datagram, from, at_micros: sent_at } in self.sockets.drain() {
+        for mut sent in self.sockets.drain() {
+            let leaves_at = self.cheaters.meddle(&mut sent);
+            let Sent { mut datagram, from, at_micros: sent_at } = sent;
+            if let Some(tap) = self.watchers.tap {
+                tap(datagram.as_seen(leaves_at, true));
+            }
             let (to, bytes) = (datagram.to, datagram.payload().len());
-            let fate = self.paths.send(from, to, sent_at, bytes);
+            let fate = self.paths.send(from, to, leaves_at, bytes);
             let arrives_at = match fate {
                 None => Some(sent_at),
                 Some(Fate::Arrives(arrival)) => {
                     if let Some(bit) = arrival.flipped_bit {
-                        datagram.flip_bit(bit);
+                        datagram.edit(bit / 8, |byte| byte ^ 1 << (bit % 8));
                     }
                     if arrival.is_duplicated {
                         self.agenda
@@ -150,7 +166,7 @@ impl<'a, 's> World<'a, 's> {
     fn deliver(&mut self, mut datagram: Box<Datagram>) {
         let (peer, is_accepted) = (datagram.to, self.sockets.accepts(&mut datagram));
         if let Some(tap) = self.watchers.tap {
-            tap(datagram.as_delivered(self.now_micros));
+            tap(datagram.as_seen(self.now_micros, false));
         }
         if !is_accepted {
             return;
@@ -183,8 +199,8 @@ impl<'a, 's> World<'a, 's> {
                 self.sockets.rebind(peer.index);
             }
             Action::Junk(_) if begins => self.agenda.add(self.now_micros, Happening::Junk(index)),
-            // The intruder keeps these events' times itself.
-            Action::Junk(_) | Action::ReplayPackets { .. } => {}
+            // The intruder and the cheaters keep these events' times themselves.
+            Action::Junk(_) | Action::ReplayPackets { .. } | Action::Cheat { .. } => {}
             _ => {
                 // What is already sent meets the links as they were.
                 self.route_sent_datagrams();

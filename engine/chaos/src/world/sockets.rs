@@ -51,7 +51,7 @@ pub(crate) struct Stamp {
 pub(crate) enum Label {
     /// It is as this peer sent it.
     Intact { from: usize, stamp: Stamp },
-    /// The network damaged it.
+    /// The network damaged it, or a cheater edited it.
     Damaged,
     /// It is a stranger's, or was replayed and had this stamp.
     Injected(Option<Stamp>),
@@ -91,9 +91,16 @@ impl Datagram {
         SocketAddr::new(self.packet.src, self.udp().src_port)
     }
 
-    pub(super) fn as_delivered(&self, at_micros: u64) -> Delivery<'_> {
+    pub(super) fn as_seen(&self, at_micros: u64, is_departure: bool) -> Delivery<'_> {
         let to = SocketAddr::new(self.packet.dst, self.udp().dst_port);
-        Delivery { at_micros, from: self.source(), to, receiver: self.to, payload: self.payload() }
+        Delivery {
+            at_micros,
+            is_departure,
+            from: self.source(),
+            to,
+            receiver: self.to,
+            payload: self.payload(),
+        }
     }
 
     pub(super) fn from_stranger(to: usize, payload: Vec<u8>) -> Self {
@@ -103,10 +110,10 @@ impl Datagram {
         Self { packet, to, label: Label::Injected(None) }
     }
 
-    pub(super) fn flip_bit(&mut self, bit: usize) {
+    pub(super) fn edit(&mut self, index: usize, change: impl FnOnce(u8) -> u8) {
         if let Transport::Udp(udp) = &mut self.packet.payload {
             let mut bytes = udp.payload.to_vec();
-            bytes[bit / 8] ^= 1 << (bit % 8);
+            bytes[index] = change(bytes[index]);
             udp.payload = bytes.into();
         }
         self.label = Label::Damaged;

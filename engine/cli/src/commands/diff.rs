@@ -28,7 +28,7 @@ fn flaw(file: &Saved, path: &Path, terminal: Terminal) -> Option<(Frame, String)
             None
         }),
         Saved::State(state) => state.flaw(),
-        Saved::Dump(_) | Saved::Report(_) | Saved::Hunt(_) | Saved::Sweep(_) => None,
+        _ => None,
     }?;
     Some((frame, format!("{}: {message}", path.display())))
 }

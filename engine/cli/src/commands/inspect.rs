@@ -5,11 +5,12 @@ use std::path::Path;
 
 use lagstorm_chaos::playback::{DumpSummary, ReplaySummary, ReportSummary};
 use lagstorm_report::{
-    dump_summary, hunt_results, replay_summary, report_summary, summary, sweep_results,
+    analysis_summary, dump_summary, hunt_results, regions_summary, replay_summary, report_summary,
+    summary, sweep_results,
 };
 use serde::Serialize;
 
-use super::{Labelled, Refusal, Verdict, warn_of_flaw};
+use super::{Kinded, Labelled, Refusal, Verdict, warn_of_flaw};
 use crate::saved::{Saved, refusal};
 use crate::shell::command_to_run;
 use crate::terminal::Terminal;
@@ -38,6 +39,14 @@ pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusa
         }
         Saved::Sweep(report) if terminal.is_json => terminal.document(&report)?,
         Saved::Sweep(report) => terminal.say(&sweep_results(&report))?,
+        Saved::Analysis(content) if terminal.is_json => {
+            terminal.document(&Kinded { kind: "analysis", content })?
+        }
+        Saved::Analysis(report) => terminal.say(&analysis_summary(&report))?,
+        Saved::Regions(content) if terminal.is_json => {
+            terminal.document(&Kinded { kind: "regions", content })?
+        }
+        Saved::Regions(comparison) => terminal.say(&regions_summary(&comparison))?,
         Saved::State(_) => {
             return Err(refusal(path, "it is a printed state, which only `diff` takes"));
         }

@@ -1,9 +1,11 @@
 //! One file for each command, and how any of them ends.
 
+mod analyze;
 mod bench;
 mod check;
 mod diff;
 mod editors;
+mod fit;
 mod hunt;
 mod inspect;
 mod live_match;
@@ -11,6 +13,7 @@ mod lobby;
 mod merge;
 mod new;
 mod proxy;
+mod regions;
 mod replay;
 mod review;
 mod run;
@@ -21,10 +24,12 @@ mod synctest;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use analyze::analyze;
 pub(crate) use bench::bench;
 pub(crate) use check::check;
 pub(crate) use diff::diff;
 pub(crate) use editors::{completions, schema};
+pub(crate) use fit::fit;
 pub(crate) use hunt::hunt;
 pub(crate) use inspect::inspect;
 use lagstorm_report::{counted, error, flaw, scenario_error, warning};
@@ -35,6 +40,7 @@ pub(crate) use lobby::lobby;
 pub(crate) use merge::merge;
 pub(crate) use new::new;
 pub(crate) use proxy::proxy;
+pub(crate) use regions::regions;
 pub(crate) use replay::replay;
 pub(crate) use review::review;
 pub(crate) use run::run;
@@ -61,6 +67,14 @@ impl<T> Labelled<T> {
     fn new(kind: &'static str, content: T) -> Self {
         Self { kind, format: FORMAT, content }
     }
+}
+
+/// The same, for one that has a version of its own.
+#[derive(Serialize)]
+struct Kinded<T> {
+    kind: &'static str,
+    #[serde(flatten)]
+    content: T,
 }
 
 /// The document of a command that failed before it had a result.

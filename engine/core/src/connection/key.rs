@@ -6,7 +6,7 @@ use std::hash::Hasher;
 use sha2::{Digest, Sha256};
 use siphasher::sip::SipHasher24;
 
-pub(super) const TAG_BYTES: usize = 8;
+pub const TAG_BYTES: usize = 8;
 
 /// A secret shared by the members of a match, or by the two ends of one link.
 #[derive(Clone, PartialEq, Eq)]

@@ -6,6 +6,7 @@
 mod forger;
 mod handshake;
 mod key;
+mod onlooker;
 mod packet;
 mod reliable;
 mod rtt;
@@ -16,7 +17,7 @@ mod tests;
 mod window;
 
 pub use forger::{Draft, Forger};
-pub use key::Key;
+pub use key::{Key, TAG_BYTES};
 use key::{Purpose, Tagger};
 use packet::{DataHeader, Sequence};
 pub use packet::{DataPacket, HelloPacket, Packet};

@@ -21,6 +21,12 @@ pub(super) fn encode_hold(received: Time, now: Time) -> u8 {
     u8::try_from(held / HOLD_UNIT_NANOS).unwrap_or(STALE_HOLD)
 }
 
+/// The middle of the times that have this code.
+pub(super) fn decode_hold(hold: u8) -> Option<Duration> {
+    let nanos = u64::from(hold) * HOLD_UNIT_NANOS + HOLD_UNIT_NANOS / 2;
+    (hold != STALE_HOLD).then(|| Duration::from_nanos(nanos))
+}
+
 #[derive(Debug, Default)]
 pub(super) struct RoundTrips {
     /// Send times of the unacknowledged packets up to `newest_sent`.

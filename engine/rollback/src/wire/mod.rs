@@ -3,6 +3,7 @@
 mod brief;
 mod codec;
 mod feed;
+mod glimpse;
 mod items;
 mod parcel;
 mod status;
@@ -10,6 +11,7 @@ mod status;
 pub(crate) use brief::Brief;
 pub(crate) use codec::{Format, MAX_FRAME, Reader, Writer};
 pub(crate) use feed::{FeedHeader, Follow};
+pub use glimpse::Glimpse;
 pub(crate) use items::{Errands, Item, MAX_BITS};
 use lagstorm_core::canonical;
 pub(crate) use parcel::{Parcel, Transfer};

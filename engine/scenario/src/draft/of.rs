@@ -189,7 +189,10 @@ pub(super) fn event(event: &Event) -> Draft {
             ("replay_packets", Draft::map([("peer", name(peer)), ("age", Time(*age))]))
         }
         Action::Junk(peer) => ("junk", name(peer)),
+        Action::Cheat { peer, kind } => {
+            ("cheat", Draft::map([("peer", name(peer)), ("kind", Draft::named(*kind))]))
+        }
     };
-    entries.push((key.to_owned(), value));
+    entries.extend(given([(key, Some(value)), ("label", event.label.clone().map(Text))]));
     Map(entries)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::cast::Cast;
 use super::fields::{Field, Fields};
 use super::links::{self, SELECTORS};
-use super::{lifecycles, moment, positive_duration, session, tick_rate};
+use super::{lifecycles, moment, name, positive_duration, session, tick_rate};
 use crate::error::Problem;
 use crate::{Action, Event, Links, PeerRef, units};
 
@@ -27,7 +27,9 @@ pub(super) const ACTIONS: &[&str] = &[
     "corrupt_state",
     "replay_packets",
     "junk",
+    "cheat",
 ];
+pub(super) const KEYS: &[&str] = &["at", "for", "label"];
 const MOMENTARY: &[&str] = &["crash", "leave", "restart", "rebind", "corrupt_state"];
 
 pub(super) fn read(list: Field, cast: &Cast, duration: Duration) -> Result<Vec<Event>, Problem> {
@@ -42,7 +44,7 @@ pub(super) fn read(list: Field, cast: &Cast, duration: Duration) -> Result<Vec<E
 }
 
 fn event(item: Field, cast: &Cast, duration: Duration) -> Result<Event, Problem> {
-    let fields = item.fields(&[&["at", "for"], ACTIONS, SELECTORS])?;
+    let fields = item.fields(&[KEYS, ACTIONS, SELECTORS])?;
     let at = moment(fields.require("at")?, duration)?;
     let mut action = match &fields.present(ACTIONS)[..] {
         [(key, _)] => action(fields.require(key)?, &fields, cast)?,
@@ -66,7 +68,7 @@ fn event(item: Field, cast: &Cast, duration: Duration) -> Result<Event, Problem>
     if let Action::Network(rule) = &mut action {
         rule.settings.start_trace_at(at);
     }
-    Ok(Event { at, lasts, action })
+    Ok(Event { at, lasts, label: fields.read("label", name)?, action })
 }
 
 fn action(field: Field, event: &Fields, cast: &Cast) -> Result<Action, Problem> {
@@ -112,6 +114,11 @@ fn action(field: Field, event: &Fields, cast: &Cast) -> Result<Action, Problem> 
             Action::ReplayPackets { peer, age: positive_duration(fields.require("age")?)? }
         }
         "junk" => Action::Junk(cast.find(field)?),
+        "cheat" => {
+            let fields = field.fields(&[&["peer", "kind"]])?;
+            let peer = cast.find(fields.require("peer")?)?;
+            Action::Cheat { peer, kind: fields.require("kind")?.named()? }
+        }
         other => unreachable!("`{other}` is not among `ACTIONS`"),
     })
 }

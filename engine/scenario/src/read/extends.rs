@@ -22,7 +22,7 @@ pub(crate) fn resolve(root: Node, file: &Path, files: &mut Files) -> Result<Node
     let (mut chain, mut trees) = (vec![file.to_owned()], vec![root]);
     loop {
         let newest = Field::root(&trees[trees.len() - 1], files);
-        check_format(newest)?;
+        check_format(newest, super::FORMAT)?;
         let Some(entry) = newest.node.entry("extends") else { break };
         let field = newest.child(entry);
         let path = files.resolve(&field.node.span, field.text()?);

@@ -11,7 +11,7 @@ use crate::{Attachment, Mode, Named};
 
 /// A value, and the key that it stands under.
 #[derive(Clone, Copy)]
-pub(super) struct Field<'a> {
+pub struct Field<'a> {
     pub(super) key: &'a str,
     pub(super) node: &'a Node,
     pub(super) files: &'a Files,
@@ -22,7 +22,8 @@ impl<'a> Field<'a> {
         Self { key: "the scenario", node, files }
     }
 
-    pub(super) fn problem(self, cause: impl AsRef<str>) -> Problem {
+    /// A refusal that points at it.
+    pub fn problem(self, cause: impl AsRef<str>) -> Problem {
         Problem::new(self.node.span.clone(), format!("{}: {}", self.key, cause.as_ref()))
     }
 
@@ -59,10 +60,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub(super) fn parse<T>(
-        self,
-        parse: impl FnOnce(&str) -> Result<T, String>,
-    ) -> Result<T, Problem> {
+    /// Parses it, if it is a single value.
+    pub fn parse<T>(self, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Problem> {
         parse(self.text()?).map_err(|cause| self.problem(cause))
     }
 
@@ -81,7 +80,7 @@ impl<'a> Field<'a> {
     }
 
     /// The items of a list. Nothing is an empty list, and a lone value a list of one.
-    pub(super) fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
         self.node.items().iter().map(move |node| Self { node, ..self })
     }
 
@@ -94,8 +93,22 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The entries of a map whose keys are data.
+    pub fn pairs<K>(
+        self,
+        parse_key: impl Fn(&str) -> Result<K, String>,
+    ) -> Result<Vec<(K, Self)>, Problem> {
+        let pair = |entry: &'a Entry| match parse_key(&entry.key) {
+            Ok(key) => Ok((key, self.child(entry))),
+            Err(cause) => {
+                Err(Problem::new(entry.key_span.clone(), format!("{}: {cause}", self.key)))
+            }
+        };
+        self.entries()?.iter().map(pair).collect()
+    }
+
     /// A map that has no key but the known ones.
-    pub(super) fn fields(self, known: &[&[&str]]) -> Result<Fields<'a>, Problem> {
+    pub fn fields(self, known: &[&[&str]]) -> Result<Fields<'a>, Problem> {
         let (entries, known) = (self.entries()?, known.iter().copied().flatten().copied());
         for Entry { key, folded_key, key_span, .. } in entries {
             // `x-` keys are the author's own: a place to define anchors.
@@ -115,7 +128,7 @@ impl<'a> Field<'a> {
 }
 
 /// A map whose keys are all known.
-pub(super) struct Fields<'a> {
+pub struct Fields<'a> {
     pub(super) whole: Field<'a>,
     entries: &'a [Entry],
 }
@@ -125,16 +138,18 @@ impl<'a> Fields<'a> {
         self.whole.node.entry(key)
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<Field<'a>> {
+    /// A key's value, if it is there.
+    pub fn get(&self, key: &str) -> Option<Field<'a>> {
         self.entry(key).map(|entry| self.whole.child(entry))
     }
 
-    pub(super) fn require(&self, key: &str) -> Result<Field<'a>, Problem> {
+    /// A key's value, which must be there.
+    pub fn require(&self, key: &str) -> Result<Field<'a>, Problem> {
         self.get(key).ok_or_else(|| self.whole.problem(format!("`{key}` is missing")))
     }
 
     /// Reads a key's value, if it is there.
-    pub(super) fn read<T>(
+    pub fn read<T>(
         &self,
         key: &str,
         read: impl FnOnce(Field<'a>) -> Result<T, Problem>,
@@ -143,7 +158,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Parses a key's single value, if it is there.
-    pub(super) fn parse<T>(
+    pub fn parse<T>(
         &self,
         key: &str,
         parse: impl FnOnce(&str) -> Result<T, String>,

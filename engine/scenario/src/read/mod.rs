@@ -14,11 +14,12 @@ mod peers;
 mod schema;
 mod session;
 mod states;
+pub mod yaml;
 
 use std::time::Duration;
 
 use cast::Cast;
-use fields::{Field, Fields};
+pub use fields::{Field, Fields};
 pub(crate) use inputs::DEFAULT_INPUTS;
 use inputs::InputReader;
 pub use schema::schema;
@@ -110,14 +111,14 @@ pub(crate) fn scenario(
 }
 
 /// Comes first, because a newer format may have keys that this version does not know.
-fn check_format(root: Field) -> Result<(), Problem> {
+fn check_format(root: Field, known: u32) -> Result<(), Problem> {
     let Some(entry) = root.entries()?.iter().find(|entry| &*entry.folded_key == "format") else {
         return Ok(());
     };
     root.child(entry).parse(|text| match units::whole(text, 1..=u64::MAX, &[])? {
-        version if version == u64::from(FORMAT) => Ok(()),
+        version if version == u64::from(known) => Ok(()),
         version => Err(format!(
-            "this version of Lagstorm reads format {FORMAT}, but the file is format {version}"
+            "this version of Lagstorm reads format {known}, but the file is format {version}"
         )),
     })
 }

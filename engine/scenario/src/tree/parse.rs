@@ -95,7 +95,7 @@ impl Builder<'_> {
             }
             None if matches!(node.kind, Kind::Empty) => {}
             None if self.root.is_some() => {
-                let message = "a file holds one scenario, but a second YAML document starts here";
+                let message = "a file holds one YAML document, but a second starts here";
                 return Err(Problem::new(node.span, message));
             }
             None => self.root = Some(node),

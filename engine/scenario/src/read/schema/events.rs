@@ -2,15 +2,16 @@
 
 use serde_json::Value;
 
-use super::shapes::{list, object, reference, text, time, whole};
+use super::shapes::{list, named, object, reference, text, time, whole};
 use super::{Described, links, session};
+use crate::Cheat;
 use crate::read::MAX_TICK_RATE;
-use crate::read::events::ACTIONS;
+use crate::read::events::{ACTIONS, KEYS};
 use crate::read::links::SELECTORS;
 use crate::read::session::LIVE_KEYS;
 
 pub(super) fn event() -> Value {
-    let keys = [&["at", "for"], ACTIONS, SELECTORS];
+    let keys = [KEYS, ACTIONS, SELECTORS];
     object(&keys, &["at"], |key| action(key).or_else(|| links::selector(key)))
 }
 
@@ -19,6 +20,7 @@ fn action(key: &str) -> Option<Described> {
     Some(match key {
         "at" => (time(), "When it begins."),
         "for" => (time(), "How long it lasts. The default is until the end."),
+        "label" => (text(), "What it stands for, in your own words."),
         "network" => (reference("link_rule"), "Changes all links, or those picked beside it."),
         "partition" => (list(list(text())), "No packets pass between these groups of peers."),
         "cut" => (object(&[SELECTORS], &[], links::selector), "No packets pass on these links."),
@@ -38,6 +40,7 @@ fn action(key: &str) -> Option<Described> {
         "corrupt_state" => (text(), "One number in this peer's state changes, so that it lasts."),
         "replay_packets" => (all_of(&["peer", "age"]), "A peer receives its old packets again."),
         "junk" => (text(), "A stranger sends this peer random packets."),
+        "cheat" => (all_of(&["peer", "kind"]), "A peer meddles with the packets that it sends."),
         _ => return None,
     })
 }
@@ -46,6 +49,7 @@ fn part(key: &str) -> Option<Described> {
     Some(match key {
         "peer" => (text(), "Which peer."),
         "tick_rate" => (whole(1, MAX_TICK_RATE), "Its wakes in a second."),
+        "kind" => (named::<Cheat>(), "How it cheats."),
         "age" => (time(), "How long after its first arrival each comes again."),
         _ => return None,
     })

@@ -1,0 +1,211 @@
+//! The peers of the fitted scenario, and the settings that they showed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+use std::ops::Range;
+
+use lagstorm_scenario::draft::Draft;
+use lagstorm_scenario::{InputStyle, SERVER};
+
+use super::{Entries, time};
+use crate::track::Profile;
+use crate::{Report, Stream};
+
+/// A sender at another rate than these is not taken to tick at it.
+const TICK_RATES: std::ops::RangeInclusive<f64> = 10.0..=240.0;
+/// A peer that was first heard later than this started late.
+const LATE_START_SECONDS: f64 = 2.0;
+
+/// One direction between two peers, by their positions.
+#[derive(Clone, Copy)]
+pub(super) struct Seen<'a> {
+    pub(super) from: usize,
+    pub(super) to: usize,
+    pub(super) stream: &'a Stream,
+    pub(super) profile: &'a Profile,
+}
+
+pub(super) struct Cast<'a> {
+    pub(super) names: Vec<String>,
+    /// With the busiest first.
+    pub(super) seen: Vec<Seen<'a>>,
+    /// In seconds.
+    pub(super) during: Range<f64>,
+    is_served: bool,
+}
+
+/// A Lagstorm peer is known by its slot, whatever its address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    Slot(usize),
+    Address(SocketAddr),
+}
+
+impl<'a> Cast<'a> {
+    pub(super) fn of(report: &'a Report, notes: &mut Vec<String>) -> Option<Self> {
+        let profiled = |streams: &'a [Stream]| {
+            Vec::from_iter(streams.iter().filter_map(|it| Some((it, it.profile.as_deref()?))))
+        };
+        let mut all = Some(profiled(&report.streams))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| profiled(&report.undecoded));
+        all.sort_by_key(|(stream, _)| std::cmp::Reverse(stream.packets));
+        let (&(busiest, first), count) = (all.first()?, all.len());
+        let slot =
+            |profile: &Profile| profile.settings.get("peer").and_then(|slot| slot.parse().ok());
+        let slots: BTreeMap<SocketAddr, usize> =
+            all.iter().filter_map(|(stream, it)| Some((stream.src, slot(it)?))).collect();
+        let mut members = BTreeSet::from([busiest.src, busiest.dst]);
+        let joins = |members: &BTreeSet<_>, it: &Stream| {
+            members.contains(&it.src) != members.contains(&it.dst)
+        };
+        let is_of_a_match = |it: &Stream| {
+            [it.src, it.dst, busiest.src, busiest.dst].iter().all(|end| slots.contains_key(end))
+        };
+        while let Some((stream, _)) =
+            all.iter().find(|(it, _)| is_of_a_match(it) && joins(&members, it))
+        {
+            members.extend([stream.src, stream.dst]);
+        }
+        all.retain(|(it, _)| members.contains(&it.src) && members.contains(&it.dst));
+        if all.len() < count {
+            let [a, b] = [busiest.src, busiest.dst].map(|end| report.name_of(end));
+            notes.push(format!(
+                "the capture has other streams too; this is the match of {a} and {b}"
+            ));
+        }
+        let identity = |address| {
+            slots.get(&address).map_or(Identity::Address(address), |&slot| Identity::Slot(slot))
+        };
+        let peers = Vec::from_iter(BTreeSet::from_iter(members.iter().copied().map(identity)));
+        let is_served = first.settings.get("mode").is_some_and(|mode| mode == "authority")
+            && peers[0] == Identity::Slot(0);
+        let position = |address| peers.partition_point(|&peer| peer < identity(address));
+        let mut seen = Vec::from_iter(all.iter().map(|&(stream, profile)| Seen {
+            from: position(stream.src),
+            to: position(stream.dst),
+            stream,
+            profile,
+        }));
+        let mut taken = BTreeSet::new();
+        seen.retain(|it| {
+            it.from != it.to
+                && (!is_served || it.from.min(it.to) == 0)
+                && taken.insert((it.from, it.to))
+        });
+        let name = |index: usize| {
+            if is_served && index == 0 {
+                SERVER.to_owned()
+            } else {
+                format!("p{}", index + usize::from(!is_served))
+            }
+        };
+        let start = seen.iter().map(|it| it.stream.start_s).reduce(f64::min)?;
+        let end =
+            seen.iter().map(|it| it.stream.start_s + it.stream.duration_s).fold(start, f64::max);
+        Some(Self {
+            names: (0..peers.len()).map(name).collect(),
+            seen,
+            during: start..end,
+            is_served,
+        })
+    }
+
+    /// Every key but the network's. A capture's game may be unknown here, or its settings beyond the limits.
+    pub(super) fn keys(&self, as_declared: bool) -> Entries {
+        let Seen { profile, .. } = self.seen[0];
+        let declared = |name: &str| profile.settings.get(name).filter(|_| as_declared);
+        let options = declared("setup.options")
+            .and_then(|json| serde_json::from_str::<BTreeMap<String, String>>(json).ok());
+        let options = options.map(|all| {
+            Draft::Map(all.into_iter().map(|(key, value)| (key, Draft::Text(value))).collect())
+        });
+        let measured = Some((1e6 / profile.spacing).round())
+            .filter(|rate| TICK_RATES.contains(rate) && !self.is_served);
+        let tick_rate = profile
+            .settings
+            .get("tick_rate")
+            .and_then(|rate| rate.parse().ok())
+            .filter(|rate| (1..=1000).contains(rate));
+        let keys = [
+            ("mode", self.is_served.then(|| Draft::Text("authority".to_owned()))),
+            ("game", declared("game").cloned().map(Draft::Text)),
+            ("game_options", options),
+            ("tick_rate", tick_rate.or(measured.map(|rate| rate as u64)).map(Draft::Count)),
+            (
+                "peers",
+                Some(Draft::List(
+                    (usize::from(self.is_served)..self.names.len())
+                        .map(|peer| self.peer(peer, as_declared))
+                        .collect(),
+                )),
+            ),
+        ];
+        keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
+    fn peer(&self, peer: usize, as_declared: bool) -> Draft {
+        let own = self.seen.iter().find(|it| it.from == peer).map(|it| it.profile);
+        let served =
+            self.seen.iter().find(|it| it.to == peer && self.is_served).map(|it| it.profile);
+        let setting = |profile: Option<&Profile>, name: &'static str| {
+            Some((name, Draft::Text(profile?.settings.get(name).filter(|_| as_declared)?.clone())))
+        };
+        let role = own.and_then(role_of).filter(|_| as_declared && !self.is_served);
+        let is_player = role.is_none_or(|role| role.starts_with(|c: char| c.is_ascii_digit()));
+        let own_settings =
+            ["input_delay", "max_prediction"].map(|name| setting(own.filter(|_| is_player), name));
+        let session = own_settings
+            .into_iter()
+            .chain(["snapshot_rate", "interpolation_delay"].map(|name| setting(served, name)));
+        let starts = self
+            .seen
+            .iter()
+            .filter(|it| it.from == peer)
+            .map(|it| it.stream.start_s - self.during.start);
+        let keys = [
+            ("name", Some(Draft::Peer(self.names[peer].clone()))),
+            ("role", role.filter(|_| !is_player).map(|role| Draft::Text(role.to_owned()))),
+            (
+                "players",
+                role.and_then(|role| role.split(' ').next()?.parse().ok()).map(Draft::Count),
+            ),
+            ("open", role.filter(|role| role.ends_with("open")).map(|_| Draft::Flag(true))),
+            (
+                "inputs",
+                own.and_then(|it| it.input_changes)
+                    .filter(|_| is_player)
+                    .map(|changes| Draft::named(style_of(changes))),
+            ),
+            (
+                "start",
+                starts
+                    .reduce(f64::min)
+                    .filter(|&start| as_declared && start > LATE_START_SECONDS)
+                    .map(|start| time(start * 1e6)),
+            ),
+            ("session", Some(Draft::map(session.flatten()))),
+        ];
+        Draft::map(keys.into_iter().filter_map(|(key, value)| Some((key, value?))))
+    }
+}
+
+/// Its entry in the roster, whose spectators come last among the slots.
+fn role_of(profile: &Profile) -> Option<&str> {
+    let roster = profile.settings.get("roster")?.strip_prefix('[')?.strip_suffix(']')?;
+    let members = roster.split(", ").filter(|&entry| entry != "spectator");
+    members
+        .chain(std::iter::repeat("spectator"))
+        .take(1024)
+        .nth(profile.settings.get("peer")?.parse().ok()?)
+}
+
+/// The style that is most like input that changes on these shares of ticks, and of changes at once again.
+fn style_of([changes, at_once]: [f64; 2]) -> InputStyle {
+    match changes {
+        ..0.005 => InputStyle::Idle,
+        0.4.. => InputStyle::Mash,
+        0.09..0.16 if (0.065..0.22).contains(&at_once) => InputStyle::Hold,
+        _ => InputStyle::Combos,
+    }
+}

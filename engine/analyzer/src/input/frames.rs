@@ -1,0 +1,144 @@
+//! From a frame of any link type to its outermost UDP datagram.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+
+use etherparse::{IpNumber, Ipv6ExtensionSlice, Ipv6ExtensionsSlice, LaxIpSlice};
+
+use super::fragments::{Fragment, Fragments};
+use super::{Item, Sink};
+use crate::Datagram;
+
+const UDP_HEADER_BYTES: usize = 8;
+const MAX_TUNNELS: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Frames {
+    fragments: Fragments,
+    /// How many packets there were of each link type that is not known.
+    unknown: BTreeMap<u16, u64>,
+}
+
+impl Frames {
+    #[inline]
+    pub(super) fn take(&mut self, at: Option<i64>, link_type: u16, frame: &[u8], sink: Sink) {
+        let packet = ip_packet(link_type, frame).unwrap_or_else(|| {
+            *self.unknown.entry(link_type).or_default() += 1;
+            None
+        });
+        match packet.and_then(|packet| datagram(at, packet, &mut self.fragments)) {
+            Some(datagram) => sink(Item::Datagram(&datagram)),
+            None => sink(Item::Other(at)),
+        }
+    }
+
+    pub(super) fn finish(self, sink: Sink) {
+        for (link_type, count) in self.unknown.into_iter().take(8) {
+            sink(Item::Warning(format!(
+                "link type {link_type} is not supported, so {count} of the packets were only counted"
+            )));
+        }
+        if let count @ 1.. = self.fragments.incomplete() {
+            sink(Item::Warning(format!(
+                "fragmented datagrams that were never completed are left out: {count}"
+            )));
+        }
+    }
+}
+
+/// `None` for an unknown link type, and `Some(None)` for a frame that has no IP packet.
+#[inline]
+fn ip_packet(link_type: u16, frame: &[u8]) -> Option<Option<&[u8]>> {
+    let typed = |type_at: usize, payload_at: usize| {
+        after_tags(*frame.get(type_at..)?.first_chunk()?, frame.get(payload_at..)?)
+    };
+    Some(match link_type {
+        // Ethernet, and Linux's two cooked headers.
+        1 => typed(12, 14),
+        113 => typed(14, 16),
+        276 => typed(0, 20),
+        // BSD's loopback. Its numbers for IPv6 vary, so the packet's own version is trusted.
+        0 | 108 => frame.get(4..),
+        12 | 14 | 101 | 228 | 229 => Some(frame),
+        _ => return None,
+    })
+}
+
+#[inline]
+fn after_tags(mut ether_type: [u8; 2], mut payload: &[u8]) -> Option<&[u8]> {
+    loop {
+        match u16::from_be_bytes(ether_type) {
+            0x0800 | 0x86dd => return Some(payload),
+            // VLAN tags.
+            0x8100 | 0x88a8 | 0x9100 => ether_type = *payload.split_off(..4)?.last_chunk()?,
+            // PPPoE.
+            0x8864 => {
+                return matches!(payload.split_off(..8)?, [.., 0, 0x21 | 0x57]).then_some(payload);
+            }
+            _ => return None,
+        }
+    }
+}
+
+#[inline]
+fn datagram<'a>(
+    at: Option<i64>,
+    mut packet: &'a [u8],
+    fragments: &'a mut Fragments,
+) -> Option<Datagram<'a>> {
+    for _ in 0..=MAX_TUNNELS {
+        let (ip, _) = LaxIpSlice::from_slice(packet).ok()?;
+        let (ends, inner) = ([ip.source_addr(), ip.destination_addr()], ip.payload());
+        packet = match inner.ip_number {
+            IpNumber::UDP if inner.fragmented => {
+                return udp(at, ends, fragments.add(at, ends, fragment(&ip)?, inner.payload)?);
+            }
+            IpNumber::UDP => return udp(at, ends, inner.payload),
+            _ if inner.fragmented => return None,
+            IpNumber::IPV4 | IpNumber::IPV6 => inner.payload,
+            IpNumber::GRE => inside_gre(inner.payload)?,
+            _ => return None,
+        };
+    }
+    None
+}
+
+fn inside_gre(packet: &[u8]) -> Option<&[u8]> {
+    let (&[flags, _, high, low], rest) = packet.split_first_chunk()?;
+    // A checksum, a key and a sequence number each take four bytes.
+    after_tags([high, low], rest.get(4 * (flags & 0xb0).count_ones() as usize..)?)
+}
+
+#[cold]
+fn fragment(ip: &LaxIpSlice) -> Option<Fragment> {
+    let in_extensions = |extensions: &Ipv6ExtensionsSlice, length: usize| {
+        extensions.clone().into_iter().find_map(|extension| match extension {
+            Ipv6ExtensionSlice::Fragment(header) => Some(Fragment {
+                id: header.identification(),
+                offset: header.fragment_offset().byte_offset().into(),
+                length: length.saturating_sub(extensions.slice().len()),
+                is_last: !header.more_fragments(),
+            }),
+            _ => None,
+        })
+    };
+    match ip {
+        LaxIpSlice::Ipv4(ip) => Some(Fragment {
+            id: ip.header().identification().into(),
+            offset: ip.header().fragments_offset().byte_offset().into(),
+            length: ip.header().payload_len().ok()?.into(),
+            is_last: !ip.header().more_fragments(),
+        }),
+        LaxIpSlice::Ipv6(ip) => in_extensions(ip.extensions(), ip.header().payload_length().into()),
+    }
+}
+
+#[inline]
+fn udp(at: Option<i64>, [src, dst]: [IpAddr; 2], bytes: &[u8]) -> Option<Datagram<'_>> {
+    let (header, rest) = bytes.split_first_chunk::<UDP_HEADER_BYTES>()?;
+    let [src_port, dst_port, length] =
+        [0, 2, 4].map(|at| u16::from_be_bytes([header[at], header[at + 1]]));
+    let length = usize::from(length).saturating_sub(UDP_HEADER_BYTES);
+    let (src, dst) = (SocketAddr::new(src, src_port), SocketAddr::new(dst, dst_port));
+    Some(Datagram { at, src, dst, payload: &rest[..rest.len().min(length)], length })
+}

@@ -1,0 +1,152 @@
+//! From the cells of a log's row to a datagram, and to a message if it has a protocol's fields.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+use lagstorm_scenario::yaml::quoted;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::columns::Column;
+use super::values::{self, Expected};
+use crate::input::{Item, Sink};
+use crate::{Counter, Datagram, Message};
+
+const MAX_NAMES: usize = 100_000;
+const MAX_NAME_BYTES: usize = 255;
+/// Hosts that have only a name get an address in `100::/64`, which no real packet comes from.
+const NAMED_HOSTS: u128 = 0x0100 << 112;
+
+#[derive(Default)]
+pub(super) struct Rows {
+    count: u64,
+    names: BTreeMap<String, IpAddr>,
+    payload: Vec<u8>,
+    message: Message,
+}
+
+#[derive(Default)]
+struct Row {
+    at: Option<i64>,
+    hosts: [Option<IpAddr>; 2],
+    ports: [u16; 2],
+    length: usize,
+    is_decoded: bool,
+}
+
+impl Rows {
+    pub(super) fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub(super) fn take<'a>(
+        &mut self,
+        cells: impl Iterator<Item = (Column, &'a str)>,
+        sink: Sink,
+    ) -> Result<(), String> {
+        let mut row = Row::default();
+        self.payload.clear();
+        self.message.clear();
+        for (column, text) in
+            cells.map(|(column, text)| (column, text.trim())).filter(|it| !it.1.is_empty())
+        {
+            self.read(column, text, &mut row, sink).map_err(|expected| {
+                format!("{}: expected {expected}, not {}", column.name(), quoted(text))
+            })?;
+        }
+        let at = Some(row.at.ok_or("it has no time")?);
+        let [src, dst] = match row.hosts {
+            [Some(src), Some(dst)] => {
+                [SocketAddr::new(src, row.ports[0]), SocketAddr::new(dst, row.ports[1])]
+            }
+            [Some(_), None] => return Err("it has no `dst`".to_owned()),
+            [None, Some(_)] => return Err("it has no `src`".to_owned()),
+            // As tshark writes a frame that is not IP.
+            [None, None] => {
+                sink(Item::Other(at));
+                return Ok(());
+            }
+        };
+        let datagram =
+            Datagram { at, src, dst, payload: &self.payload, length: 0 }.with_length(row.length);
+        sink(if row.is_decoded {
+            Item::Decoded(&datagram, &self.message)
+        } else {
+            Item::Datagram(&datagram)
+        });
+        self.count += 1;
+        Ok(())
+    }
+
+    fn read(
+        &mut self,
+        column: Column,
+        text: &str,
+        row: &mut Row,
+        sink: Sink,
+    ) -> Result<(), Expected> {
+        let up_to_16_bits = || u16::try_from(values::whole(text)?).map_err(|_| "at most 65535");
+        match column {
+            Column::Time(unit) => row.at = row.at.or(Some(values::time(text, unit)?)),
+            Column::Host(end) => {
+                let (ip, port) = self.host(text, sink)?;
+                (row.hosts[end], row.ports[end]) = (Some(ip), port.unwrap_or(row.ports[end]));
+            }
+            Column::Port(end) => row.ports[end] = up_to_16_bits()?,
+            Column::Length(header) => {
+                row.length = usize::from(up_to_16_bits()?).saturating_sub(header)
+            }
+            Column::Payload => values::bytes(text, &mut self.payload)?,
+            field => {
+                row.is_decoded = true;
+                read_field(field, text, &mut self.message)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn host(&mut self, text: &str, sink: Sink) -> Result<(IpAddr, Option<u16>), Expected> {
+        if let Ok(address) = text.parse::<SocketAddr>() {
+            return Ok((address.ip(), Some(address.port())));
+        } else if let Ok(ip) = text.parse() {
+            return Ok((ip, None));
+        }
+        let ported =
+            text.rsplit_once(':').and_then(|(name, port)| Some((name, Some(port.parse().ok()?))));
+        let (name, port) = ported.unwrap_or((text, None));
+        let is_a_mistyped_address = name.contains('.') && !name.contains(char::is_alphabetic);
+        if let Some(&ip) = self.names.get(name) {
+            return Ok((ip, port));
+        } else if is_a_mistyped_address
+            || name.len() > MAX_NAME_BYTES
+            || self.names.len() == MAX_NAMES
+        {
+            return Err("an address, or one of at most 100,000 names of up to 255 bytes");
+        }
+        // By the name alone, so that a host is the same in every log.
+        let ip = Ipv6Addr::from(NAMED_HOSTS | u128::from(xxh3_64(name.as_bytes()))).into();
+        self.names.insert(name.to_owned(), ip);
+        sink(Item::Name(ip, name));
+        Ok((ip, port))
+    }
+}
+
+fn read_field(column: Column, text: &str, message: &mut Message) -> Result<(), Expected> {
+    // A log does not say how wide its counters are. Any of 16 bits or more has these bits.
+    let counter = || values::whole(text).map(|value| Some(Counter::new(value, 16)));
+    let micros = || values::number(text).map(|millis| (millis * 1e3) as u64);
+    match column {
+        Column::Sequence => message.sequence = counter()?,
+        Column::Ack => message.ack = counter()?,
+        Column::AckDelay => message.ack_delay = Some(Duration::from_micros(micros()?)),
+        Column::RoundTrip => message.round_trip = Some(Duration::from_micros(micros()?)),
+        Column::Sent => {
+            (message.timestamp, message.clock_rate) = (Some(Counter::new(micros()?, 64)), Some(1e6))
+        }
+        Column::Echo => message.echo = Some(Counter::new(micros()?, 64)),
+        Column::Version => message.version = Some(values::whole(text)?),
+        Column::Session => message.session = Some(xxh3_64(text.as_bytes())),
+        _ => text.clone_into(&mut message.kind),
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! Learns what is usual for a stream, and notices when it is not so.
+
+use super::episode::{Episode, Incident, Shape};
+use crate::stats::{MILLI, Mean, SECOND, median, quantile};
+
+const WARM_UP_PACKETS: usize = 24;
+/// No smaller rise in delay is a spike, and no shorter silence beyond the usual.
+const LEAST_RISE: f64 = 40.0 * MILLI as f64;
+const LEAST_SILENCE: f64 = 75.0 * MILLI as f64;
+/// On a jittery path it must be this many mean deviations.
+const DEVIATIONS: f64 = 7.0;
+/// The usual delay follows the real one this fast at most: enough for any honest clock's drift.
+const MAX_SLEW: f64 = 0.004;
+/// A lower delay is a new route after this long.
+const FALL_SETTLES: i64 = SECOND;
+
+/// A packet that is its stream's newest.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Arrival {
+    pub(crate) at: i64,
+    /// Since the last one.
+    pub(crate) gap: i64,
+    /// Between the two; `None` if there are no sequence numbers.
+    pub(crate) missing: Option<u64>,
+    /// Give or take a constant.
+    pub(crate) delay: Option<i64>,
+    pub(crate) bytes: usize,
+    /// It answers a packet that no earlier one did, and whether in time to be timed.
+    pub(crate) has_news: bool,
+    pub(crate) is_timed: bool,
+}
+
+/// Times are in microseconds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Usual {
+    /// The mean time that the sender takes for a packet.
+    pub(crate) spacing: f64,
+    /// Nine gaps in ten are shorter.
+    pub(super) long_gap: f64,
+    pub(crate) delay: Option<f64>,
+    deviation: f64,
+    pub(super) bytes: f64,
+    pub(super) news: f64,
+    /// How far new routes have moved `delay`.
+    pub(crate) shift: f64,
+}
+
+impl Usual {
+    fn of(arrivals: &[Arrival]) -> Self {
+        let mut gaps: Vec<f64> = arrivals.iter().map(|it| it.gap as f64).collect();
+        let long_gap = quantile(&mut gaps, 0.85).unwrap_or(0.0).max(MILLI as f64);
+        let spacing = |it: &Arrival| {
+            (it.gap as f64 / (it.missing.unwrap_or(0) + 1) as f64).min(2.0 * long_gap)
+        };
+        let delays = || arrivals.iter().filter_map(|it| Some(it.delay? as f64));
+        let delay = median(delays());
+        let mean = |of: &dyn Fn(&Arrival) -> f64| Mean::of(arrivals.iter().map(of)).unwrap_or(0.0);
+        Self {
+            spacing: mean(&spacing),
+            long_gap,
+            delay,
+            deviation: median(delays().map(|it| (it - delay.unwrap_or(it)).abs())).unwrap_or(0.0),
+            bytes: mean(&|it| it.bytes as f64),
+            news: mean(&|it| it.has_news.into()),
+            shift: 0.0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn rise(&self) -> f64 {
+        LEAST_RISE.max(DEVIATIONS * self.deviation)
+    }
+
+    #[inline]
+    pub(crate) fn is_silence(&self, gap: i64) -> bool {
+        gap as f64 > self.long_gap + LEAST_SILENCE.max(self.rise()).max(1.5 * self.long_gap)
+    }
+
+    #[inline]
+    fn learn(&mut self, arrival: &Arrival, excess: Option<f64>) {
+        let gap = arrival.gap as f64;
+        let spacing = arrival
+            .missing
+            .filter(|&missing| missing > 0)
+            .map_or(gap, |missing| gap / (missing + 1) as f64);
+        self.spacing += (spacing - self.spacing) / 64.0;
+        self.bytes += (arrival.bytes as f64 - self.bytes) / 64.0;
+        self.news += (f64::from(arrival.has_news) - self.news) / 64.0;
+        if let (Some(excess), Some(delay)) = (excess, &mut self.delay) {
+            let most = MAX_SLEW * self.spacing.min(SECOND as f64);
+            *delay += (excess / 16.0).clamp(-most, most);
+            // It grows slowly, lest a queue that fills slowly be taken for jitter.
+            self.deviation +=
+                (excess.abs().min(2.0 * self.deviation + 2e3) - self.deviation) / 256.0;
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Detector {
+    warm_up: Vec<Arrival>,
+    usual: Option<Usual>,
+    /// The lesser of the last two delays beyond the usual, and the last.
+    recent: [f64; 2],
+    episode: Option<Box<Episode>>,
+    /// Since when the delay has been low, and by how much.
+    fall: Option<(i64, Mean)>,
+}
+
+impl Detector {
+    pub(crate) fn usual(&self) -> Option<&Usual> {
+        self.usual.as_ref()
+    }
+
+    pub(crate) fn is_calm(&self) -> bool {
+        self.episode.is_none() && self.fall.is_none()
+    }
+
+    /// How far a delay is beyond the usual.
+    pub(crate) fn excess(&self, delay: Option<i64>) -> Option<f64> {
+        Some(delay? as f64 - self.usual?.delay?)
+    }
+
+    /// Gives `found` each incident that has ended.
+    #[inline]
+    pub(crate) fn take(&mut self, arrival: Arrival, found: &mut dyn FnMut(Incident)) {
+        let Some(usual) = &mut self.usual else { return self.warm_up(arrival, found) };
+        let excess =
+            arrival.delay.map(|delay| delay as f64 - *usual.delay.get_or_insert(delay as f64));
+        let is_silence = usual.is_silence(arrival.gap);
+        usual.long_gap = (usual.long_gap
+            * if arrival.gap as f64 > usual.long_gap { 1.027 } else { 0.997 })
+        .max(MILLI as f64);
+        if self.episode.is_none()
+            && (is_silence || excess.is_some_and(|excess| excess > usual.rise()))
+        {
+            self.episode = Some(Episode::new(&arrival, *usual, self.recent[0]).into());
+            self.fall = None;
+        }
+        if let Some(episode) = &mut self.episode {
+            if episode.is_over_with(&arrival, excess, is_silence) {
+                self.end_episode(found);
+            }
+        } else if let Some(excess) = excess.filter(|&excess| excess < -usual.rise() / 2.0) {
+            self.note_fall(arrival.at, excess, found);
+        } else {
+            self.fall =
+                self.fall.filter(|_| excess.is_none_or(|excess| excess < -usual.rise() / 4.0));
+            usual.learn(&arrival, excess);
+            self.recent = excess.map_or(self.recent, |excess| [excess.min(self.recent[1]), excess]);
+        }
+    }
+
+    #[cold]
+    fn warm_up(&mut self, arrival: Arrival, found: &mut dyn FnMut(Incident)) {
+        self.warm_up.push(arrival);
+        if self.warm_up.len() == WARM_UP_PACKETS {
+            self.usual = Some(Usual::of(&self.warm_up));
+            std::mem::take(&mut self.warm_up)
+                .into_iter()
+                .for_each(|arrival| self.take(arrival, found));
+        }
+    }
+
+    fn note_fall(&mut self, at: i64, excess: f64, found: &mut dyn FnMut(Incident)) {
+        let (since, mean) = self.fall.get_or_insert((at, Mean::default()));
+        mean.add(excess);
+        if let (true, Some(usual)) = (at - *since >= FALL_SETTLES, self.usual) {
+            let incident = Incident::fall(*since..at, mean.get().unwrap_or(excess), usual);
+            self.fall = None;
+            self.settle(incident, found);
+        }
+    }
+
+    /// Ends the incident that is under way, if there is one.
+    pub(crate) fn end_episode(&mut self, found: &mut dyn FnMut(Incident)) {
+        if let Some(episode) = self.episode.take() {
+            self.settle(episode.incident(), found);
+        }
+    }
+
+    fn settle(&mut self, incident: Incident, found: &mut dyn FnMut(Incident)) {
+        if let (Some(usual), Some(level)) = (&mut self.usual, incident.stays_at) {
+            usual.delay = usual.delay.map(|delay| delay + level);
+            usual.shift += level;
+        }
+        self.recent = [0.0; 2];
+        debug_assert!(
+            incident.stays_at.is_none() || matches!(incident.shape, Shape::Step | Shape::Ramp)
+        );
+        found(incident);
+    }
+}

@@ -1,0 +1,357 @@
+//! The times of a stream's packets: its gaps, its delay, and what is unusual in them.
+
+use std::ops::Range;
+
+use super::Sight;
+use super::answers::Answer;
+use crate::cheats::{ClockWatch, Silences};
+use crate::datagram::micros;
+use crate::latency::{Arrival, Detector, Incident, Shape, Transit, explain};
+use crate::loss::Place;
+use crate::stats::{Bin, Histogram, MILLI, Mean, SECOND, Series};
+use crate::{Counter, Message, Spike};
+
+/// A longer silence with nothing missing is the time between two matches.
+const BREAK: i64 = 10 * SECOND;
+/// Between legs, delay is followed by the sender's clock for this long.
+const LEG_LASTS: i64 = 300 * MILLI;
+const LONG_GAP: i64 = 100 * MILLI;
+const ONE_MOMENT: i64 = 2 * MILLI;
+/// The most incidents that are kept: of any stream, and of a close one.
+const MAX_INCIDENTS: [usize; 2] = [48, 1024];
+const SERIES_BINS: usize = 512;
+
+/// What a stream's delay is followed by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Gauge {
+    Legs,
+    Clock,
+}
+
+/// What is kept only of the first few hundred streams. All but the series leave out the incidents.
+#[derive(Clone)]
+pub(super) struct Close {
+    pub(super) series: Series,
+    /// How much longer each packet took than the one before.
+    pub(super) steps: Histogram,
+    /// The legs, as on the first route.
+    pub(super) legs: Mean,
+    /// How late the overtaken packets were.
+    pub(super) lateness: Mean,
+}
+
+#[derive(Clone)]
+pub(super) struct Timing {
+    pub(super) is_timed: bool,
+    last_at: Option<i64>,
+    news_at: Option<i64>,
+    pub(super) gaps: Histogram,
+    pub(super) long_gaps: u64,
+    pub(super) arrivals: u64,
+    pub(super) bunched: u64,
+    pub(super) spacings: Mean,
+    pub(super) transit: Transit,
+    pub(super) latest_transit: i64,
+    /// The newest packet's.
+    last_transit: Option<i64>,
+    pub(super) gauge: Option<Gauge>,
+    /// When the last leg was, and what to add to a transit to get a delay like it.
+    last_leg: Option<(i64, i64)>,
+    pub(super) detector: Detector,
+    pub(super) incidents: Incidents,
+    pub(super) clock: ClockWatch,
+    pub(super) close: Option<Box<Close>>,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        let (steps, legs, lateness) = Default::default();
+        Self {
+            is_timed: false,
+            last_at: None,
+            news_at: None,
+            gaps: Histogram::default(),
+            long_gaps: 0,
+            arrivals: 0,
+            bunched: 0,
+            spacings: Mean::default(),
+            transit: Transit::default(),
+            latest_transit: 0,
+            last_transit: None,
+            gauge: None,
+            last_leg: None,
+            detector: Detector::default(),
+            incidents: Incidents::default(),
+            clock: ClockWatch::default(),
+            close: Some(Box::new(Close {
+                series: Series::new(SERIES_BINS),
+                steps,
+                legs,
+                lateness,
+            })),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Incidents {
+    /// The largest, in order.
+    kept: Vec<Incident>,
+    dropped: u64,
+    /// How many were silences with nothing missing, and how long those were in all.
+    pauses: (u64, f64),
+    /// When the first began of those that `new_spikes` has yet to give.
+    pub(super) unreported: Option<i64>,
+    pub(super) silences: Silences,
+}
+
+impl Incidents {
+    fn add(&mut self, incident: Incident, is_close: bool) {
+        self.silences.note_incident(&incident);
+        if matches!(incident.shape, Shape::Stall | Shape::Silence) {
+            self.pauses = (self.pauses.0 + 1, self.pauses.1 + incident.silence);
+        }
+        self.unreported.get_or_insert(incident.during.start);
+        self.kept.push(incident);
+        if self.kept.len() > MAX_INCIDENTS[usize::from(is_close)] {
+            let size = |index: &usize| {
+                (self.kept[*index].stays_at.is_some(), self.kept[*index].extra.abs() as u64)
+            };
+            self.kept.remove((0..self.kept.len()).min_by_key(size).unwrap_or(0));
+            self.dropped += 1;
+        }
+    }
+}
+
+impl Timing {
+    /// The mean time that the sender takes for a packet, when all is well.
+    pub(super) fn spacing(&self) -> Option<f64> {
+        self.spacings.get()
+    }
+
+    /// The time up to the next packet says nothing of the network.
+    pub(super) fn skip_gap(&mut self) {
+        (self.last_at, self.news_at) = (None, None);
+    }
+
+    /// Gives whether it comes after a break between matches.
+    #[inline]
+    pub(super) fn take(
+        &mut self,
+        sight: Sight,
+        message: &Message,
+        (place, has_news): (Place, bool),
+        answer: Answer,
+        bin: &mut Bin,
+    ) -> bool {
+        let at = sight.at;
+        let gap = self.last_at.map(|last| at - last);
+        let is_break = place == Place::Newest(0)
+            && gap > Some(BREAK)
+            && self.detector.usual().is_some_and(|it| it.is_silence(BREAK));
+        if place == Place::First || is_break || gap.is_some_and(|gap| gap < -SECOND) {
+            self.begin_again();
+        }
+        self.is_timed = true;
+        let clock = message.clock().filter(|_| {
+            place != Place::Stray && !(place == Place::Copy && message.extras.counts_ticks)
+        });
+        let transit = clock.and_then(|clock| self.take_clock(clock, message, place, at, bin));
+        let leg = answer.leg.or(message.round_trip.map(micros));
+        match place {
+            _ if message.is_handshake => {}
+            Place::First => self.take_newest(sight, message, 0, (transit, leg), answer),
+            Place::Newest(missing) => {
+                self.take_newest(sight, message, missing, (transit, leg), answer)
+            }
+            Place::Late(behind) => {
+                self.take_late(behind, if self.gauge == Some(Gauge::Legs) { leg } else { transit })
+            }
+            Place::Copy | Place::Stray => {}
+        }
+        if let Some(since) =
+            (has_news && !message.is_handshake).then(|| self.news_at.replace(at)).flatten()
+        {
+            bin.longest_gap = (at - since).max(0);
+            self.gaps.add(bin.longest_gap);
+            self.long_gaps += u64::from(bin.longest_gap > LONG_GAP);
+        }
+        self.close.iter_mut().for_each(|close| close.series.add(at, bin));
+        is_break
+    }
+
+    #[cold]
+    fn begin_again(&mut self) {
+        self.end_episode();
+        self.skip_gap();
+        self.transit.skip();
+        (self.detector, self.last_leg, self.last_transit) = Default::default();
+    }
+
+    fn end_episode(&mut self) {
+        self.detector
+            .end_episode(&mut |incident| self.incidents.add(incident, self.close.is_some()));
+    }
+
+    #[inline]
+    fn take_clock(
+        &mut self,
+        clock: (Counter, f64),
+        message: &Message,
+        place: Place,
+        at: i64,
+        bin: &mut Bin,
+    ) -> Option<i64> {
+        // Ticks are not counted in a stall, which would then pass for jitter.
+        let is_silence = || {
+            self.last_at
+                .zip(self.detector.usual())
+                .is_some_and(|(last, usual)| usual.is_silence(at - last))
+        };
+        if message.extras.counts_ticks && place == Place::Newest(0) && is_silence() {
+            let jitter = self.transit.jitter;
+            let transit = self.transit.take(clock, at, true);
+            self.transit.jitter = jitter;
+            return transit;
+        }
+        let transit = self.transit.take(clock, at, message.extras.is_out_of_step)?;
+        bin.jitter.add(self.transit.jitter);
+        self.latest_transit = transit;
+        Some(transit)
+    }
+
+    #[inline]
+    fn take_newest(
+        &mut self,
+        sight: Sight,
+        message: &Message,
+        missing: u64,
+        (transit, leg): (Option<i64>, Option<i64>),
+        answer: Answer,
+    ) {
+        let at = sight.at;
+        transit.into_iter().for_each(|transit| self.clock.take(at, transit, leg));
+        let delay = self.delay(message, at, transit.filter(|_| !message.extras.counts_ticks), leg);
+        let before = std::mem::replace(&mut self.last_transit, transit);
+        let Some(gap) = self.last_at.replace(at).map(|last| (at - last).max(0)) else { return };
+        let is_silence = self.detector.usual().is_some_and(|usual| usual.is_silence(gap));
+        if is_silence && message.extras.is_out_of_step && missing == 0 {
+            return;
+        }
+        self.arrivals += 1;
+        self.bunched += u64::from(gap < ONE_MOMENT);
+        self.incidents.silences.note_packet(at, answer.has_news, is_silence);
+        let (has_news, is_timed, bytes) = (answer.has_news, leg.is_some(), sight.datagram.length);
+        let arrival = Arrival {
+            at,
+            gap,
+            missing: message.sequence.map(|_| missing),
+            delay,
+            bytes,
+            has_news,
+            is_timed,
+        };
+        let was_calm = self.detector.is_calm();
+        self.detector
+            .take(arrival, &mut |incident| self.incidents.add(incident, self.close.is_some()));
+        let Some(usual) = self.detector.usual().filter(|_| was_calm && self.detector.is_calm())
+        else {
+            return;
+        };
+        self.spacings.add(usual.spacing);
+        if let Some(close) = &mut self.close {
+            let by_pace = || gap - (usual.spacing * (missing + 1) as f64) as i64;
+            match (transit.zip(before), self.transit.mean_jitter.count()) {
+                (Some((now, before)), _) => close.steps.add(now - before),
+                (None, 0) => close.steps.add(by_pace()),
+                (None, _) => {}
+            }
+            leg.into_iter().for_each(|leg| close.legs.add(leg as f64 - usual.shift));
+        }
+    }
+
+    #[inline]
+    fn delay(
+        &mut self,
+        message: &Message,
+        at: i64,
+        transit: Option<i64>,
+        leg: Option<i64>,
+    ) -> Option<i64> {
+        if self.gauge.is_none() {
+            let has_legs =
+                message.ack.is_some() || message.echo.is_some() || message.round_trip.is_some();
+            self.gauge = has_legs.then_some(Gauge::Legs).or(transit.map(|_| Gauge::Clock));
+        }
+        if self.gauge == Some(Gauge::Clock) {
+            return transit;
+        } else if let Some(leg) = leg {
+            self.last_leg = transit.map(|transit| (at, leg - transit));
+            return Some(leg);
+        }
+        // With one direction captured, its acks have nothing to answer.
+        if self.last_leg.is_none()
+            && self.detector.usual().is_some_and(|usual| usual.delay.is_none())
+            && transit.is_some()
+        {
+            self.gauge = Some(Gauge::Clock);
+        }
+        let (_, offset) = self.last_leg.filter(|(then, _)| {
+            at - then < LEG_LASTS || message.ack_delay.is_none() && !self.detector.is_calm()
+        })?;
+        Some(transit? + offset)
+    }
+
+    fn take_late(&mut self, behind: u64, delay: Option<i64>) {
+        let by_pace = self.detector.usual().map(|usual| usual.spacing * (behind as f64 + 0.5));
+        if let (Some(close), Some(lateness)) =
+            (&mut self.close, self.detector.excess(delay).or(by_pace))
+        {
+            close.lateness.add(lateness);
+        }
+    }
+
+    /// Whether its pauses are few enough to be stalls, rather than the way that it sends.
+    pub(super) fn is_steady(&self) -> bool {
+        let (count, length) = self.incidents.pauses;
+        count <= 2
+            || 30 * count <= self.arrivals
+                && length < self.arrivals as f64 * self.spacing().unwrap_or(0.0)
+    }
+
+    pub(super) fn can_follow_delay(&self) -> bool {
+        let has_delay = self.detector.usual().is_none_or(|usual| usual.delay.is_some());
+        has_delay
+            && self.gauge.is_some_and(|gauge| gauge == Gauge::Legs || !self.clock.is_drifting())
+    }
+
+    /// Its incidents with their spikes, and how many more there were. `is_ending` ends the one under way.
+    pub(super) fn spikes(
+        &self,
+        blind_spots: &[Range<i64>],
+        is_ending: bool,
+    ) -> (Vec<(Incident, Option<Spike>)>, u64) {
+        let mut incidents = self.incidents.kept.clone();
+        if is_ending {
+            self.detector.clone().end_episode(&mut |incident| incidents.push(incident));
+        }
+        let (is_steady, can_follow_delay) = (self.is_steady(), self.can_follow_delay());
+        incidents.retain(|incident| {
+            let is_blind = |spot: &Range<i64>| {
+                spot.start < incident.during.end && incident.during.start < spot.end
+            };
+            match incident.shape {
+                Shape::Step | Shape::Ramp => can_follow_delay,
+                _ if blind_spots.iter().any(is_blind) => false,
+                Shape::Stall | Shape::Silence => is_steady,
+                Shape::Hold => incident.silence > 0.0 || can_follow_delay,
+                Shape::Outage => true,
+            }
+        });
+        let spikes = explain(&incidents, self.last_at.unwrap_or(0));
+        (
+            incidents.into_iter().zip(spikes).collect(),
+            if is_steady { self.incidents.dropped } else { 0 },
+        )
+    }
+}
