@@ -37,6 +37,10 @@ fuzz TARGET="all" SECONDS="60":
 bench:
     cargo bench --locked --package lagstorm-comparison
 
+# Time the analyzer beside tshark, and fail if it misses a required target. It needs Linux, tshark and 3 GB of disk.
+bench-analyzer:
+    cargo bench --locked --package lagstorm --bench analyzer
+
 # Play scenarios over fortress-rollback and over Lagstorm, and print their stalls and bandwidth.
 fortress:
     cargo run --release --locked --package lagstorm-comparison --bin fortress

@@ -14,8 +14,8 @@ use suggestions::Trials;
 
 use crate::stats::share;
 
-/// A suggestion must save this share of its own type's bytes.
-const LEAST_SAVING: f64 = 0.02;
+/// A suggestion must save this share of all the bytes.
+const LEAST_SAVING: f64 = 0.005;
 const MAX_SUGGESTIONS: usize = 20;
 const MAX_TYPES: usize = 1024;
 
@@ -155,6 +155,7 @@ impl Bandwidth {
         });
         bandwidth.types.sort_by_key(|it| std::cmp::Reverse(it.bytes.total()));
         bandwidth.types.truncate(MAX_TYPES);
+        bandwidth.suggestions.retain(|it| it.saved_share >= LEAST_SAVING);
         bandwidth.suggestions.sort_by_key(|it| std::cmp::Reverse(it.saved_bytes));
         bandwidth.suggestions.truncate(MAX_SUGGESTIONS);
         bandwidth
@@ -162,9 +163,7 @@ impl Bandwidth {
 
     fn add(&mut self, protocol: Option<&str>, name: &str, bytes: Bytes, trials: &Trials) {
         let (protocol, name) = (protocol.map(str::to_owned), name.to_owned());
-        for (technique, saved, detail) in
-            trials.savings().filter(|(_, saved, _)| *saved >= LEAST_SAVING)
-        {
+        for (technique, saved, detail) in trials.savings() {
             let saved_bytes = (saved * bytes.total() as f64) as u64;
             self.suggestions.push(Suggestion {
                 technique,

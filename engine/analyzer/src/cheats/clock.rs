@@ -9,6 +9,8 @@ use crate::stats::{MILLI, SECOND, median};
 const WINDOW: i64 = 2 * SECOND;
 /// Crystals are within a hundredth of this.
 const LEAST_GAIN: f64 = 0.01;
+/// A rollback peer ticks up to 5% faster to keep up with the others.
+const LEAST_GAIN_IN_TICKS: f64 = 0.06;
 const LEAST_WINDOWS: usize = 5;
 const MAX_KEPT: usize = 64;
 /// With no round trips to bound it, a queue is taken to have held this much at most.
@@ -26,6 +28,7 @@ struct Window {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ClockWatch {
+    pub(crate) counts_ticks: bool,
     current: Option<Window>,
     last: Option<Window>,
     record: i64,
@@ -69,12 +72,17 @@ impl ClockWatch {
         let gain = (last.quickest.0 - transit) as f64 / elapsed;
         self.windows += 1;
         self.drifting[usize::from(gain > 0.0)] += u32::from(gain.abs() > MAX_DRIFT);
-        if gain >= 0.8 * LEAST_GAIN && (self.record - transit) as f64 >= gain * elapsed / 2.0 {
+        if gain >= 0.8 * self.least_gain() && (self.record - transit) as f64 >= gain * elapsed / 2.0
+        {
             self.fast_since = if self.fast_windows == 0 { last.start } else { self.fast_since };
             self.fast_windows += 1;
             self.gains.extend((self.gains.len() < MAX_KEPT).then_some(gain as f32));
         }
         self.record = self.record.min(transit);
+    }
+
+    fn least_gain(&self) -> f64 {
+        if self.counts_ticks { LEAST_GAIN_IN_TICKS } else { LEAST_GAIN }
     }
 
     /// Whether it is too far off to follow delay by.
@@ -91,7 +99,7 @@ impl ClockWatch {
             .map_or(DEEPEST_QUEUE, |(least, most)| (most - least) as f64 + 50.0 * MILLI as f64);
         let strength = (gained / queue)
             .min(self.fast_windows as f64 / LEAST_WINDOWS as f64)
-            .min(gain / LEAST_GAIN);
+            .min(gain / self.least_gain());
         let evidence = format!(
             "its clock ran {:.1}% fast for {} s and gained {:.0} ms, where a draining queue could explain {:.0} ms",
             gain * 100.0,

@@ -5,76 +5,70 @@
 
 use super::{Cheat, Suspicion};
 use crate::latency::{Incident, Shape};
-use crate::stats::{MILLI, Mean};
+use crate::stats::MILLI;
 
-/// Silences are sorted by which of these they reach.
-const LENGTHS_MS: [i64; 4] = [100, 300, 900, 2700];
-const LEAST_SILENCES: u32 = 3;
+/// Silences are sorted by which of these they reach. Each is twice the one two before it.
+const LENGTHS_MS: [u16; 10] = [150, 212, 300, 424, 600, 850, 1200, 1700, 2400, 3400];
+/// The least that a switch is used for; and where there is periodic interference, which is short.
+const SHORTEST: [usize; 2] = [2, 4];
+/// The long silences must outnumber the others by this many.
+const LEAST_MARGIN: f64 = 3.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Silences {
-    /// Those of this sender alone, and when the first of them was.
-    own: [(Mean, Option<i64>); LENGTHS_MS.len()],
-    /// Those of both directions, or of the other.
+    /// Those of this sender alone, and those of both directions or of the other.
+    own: [u32; LENGTHS_MS.len()],
     shared: [u32; LENGTHS_MS.len()],
+    /// When the first long one of its own began.
+    first_at: Option<i64>,
     /// When it last showed that it had heard something new.
     heard_at: Option<i64>,
 }
 
 fn class(micros: f64) -> Option<usize> {
-    LENGTHS_MS.iter().rposition(|&length| micros >= (length * MILLI) as f64)
+    LENGTHS_MS.iter().rposition(|&length| micros >= f64::from(length) * MILLI as f64)
 }
 
 impl Silences {
     pub(crate) fn note_incident(&mut self, incident: &Incident) {
-        match class(incident.silence)
-            .filter(|_| matches!(incident.shape, Shape::Hold | Shape::Outage))
-        {
-            Some(class) if incident.is_one_way => {
-                self.own[class].0.add(incident.silence);
-                self.own[class].1.get_or_insert(incident.during.start);
-            }
-            Some(class) => self.shared[class] += 1,
-            None => {}
-        }
+        let is_break = matches!(incident.shape, Shape::Hold | Shape::Outage);
+        let Some(class) = class(incident.silence).filter(|_| is_break) else { return };
+        let count =
+            if incident.is_one_way { &mut self.own[class] } else { &mut self.shared[class] };
+        *count = count.saturating_add(1);
+        let is_long = incident.is_one_way && class >= SHORTEST[0];
+        self.first_at = self.first_at.or(is_long.then_some(incident.during.start));
     }
 
     /// A long time without news, while its own packets keep coming, is a break the other way.
     #[inline]
     pub(crate) fn note_packet(&mut self, at: i64, has_news: bool, follows_silence: bool) {
-        if has_news || follows_silence {
-            let since = self.heard_at.replace(at).filter(|_| !follows_silence);
-            let class = since
-                .filter(|since| at - since >= LENGTHS_MS[1] * MILLI)
-                .and_then(|since| class((at - since) as f64));
-            class.into_iter().for_each(|class| self.shared[class] += 1);
+        if !has_news && !follows_silence {
+            return;
+        }
+        let since =
+            self.heard_at.replace(at).filter(|since| !follows_silence && at - since > 150 * MILLI);
+        if let Some(class) = since.and_then(|since| class((at - since) as f64)) {
+            self.shared[class] = self.shared[class].saturating_add(1);
         }
     }
 
-    /// Short silences at a steady period are interference, whichever way they go.
     pub(crate) fn suspicion(&self, has_interference: bool) -> Option<Suspicion> {
+        let sum = |counts: &[u32]| counts.iter().map(|&count| f64::from(count)).sum::<f64>();
         let from = |class: usize| {
-            let mut long = Mean::default();
-            self.own[class..].iter().for_each(|(lengths, _)| long.join(*lengths));
-            let (count, shared) = (long.count() as u32, self.shared[class..].iter().sum::<u32>());
-            let shorter = self.own[class - 1].0.count() as u32 + self.shared[class - 1];
-            let margin = count
-                .checked_sub(2 * shared + shorter)
-                .filter(|&margin| margin >= LEAST_SILENCES)?;
+            let [long, shorter, shared] =
+                [&self.own[class..], &self.own[class - 2..class], &self.shared[class - 1..]]
+                    .map(sum);
+            let strength = Some((long - shorter - shared / 2.0) / LEAST_MARGIN)
+                .filter(|&it| it >= 1.0 && long > shared)?;
             let evidence = format!(
-                "its packets stopped {count} times, for {:.0} ms on average, while it went on hearing the other end; \
-                 it had {shared} such breaks both ways or the other way, and {shorter} a little shorter",
-                long.get()? / 1e3
+                "its packets stopped {long} times for {} ms or more while it went on hearing the other end, \
+                 against {shorter} times for half as long, and {shared} such breaks both ways or the other way",
+                LENGTHS_MS[class]
             );
-            let at = self.own[class..].iter().filter_map(|(_, first)| *first).min()?;
-            Some(Suspicion {
-                cheat: Cheat::LagSwitch,
-                strength: f64::from(margin) / f64::from(LEAST_SILENCES),
-                at,
-                evidence,
-            })
+            Some(Suspicion { cheat: Cheat::LagSwitch, strength, at: self.first_at?, evidence })
         };
-        let classes = 1 + usize::from(has_interference)..LENGTHS_MS.len();
+        let classes = SHORTEST[usize::from(has_interference)]..LENGTHS_MS.len();
         classes.filter_map(from).max_by(|a, b| a.strength.total_cmp(&b.strength))
     }
 }

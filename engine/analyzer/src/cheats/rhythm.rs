@@ -11,8 +11,8 @@ const LONGEST_LOOP: usize = 16;
 const LEAST_EXACT: u32 = BLOCK * 9 / 10;
 /// With longer ticks than this, a person could hit them.
 const LONGEST_TICK: i64 = 35 * MILLI;
-/// Input that changes more often than this, on average, may be a stick that is read at a fixed rate.
-const LEAST_TICKS: f64 = 3.5;
+/// Input that is seldom held for this many ticks may be a stick that is read at a fixed rate.
+const HELD_TICKS: i64 = 4;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rhythm {
@@ -23,6 +23,7 @@ pub(crate) struct Rhythm {
     /// Where and when the block began.
     start: (i64, i64),
     changes: u32,
+    held: u32,
     /// How many of them were as the one so many changes before.
     repeats: [u8; LONGEST_LOOP],
     /// All changes, and those on the tick after another.
@@ -55,7 +56,7 @@ impl Rhythm {
         self.counts[1] += u64::from(self.last.is_some_and(|(last, _)| last + 1 == tick));
         let Some((last, _)) = self.last.replace((tick, input)).filter(|(last, _)| *last < tick)
         else {
-            (self.start, self.changes, self.repeats) = ((tick, at), 0, Default::default());
+            self.begin_block(tick, at);
             return;
         };
         let mark = ((tick - last) as u16)
@@ -67,18 +68,24 @@ impl Rhythm {
         self.recent.rotate_right(1);
         self.recent[0] = mark;
         self.changes += 1;
+        self.held += u32::from(tick - last >= HELD_TICKS);
         if self.changes == BLOCK {
             let (ticks, time) = (tick - self.start.0, at - self.start.1);
             let each = ticks as f64 / f64::from(BLOCK);
             let exact = self.repeats.iter().position(|&count| u32::from(count) >= LEAST_EXACT);
             if let Some(index) =
-                exact.filter(|_| each >= LEAST_TICKS && time / ticks <= LONGEST_TICK)
+                exact.filter(|_| 4 * self.held >= BLOCK && time / ticks <= LONGEST_TICK)
             {
                 self.exact_blocks += 1;
                 self.first.get_or_insert((self.start.1, index + 1, each * (index + 1) as f64));
             }
-            (self.start, self.changes, self.repeats) = ((tick, at), 0, Default::default());
+            self.begin_block(tick, at);
         }
+    }
+
+    fn begin_block(&mut self, tick: i64, at: i64) {
+        (self.start, self.changes, self.held, self.repeats) =
+            ((tick, at), 0, 0, Default::default());
     }
 
     pub(crate) fn suspicion(&self) -> Option<Suspicion> {

@@ -13,7 +13,6 @@ use crate::stats::{Histogram, MILLI, Mean};
 use crate::track::Profile;
 
 const SHARES: [f64; 9] = [0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99];
-const PACKETS: u64 = 8000;
 const ROUNDS: usize = 7;
 /// Steps that spread less than this are the clocks' rounding.
 const LEAST_SPREAD: f64 = 1.5 * MILLI as f64;
@@ -32,6 +31,8 @@ pub(super) struct Looks {
     pub(super) polling: f64,
     pub(super) reordered: f64,
     lateness: f64,
+    /// A larger rise in delay was an incident, and is not in these.
+    rise: f64,
 }
 
 fn steps_of(steps: &Histogram) -> [f64; SHARES.len()] {
@@ -40,7 +41,7 @@ fn steps_of(steps: &Histogram) -> [f64; SHARES.len()] {
 
 impl Looks {
     pub(super) fn of(profile: &Profile) -> Self {
-        let Profile { spacing, leg, polling, reordered, lateness, .. } = *profile;
+        let Profile { spacing, leg, polling, reordered, lateness, rise, .. } = *profile;
         Self {
             spacing: spacing.clamp(100.0, MAX_MICROS),
             steps: steps_of(&profile.steps),
@@ -48,6 +49,7 @@ impl Looks {
             polling,
             reordered,
             lateness,
+            rise,
         }
     }
 
@@ -64,6 +66,7 @@ impl Looks {
             polling: mean(&|it| it.polling),
             reordered: mean(&|it| it.reordered),
             lateness: mean(&|it| it.lateness),
+            rise: mean(&|it| it.rise),
         }
     }
 
@@ -93,7 +96,8 @@ pub(super) struct Delays {
 }
 
 impl Delays {
-    pub(super) fn like(seen: &Looks) -> Self {
+    /// Each try simulates this many packets.
+    pub(super) fn like(seen: &Looks, packets: u64) -> Self {
         let is_reordered = seen.reordered > LEAST_REORDERED;
         let reorder = if is_reordered {
             (seen.reordered, seen.lateness.max(seen.spacing))
@@ -110,16 +114,16 @@ impl Delays {
             reorder: (0.0, 0.0),
             ..it
         });
-        let tuned = in_order.chain(overtaking).map(|model| model.tuned_to(seen));
+        let tuned = in_order.chain(overtaking).map(|model| model.tuned_to(seen, packets));
         tuned.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(model, _)| model)
     }
 
     /// And how unlike it is.
-    fn tuned_to(mut self, seen: &Looks) -> (Self, f64) {
+    fn tuned_to(mut self, seen: &Looks, packets: u64) -> (Self, f64) {
         for _ in 0..ROUNDS {
             // With no delay to go by, the least that leaves room for the jitter.
             self.delay = if seen.leg.is_some() { self.delay } else { 2.0 * self.jitter };
-            let looks = self.looks(seen);
+            let looks = self.looks(seen, packets);
             self.jitter = (self.jitter * (seen.spread() / looks.spread().max(1.0)).clamp(0.5, 2.0))
                 .min(MAX_MICROS);
             self.delay = (self.delay
@@ -132,10 +136,10 @@ impl Delays {
                     .clamp(seen.spacing, MAX_MICROS);
             }
         }
-        (self, seen.distance_to(&self.looks(seen)))
+        (self, seen.distance_to(&self.looks(seen, packets)))
     }
 
-    fn looks(&self, seen: &Looks) -> Looks {
+    fn looks(&self, seen: &Looks, count: u64) -> Looks {
         let duration = |micros: f64| Duration::from_micros(micros as u64);
         let mut conditions = Conditions::default();
         conditions.delay = duration(self.delay);
@@ -151,10 +155,10 @@ impl Delays {
             };
             (arrival.at_micros as i64, sent as i64)
         };
-        let mut packets: Vec<(i64, i64)> = (0..PACKETS).map(send).collect();
+        let mut packets: Vec<(i64, i64)> = (0..count).map(send).collect();
         packets.sort_unstable();
         let (mut detector, mut steps, mut legs, mut lateness) =
-            (Detector::default(), Histogram::default(), Mean::default(), Mean::default());
+            (Detector::ignoring(seen.rise), Histogram::default(), Mean::default(), Mean::default());
         let mut newest = vec![packets[0]];
         for &(at, sent) in &packets[1..] {
             let ((last_at, last_sent), delay) = (newest[newest.len() - 1], at - sent);
@@ -185,7 +189,7 @@ impl Delays {
         }
         let leg = legs.get().map(|leg| leg + waiting(&newest, seen.polling));
         let (reordered, lateness) =
-            (lateness.count() as f64 / PACKETS as f64, lateness.get().unwrap_or(0.0));
+            (lateness.count() as f64 / count as f64, lateness.get().unwrap_or(0.0));
         Looks { steps: steps_of(&steps), leg, reordered, lateness, ..*seen }
     }
 

@@ -11,6 +11,10 @@ use super::{Entries, time};
 use crate::Unknown;
 use crate::stats::MILLI;
 
+/// What a try at one link's delays simulates. When the links differ, they share twice this.
+const PACKETS: u64 = 50_000;
+const LEAST_PACKETS: u64 = 3000;
+
 pub(super) struct Link<'a> {
     pub(super) from: usize,
     pub(super) to: usize,
@@ -139,9 +143,10 @@ fn fit_delays(links: &mut [Link], network: &mut Entries) {
     // Each leg has some waiting for a tick, so links that differ by less than that may be the same.
     let is_alike =
         |ours: f64, all: f64| is_near(ours, all, 0.03, mean.polling / 2.0 + MILLI as f64);
-    let pooled = shares_jitter.then(|| Delays::like(&mean));
+    let pooled = shares_jitter.then(|| Delays::like(&mean, PACKETS));
+    let packets = (2 * PACKETS / links.len() as u64).max(LEAST_PACKETS);
     for link in links.iter_mut() {
-        link.delays = pooled.unwrap_or_else(|| Delays::like(&link.looks));
+        link.delays = pooled.unwrap_or_else(|| Delays::like(&link.looks, packets));
         let beyond_the_mean = link
             .looks
             .leg

@@ -61,8 +61,10 @@ pub(crate) fn explain(incidents: &[Incident], end: i64) -> Vec<Option<Spike>> {
 fn periods(incidents: &[Incident]) -> Vec<Option<(f64, usize)>> {
     let mut periods = vec![None; incidents.len()];
     // With no sequence numbers, a regular silence may be only how the sender works.
-    let may_be_periodic =
-        |index: &usize| matches!(incidents[*index].shape, Shape::Hold | Shape::Outage);
+    let may_be_periodic = |&index: &usize| match &incidents[index] {
+        Incident { shape: Shape::Ramp, during, .. } => during.end - during.start < SECOND,
+        incident => matches!(incident.shape, Shape::Hold | Shape::Outage),
+    };
     let mut left: Vec<usize> = (0..incidents.len()).filter(may_be_periodic).collect();
     loop {
         let beat = |&index: &usize| Beat {
@@ -98,9 +100,7 @@ fn alone(incident: &Incident) -> (Cause, String) {
             };
             (
                 Cause::QueueBuildUp,
-                format!(
-                    "the delay changed bit by bit, up to {extra} over the usual{drops}; {load}"
-                ),
+                format!("the delay built up to {extra} over the usual{drops}; {load}"),
             )
         }
         Shape::Step => {

@@ -1,6 +1,6 @@
 //! Learns what is usual for a stream, and notices when it is not so.
 
-use super::episode::{Episode, Incident, Shape};
+use super::episode::{Episode, Incident};
 use crate::stats::{MILLI, Mean, SECOND, median, quantile};
 
 const WARM_UP_PACKETS: usize = 24;
@@ -39,14 +39,17 @@ pub(crate) struct Usual {
     pub(super) long_gap: f64,
     pub(crate) delay: Option<f64>,
     deviation: f64,
+    least_rise: f64,
     pub(super) bytes: f64,
     pub(super) news: f64,
+    /// The share of packets that follow a loss.
+    pub(super) lossy: f64,
     /// How far new routes have moved `delay`.
     pub(crate) shift: f64,
 }
 
 impl Usual {
-    fn of(arrivals: &[Arrival]) -> Self {
+    fn of(arrivals: &[Arrival], least_rise: f64) -> Self {
         let mut gaps: Vec<f64> = arrivals.iter().map(|it| it.gap as f64).collect();
         let long_gap = quantile(&mut gaps, 0.85).unwrap_or(0.0).max(MILLI as f64);
         let spacing = |it: &Arrival| {
@@ -58,17 +61,19 @@ impl Usual {
         Self {
             spacing: mean(&spacing),
             long_gap,
+            least_rise: least_rise.max(LEAST_RISE),
             delay,
             deviation: median(delays().map(|it| (it - delay.unwrap_or(it)).abs())).unwrap_or(0.0),
             bytes: mean(&|it| it.bytes as f64),
             news: mean(&|it| it.has_news.into()),
+            lossy: mean(&|it| (it.missing > Some(0)).into()),
             shift: 0.0,
         }
     }
 
     #[inline]
-    pub(super) fn rise(&self) -> f64 {
-        LEAST_RISE.max(DEVIATIONS * self.deviation)
+    pub(crate) fn rise(&self) -> f64 {
+        self.least_rise.max(DEVIATIONS * self.deviation)
     }
 
     #[inline]
@@ -86,6 +91,7 @@ impl Usual {
         self.spacing += (spacing - self.spacing) / 64.0;
         self.bytes += (arrival.bytes as f64 - self.bytes) / 64.0;
         self.news += (f64::from(arrival.has_news) - self.news) / 64.0;
+        self.lossy += (f64::from(arrival.missing > Some(0)) - self.lossy) / 256.0;
         if let (Some(excess), Some(delay)) = (excess, &mut self.delay) {
             let most = MAX_SLEW * self.spacing.min(SECOND as f64);
             *delay += (excess / 16.0).clamp(-most, most);
@@ -98,6 +104,7 @@ impl Usual {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Detector {
+    least_rise: f64,
     warm_up: Vec<Arrival>,
     usual: Option<Usual>,
     /// The lesser of the last two delays beyond the usual, and the last.
@@ -108,6 +115,11 @@ pub(crate) struct Detector {
 }
 
 impl Detector {
+    /// One that ignores any smaller rise in delay, as some other did.
+    pub(crate) fn ignoring(least_rise: f64) -> Self {
+        Self { least_rise, ..Self::default() }
+    }
+
     pub(crate) fn usual(&self) -> Option<&Usual> {
         self.usual.as_ref()
     }
@@ -155,7 +167,7 @@ impl Detector {
     fn warm_up(&mut self, arrival: Arrival, found: &mut dyn FnMut(Incident)) {
         self.warm_up.push(arrival);
         if self.warm_up.len() == WARM_UP_PACKETS {
-            self.usual = Some(Usual::of(&self.warm_up));
+            self.usual = Some(Usual::of(&self.warm_up, self.least_rise));
             std::mem::take(&mut self.warm_up)
                 .into_iter()
                 .for_each(|arrival| self.take(arrival, found));
@@ -164,7 +176,10 @@ impl Detector {
 
     fn note_fall(&mut self, at: i64, excess: f64, found: &mut dyn FnMut(Incident)) {
         let (since, mean) = self.fall.get_or_insert((at, Mean::default()));
-        mean.add(excess);
+        // The first packets may have waited behind slower ones.
+        if at - *since >= FALL_SETTLES / 2 {
+            mean.add(excess);
+        }
         if let (true, Some(usual)) = (at - *since >= FALL_SETTLES, self.usual) {
             let incident = Incident::fall(*since..at, mean.get().unwrap_or(excess), usual);
             self.fall = None;
@@ -179,15 +194,16 @@ impl Detector {
         }
     }
 
-    fn settle(&mut self, incident: Incident, found: &mut dyn FnMut(Incident)) {
-        if let (Some(usual), Some(level)) = (&mut self.usual, incident.stays_at) {
-            usual.delay = usual.delay.map(|delay| delay + level);
-            usual.shift += level;
+    fn settle(&mut self, mut incident: Incident, found: &mut dyn FnMut(Incident)) {
+        if let (Some(usual), Some(level)) = (&mut self.usual, &mut incident.stays_at) {
+            usual.delay = usual.delay.map(|delay| delay + *level);
+            // Back on the first route, the errors of two measurements are not kept.
+            if (usual.shift + *level).abs() < level.abs() / 5.0 {
+                *level = -usual.shift;
+            }
+            usual.shift += *level;
         }
         self.recent = [0.0; 2];
-        debug_assert!(
-            incident.stays_at.is_none() || matches!(incident.shape, Shape::Step | Shape::Ramp)
-        );
         found(incident);
     }
 }

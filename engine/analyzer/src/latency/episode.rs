@@ -19,7 +19,7 @@ const RAMP_SETTLES: i64 = 30 * SECOND;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
-    /// The delay rose or drained bit by bit.
+    /// The delay rose or drained bit by bit, or stayed high while packets were dropped.
     Ramp,
     /// It changed at once, and stayed level.
     Step,
@@ -221,6 +221,12 @@ impl Episode {
         jumps[0] >= 0.4 * top && jumps[0] + jumps[1] >= 0.8 * top
     }
 
+    /// A queue can fill at once, but a full one drops packets all along.
+    fn overflows(&self) -> bool {
+        let by_chance = self.usual.lossy * self.packets as f64;
+        self.bursts as f64 > (2.0 * by_chance + 5.0).max(0.1 * self.packets as f64)
+    }
+
     fn shape(&self) -> Shape {
         if self.high_for() >= SUSTAINED && self.cells.len() >= 4 {
             let least = |index: usize| self.cells[index].1.least;
@@ -228,7 +234,9 @@ impl Episode {
             let top = (0..self.cells.len() - 1).map(least).fold(0.0, f64::max);
             let drains =
                 least(self.cells.len() * 2 / 3).max(least(self.cells.len() / 2)) < 0.6 * top;
-            return match self.rose_at_once(top) && !drains {
+            return match self.rose_at_once(top) && !drains && !self.overflows() {
+                // One hold on top of another looks like that too.
+                false if self.high_for() < ROUTE_LASTS && self.silence.is_some() => Shape::Hold,
                 false => Shape::Ramp,
                 true if self.high_for() >= ROUTE_LASTS / 2
                     && self.during.end - self.during.start >= ROUTE_LASTS * 9 / 10 =>
@@ -242,7 +250,7 @@ impl Episode {
         let half = self.silence_beyond_usual() / 2.0;
         match arrival.missing {
             Some(missing) if missing as f64 * self.usual.spacing >= half => Shape::Outage,
-            _ if excess.unwrap_or(self.caught_up.max(self.peak)) >= half => Shape::Hold,
+            _ if excess.map_or(self.caught_up.max(self.peak), |it| 2.0 * it) >= half => Shape::Hold,
             Some(_) => Shape::Stall,
             None => Shape::Silence,
         }

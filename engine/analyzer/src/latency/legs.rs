@@ -20,8 +20,8 @@ pub(crate) struct Legs {
     pub(crate) latest: Option<i64>,
     /// Its answers say how long they waited.
     pub(crate) says_its_wait: bool,
-    /// What they say the first time that they name a packet.
-    first_wait: Mean,
+    /// The share that own to no wait, the first time that they name a packet.
+    prompt: Mean,
     pub(crate) echoes: bool,
     /// Its own timestamps that may yet be echoed, each with when it was first seen.
     stamps: VecDeque<(Counter, i64)>,
@@ -53,16 +53,16 @@ impl Legs {
             None => return Ok(None),
         };
         if is_news {
-            self.first_wait.add(wait as f64);
+            self.prompt.add((wait < MILLI).into());
         }
         self.latest = Some((ago - wait).max(0));
         Ok(self.latest)
     }
 
-    /// Whether a leg includes waiting for the sender's next tick. It does if answers never own to
+    /// Whether a leg includes waiting for the sender's next tick. It does if answers seldom own to
     /// any, as when a game reads its socket just before it sends.
     pub(crate) fn waits_for_a_tick(&self) -> bool {
-        self.first_wait.get().is_some_and(|wait| wait < 2.0 * MILLI as f64)
+        self.prompt.get().is_some_and(|share| share > 0.4)
     }
 
     pub(crate) fn keep_stamp(&mut self, timestamp: Counter, at: i64) {

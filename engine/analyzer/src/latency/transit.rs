@@ -1,7 +1,7 @@
 //! How long packets took by their sender's clock, give or take a constant, and RFC 3550's jitter.
 
 use crate::Counter;
-use crate::stats::{Mean, SECOND};
+use crate::stats::SECOND;
 
 /// A clock that jumps further than this against the capture's was damaged, or has been set.
 const MAX_STEP: i64 = 10 * SECOND;
@@ -21,11 +21,12 @@ pub(crate) struct Transit {
     /// In microseconds, as are the next two.
     pub(crate) jitter: f64,
     pub(crate) max_jitter: f64,
-    pub(crate) mean_jitter: Mean,
+    pub(crate) mean_jitter: f64,
+    pub(crate) steps: u64,
 }
 
 impl Transit {
-    /// A packet that is out of step moves the jitter but sets no record, as in Wireshark.
+    /// A packet that is out of step moves the jitter but not its mean or its highest, as in Wireshark.
     #[inline]
     pub(crate) fn take(
         &mut self,
@@ -49,9 +50,10 @@ impl Transit {
             return None;
         }
         self.jitter += (step.abs() - self.jitter) / 16.0;
+        self.steps += 1;
         if !is_out_of_step {
             self.max_jitter = self.max_jitter.max(self.jitter);
-            self.mean_jitter.add(self.jitter);
+            self.mean_jitter += (self.jitter - self.mean_jitter) / self.steps as f64;
         }
         let transit = last.transit + step;
         (self.last, self.has_jumped) = (Some(Anchor { ticks, rate, at, transit }), false);

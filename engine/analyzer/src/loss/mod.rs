@@ -18,7 +18,7 @@ named_enum! {
         Rare = "rare",
         /// Each by itself.
         Random = "random",
-        /// In runs, more than chance would have it.
+        /// In runs, more than chance would have it, or mostly in spikes.
         Bursty = "bursty",
         /// At a steady period.
         Periodic = "periodic",

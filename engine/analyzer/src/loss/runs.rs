@@ -91,12 +91,14 @@ impl Runs {
             && followed > by_chance + 0.1 * lost
     }
 
-    pub(crate) fn report(&self, sent: u64) -> Loss {
+    pub(crate) fn report(&self, sent: u64, lost_in_spikes: u64) -> Loss {
         let period = self.period();
         let pattern = match period {
             Some(_) => LossPattern::Periodic,
             None if self.lost < LEAST_FOR_A_PATTERN => LossPattern::Rare,
-            None if self.is_bursty(sent) || self.longest * 2 > self.lost => LossPattern::Bursty,
+            None if self.is_bursty(sent) || 2 * self.longest.max(lost_in_spikes) > self.lost => {
+                LossPattern::Bursty
+            }
             None => LossPattern::Random,
         };
         Loss {

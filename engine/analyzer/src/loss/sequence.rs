@@ -63,6 +63,7 @@ pub(crate) struct Sequence {
     arrivals: VecDeque<u32>,
     holes: Holes,
     rival: Option<Rival>,
+    last_stray: Option<i64>,
     /// What earlier sessions sent.
     earlier: u64,
     runs: Runs,
@@ -116,7 +117,7 @@ impl Sequence {
             .rival
             .as_ref()
             .is_some_and(|rival| (1..=SMALL_JUMP).contains(&(number - rival.newest)));
-        if jump > 0 && self.is_explained(jump, silence) {
+        if jump > 0 && !(follows_rival && jump > SMALL_JUMP) && self.is_explained(jump, silence) {
             self.dismiss_rival();
             return self.advance(number, at);
         } else if jump > 0 || follows_rival && silence >= RESTART_SILENCE {
@@ -143,7 +144,8 @@ impl Sequence {
         let spacing = (self.newest_at - self.began_at).max(1) as f64 / self.span() as f64;
         let due = silence as f64 / spacing.max(100.0);
         let is_long = silence > LONG_SILENCE;
-        jump <= SMALL_JUMP || jump as f64 <= 2.0 * due && (!is_long || jump as f64 >= due / 2.0)
+        jump <= SMALL_JUMP
+            || (jump - SMALL_JUMP) as f64 <= 2.0 * due && (!is_long || jump as f64 >= due / 2.0)
     }
 
     #[inline]
@@ -171,6 +173,7 @@ impl Sequence {
     }
 
     fn place_stray(&mut self, number: i64, at: i64) -> Place {
+        self.last_stray = Some(number);
         let rival = match self.rival.take() {
             Some(rival) if (-SMALL_JUMP..=SMALL_JUMP).contains(&(number - rival.newest)) => {
                 Rival { newest: rival.newest.max(number), count: rival.count + 1, ..rival }
@@ -248,7 +251,14 @@ impl Sequence {
     #[inline]
     pub(crate) fn sighting(&self, number: i64, now: i64) -> Sighting {
         let Ok(behind) = usize::try_from(self.newest - number) else {
-            return Sighting::Ahead(number - self.newest);
+            // It may be the stream that is wrong, as when it began with replayed packets.
+            let is_stray =
+                self.last_stray.is_some_and(|stray| (stray - number).abs() < 8 * SMALL_JUMP);
+            return if is_stray {
+                Sighting::Forgotten
+            } else {
+                Sighting::Ahead(number - self.newest)
+            };
         };
         match self.arrivals.len().checked_sub(behind + 1).map(|index| self.arrivals[index]) {
             None => Sighting::Forgotten,

@@ -40,6 +40,8 @@ pub(crate) struct Profile {
     pub(crate) spacing: f64,
     /// How much longer each packet took than the one before.
     pub(crate) steps: Histogram,
+    /// The least rise in delay that was an incident.
+    pub(crate) rise: f64,
     pub(crate) has_clock: bool,
     pub(crate) leg: Option<f64>,
     /// The time between the moments at which its sender can notice a packet.
@@ -111,7 +113,7 @@ impl StreamTrack {
         };
         let (incidents, more_spikes) = timing.spikes(context.blind_spots, true);
         let spikes: Vec<Spike> = incidents.iter().filter_map(|(_, spike)| spike.clone()).collect();
-        let has_clock = timing.transit.mean_jitter.count() > 0;
+        let has_clock = timing.transit.steps > 0;
         let close = timing.close.as_ref().filter(|_| self.packets >= PACKETS_OF_A_CLOSE_STREAM);
         let gap = |share| millis(timing.gaps.quantile(share));
         let mut report = Stream {
@@ -134,10 +136,11 @@ impl StreamTrack {
             reordered: is_numbered.then_some(sequence.late),
             missed_by_capture: sequence.unseen,
             max_jitter_ms: has_clock.then(|| millis(timing.transit.max_jitter)),
-            mean_jitter_ms: timing.transit.mean_jitter.get().map(millis),
+            mean_jitter_ms: has_clock.then(|| millis(timing.transit.mean_jitter)),
             sessions: self.sessions.max(1),
             versions: self.versions.clone(),
-            loss: (sent > 0).then(|| runs.report(sent)),
+            loss: (sent > 0)
+                .then(|| runs.report(sent, spikes.iter().map(|spike| spike.lost).sum())),
             recovery: self.updates.report(),
             gaps: (timing.gaps.count() > 0).then(|| Gaps {
                 p50_ms: gap(0.5),
@@ -159,6 +162,7 @@ impl StreamTrack {
                     .unwrap_or_default(),
                 spacing,
                 steps: close.steps.clone(),
+                rise: close.rise.get().unwrap_or(0.0),
                 has_clock,
                 leg: close.legs.get(),
                 polling: self.polling(context.other),
@@ -214,7 +218,7 @@ impl StreamTrack {
                 Unknown::LossBeyondCapture,
                 is_numbered && lost == 0 && self.is_captured_at_sender(context.other),
             ),
-            (Unknown::Clock, is_timed && timing.transit.mean_jitter.count() == 0),
+            (Unknown::Clock, is_timed && timing.transit.steps == 0),
             (Unknown::Delay, is_timed && !timing.can_follow_delay()),
             (Unknown::Stalls, !timing.is_steady()),
             (

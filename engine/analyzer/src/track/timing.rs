@@ -38,6 +38,8 @@ pub(super) struct Close {
     pub(super) legs: Mean,
     /// How late the overtaken packets were.
     pub(super) lateness: Mean,
+    /// The least rise in delay that was an incident.
+    pub(super) rise: Mean,
 }
 
 #[derive(Clone)]
@@ -65,7 +67,7 @@ pub(super) struct Timing {
 
 impl Default for Timing {
     fn default() -> Self {
-        let (steps, legs, lateness) = Default::default();
+        let (steps, legs, lateness, rise) = Default::default();
         Self {
             is_timed: false,
             last_at: None,
@@ -88,6 +90,7 @@ impl Default for Timing {
                 steps,
                 legs,
                 lateness,
+                rise,
             })),
         }
     }
@@ -230,6 +233,7 @@ impl Timing {
         answer: Answer,
     ) {
         let at = sight.at;
+        self.clock.counts_ticks |= message.extras.counts_ticks;
         transit.into_iter().for_each(|transit| self.clock.take(at, transit, leg));
         let delay = self.delay(message, at, transit.filter(|_| !message.extras.counts_ticks), leg);
         let before = std::mem::replace(&mut self.last_transit, transit);
@@ -260,8 +264,9 @@ impl Timing {
         };
         self.spacings.add(usual.spacing);
         if let Some(close) = &mut self.close {
+            close.rise.add(usual.rise());
             let by_pace = || gap - (usual.spacing * (missing + 1) as f64) as i64;
-            match (transit.zip(before), self.transit.mean_jitter.count()) {
+            match (transit.zip(before), self.transit.steps) {
                 (Some((now, before)), _) => close.steps.add(now - before),
                 (None, 0) => close.steps.add(by_pace()),
                 (None, _) => {}

@@ -1,0 +1,56 @@
+//! A large capture: one server's, of many copies of a match that the harness played.
+
+use std::io::{self, BufWriter, Write};
+use std::net::SocketAddr;
+
+use lagstorm_report::Capture;
+
+use crate::rig::{self, Packet, Vantage};
+
+const CLIENTS: usize = 20;
+pub(crate) const COPIES: usize = 50;
+
+pub(crate) struct Crowd(Vec<Packet>);
+
+impl Crowd {
+    pub(crate) fn of(seconds: u32) -> Self {
+        let presets = ["broadband", "wifi", "lte", "starlink"];
+        let links =
+            Vec::from_iter((1..=CLIENTS).map(|peer| {
+                format!("{{peer: p{peer}, preset: {}}}", presets[peer % presets.len()])
+            }));
+        let yaml = format!(
+            "{{mode: authority, duration: {seconds}s, peers: {CLIENTS}, links: [{}]}}",
+            links.join(", ")
+        );
+        Self(rig::capture(&rig::scenario(&yaml), 0, Vantage::LastPeer).1)
+    }
+
+    /// Each packet for each of so many copies, whose clients are in ten ranges of addresses.
+    pub(crate) fn packets(
+        &self,
+        copies: usize,
+    ) -> impl Iterator<Item = (u64, [SocketAddr; 2], &[u8])> {
+        self.0.iter().flat_map(move |packet| {
+            (0..copies).map(move |copy| {
+                let own = |address: SocketAddr| match rig::peer_at(address) {
+                    CLIENTS => address,
+                    client => {
+                        ([10, (copy % 10) as u8, (copy / 10) as u8, client as u8], address.port())
+                            .into()
+                    }
+                };
+                (packet.at_micros, [packet.from, packet.to].map(own), &packet.payload[..])
+            })
+        })
+    }
+
+    /// Gives how many packets there are.
+    pub(crate) fn write(&self, out: impl Write) -> io::Result<usize> {
+        let mut capture = Capture::new(BufWriter::new(out))?;
+        self.packets(COPIES)
+            .try_for_each(|(at, [from, to], payload)| capture.packet(at, from, to, payload))?;
+        capture.into_inner().flush()?;
+        Ok(self.0.len() * COPIES)
+    }
+}
