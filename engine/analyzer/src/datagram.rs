@@ -24,6 +24,7 @@ pub(crate) fn micros(duration: Duration) -> i64 {
 impl<'a> Datagram<'a> {
     /// `at` is when it was seen, counted from any moment that is the same for all.
     pub fn new(at: Duration, src: SocketAddr, dst: SocketAddr, payload: &'a [u8]) -> Self {
+        let payload = &payload[..payload.len().min(u16::MAX.into())];
         Self { at: Some(micros(at)), src, dst, payload, length: payload.len() }
     }
 

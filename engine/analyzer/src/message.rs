@@ -95,11 +95,12 @@ impl Message {
     /// Makes it the default again, but keeps its allocations.
     #[inline]
     pub(crate) fn clear(&mut self) {
-        let (mut kind, mut updates) =
-            (std::mem::take(&mut self.kind), std::mem::take(&mut self.updates));
-        kind.clear();
-        updates.clear();
-        *self = Self { kind, updates, ..Self::default() };
+        self.kind.clear();
+        self.updates.clear();
+        (self.stream, self.session, self.version, self.is_handshake) = Default::default();
+        (self.sequence, self.ack, self.ack_delay, self.round_trip) = Default::default();
+        (self.timestamp, self.clock_rate, self.echo, self.input) = Default::default();
+        (self.header_bytes, self.trailer_bytes, self.impossible, self.extras) = Default::default();
     }
 
     /// Adds an update, to the last run if it follows on.

@@ -33,7 +33,7 @@ pub struct Report {
     pub flows: Vec<Flow>,
     /// Each direction of a decoded protocol.
     pub streams: Vec<Stream>,
-    /// Each direction of a flow that no protocol decoded, from its eighth packet on.
+    /// Each direction of a flow of 8 packets or more that no protocol decoded.
     pub undecoded: Vec<Stream>,
     /// Where the bytes go.
     pub bandwidth: Bandwidth,

@@ -131,7 +131,7 @@ pub(crate) struct Usage {
 
 impl Bandwidth {
     /// `all` counts every datagram, with the whole UDP payload as payload.
-    pub(crate) fn of(mut all: Bytes, usages: &[&Usage], sampler: &Sampler) -> Self {
+    pub(crate) fn of(mut all: Bytes, usages: &[Usage], samplers: &[&Sampler]) -> Self {
         let mut types: BTreeMap<(Option<&str>, &str), (Bytes, Trials)> = BTreeMap::new();
         for usage in usages {
             for (name, bytes) in &usage.kinds {
@@ -141,9 +141,11 @@ impl Bandwidth {
             }
         }
         let by_serial: BTreeMap<u64, &Usage> =
-            usages.iter().map(|usage| (usage.serial, *usage)).collect();
-        for (excerpt, usage) in
-            sampler.excerpts().filter_map(|it| Some((it, by_serial.get(&it.serial)?)))
+            usages.iter().map(|usage| (usage.serial, usage)).collect();
+        for (excerpt, usage) in samplers
+            .iter()
+            .flat_map(|it| it.excerpts())
+            .filter_map(|it| Some((it, by_serial.get(&it.serial)?)))
         {
             for ((name, _), trials) in usage.kinds.iter().zip(Trials::on(excerpt, usage)) {
                 types.entry((usage.protocol.as_deref(), name)).or_default().1.join(trials);

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const RUN_PACKETS: u32 = 256;
-const MAX_BYTES: usize = 3 << 20;
+const MAX_BYTES: usize = 2 << 20;
 /// About what a packet or an excerpt takes besides its payload.
 const OVERHEAD_BYTES: usize = 32;
 

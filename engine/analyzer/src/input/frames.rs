@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
-use etherparse::{IpNumber, Ipv6ExtensionSlice, Ipv6ExtensionsSlice, LaxIpSlice};
+use etherparse::{IpNumber, Ipv4HeaderSlice, Ipv6ExtensionSlice, Ipv6ExtensionsSlice, LaxIpSlice};
 
 use super::fragments::{Fragment, Fragments};
 use super::{Item, Sink};
@@ -86,6 +86,14 @@ fn datagram<'a>(
     mut packet: &'a [u8],
     fragments: &'a mut Fragments,
 ) -> Option<Datagram<'a>> {
+    // Nearly every packet is this, which is several times quicker to see than the general case.
+    if let Ok(header) = Ipv4HeaderSlice::from_slice(packet)
+        && header.protocol() == IpNumber::UDP
+        && !header.is_fragmenting_payload()
+        && let Some(payload) = packet.get(header.slice().len()..header.total_len().into())
+    {
+        return udp(at, [header.source_addr().into(), header.destination_addr().into()], payload);
+    }
     for _ in 0..=MAX_TUNNELS {
         let (ip, _) = LaxIpSlice::from_slice(packet).ok()?;
         let (ends, inner) = ([ip.source_addr(), ip.destination_addr()], ip.payload());
@@ -133,11 +141,11 @@ fn fragment(ip: &LaxIpSlice) -> Option<Fragment> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn udp(at: Option<i64>, [src, dst]: [IpAddr; 2], bytes: &[u8]) -> Option<Datagram<'_>> {
     let (header, rest) = bytes.split_first_chunk::<UDP_HEADER_BYTES>()?;
-    let [src_port, dst_port, length] =
-        [0, 2, 4].map(|at| u16::from_be_bytes([header[at], header[at + 1]]));
+    let field = |at: usize| u16::from_be_bytes([header[at], header[at + 1]]);
+    let (src_port, dst_port, length) = (field(0), field(2), field(4));
     let length = usize::from(length).saturating_sub(UDP_HEADER_BYTES);
     let (src, dst) = (SocketAddr::new(src, src_port), SocketAddr::new(dst, dst_port));
     Some(Datagram { at, src, dst, payload: &rest[..rest.len().min(length)], length })

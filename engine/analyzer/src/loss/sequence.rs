@@ -59,7 +59,7 @@ pub(crate) struct Sequence {
     newest: i64,
     began_at: i64,
     newest_at: i64,
-    /// The low bits of each arrival's time, up to the newest; 0 for one that has not come.
+    /// The low bits of each arrival's time, up to the newest.
     arrivals: VecDeque<u32>,
     holes: Holes,
     rival: Option<Rival>,
@@ -75,8 +75,11 @@ pub(crate) struct Sequence {
     pub(crate) unseen: u64,
 }
 
+/// In place of the time of one that has not come.
+const MISSING: u32 = 0x8000_0001;
+
 fn stamp(at: i64) -> u32 {
-    (at as u32).max(1)
+    at as u32 + u32::from(at as u32 == MISSING)
 }
 
 impl Sequence {
@@ -157,7 +160,7 @@ impl Sequence {
             self.holes
                 .open(hole)
                 .for_each(|hole| self.runs.add(hole.numbers.start + offset, hole.len()));
-            (0..missing.min(TIMED as i64)).for_each(|_| self.note_arrival(0));
+            (0..missing.min(TIMED as i64)).for_each(|_| self.note_arrival(MISSING));
         }
         self.note_arrival(stamp(at));
         (self.newest, self.newest_at) = (number, at);
@@ -174,6 +177,10 @@ impl Sequence {
 
     fn place_stray(&mut self, number: i64, at: i64) -> Place {
         self.last_stray = Some(number);
+        if number > self.newest && self.rival.as_ref().is_some_and(|rival| rival.newest == number) {
+            self.copies += 1;
+            return Place::Copy;
+        }
         let rival = match self.rival.take() {
             Some(rival) if (-SMALL_JUMP..=SMALL_JUMP).contains(&(number - rival.newest)) => {
                 Rival { newest: rival.newest.max(number), count: rival.count + 1, ..rival }
@@ -262,7 +269,7 @@ impl Sequence {
         };
         match self.arrivals.len().checked_sub(behind + 1).map(|index| self.arrivals[index]) {
             None => Sighting::Forgotten,
-            Some(0) => Sighting::Missing,
+            Some(MISSING) => Sighting::Missing,
             Some(then) => Sighting::Ago(((now as u32).wrapping_sub(then) as i32).into()),
         }
     }

@@ -1,13 +1,13 @@
-//! Percentiles of times, in a kilobyte or two.
+//! Percentiles of times, in about a kilobyte.
 //!
 //! Buckets widen with their distance from the median of the first few values, not from zero. So a
-//! steady 300 ms is as sharp as a steady 3 ms, and no error is over 3% of that distance or 64 µs.
+//! steady 300 ms is as sharp as a steady 3 ms, and no error is over a 16th of that distance or 64 µs.
 
 use super::{Mean, median, quantile};
 
 const EXACT_VALUES: usize = 32;
 const UNIT_SHIFT: u32 = 6;
-const OCTAVE_SHIFT: u32 = 5;
+const OCTAVE_SHIFT: u32 = 4;
 const OCTAVE: u64 = 1 << OCTAVE_SHIFT;
 /// In units: 18 minutes.
 const MAX_DISTANCE: u64 = 1 << 24;
@@ -48,6 +48,7 @@ impl Histogram {
     }
 
     #[cold]
+    #[inline(never)]
     fn add_early(&mut self, micros: i64) {
         let (min, max) =
             if self.first.is_empty() { (micros, micros) } else { (self.min, self.max) };
@@ -86,19 +87,19 @@ impl Histogram {
         } else if share <= 0.0 {
             return self.min as f64;
         }
-        let edges = |index: usize| (nearest_distance(index), nearest_distance(index + 1));
         let below = self.sides[0]
             .iter()
             .enumerate()
             .rev()
-            .map(|(index, &count)| (count, -edges(index).1, -edges(index).0));
+            .map(|(index, &count)| (count, -1.0, [index + 1, index]));
         let above = self.sides[1]
             .iter()
             .enumerate()
-            .map(|(index, &count)| (count, edges(index).0, edges(index).1));
+            .map(|(index, &count)| (count, 1.0, [index, index + 1]));
         let mut rank = share * self.count() as f64;
-        for (count, from, to) in below.chain(above) {
+        for (count, sign, edges) in below.chain(above) {
             if rank < f64::from(count) {
+                let [from, to] = edges.map(|edge| sign * nearest_distance(edge));
                 let value = self.centre as f64 + from + (to - from) * rank / f64::from(count);
                 return value.clamp(self.min as f64, self.max as f64);
             }

@@ -73,25 +73,39 @@ pub(crate) struct Series {
     width: i64,
     /// Each with its start, in order.
     bins: Vec<(i64, Bin)>,
+    /// The index of the one that was last added to.
+    latest: usize,
 }
 
 impl Series {
     pub(crate) fn new(most_bins: usize) -> Self {
-        Self { most_bins, width: FIRST_WIDTH, bins: Vec::new() }
+        Self { most_bins, width: FIRST_WIDTH, bins: Vec::new(), latest: 0 }
     }
 
-    /// What comes from before the newest bin goes in that one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, at: i64, bin: &Bin) {
-        match self.bins.last_mut() {
-            Some((start, last)) if at < *start + self.width => last.join(bin),
-            _ => self.begin(at, bin),
+        match self.bins.get_mut(self.latest) {
+            Some((start, latest)) if (*start..*start + self.width).contains(&at) => {
+                latest.join(bin)
+            }
+            _ => self.add_elsewhere(at, bin),
         }
     }
 
-    #[cold]
-    fn begin(&mut self, at: i64, bin: &Bin) {
-        self.bins.push((at - at.rem_euclid(self.width), *bin));
+    #[inline(never)]
+    fn add_elsewhere(&mut self, at: i64, bin: &Bin) {
+        let start = at - at.rem_euclid(self.width);
+        // Unless there are stretches with no packet, its place follows from its time.
+        let guess =
+            self.bins.first().map_or(0, |(first, _)| ((start - first) / self.width) as usize);
+        self.latest = match self.bins.get(guess) {
+            Some((other, _)) if *other == start => guess,
+            _ => self.bins.partition_point(|(other, _)| *other < start),
+        };
+        match self.bins.get_mut(self.latest) {
+            Some((other, found)) if *other == start => found.join(bin),
+            _ => self.bins.insert(self.latest, (start, *bin)),
+        }
         while self.bins.len() > self.most_bins {
             self.width *= 2;
             self.bins.iter_mut().for_each(|(start, _)| *start -= start.rem_euclid(self.width));
@@ -103,6 +117,12 @@ impl Series {
                 is_shared
             });
         }
+    }
+
+    pub(crate) fn join(&mut self, other: &Self) {
+        let (bins, width) = (std::mem::take(&mut self.bins), self.width.max(other.width));
+        self.width = width;
+        bins.iter().chain(&other.bins).for_each(|(start, bin)| self.add(*start, bin));
     }
 
     pub(crate) fn points(&self) -> Vec<Point> {

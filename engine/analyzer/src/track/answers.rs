@@ -24,6 +24,10 @@ pub(super) struct Answer {
     pub(super) has_news: bool,
 }
 
+fn is_mostly_in(time: &Range<i64>, other: &Range<i64>) -> bool {
+    2 * (time.end.min(other.end) - time.start.max(other.start)) > time.end - time.start
+}
+
 impl StreamTrack {
     #[inline]
     pub(super) fn answer(
@@ -91,23 +95,42 @@ impl StreamTrack {
             }
             Sighting::Ahead(_) => other.vouched = Some(number),
             Sighting::Missing | Sighting::Forgotten if has_news => {
-                let during = other.sequence.excuse(|hole| hole.numbers.contains(&number));
-                during.iter().for_each(|during| other.updates.excuse(during));
-                blind_spots.extend(during.clone());
-                // Its own packets of that time were most likely missed as well.
-                let is_shared = |hole: &Range<i64>| {
-                    during.as_ref().is_some_and(|it| {
-                        2 * (hole.end.min(it.end) - hole.start.max(it.start))
-                            > hole.end - hole.start
-                    })
-                };
-                if let Some(during) = self.sequence.excuse_newest(|hole| is_shared(&hole.during)) {
-                    self.updates.excuse(&during);
+                if let Some(during) = other.sequence.excuse(|hole| hole.numbers.contains(&number)) {
+                    other.updates.excuse(&during);
+                    self.share_blind_spot(&during);
+                    blind_spots.push(during);
                 }
             }
             Sighting::Missing | Sighting::Forgotten => {}
         }
         None
+    }
+
+    /// Whether the packets that have just gone missing were missed by the capture alone.
+    pub(super) fn is_in_blind_spot(
+        &mut self,
+        other: Option<&mut Self>,
+        blind_spots: &mut Vec<Range<i64>>,
+    ) -> bool {
+        let (vouched, newest) = (self.vouched.take(), self.sequence.newest());
+        let Some(during) = self.sequence.excuse_newest(|hole| {
+            let is_vouched_for = vouched.is_some_and(|number| hole.numbers.contains(&number));
+            let is_known = blind_spots.last().is_some_and(|spot| is_mostly_in(&hole.during, spot));
+            hole.numbers.end == newest && (is_vouched_for || is_known)
+        }) else {
+            return false;
+        };
+        other.into_iter().for_each(|other| other.share_blind_spot(&during));
+        blind_spots.push(during);
+        self.updates.end_session();
+        true
+    }
+
+    /// What it lacks from a time when the capture missed the other direction was most likely missed too.
+    fn share_blind_spot(&mut self, spot: &Range<i64>) {
+        if let Some(during) = self.sequence.excuse_newest(|hole| is_mostly_in(&hole.during, spot)) {
+            self.updates.excuse(&during);
+        }
     }
 
     fn note_false_answer(&mut self, other: &Self, at: i64, describe: impl FnOnce() -> String) {

@@ -20,7 +20,7 @@ const MAX_VERSIONS: usize = 8;
 pub(super) const PACKETS_OF_A_CLOSE_STREAM: u64 = 32;
 
 #[derive(Clone, Default)]
-pub(crate) struct StreamTrack {
+pub(super) struct StreamTrack {
     pub(super) direction: usize,
     pub(super) id: u64,
     pub(super) serial: u64,
@@ -33,8 +33,6 @@ pub(crate) struct StreamTrack {
     pub(super) sessions: u64,
     /// The packets of this session, beyond its handshake.
     pub(super) played: u64,
-    /// Those that followed on from the one before.
-    pub(super) in_step: u64,
     pub(super) versions: Vec<u64>,
     pub(super) unknown_version: Option<u64>,
     pub(super) sequence: Sequence,
@@ -52,7 +50,7 @@ pub(crate) struct StreamTrack {
 }
 
 impl StreamTrack {
-    pub(crate) fn new(serial: u64, direction: usize, id: u64) -> Self {
+    pub(super) fn new(serial: u64, direction: usize, id: u64) -> Self {
         Self { serial, direction, id, ..Self::default() }
     }
 
@@ -63,7 +61,7 @@ impl StreamTrack {
 
     /// Gives where the packet falls, and its leg if it is new and has one.
     #[inline]
-    pub(crate) fn take(
+    pub(super) fn take(
         &mut self,
         sight: Sight,
         message: &Message,
@@ -78,7 +76,9 @@ impl StreamTrack {
             return (Place::Stray, None);
         }
         let mut place = self.place(message, at);
-        if matches!(place, Place::Newest(1..)) && self.is_blind_spot(blind_spots) {
+        if matches!(place, Place::Newest(1..))
+            && self.is_in_blind_spot(other.as_deref_mut(), blind_spots)
+        {
             place = Place::Newest(0);
             self.timing.skip_gap();
         }
@@ -189,26 +189,8 @@ impl StreamTrack {
             self.sessions += u64::from(self.played == 0);
             self.played += 1;
         }
-        self.in_step += u64::from(place == Place::Newest(0) && message.sequence.is_some());
         self.replayed_at = self.replayed_at.or((self.sequence.replayed > 0).then_some(at));
         place
-    }
-
-    /// Whether the packets that have just gone missing were missed by the capture alone.
-    fn is_blind_spot(&mut self, blind_spots: &mut Vec<Range<i64>>) -> bool {
-        let (vouched, newest) = (self.vouched.take(), self.sequence.newest());
-        let known = blind_spots.last().cloned().unwrap_or_default();
-        let Some(during) = self.sequence.excuse_newest(|hole| {
-            let overlap = hole.during.end.min(known.end) - hole.during.start.max(known.start);
-            let is_shared = 2 * overlap > hole.during.end - hole.during.start;
-            hole.numbers.end == newest
-                && (is_shared || vouched.is_some_and(|number| hole.numbers.contains(&number)))
-        }) else {
-            return false;
-        };
-        blind_spots.push(during);
-        self.updates.end_session();
-        true
     }
 
     /// Gives whether it has something new for its receiver.

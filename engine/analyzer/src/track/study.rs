@@ -3,32 +3,29 @@
 use std::net::SocketAddr;
 use std::ops::Range;
 
-use super::flow::Decoder;
 use super::summary::{Context, StreamSummary};
 use super::{Commons, Sight, StreamTrack};
 use crate::cheats::{Pace, Rates, Suspicion};
 use crate::latency::RoundTrips;
 use crate::loss::Place;
 use crate::stats::{Bin, Histogram, Series};
-use crate::{Message, Spike};
+use crate::{Message, Protocol, Spike};
 
 const MAX_STREAMS_OF_A_FLOW: usize = 128;
 const MAX_BLIND_SPOTS: usize = 64;
-/// A protocol is proved by this many packets of one stream that follow on from the one before.
-const PROOF: u64 = 3;
+const PARTS_OF_A_FLOW: usize = 16;
 const RETIRED_SPIKES: usize = 8;
 /// What the messages that come with their datagrams are said to be in.
 const TOLD: &str = "telemetry";
 
 pub(crate) struct Study {
-    pub(super) decoder: Option<Decoder>,
-    /// Its messages come with their datagrams, and need no decoder.
-    pub(super) is_told: bool,
+    ends: [SocketAddr; 2],
+    pub(super) protocol: Option<Box<dyn Protocol>>,
+    /// By that protocol, or else by messages that come with their datagrams.
+    pub(super) is_decoded: bool,
     /// Which end has shown itself to be a server.
     pub(super) server: Option<usize>,
     streams: Vec<StreamTrack>,
-    /// Each direction by its sizes and times alone, until a protocol has proved itself.
-    undecoded: Vec<StreamTrack>,
     paces: [Pace; 2],
     round_trips: Histogram,
     has_both_legs: bool,
@@ -37,31 +34,14 @@ pub(crate) struct Study {
     blind_spots: Vec<Range<i64>>,
 }
 
-impl Default for Study {
-    fn default() -> Self {
-        Self {
-            decoder: None,
-            is_told: false,
-            server: None,
-            streams: Vec::new(),
-            undecoded: Vec::new(),
-            paces: Default::default(),
-            round_trips: Histogram::default(),
-            has_both_legs: false,
-            round_trips_over_time: Series::new(16),
-            blind_spots: Vec::new(),
-        }
-    }
-}
-
 #[derive(Clone)]
 pub(crate) struct Summary {
-    pub(super) protocol: Option<String>,
-    pub(super) decoded: u64,
-    pub(super) server: Option<usize>,
-    pub(super) rtt: Option<RoundTrips>,
-    pub(super) rtt_over_time: Vec<(f64, f64)>,
-    pub(super) mismatches: Vec<String>,
+    pub(crate) protocol: Option<String>,
+    pub(crate) decoded: u64,
+    pub(crate) server: Option<usize>,
+    pub(crate) rtt: Option<RoundTrips>,
+    pub(crate) rtt_over_time: Vec<(f64, f64)>,
+    pub(crate) mismatches: Vec<String>,
     pub(crate) rates: Vec<Rates>,
     pub(crate) streams: Vec<StreamSummary>,
 }
@@ -96,36 +76,35 @@ fn find(
 }
 
 impl Study {
-    pub(super) fn is_sure(&self) -> bool {
-        self.is_told || self.decoder.as_ref().is_some_and(|decoder| decoder.probation.is_none())
-    }
-
-    pub(super) fn stream_count(&self) -> usize {
-        self.streams.len() + self.undecoded.len()
-    }
-
-    pub(super) fn give_up_decoding(&mut self, commons: &mut Commons) {
-        commons.live_streams -= self.streams.len();
-        (self.decoder, self.streams, self.server) = Default::default();
-        (self.round_trips, self.has_both_legs, self.blind_spots) = Default::default();
-    }
-
-    pub(super) fn take_undecoded(
-        &mut self,
-        sight: Sight,
-        direction: usize,
-        blank: &Message,
-        commons: &mut Commons,
-        bin: &mut Bin,
-    ) {
-        self.paces[direction].take(sight.at);
-        if let Some(index) = find(&mut self.undecoded, direction, 0, commons) {
-            self.undecoded[index].take(sight, blank, None, &mut Vec::new(), commons, bin);
+    pub(super) fn new(
+        ends: [SocketAddr; 2],
+        protocol: Option<Box<dyn Protocol>>,
+        is_decoded: bool,
+    ) -> Self {
+        Self {
+            ends,
+            protocol,
+            is_decoded,
+            server: None,
+            streams: Vec::new(),
+            paces: Default::default(),
+            round_trips: Histogram::default(),
+            has_both_legs: false,
+            round_trips_over_time: Series::new(PARTS_OF_A_FLOW),
+            blind_spots: Vec::new(),
         }
     }
 
+    pub(super) fn stream_count(&self) -> usize {
+        self.streams.len()
+    }
+
+    pub(super) fn last_at(&self) -> Option<i64> {
+        self.streams.iter().map(|stream| stream.during.end).max()
+    }
+
     #[inline]
-    pub(super) fn take_decoded(
+    pub(super) fn take(
         &mut self,
         sight: Sight,
         direction: usize,
@@ -136,9 +115,6 @@ impl Study {
         let Some(index) = find(&mut self.streams, direction, message.stream, commons) else {
             return;
         };
-        // What a protocol on probation finds may be nonsense, so it stays out of the whole capture's series.
-        let (is_sure, mut unsure) = (self.is_sure(), *bin);
-        let bin = if is_sure { bin } else { &mut unsure };
         let opposite = self.streams.iter().position(|it| it.is(1 - direction, message.stream));
         let (before, rest) = self.streams.split_at_mut(index);
         let (stream, after) = rest.split_first_mut().expect("it was found");
@@ -146,7 +122,6 @@ impl Study {
             .map(|at| if at < index { &mut before[at] } else { &mut after[at - index - 1] });
         let other_leg = other.as_ref().and_then(|other| other.legs.latest);
         let (place, leg) = stream.take(sight, message, other, &mut self.blind_spots, commons, bin);
-        let is_proved = message.extras.is_certain || stream.in_step >= PROOF;
         let (has_both_legs, round_trip) = match message.round_trip {
             Some(told) => (true, Some(crate::datagram::micros(told))),
             None => (other_leg.is_some(), leg.map(|leg| leg + other_leg.unwrap_or(0))),
@@ -159,12 +134,8 @@ impl Study {
         }
         self.blind_spots.drain(..self.blind_spots.len().saturating_sub(MAX_BLIND_SPOTS));
         self.server = self.server.or(message.extras.is_from_server.then_some(direction));
-        if is_sure && !(message.extras.is_bulk && matches!(place, Place::Newest(_))) {
+        if !(message.extras.is_bulk && matches!(place, Place::Newest(_))) {
             self.paces[direction].take(sight.at);
-        }
-        if let Some(decoder) = self.decoder.as_mut().filter(|_| is_proved && !is_sure) {
-            decoder.probation = None;
-            commons.live_streams -= std::mem::take(&mut self.undecoded).len();
         }
     }
 
@@ -172,47 +143,46 @@ impl Study {
     fn note_round_trip(&mut self, at: i64, micros: i64, has_both_legs: bool, bin: &Bin) {
         if has_both_legs && !self.has_both_legs {
             (self.round_trips, self.has_both_legs) = (Histogram::default(), true);
-            self.round_trips_over_time = Series::new(16);
+            self.round_trips_over_time = Series::new(PARTS_OF_A_FLOW);
         }
         self.round_trips.add(micros);
         self.round_trips_over_time.add(at, bin);
     }
 
-    fn reported(&self) -> &[StreamTrack] {
-        if self.is_sure() { &self.streams } else { &self.undecoded }
-    }
-
     fn opposite(&self, stream: &StreamTrack) -> Option<&StreamTrack> {
-        self.reported().iter().find(|other| other.is(1 - stream.direction, stream.id))
+        self.streams.iter().find(|other| other.is(1 - stream.direction, stream.id))
     }
 
-    pub(crate) fn rates(&self, ends: [SocketAddr; 2]) -> impl Iterator<Item = Rates> {
+    pub(crate) fn rates(&self) -> impl Iterator<Item = Rates> {
+        let ends = self.ends;
         [0, 1].into_iter().filter_map(move |direction| {
-            let answered = self.is_sure().then(|| self.paces[1 - direction].highest());
+            let answered = self.is_decoded.then(|| self.paces[1 - direction].highest());
             self.paces[direction].rates(ends[direction], ends[1 - direction], answered)
         })
     }
 
-    /// Each stream's direction, its spikes that have ended since the last call, and all its suspicions.
-    pub(crate) fn news(&mut self) -> impl Iterator<Item = (usize, Vec<Spike>, Vec<Suspicion>)> {
-        let (streams, blind_spots) = (
-            if self.is_sure() { &mut self.streams } else { &mut self.undecoded },
-            &self.blind_spots,
-        );
-        streams
-            .iter_mut()
-            .map(|stream| (stream.direction, stream.new_spikes(blind_spots), stream.suspicions()))
+    /// Each stream's ends, its spikes that have ended since the last call, and all its suspicions.
+    pub(crate) fn news(
+        &mut self,
+    ) -> impl Iterator<Item = ([SocketAddr; 2], Vec<Spike>, Vec<Suspicion>)> {
+        let Self { streams, blind_spots, ends, .. } = self;
+        streams.iter_mut().map(|stream| {
+            (
+                [ends[stream.direction], ends[1 - stream.direction]],
+                stream.new_spikes(blind_spots),
+                stream.suspicions(),
+            )
+        })
     }
 
-    pub(super) fn summary(&self, ends: [SocketAddr; 2]) -> Summary {
-        let decoder =
-            self.decoder.as_ref().filter(|_| self.is_sure()).map(|decoder| &*decoder.protocol);
+    pub(super) fn summary(&self) -> Summary {
+        let ends = self.ends;
+        let decoder = self.protocol.as_deref();
         let protocol =
-            decoder.map(|it| it.name()).or(self.is_told.then_some(TOLD)).map(str::to_owned);
-        let waits = self.reported().iter().map(|stream| stream.waiting(self.opposite(stream)));
-        let waiting = waits.sum::<f64>() / (self.reported().len() as f64 / 2.0).max(1.0);
-        let rtt = RoundTrips::of(&self.round_trips, !self.has_both_legs, waiting)
-            .filter(|_| self.is_sure());
+            decoder.map(|it| it.name()).or(self.is_decoded.then_some(TOLD)).map(str::to_owned);
+        let waits = self.streams.iter().map(|stream| stream.waiting(self.opposite(stream)));
+        let waiting = waits.sum::<f64>() / (self.streams.len() as f64 / 2.0).max(1.0);
+        let rtt = RoundTrips::of(&self.round_trips, !self.has_both_legs, waiting);
         let summarise = |stream: &StreamTrack| {
             let [src, dst] = [ends[stream.direction], ends[1 - stream.direction]];
             let (other, blind_spots) = (self.opposite(stream), &self.blind_spots[..]);
@@ -226,12 +196,12 @@ impl Study {
                 blind_spots,
             })
         };
-        let streams: Vec<StreamSummary> = self.reported().iter().map(summarise).collect();
+        let streams: Vec<StreamSummary> = self.streams.iter().map(summarise).collect();
         let points = self.round_trips_over_time.points().into_iter().filter(|_| rtt.is_some());
         Summary {
             decoded: streams
                 .iter()
-                .filter(|_| self.is_sure())
+                .filter(|_| self.is_decoded)
                 .map(|stream| stream.report.packets)
                 .sum(),
             server: self.server,
@@ -243,7 +213,7 @@ impl Study {
                 .into_iter()
                 .chain(decoder.into_iter().flat_map(|it| it.mismatches()))
                 .collect(),
-            rates: self.rates(ends).collect(),
+            rates: self.rates().collect(),
             streams,
             rtt,
             protocol,
@@ -252,12 +222,12 @@ impl Study {
 
     fn version_mismatch(&self) -> Option<String> {
         let newest = |direction| {
-            self.reported()
+            self.streams
                 .iter()
                 .filter(|it| it.direction == direction)
                 .find_map(|it| it.versions.last())
         };
-        let unknown = self.reported().iter().find_map(|stream| stream.unknown_version);
+        let unknown = self.streams.iter().find_map(|stream| stream.unknown_version);
         match (newest(0), newest(1)) {
             (Some(a), Some(b)) if a != b => {
                 Some(format!("the version is {a} at one end and {b} at the other"))

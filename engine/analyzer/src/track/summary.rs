@@ -16,7 +16,7 @@ use crate::{Finding, Gaps, Protocol, RoundTrips, Spike, Stream, Unknown};
 const LEAST_REPLAYED: u64 = 20;
 const LEAST_IMPOSSIBLE: u64 = 3;
 
-pub(crate) struct Context<'a> {
+pub(super) struct Context<'a> {
     pub(crate) src: SocketAddr,
     pub(crate) dst: SocketAddr,
     pub(crate) protocol: Option<&'a str>,
@@ -103,7 +103,7 @@ impl StreamTrack {
         all.into_iter().flatten().collect()
     }
 
-    pub(crate) fn summary(&self, context: Context) -> StreamSummary {
+    pub(super) fn summary(&self, context: Context) -> StreamSummary {
         let (timing, (sequence, runs)) = (&self.timing, self.sequence.ended());
         let (is_numbered, has_updates) = (sequence.sent() > 0, self.updates.count > 0);
         let (sent, runs) = if is_numbered {

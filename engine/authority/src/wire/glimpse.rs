@@ -22,19 +22,8 @@ impl InputsGlimpse {
     pub fn of(payload: &[u8]) -> Option<Self> {
         let mut reader = BitReader::new(payload);
         let header = inputs::Header::read(&mut reader).ok()?;
-        let (mut count, mut changes) = (0, 0);
-        let (mut later, mut later_len) = ([0; crate::MAX_INPUT_BYTES], 0);
-        let compare = |_, bytes: &[u8], _| {
-            if !bytes.iter().eq(&later[..later_len]) {
-                changes |= 1_u64.unbounded_shl(count) >> 1;
-                later_len = bytes.len();
-                later[..later_len].copy_from_slice(bytes);
-            }
-            count += 1;
-            Ok(())
-        };
-        header.read_inputs(&mut reader, compare).ok()?;
-        Some(Self { clock_ms: header.clock_ms, newest: header.tick, count: count.into(), changes })
+        let (count, changes) = header.skim_inputs(&mut reader).ok()?;
+        Some(Self { clock_ms: header.clock_ms, newest: header.tick, count, changes })
     }
 }
 

@@ -100,6 +100,34 @@ impl Header {
         Ok(())
     }
 
+    /// Steps over them, and gives their count and a bit for each that differs from the one before.
+    pub(super) fn skim_inputs(&self, reader: &mut BitReader) -> Result<(u64, u64), Malformed> {
+        // Most are as the one after them and not aimed, which is these bits four times over.
+        const PLAIN: u64 = 0b001_001_001_001;
+        let (mut count, mut changes) = (0, 0);
+        loop {
+            let mut ahead = reader.clone();
+            if ahead.read(12) == Ok(PLAIN) {
+                (*reader, count) = (ahead, count + 4);
+                continue;
+            } else if !reader.read_bool()? {
+                return Ok((count.into(), changes));
+            }
+            if reader.read_bool()? {
+                changes |= 1_u64.unbounded_shl(count) >> 1;
+                let mut bits = 8 * read_up_to(reader, MAX_INPUT_BYTES as u64)? as u32;
+                while bits > 0 {
+                    reader.read(bits.min(56))?;
+                    bits = bits.saturating_sub(56);
+                }
+            }
+            if reader.read_bool()? {
+                self.read_view(reader)?;
+            }
+            count += 1;
+        }
+    }
+
     fn read_view(&self, reader: &mut BitReader) -> Result<View, Malformed> {
         let to = self.tick - read_up_to(reader, self.tick)?;
         let from = to - read_up_to(reader, to)?;

@@ -7,8 +7,8 @@ use lagstorm_report::Capture;
 
 use crate::rig::{self, Packet, Vantage};
 
-const CLIENTS: usize = 20;
-pub(crate) const COPIES: usize = 50;
+const CLIENTS: usize = 100;
+const COPIES: usize = 10;
 
 pub(crate) struct Crowd(Vec<Packet>);
 
@@ -26,7 +26,7 @@ impl Crowd {
         Self(rig::capture(&rig::scenario(&yaml), 0, Vantage::LastPeer).1)
     }
 
-    /// Each packet for each of so many copies, whose clients are in ten ranges of addresses.
+    /// Each packet for each of so many copies, each with its own range of addresses.
     pub(crate) fn packets(
         &self,
         copies: usize,
@@ -35,10 +35,7 @@ impl Crowd {
             (0..copies).map(move |copy| {
                 let own = |address: SocketAddr| match rig::peer_at(address) {
                     CLIENTS => address,
-                    client => {
-                        ([10, (copy % 10) as u8, (copy / 10) as u8, client as u8], address.port())
-                            .into()
-                    }
+                    client => ([10, copy as u8, 0, client as u8], address.port()).into(),
                 };
                 (packet.at_micros, [packet.from, packet.to].map(own), &packet.payload[..])
             })

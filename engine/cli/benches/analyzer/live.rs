@@ -10,8 +10,8 @@ use crate::captures::Crowd;
 
 const PACKETS_PER_SECOND: u32 = 10_000;
 const SECONDS: u32 = 20;
-/// With 20 clients each, they send at about that rate.
-const COPIES: usize = 7;
+/// With 100 clients each, they send at a little over that rate.
+const COPIES: usize = 2;
 
 /// Gives the rate that was kept up, and the longest time in seconds from a packet to a line that counts it.
 pub(crate) fn measure(mut lagstorm: Command) -> io::Result<(f64, f64)> {

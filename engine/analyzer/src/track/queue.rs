@@ -1,0 +1,76 @@
+//! A flow's datagrams that are yet to be looked at.
+//!
+//! With thousands of flows, fetching a flow's state takes longer than all that is done with it. So
+//! its datagrams are taken a few dozen at a time, which also lets a protocol be judged by several.
+
+use std::net::SocketAddr;
+
+use super::Sight;
+use crate::Datagram;
+
+const FULL_PACKETS: u32 = 48;
+const FULL_BYTES: usize = 32 << 10;
+/// The time, the direction, whether the time is its own, its length and how much of that follows.
+const HEADER_BYTES: usize = 14;
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    bytes: Vec<u8>,
+    packets: u32,
+}
+
+impl Queue {
+    #[inline]
+    pub(crate) fn push(&mut self, Sight { datagram, at }: Sight, direction: usize) {
+        let mut header = [0; HEADER_BYTES];
+        header[..8].copy_from_slice(&at.to_le_bytes());
+        (header[8], header[9]) = (direction as u8, datagram.at.is_some().into());
+        header[10..12].copy_from_slice(&(datagram.length as u16).to_le_bytes());
+        header[12..].copy_from_slice(&(datagram.payload.len() as u16).to_le_bytes());
+        self.bytes.extend_from_slice(&header);
+        self.bytes.extend_from_slice(datagram.payload);
+        self.packets += 1;
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.packets >= FULL_PACKETS || self.bytes.len() >= FULL_BYTES
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.packets == 0
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.bytes.capacity()
+    }
+
+    /// An empty one with room for a little more than this has.
+    pub(crate) fn successor(&self) -> Self {
+        Self { bytes: Vec::with_capacity(self.bytes.len() * 9 / 8), packets: 0 }
+    }
+
+    /// Each with its time from `origin`, and its direction.
+    pub(super) fn iter(
+        &self,
+        ends: [SocketAddr; 2],
+        origin: i64,
+    ) -> impl Iterator<Item = (Datagram<'_>, i64, usize)> {
+        let mut rest = &self.bytes[..];
+        std::iter::from_fn(move || {
+            let (&[time @ .., direction, is_timed, a, b, c, d], after) =
+                rest.split_first_chunk::<HEADER_BYTES>()?;
+            let (at, direction) = (i64::from_le_bytes(time), usize::from(direction));
+            let (length, payload);
+            (length, (payload, rest)) = (
+                u16::from_le_bytes([a, b]).into(),
+                after.split_at(u16::from_le_bytes([c, d]).into()),
+            );
+            let (src, dst) = (ends[direction], ends[1 - direction]);
+            Some((
+                Datagram { at: (is_timed == 1).then_some(origin + at), src, dst, payload, length },
+                at,
+                direction,
+            ))
+        })
+    }
+}
