@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 #![allow(clippy::unwrap_used, reason = "a panic is how a target fails")]
 
+pub mod captures;
 pub mod convergence;
 pub mod datagrams;
 mod edit;
@@ -14,6 +15,7 @@ pub mod scenario;
 pub mod served;
 mod stage;
 pub mod trace;
+pub mod traffic;
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -23,7 +25,9 @@ use std::sync::LazyLock;
 use arbitrary::{Arbitrary, Unstructured};
 
 /// Every target.
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 12] = [
+    captures::CAPTURE,
+    captures::PROTOCOL,
     convergence::TARGET,
     datagrams::TARGET,
     files::TARGET,
@@ -33,6 +37,7 @@ pub const TARGETS: [Target; 9] = [
     served::CLIENT,
     served::SERVER,
     trace::TARGET,
+    traffic::TARGET,
 ];
 
 /// Longer inputs are cut to this, so that each target's bound is one number.

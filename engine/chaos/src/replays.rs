@@ -24,6 +24,8 @@ pub struct Delivery<'a> {
     pub at_micros: u64,
     /// It is leaving, whatever becomes of it. Departures are told late, and so out of order.
     pub is_departure: bool,
+    /// It arrives over a perfect link, since the scenario's `duration` is up.
+    pub is_overtime: bool,
     /// Where it came from.
     pub from: SocketAddr,
     /// Where it was sent to.

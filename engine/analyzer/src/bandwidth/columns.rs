@@ -69,5 +69,12 @@ fn float_at(payloads: &[&[u8]], float: Float) -> Option<Float> {
         }
         (least, most) = (least.min(value), most.max(value));
     }
-    (least < most).then_some(Float { least: least.into(), most: most.into(), ..float })
+    // Noise that happens to end in a plausible byte moves by a third of its range at each step.
+    let moved: f32 =
+        payloads.windows(2).map(|pair| (float.read(pair[1]) - float.read(pair[0])).abs()).sum();
+    (moved < 0.2 * (most - least) * payloads.len() as f32).then_some(Float {
+        least: least.into(),
+        most: most.into(),
+        ..float
+    })
 }

@@ -19,6 +19,7 @@ pub(crate) struct Packet {
     pub(crate) network_bytes: u8,
     /// It has an input or a reliable message.
     pub(crate) is_needed: bool,
+    pub(crate) is_packed: bool,
     /// Of its whole UDP payload.
     pub(crate) length: u16,
 }

@@ -134,7 +134,8 @@ impl Trials {
     fn try_columns(&mut self, lane: &Lane, round_trip: i64) {
         let payloads: Vec<&[u8]> = lane.iter().map(|(_, payload)| *payload).collect();
         let changes = columns::changes(&payloads);
-        let floats = columns::floats(&payloads, &changes);
+        let floats =
+            if lane[0].0.is_packed { Vec::new() } else { columns::floats(&payloads, &changes) };
         let is_cold: Vec<bool> =
             changes.iter().map(|&count| usize::from(count) * COLD <= lane.len()).collect();
         self.watched += (changes.len() * lane.len()) as u64;
@@ -226,7 +227,7 @@ impl Trials {
         };
         let all = [
             (Technique::Delta, self.delta, "send only the bytes that differ from a packet a round trip old, with a mask of which".to_owned()),
-            (Technique::Quantise, self.quantise, format!("send up to {floats} floats a packet in 16 bits each; the largest error was {error:.4}")),
+            (Technique::Quantise, self.quantise, format!("send what look like floats, up to {floats} a packet, in 16 bits each; the largest error was {error:.4}")),
             (Technique::Coalesce, self.coalesce, "put it in one datagram with what was sent within 2 ms before it".to_owned()),
             (Technique::SendLessOften, skipping.0, skipping.1.to_owned()),
             (

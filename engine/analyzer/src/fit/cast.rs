@@ -27,6 +27,7 @@ pub(super) struct Seen<'a> {
 
 pub(super) struct Cast<'a> {
     pub(super) names: Vec<String>,
+    addresses: Vec<SocketAddr>,
     /// With the busiest first.
     pub(super) seen: Vec<Seen<'a>>,
     /// In seconds.
@@ -93,22 +94,13 @@ impl<'a> Cast<'a> {
                 && (!is_served || it.from.min(it.to) == 0)
                 && taken.insert((it.from, it.to))
         });
-        let name = |index: usize| {
-            if is_served && index == 0 {
-                SERVER.to_owned()
-            } else {
-                format!("p{}", index + usize::from(!is_served))
-            }
-        };
+        let address = |&peer: &Identity| members.iter().copied().find(|&it| identity(it) == peer);
+        let addresses = Vec::from_iter(peers.iter().filter_map(address));
+        let names = names(report, &addresses, is_served);
         let start = seen.iter().map(|it| it.stream.start_s).reduce(f64::min)?;
         let end =
             seen.iter().map(|it| it.stream.start_s + it.stream.duration_s).fold(start, f64::max);
-        Some(Self {
-            names: (0..peers.len()).map(name).collect(),
-            seen,
-            during: start..end,
-            is_served,
-        })
+        Some(Self { names, addresses, seen, during: start..end, is_served })
     }
 
     /// Every key but the network's. A capture's game may be unknown here, or its settings beyond the limits.
@@ -127,7 +119,17 @@ impl<'a> Cast<'a> {
             .get("tick_rate")
             .and_then(|rate| rate.parse().ok())
             .filter(|rate| (1..=1000).contains(rate));
+        let whose = Vec::from_iter(
+            self.names
+                .iter()
+                .zip(&self.addresses)
+                .map(|(name, address)| format!("{name} at {address}")),
+        );
         let keys = [
+            (
+                "description",
+                Some(Draft::Text(format!("Fitted to a capture of {}.", whose.join(", ")))),
+            ),
             ("mode", self.is_served.then(|| Draft::Text("authority".to_owned()))),
             ("game", declared("game").cloned().map(Draft::Text)),
             ("game_options", options),
@@ -188,6 +190,28 @@ impl<'a> Cast<'a> {
         ];
         Draft::map(keys.into_iter().filter_map(|(key, value)| Some((key, value?))))
     }
+}
+
+/// The capture's own, if it gives each peer a plain one.
+fn names(report: &Report, addresses: &[SocketAddr], is_served: bool) -> Vec<String> {
+    let name = |index: usize, own: Option<&String>| match own {
+        _ if is_served && index == 0 => SERVER.to_owned(),
+        Some(name) => name.clone(),
+        None => format!("p{}", index + usize::from(!is_served)),
+    };
+    let is_plain = |name: &&String| {
+        name.len() <= 32
+            && name.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == b'_')
+    };
+    let own = Vec::from_iter(
+        addresses
+            .iter()
+            .enumerate()
+            .map(|(index, it)| name(index, report.names.get(&it.ip()).filter(is_plain))),
+    );
+    let are_distinct =
+        BTreeSet::from_iter(own.iter().map(|name| name.replace('_', ""))).len() == own.len();
+    if are_distinct { own } else { (0..own.len()).map(|index| name(index, None)).collect() }
 }
 
 /// Its entry in the roster, whose spectators come last among the slots.

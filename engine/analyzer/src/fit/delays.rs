@@ -118,6 +118,17 @@ impl Delays {
         tuned.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(model, _)| model)
     }
 
+    /// Their mean jitter, if they have one shape and about one amount, and none holds packets back.
+    pub(super) fn common(all: &[Self]) -> Option<Self> {
+        let mean = Self { jitter: Mean::of(all.iter().map(|it| it.jitter))?, ..all[0] };
+        let is_alike = |it: &Self| {
+            (it.distribution, it.overtakes, it.reorder.0)
+                == (mean.distribution, mean.overtakes, 0.0)
+                && (it.jitter - mean.jitter).abs() <= 0.15 * mean.jitter
+        };
+        all.iter().all(is_alike).then_some(mean)
+    }
+
     /// And how unlike it is.
     fn tuned_to(mut self, seen: &Looks, packets: u64) -> (Self, f64) {
         for _ in 0..ROUNDS {

@@ -65,6 +65,7 @@ pub(super) fn fit<'a>(
         (link.looks.leg, link.looks.polling) =
             (ping.map(|ping| ping.as_secs_f64() * 1e6 / 2.0), 0.0);
     }
+    links.sort_by_key(|link| (link.from.min(link.to), link.from.max(link.to), link.from));
     let mut network = Entries::new();
     fit_delays(&mut links, &mut network);
     match Losses::pooled(&Vec::from_iter(links.iter().map(|link| &link.losses))) {
@@ -158,12 +159,14 @@ fn fit_delays(links: &mut [Link], network: &mut Entries) {
     let delay = links.iter().map(|link| link.delays.delay).sum::<f64>() / links.len() as f64;
     let shares_delay = links.iter().all(|link| is_alike(link.delays.delay, delay));
     network.push(("delay", time(delay)));
-    network.extend(pooled.iter().flat_map(Delays::jitter_keys));
+    let shared =
+        pooled.or_else(|| Delays::common(&Vec::from_iter(links.iter().map(|link| link.delays))));
+    network.extend(shared.iter().flat_map(Delays::jitter_keys));
     for link in links {
         match shares_delay {
             true => link.delays.delay = delay,
             false => link.own.push(("delay", time(link.delays.delay))),
         }
-        link.own.extend(link.delays.jitter_keys().into_iter().filter(|_| !shares_jitter));
+        link.own.extend(link.delays.jitter_keys().into_iter().filter(|_| shared.is_none()));
     }
 }

@@ -147,7 +147,7 @@ impl Lagstorm {
         }
         let is_authority = self.format.as_ref().is_some_and(|format| format.is_authority);
         message.extras.is_from_server = is_authority && self.ends[index].peer.0 == Some(0);
-        message.trailer_bytes = TAG_BYTES;
+        (message.trailer_bytes, message.extras.is_packed) = (TAG_BYTES, true);
         message.header_bytes = bytes.len() - TAG_BYTES;
         if let Packet::Data(data) = packet {
             message.header_bytes -= data.unverified_payload().len();

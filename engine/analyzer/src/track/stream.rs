@@ -241,6 +241,7 @@ impl StreamTrack {
                 || !message.updates.is_empty()
                 || message.is_handshake
                 || message.extras.is_bulk,
+            is_packed: message.extras.is_packed,
             length: datagram.length as u16,
         };
         commons.sampler.offer(

@@ -15,6 +15,8 @@ use crate::{Counter, Message, Spike};
 const BREAK: i64 = 10 * SECOND;
 /// Between legs, delay is followed by the sender's clock for this long.
 const LEG_LASTS: i64 = 300 * MILLI;
+/// A shorter route must be seen for this long before its stream ends.
+const LAST_MOMENTS: i64 = 3 * SECOND;
 const LONG_GAP: i64 = 100 * MILLI;
 const ONE_MOMENT: i64 = 2 * MILLI;
 /// The most incidents that are kept: of any stream, and of a close one.
@@ -47,6 +49,8 @@ pub(super) struct Timing {
     pub(super) is_timed: bool,
     last_at: Option<i64>,
     news_at: Option<i64>,
+    /// The latest time of any packet.
+    ended_at: i64,
     pub(super) gaps: Histogram,
     pub(super) long_gaps: u64,
     pub(super) arrivals: u64,
@@ -72,6 +76,7 @@ impl Default for Timing {
             is_timed: false,
             last_at: None,
             news_at: None,
+            ended_at: i64::MIN,
             gaps: Histogram::default(),
             long_gaps: 0,
             arrivals: 0,
@@ -155,7 +160,7 @@ impl Timing {
         if place == Place::First || is_break || gap.is_some_and(|gap| gap < -SECOND) {
             self.begin_again();
         }
-        self.is_timed = true;
+        (self.is_timed, self.ended_at) = (true, self.ended_at.max(at));
         let clock = message.clock().filter(|_| {
             place != Place::Stray && !(place == Place::Copy && message.extras.counts_ticks)
         });
@@ -341,11 +346,19 @@ impl Timing {
             self.detector.clone().end_episode(&mut |incident| incidents.push(incident));
         }
         let (is_steady, can_follow_delay) = (self.is_steady(), self.can_follow_delay());
+        let end = self.ended_at;
         incidents.retain(|incident| {
             let is_blind = |spot: &Range<i64>| {
                 spot.start < incident.during.end && incident.during.start < spot.end
             };
             match incident.shape {
+                Shape::Step
+                    if is_ending
+                        && incident.extra < 0.0
+                        && end - incident.during.start < LAST_MOMENTS =>
+                {
+                    false
+                }
                 Shape::Step | Shape::Ramp => can_follow_delay,
                 _ if blind_spots.iter().any(is_blind) => false,
                 Shape::Stall | Shape::Silence => is_steady,
@@ -353,7 +366,7 @@ impl Timing {
                 Shape::Outage => true,
             }
         });
-        let spikes = explain(&incidents, self.last_at.unwrap_or(0));
+        let spikes = explain(&incidents, end);
         (
             incidents.into_iter().zip(spikes).collect(),
             if is_steady { self.incidents.dropped } else { 0 },

@@ -95,7 +95,7 @@ fn floats_are_found_in_either_order_and_at_any_offset() {
             .unwrap()
             .detail;
         assert!(
-            detail.contains("up to 3 floats") && detail.contains("error was 0.002"),
+            detail.contains("up to 3 a packet") && detail.contains("error was 0.002"),
             "{detail}"
         );
     }

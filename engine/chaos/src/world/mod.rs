@@ -133,6 +133,7 @@ impl<'a, 's> World<'a, 's> {
             }
             let (to, bytes) = (datagram.to, datagram.payload().len());
             let fate = self.paths.send(from, to, leaves_at, bytes);
+            datagram.is_overtime = fate.is_none();
             let arrives_at = match fate {
                 None => Some(sent_at),
                 Some(Fate::Arrives(arrival)) => {

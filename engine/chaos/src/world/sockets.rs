@@ -31,6 +31,8 @@ pub(crate) struct Datagram {
     packet: Packet,
     pub(super) to: usize,
     pub(crate) label: Label,
+    /// It was sent after the scenario's `duration`.
+    pub(super) is_overtime: bool,
 }
 
 /// What the harness knows of a datagram's sending.
@@ -96,6 +98,7 @@ impl Datagram {
         Delivery {
             at_micros,
             is_departure,
+            is_overtime: self.is_overtime,
             from: self.source(),
             to,
             receiver: self.to,
@@ -107,7 +110,7 @@ impl Datagram {
         let udp = UdpDatagram { src_port: FIRST_PORT, dst_port: 0, payload: payload.into() };
         let (src, dst) = (STRANGER.into(), address_of(to).ip());
         let packet = Packet { src, dst, ttl: 64, payload: Transport::Udp(udp) };
-        Self { packet, to, label: Label::Injected(None) }
+        Self { packet, to, label: Label::Injected(None), is_overtime: false }
     }
 
     pub(super) fn edit(&mut self, index: usize, change: impl FnOnce(u8) -> u8) {
@@ -264,7 +267,7 @@ impl Sockets {
             let (at_micros, stamp) =
                 self.hosts[from].outbound.pop_front().expect("every send leaves an entry");
             let label = Label::Intact { from, stamp };
-            Sent { datagram: Datagram { packet, to, label }, from, at_micros }
+            Sent { datagram: Datagram { packet, to, label, is_overtime: false }, from, at_micros }
         })
     }
 

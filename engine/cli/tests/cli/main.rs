@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
+mod analyzer;
 mod as_played;
 mod authoring;
 mod benches;

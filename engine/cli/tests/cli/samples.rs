@@ -8,6 +8,8 @@ const REPLAY: &str = include_str!("../samples/replay-1.jsonl");
 const DUMP: &str = include_str!("../samples/dump-1.json");
 const REPORT: &str = include_str!("../samples/report-1.json");
 const HUNT: &str = include_str!("../samples/hunt-1.json");
+const ANALYSIS: &str = include_str!("../samples/analysis-1.json");
+const REGIONS: &str = include_str!("../samples/regions-1.json");
 const SWEEP: &str = include_str!("../samples/sweep-1.json");
 
 /// The names say nothing of the kinds.
@@ -18,6 +20,8 @@ fn samples() -> Sandbox {
         ("report", REPORT),
         ("hunt", HUNT),
         ("sweep", SWEEP),
+        ("analysis", ANALYSIS),
+        ("regions", REGIONS),
     ])
 }
 
@@ -45,6 +49,8 @@ fn the_samples_open() {
         "inspect report",
         "inspect hunt",
         "inspect sweep",
+        "inspect analysis",
+        "inspect regions",
         "replay replay",
         "replay replay --game-option bug=local-clock",
         "replay dump --as-played",

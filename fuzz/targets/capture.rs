@@ -1,0 +1,7 @@
+//! The `capture` target under libFuzzer.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    lagstorm_fuzz::captures::CAPTURE.check(input);
+});

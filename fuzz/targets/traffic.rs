@@ -1,0 +1,7 @@
+//! The `traffic` target under libFuzzer.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    lagstorm_fuzz::traffic::TARGET.check(input);
+});
