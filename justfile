@@ -28,7 +28,7 @@ fuzz TARGET="all" SECONDS="60":
         flags=(-max_total_time={{ quote(SECONDS) }} -max_len=4096 -timeout=10 -entropic_scale_per_exec_time=1 -print_final_stats=1)
         [ "$target" != scenario ] || { inputs+=(scenarios); flags+=(-dict=fuzz/scenario.dict); }
         # Their inputs run so slowly that libFuzzer would take hours to try long ones.
-        [[ "$target" != client && "$target" != server ]] || flags+=(-len_control=0 -max_len=512)
+        [[ " client server traffic " != *" $target "* ]] || flags+=(-len_control=0 -max_len=512)
         CARGO_PROFILE_RELEASE_LTO=off cargo fuzz run --sanitizer "$sanitizer" --features libfuzzer --codegen-units 16 \
             "$target" "${inputs[@]}" -- "${flags[@]}"
     done

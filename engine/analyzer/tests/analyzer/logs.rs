@@ -57,7 +57,7 @@ fn a_log_reads_the_same_however_it_was_saved() {
         format!("sep=;\n{}", CSV.replace(',', ";").replace("1.5", "1,5").replace(";30;", ";30,0;"))
             .into_bytes(),
         format!(
-            "# a comment\n\n{},,,\n",
+            "Friday's match\n# a comment\n\n{},,,\n# the end",
             CSV.replace("time,src", "\"Time (s)\",Source").replace("\n1.62", "\n\n1.62")
         )
         .into_bytes(),
@@ -107,6 +107,8 @@ fn a_mistake_is_refused_with_its_line_and_column() {
             "1767225600000,a,b,1",
             "line 3: time: expected an earlier time (name the column `time_ms`",
         ),
+        ("#N/A,a,b,1", "line 3: time: expected"),
+        ("1,\"a", "line 3: a quote is not closed"),
         (",a,b,1", "line 3: it has no time"),
         ("1,,b,1", "line 3: it has no `src`"),
         ("1,a", "line 3: it has no `dst`"),

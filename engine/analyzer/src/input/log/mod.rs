@@ -14,28 +14,29 @@ use super::{Buffer, Error, Flaw, Sink};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
+/// So many lines of titles may come before a log's first.
+const MAX_TITLES: usize = 10;
+
 pub(super) fn read(buffer: &mut Buffer, sink: Sink) -> Result<Option<Flaw>, Error> {
     let (mut lines, mut rows, mut layout) = (Lines::new(buffer)?, Rows::default(), None);
-    while let Some(line) = lines.next()? {
+    // Why each line so far is not the first.
+    let mut titles = Vec::new();
+    while let Some(line) = lines.next()?.filter(|_| layout.is_some() || titles.len() <= MAX_TITLES)
+    {
         let text = line.text.trim_matches([' ', '\u{feff}', '\u{a0}', '\u{1a}']);
-        // Excel writes `sep=;` before the header.
-        if text.trim().is_empty() || text.starts_with('#') || text.starts_with("sep=") {
-            continue;
-        }
+        let is_comment = text == "#" || text.starts_with("# ");
         let outcome = match &mut layout {
-            None if !text.starts_with('{') => {
-                layout = Some(Layout::Csv(Csv::new(text).map_err(Error::NotACapture)?));
-                continue;
-            }
-            None => {
-                layout = Some(Layout::Json);
-                let cells = json_cells(text).map_err(Error::NotACapture)?;
-                columns::check(cells.iter().map(|(column, _)| *column))
-                    .map_err(Error::NotACapture)?;
-                take_json(text, &mut rows, sink)
-            }
-            Some(Layout::Json) => take_json(text, &mut rows, sink),
-            Some(Layout::Csv(csv)) => csv.take(text, &mut rows, sink),
+            _ if text.trim().is_empty() => continue,
+            None => match Layout::beginning_with(text) {
+                Ok(found) => layout.insert(found).take(text, &mut rows, sink),
+                Err(cause) if text.starts_with('{') => return Err(Error::NotACapture(cause)),
+                Err(cause) => {
+                    titles.extend((!is_comment).then_some(cause));
+                    continue;
+                }
+            },
+            Some(_) if is_comment => continue,
+            Some(layout) => layout.take(text, &mut rows, sink),
         };
         match outcome {
             Err(_) if !line.is_ended && rows.count() > 0 => {
@@ -45,14 +46,33 @@ pub(super) fn read(buffer: &mut Buffer, sink: Sink) -> Result<Option<Flaw>, Erro
             Ok(()) => {}
         }
     }
-    layout
-        .map(|_| None)
-        .ok_or(Error::NotACapture("it has only blank lines and comments".to_owned()))
+    let cause =
+        titles.into_iter().next().unwrap_or("it has only blank lines and comments".to_owned());
+    layout.map(|_| None).ok_or(Error::NotACapture(cause))
 }
 
 enum Layout {
     Csv(Csv),
     Json,
+}
+
+impl Layout {
+    fn beginning_with(line: &str) -> Result<Self, String> {
+        if !line.starts_with(['{', '[']) {
+            return Csv::new(line).map(Self::Csv);
+        }
+        columns::check(json_cells(line)?.iter().map(|(column, _)| *column)).map(|()| Self::Json)
+    }
+
+    fn take(&mut self, line: &str, rows: &mut Rows, sink: Sink) -> Result<(), String> {
+        match self {
+            Self::Csv(csv) => csv.take(line, rows, sink),
+            Self::Json => rows.take(
+                json_cells(line)?.iter().map(|(column, text)| (*column, text.as_str())),
+                sink,
+            ),
+        }
+    }
 }
 
 struct Csv {
@@ -97,6 +117,9 @@ impl Csv {
     }
 
     fn take(&mut self, line: &str, rows: &mut Rows, sink: Sink) -> Result<(), String> {
+        if line.matches('"').count() % 2 == 1 {
+            return Err("a quote is not closed on its line".to_owned());
+        }
         self.split(line)?;
         // Logs that were joined have a header each, and spreadsheets leave rows of empty cells.
         if line == self.header || self.cells.iter().all(|cell| cell.trim().is_empty()) {
@@ -120,8 +143,4 @@ fn json_cells(line: &str) -> Result<Vec<(Column, String)>, String> {
         other => Some((Column::named(&key)?, other.to_string())),
     };
     Ok(object.into_iter().filter_map(cell).collect())
-}
-
-fn take_json(line: &str, rows: &mut Rows, sink: Sink) -> Result<(), String> {
-    rows.take(json_cells(line)?.iter().map(|(column, text)| (*column, text.as_str())), sink)
 }
