@@ -77,7 +77,7 @@ pub(crate) fn examine(analyzer: &mut Analyzer) -> Reached {
     regions_summary(&regions.compare(2));
 
     // A fit simulates links for most of a second, so only some inputs have one.
-    let fitted = (report.udp_datagrams % 32 == 0)
+    let fitted = (report.udp_datagrams.is_multiple_of(32))
         .then(|| Fit::new("fuzz").to(&report, &[GameInfo::new("game")]));
     assert!(
         fitted

@@ -64,7 +64,7 @@ pub(crate) fn read(
     watch: &dyn Fn(&Progress) -> io::Result<()>,
 ) -> Result<Report, Refusal> {
     let name = if is_standard_input(file) { Path::new("standard input") } else { file };
-    let refuse = |error: Error| refusal(name, &error.to_string());
+    let refuse = |error: Error| refusal(name, error.to_string());
     let report = if is_standard_input(file) {
         if io::stdin().is_terminal() {
             return Err(refusal(

@@ -170,23 +170,23 @@ impl Regions {
                 )
             })
             .collect();
-        let region =
-            |((name, samples), players): (&(&str, [Vec<f64>; 3]), &BTreeMap<IpAddr, Player>)| {
+        let regions: Vec<Region> = (samples.iter().zip(self.players.values()))
+            .map(|((name, samples), players)| {
                 let [rtt_ms, jitter_ms, loss_percent] =
                     samples.each_ref().map(|values| Estimate::of(values));
-                let forecast = Forecast::of(&Vec::from_iter(
-                    players.values().map(|player| &player.over_time[..]),
-                ));
+                let over_time =
+                    Vec::from_iter(players.values().map(|player| &player.over_time[..]));
+                let (name, forecast) = ((*name).to_owned(), Forecast::of(&over_time));
                 Region {
-                    name: (*name).to_owned(),
+                    name,
                     players: players.len() as u64,
                     rtt_ms,
                     jitter_ms,
                     loss_percent,
                     forecast,
                 }
-            };
-        let regions: Vec<Region> = samples.iter().zip(self.players.values()).map(region).collect();
+            })
+            .collect();
         let paths: Vec<Path> = self
             .players
             .iter()

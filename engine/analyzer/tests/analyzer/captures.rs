@@ -72,7 +72,7 @@ fn only_outermost_udp_counts_and_by_its_own_length() {
 fn fragments_count_once_and_only_when_whole() {
     let whole = udp([1, 2], &[9; 40]);
     let v4 = |at: usize, is_last: bool| {
-        ipv4(17, u16::from(!is_last) << 13 | at as u16 / 8, &whole[at..at + 16])
+        ipv4(17, (u16::from(!is_last) << 13) | (at as u16 / 8), &whole[at..at + 16])
     };
     let v6 = |at: usize, is_last: bool| {
         ipv6(
