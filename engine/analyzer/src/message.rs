@@ -87,6 +87,8 @@ pub(crate) struct Extras {
     pub(crate) is_bulk: bool,
     /// The sender may have paused before it on purpose, or stamped it out of turn.
     pub(crate) is_out_of_step: bool,
+    /// Its standard counts every packet towards the jitter, however far out of place.
+    pub(crate) always_counts: bool,
     /// `timestamp` counts the ticks that the sender ran, so it stands still in a stall.
     pub(crate) counts_ticks: bool,
     /// Bit `n` is set if the input `n` updates before the newest differs from the one before it.

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
-use std::time::Duration;
 
 use lagstorm_chaos::{Catalog, Delivery, ReplayChunk, Run, RunReport};
 use lagstorm_report::{Capture, Story, telemetry_csv};
@@ -107,9 +106,8 @@ impl Keeper<'_> {
         let capture_path = format!("{folder}/{CAPTURE}");
         let start_capture = || Capture::new(Spool::new(self.out_dir.draft(&capture_path)?));
         let capture = self.captures.then(|| Sink(RefCell::new(start_capture())));
-        // Seconds of perfect links would skew an analysis, but a moment of them shows the last losses.
-        let end = scenario.duration + Duration::from_millis(100);
-        let until = if report.passed { end.as_micros() as u64 } else { u64::MAX };
+        // Perfect links would skew an analysis, but a failure may lie among them.
+        let keeps_overtime = !report.passed;
         let is_named = RefCell::new(vec![false; scenario.peers.len()]);
         let tap =
             |sink: &Sink<Capture<Spool>>,
@@ -123,7 +121,7 @@ impl Keeper<'_> {
             };
         let tap = capture.as_ref().map(|sink| {
             move |delivery: Delivery| {
-                if !delivery.is_departure && (!delivery.is_overtime || delivery.at_micros < until) {
+                if !delivery.is_departure && (keeps_overtime || !delivery.is_overtime) {
                     tap(sink, delivery);
                 }
             }

@@ -18,6 +18,16 @@ pub enum Fate {
     Lost(Loss),
 }
 
+impl Fate {
+    /// How it arrives, if it does.
+    pub fn arrival(self) -> Option<Arrival> {
+        match self {
+            Self::Arrives(arrival) => Some(arrival),
+            Self::Lost(_) => None,
+        }
+    }
+}
+
 /// How a packet arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

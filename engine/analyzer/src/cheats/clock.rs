@@ -13,8 +13,9 @@ const LEAST_GAIN: f64 = 0.01;
 const LEAST_GAIN_IN_TICKS: f64 = 0.06;
 const LEAST_WINDOWS: usize = 5;
 const MAX_KEPT: usize = 64;
-/// With no round trips to bound it, a queue is taken to have held this much at most.
-const DEEPEST_QUEUE: f64 = 500.0 * MILLI as f64;
+/// With no round trips to bound it, a queue is taken to have held this much at most; and this much
+/// if the gain was there from the start and has stopped, as a draining queue's would.
+const DEEPEST_QUEUE: [f64; 2] = [0.5 * SECOND as f64, 2.0 * SECOND as f64];
 /// Delay cannot be followed by a clock that is off by more than this.
 const MAX_DRIFT: f64 = 0.003;
 
@@ -39,6 +40,8 @@ pub(crate) struct ClockWatch {
     drifting: [u32; 2],
     fast_windows: usize,
     fast_since: i64,
+    /// The first and the last of those, among all windows.
+    fast_during: (u32, u32),
     /// By what share it gained in the first of those.
     gains: Vec<f32>,
 }
@@ -74,7 +77,10 @@ impl ClockWatch {
         self.drifting[usize::from(gain > 0.0)] += u32::from(gain.abs() > MAX_DRIFT);
         if gain >= 0.8 * self.least_gain() && (self.record - transit) as f64 >= gain * elapsed / 2.0
         {
-            self.fast_since = if self.fast_windows == 0 { last.start } else { self.fast_since };
+            if self.fast_windows == 0 {
+                (self.fast_since, self.fast_during.0) = (last.start, self.windows);
+            }
+            self.fast_during.1 = self.windows;
             self.fast_windows += 1;
             self.gains.extend((self.gains.len() < MAX_KEPT).then_some(gain as f32));
         }
@@ -94,9 +100,10 @@ impl ClockWatch {
     pub(crate) fn suspicion(&self) -> Option<Suspicion> {
         let gain = median(self.gains.iter().map(|&gain| gain.into()))?;
         let gained = gain * (self.fast_windows as i64 * WINDOW) as f64;
-        let queue = self
-            .legs
-            .map_or(DEEPEST_QUEUE, |(least, most)| (most - least) as f64 + 50.0 * MILLI as f64);
+        let has_drained = self.fast_during.0 == 1 && self.fast_during.1 + 1 < self.windows;
+        let queue = self.legs.map_or(DEEPEST_QUEUE[usize::from(has_drained)], |(least, most)| {
+            (most - least) as f64 + 50.0 * MILLI as f64
+        });
         let strength = (gained / queue)
             .min(self.fast_windows as f64 / LEAST_WINDOWS as f64)
             .min(gain / self.least_gain());

@@ -30,7 +30,8 @@ pub(super) struct Cast<'a> {
     addresses: Vec<SocketAddr>,
     /// With the busiest first.
     pub(super) seen: Vec<Seen<'a>>,
-    /// In seconds.
+    /// When each was first heard, in seconds as is the next.
+    starts: Vec<f64>,
     pub(super) during: Range<f64>,
     is_served: bool,
 }
@@ -88,6 +89,11 @@ impl<'a> Cast<'a> {
             stream,
             profile,
         }));
+        // A peer with a new address has a stream for each, of which only the busiest is fitted.
+        let mut starts = vec![f64::INFINITY; peers.len()];
+        seen.iter().for_each(|it| starts[it.from] = starts[it.from].min(it.stream.start_s));
+        let end =
+            seen.iter().map(|it| it.stream.start_s + it.stream.duration_s).reduce(f64::max)?;
         let mut taken = BTreeSet::new();
         seen.retain(|it| {
             it.from != it.to
@@ -97,10 +103,8 @@ impl<'a> Cast<'a> {
         let address = |&peer: &Identity| members.iter().copied().find(|&it| identity(it) == peer);
         let addresses = Vec::from_iter(peers.iter().filter_map(address));
         let names = names(report, &addresses, is_served);
-        let start = seen.iter().map(|it| it.stream.start_s).reduce(f64::min)?;
-        let end =
-            seen.iter().map(|it| it.stream.start_s + it.stream.duration_s).fold(start, f64::max);
-        Some(Self { names, addresses, seen, during: start..end, is_served })
+        let during = starts.iter().copied().fold(end, f64::min)..end;
+        (!seen.is_empty()).then_some(Self { names, addresses, seen, starts, during, is_served })
     }
 
     /// Every key but the network's. A capture's game may be unknown here, or its settings beyond the limits.
@@ -160,11 +164,7 @@ impl<'a> Cast<'a> {
         let session = own_settings
             .into_iter()
             .chain(["snapshot_rate", "interpolation_delay"].map(|name| setting(served, name)));
-        let starts = self
-            .seen
-            .iter()
-            .filter(|it| it.from == peer)
-            .map(|it| it.stream.start_s - self.during.start);
+        let start = own.map(|_| self.starts[peer] - self.during.start);
         let keys = [
             ("name", Some(Draft::Peer(self.names[peer].clone()))),
             ("role", role.filter(|_| !is_player).map(|role| Draft::Text(role.to_owned()))),
@@ -181,8 +181,7 @@ impl<'a> Cast<'a> {
             ),
             (
                 "start",
-                starts
-                    .reduce(f64::min)
+                start
                     .filter(|&start| as_declared && start > LATE_START_SECONDS)
                     .map(|start| time(start * 1e6)),
             ),

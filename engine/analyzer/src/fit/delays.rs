@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use lagstorm_link::{Conditions, Distribution, Fate, Jitter, Link, Reorder};
+use lagstorm_link::{Conditions, Distribution, Jitter, Link, Reorder};
 use lagstorm_scenario::draft::Draft;
 
 use super::{Entries, percent, time};
@@ -161,9 +161,7 @@ impl Delays {
         let mut link = Link::new(0, conditions);
         let send = |index: u64| {
             let sent = (index as f64 * seen.spacing) as u64;
-            let Fate::Arrives(arrival) = link.send(sent, 0) else {
-                unreachable!("the link loses nothing")
-            };
+            let arrival = link.send(sent, 0).arrival().expect("the link loses nothing");
             (arrival.at_micros as i64, sent as i64)
         };
         let mut packets: Vec<(i64, i64)> = (0..count).map(send).collect();

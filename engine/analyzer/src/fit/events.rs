@@ -12,6 +12,7 @@ use crate::stats::Mean;
 
 const MAX_EVENTS: usize = 4000;
 const STEPS_OF_A_RAMP: usize = 4;
+const STALLS_OF_A_SLOW_PEER: u32 = 4;
 /// Pareto jitter holds packets back by itself, up to about this many times its amount.
 const PARETO_REACH: f64 = 30.0;
 
@@ -39,7 +40,12 @@ pub(super) fn of(
         for (incident, cause) in
             seen.profile.incidents.iter().filter(|(it, _)| is_first || it.shape != Shape::Stall)
         {
-            let label = Draft::Text(cause.unwrap_or(Cause::RouteChange).name().replace('_', "-"));
+            let ended = if incident.shape == Shape::Ramp {
+                Cause::QueueBuildUp
+            } else {
+                Cause::RouteChange
+            };
+            let label = Draft::Text(cause.unwrap_or(ended).name().replace('_', "-"));
             for mut event in events_of(incident, *cause, link, cast, seen.profile.spacing) {
                 // A packet's fate is fixed when it is sent, and it was seen when it came.
                 event.at =
@@ -99,6 +105,14 @@ fn events_of(
             Some(incident.silence),
             vec![("cut", Draft::map(link.ends(cast)))],
         )],
+        Shape::Stall if incident.silences >= STALLS_OF_A_SLOW_PEER => {
+            let rate = (f64::from(incident.silences) * 1e6 / length).round().max(1.0);
+            let slow = [
+                ("peer", Draft::Peer(cast.names[link.from].clone())),
+                ("tick_rate", Draft::Count(rate as u64)),
+            ];
+            vec![event(start, Some(length), vec![("slow", Draft::map(slow))])]
+        }
         Shape::Stall => vec![event(
             start - spacing / 2.0,
             Some(incident.silence + spacing / 2.0),

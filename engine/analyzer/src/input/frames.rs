@@ -75,6 +75,17 @@ fn after_tags(mut ether_type: [u8; 2], mut payload: &[u8]) -> Option<&[u8]> {
             0x8864 => {
                 return matches!(payload.split_off(..8)?, [.., 0, 0x21 | 0x57]).then_some(payload);
             }
+            // MPLS. Its last label is marked, and what follows tells its own kind.
+            0x8847 if payload.split_off(..4)?[2] & 1 == 0 => {}
+            0x8847 => return Some(payload),
+            // A frame inside GRE: bridged, or mirrored by ERSPAN II or III.
+            0x6558 => ether_type = *payload.split_off(..14)?.last_chunk()?,
+            0x88be => ether_type = *payload.split_off(..8 + 14)?.last_chunk()?,
+            0x22eb => ether_type = *payload.split_off(..12 + 14)?.last_chunk()?,
+            // 802.3 has a length here, and the type in a SNAP header.
+            ..=1500 if payload.starts_with(&[0xaa, 0xaa, 3, 0, 0, 0]) => {
+                ether_type = *payload.split_off(..8)?.last_chunk()?;
+            }
             _ => return None,
         }
     }
@@ -94,18 +105,24 @@ fn datagram<'a>(
     {
         return udp(at, [header.source_addr().into(), header.destination_addr().into()], payload);
     }
+    let mut fragments = Some(fragments);
     for _ in 0..=MAX_TUNNELS {
         let (ip, _) = LaxIpSlice::from_slice(packet).ok()?;
         let (ends, inner) = ([ip.source_addr(), ip.destination_addr()], ip.payload());
+        if !matches!(
+            inner.ip_number,
+            IpNumber::UDP | IpNumber::IPV4 | IpNumber::IPV6 | IpNumber::GRE
+        ) {
+            return None;
+        }
+        let payload = match inner.fragmented {
+            true => fragments.take()?.add(at, ends, fragment(&ip)?, inner.payload)?,
+            false => inner.payload,
+        };
         packet = match inner.ip_number {
-            IpNumber::UDP if inner.fragmented => {
-                return udp(at, ends, fragments.add(at, ends, fragment(&ip)?, inner.payload)?);
-            }
-            IpNumber::UDP => return udp(at, ends, inner.payload),
-            _ if inner.fragmented => return None,
-            IpNumber::IPV4 | IpNumber::IPV6 => inner.payload,
-            IpNumber::GRE => inside_gre(inner.payload)?,
-            _ => return None,
+            IpNumber::UDP => return udp(at, ends, payload),
+            IpNumber::GRE => inside_gre(payload)?,
+            _ => payload,
         };
     }
     None

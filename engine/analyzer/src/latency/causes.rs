@@ -9,7 +9,8 @@ fn ms(micros: f64) -> String {
     format!("{:.0} ms", micros.abs() / MILLI as f64)
 }
 
-/// `incidents` are in order, and the stream ends at `end`. One that only ends another gives no spike.
+/// `incidents` are in order, and the stream ends at `end`. One that only ends another gives no
+/// spike, nor does a queue that only drains.
 pub(crate) fn explain(incidents: &[Incident], end: i64) -> Vec<Option<Spike>> {
     let periods = periods(incidents);
     let mut spikes: Vec<Option<Spike>> = Vec::new();
@@ -41,7 +42,8 @@ pub(crate) fn explain(incidents: &[Incident], end: i64) -> Vec<Option<Spike>> {
             lost: incident.lost,
             cause,
             evidence,
-        });
+        })
+        .filter(|_| !(incident.shape == Shape::Ramp && incident.extra < 0.0));
         if let Some(change) = incident.stays_at {
             let earlier =
                 lasting.replace(spikes.len()).map(|index| (&incidents[index], &mut spikes[index]));
@@ -111,6 +113,13 @@ fn alone(incident: &Incident) -> (Cause, String) {
             Cause::LossBurst,
             format!(
                 "nothing came for {extra} more than usual, and the {lost} packets of that time never did"
+            ),
+        ),
+        Shape::Stall if incident.silences > 1 => (
+            Cause::SenderStall,
+            format!(
+                "nothing came {} times, for up to {extra} more than usual, yet the packets follow on",
+                incident.silences
             ),
         ),
         Shape::Stall => (

@@ -1,6 +1,6 @@
 //! Learns what is usual for a stream, and notices when it is not so.
 
-use super::episode::{Episode, Incident};
+use super::episode::{Episode, Incident, Shape};
 use crate::stats::{MILLI, Mean, SECOND, median, quantile};
 
 const WARM_UP_PACKETS: usize = 24;
@@ -109,9 +109,11 @@ pub(crate) struct Detector {
     usual: Option<Usual>,
     /// The lesser of the last two delays beyond the usual, and the last.
     recent: [f64; 2],
+    /// The mean of the last few.
+    trend: f64,
     episode: Option<Box<Episode>>,
-    /// Since when the delay has been low, and by how much.
-    fall: Option<(i64, Mean)>,
+    /// Since when the delay has been low, and by how much in the last two quarters of its settling.
+    fall: Option<(i64, [Mean; 2])>,
 }
 
 impl Detector {
@@ -159,6 +161,7 @@ impl Detector {
             self.fall =
                 self.fall.filter(|_| excess.is_none_or(|excess| excess < -usual.rise() / 4.0));
             usual.learn(&arrival, excess);
+            self.trend += excess.map_or(0.0, |excess| (excess - self.trend) / 8.0);
             self.recent = excess.map_or(self.recent, |excess| [excess.min(self.recent[1]), excess]);
         }
     }
@@ -175,13 +178,16 @@ impl Detector {
     }
 
     fn note_fall(&mut self, at: i64, excess: f64, found: &mut dyn FnMut(Incident)) {
-        let (since, mean) = self.fall.get_or_insert((at, Mean::default()));
+        let (since, quarters) = self.fall.get_or_insert((at, Default::default()));
         // The first packets may have waited behind slower ones.
         if at - *since >= FALL_SETTLES / 2 {
-            mean.add(excess);
+            quarters[usize::from(at - *since >= FALL_SETTLES * 3 / 4)].add(excess);
         }
         if let (true, Some(usual)) = (at - *since >= FALL_SETTLES, self.usual) {
-            let incident = Incident::fall(*since..at, mean.get().unwrap_or(excess), usual);
+            let [third, last] = quarters.map(|mean| mean.get().unwrap_or(excess));
+            let drains = self.trend < -usual.rise() / 4.0 || last - third < -usual.rise() / 6.0;
+            let shape = if drains { Shape::Ramp } else { Shape::Step };
+            let incident = Incident::fall(*since..at, shape, (third + last) / 2.0, usual);
             self.fall = None;
             self.settle(incident, found);
         }
@@ -203,7 +209,7 @@ impl Detector {
             }
             usual.shift += *level;
         }
-        self.recent = [0.0; 2];
+        (self.recent, self.trend) = Default::default();
         found(incident);
     }
 }

@@ -41,6 +41,8 @@ pub(crate) struct Incident {
     pub(crate) extra: f64,
     /// Its longest silence beyond the usual gap; 0 if it had none.
     pub(crate) silence: f64,
+    /// How many it had.
+    pub(crate) silences: u32,
     pub(crate) packets: u64,
     pub(crate) lost: u64,
     /// The runs that they were lost in.
@@ -58,14 +60,14 @@ pub(crate) struct Incident {
 }
 
 impl Incident {
-    pub(super) fn fall(during: Range<i64>, by: f64, usual: Usual) -> Self {
-        let (shape, shift, profile) = (Shape::Step, usual.shift, Vec::new());
-        let stays_at = Some(by);
+    pub(super) fn fall(during: Range<i64>, shape: Shape, by: f64, usual: Usual) -> Self {
+        let (shift, profile, stays_at) = (usual.shift, Vec::new(), Some(by));
         Self {
             during,
             shape,
             extra: by,
             silence: 0.0,
+            silences: 0,
             packets: 0,
             lost: 0,
             bursts: 0,
@@ -97,6 +99,7 @@ pub(super) struct Episode {
     bursts: u64,
     /// The packet after the longest silence, and its delay beyond the usual.
     silence: Option<(Arrival, Option<f64>)>,
+    silences: u32,
     /// The packets that came close behind others, and how many of them had news.
     bunched: u64,
     bunched_news: u64,
@@ -123,6 +126,7 @@ impl Episode {
             lost: 0,
             bursts: 0,
             silence: None,
+            silences: 0,
             bunched: 0,
             bunched_news: 0,
             caught_up: 0.0,
@@ -154,6 +158,7 @@ impl Episode {
         (self.calm, self.during.end) = (0, self.during.end.max(arrival.at));
         self.packets += 1;
         self.bytes += arrival.bytes;
+        self.silences = self.silences.saturating_add(is_silence.into());
         self.lost += arrival.missing.unwrap_or(0);
         self.bursts += u64::from(arrival.missing > Some(0));
         if is_silence && self.silence.is_none_or(|(longest, _)| arrival.gap > longest.gap) {
@@ -280,6 +285,7 @@ impl Episode {
                 _ => silence,
             },
             silence,
+            silences: self.silences,
             packets: self.packets,
             lost: self.lost,
             bursts: self.bursts,

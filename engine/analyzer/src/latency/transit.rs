@@ -1,6 +1,7 @@
 //! How long packets took by their sender's clock, give or take a constant, and RFC 3550's jitter.
 
 use crate::Counter;
+use crate::message::Extras;
 use crate::stats::SECOND;
 
 /// A clock that jumps further than this against the capture's was damaged, or has been set.
@@ -18,6 +19,7 @@ struct Anchor {
 pub(crate) struct Transit {
     last: Option<Anchor>,
     has_jumped: bool,
+    is_skipping: bool,
     /// In microseconds, as are the next two.
     pub(crate) jitter: f64,
     pub(crate) max_jitter: f64,
@@ -32,9 +34,11 @@ impl Transit {
         &mut self,
         (clock, rate): (Counter, f64),
         at: i64,
-        is_out_of_step: bool,
+        Extras { is_out_of_step, always_counts, .. }: Extras,
     ) -> Option<i64> {
-        let Some(last) = self.last.filter(|last| last.rate == rate) else {
+        let is_skipped = std::mem::take(&mut self.is_skipping);
+        let goes_on = |last: &Anchor| last.rate == rate && (always_counts || !is_skipped);
+        let Some(last) = self.last.filter(goes_on) else {
             let transit = self.last.map_or(0.0, |last| last.transit);
             self.last = Some(Anchor { ticks: clock.value(), rate, at, transit });
             return Some(transit as i64);
@@ -43,7 +47,8 @@ impl Transit {
         let elapsed = (at - last.at) as f64;
         let ticks = clock.near(last.ticks.wrapping_add((elapsed * rate * 1e-6) as i64));
         let step = elapsed - ticks.wrapping_sub(last.ticks) as f64 * 1e6 / rate;
-        if step.abs() > MAX_STEP as f64 {
+        let is_jump = step.abs() > MAX_STEP as f64;
+        if is_jump && !always_counts {
             if std::mem::replace(&mut self.has_jumped, true) {
                 self.last = Some(Anchor { ticks, at, ..last });
             }
@@ -55,13 +60,13 @@ impl Transit {
             self.max_jitter = self.max_jitter.max(self.jitter);
             self.mean_jitter += (self.jitter - self.mean_jitter) / self.steps as f64;
         }
-        let transit = last.transit + step;
+        let transit = last.transit + if is_jump || is_skipped { 0.0 } else { step };
         (self.last, self.has_jumped) = (Some(Anchor { ticks, rate, at, transit }), false);
         Some(transit as i64)
     }
 
     /// The next packet is taken to have been as quick as the last.
     pub(crate) fn skip(&mut self) {
-        self.last.iter_mut().for_each(|last| last.rate = 0.0);
+        self.is_skipping = true;
     }
 }

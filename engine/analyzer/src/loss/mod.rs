@@ -3,6 +3,7 @@
 mod holes;
 mod runs;
 mod sequence;
+mod strays;
 mod updates;
 
 use lagstorm_scenario::named_enum;

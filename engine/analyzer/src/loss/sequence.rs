@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Runs;
 use super::holes::{Hole, Holes};
+use super::strays::Strays;
 use crate::Counter;
 use crate::stats::{MILLI, SECOND};
 
@@ -63,7 +64,7 @@ pub(crate) struct Sequence {
     arrivals: VecDeque<u32>,
     holes: Holes,
     rival: Option<Rival>,
-    last_stray: Option<i64>,
+    misfits: Strays,
     /// What earlier sessions sent.
     earlier: u64,
     runs: Runs,
@@ -110,7 +111,7 @@ impl Sequence {
         match number - self.newest {
             _ if !self.has_begun() => self.begin(counter.value(), at),
             1 if self.rival.is_none() => self.advance(number, at),
-            _ => self.place_odd(number, at),
+            _ => self.place_odd(self.after_wraps(counter, at).unwrap_or(number), at),
         }
     }
 
@@ -143,28 +144,55 @@ impl Sequence {
         self.place_stray(number, at)
     }
 
-    fn is_explained(&self, jump: i64, silence: i64) -> bool {
+    /// How many it would have sent in so long, at its pace so far.
+    fn due(&self, silence: i64) -> f64 {
         let spacing = (self.newest_at - self.began_at).max(1) as f64 / self.span() as f64;
-        let due = silence as f64 / spacing.max(100.0);
-        let is_long = silence > LONG_SILENCE;
+        silence as f64 / spacing.max(100.0)
+    }
+
+    /// A short counter can go round in an outage, and then only the time tells how often.
+    fn after_wraps(&self, counter: Counter, at: i64) -> Option<i64> {
+        let silence = Some(at - self.newest_at).filter(|it| (0..=LONG_SILENCE).contains(it))?;
+        let due = self.due(silence) as i64;
+        let number = counter.near(self.newest + due);
+        let has_pace = self.span() > 4 * SMALL_JUMP as u64 && due > 4 * SMALL_JUMP;
+        (has_pace && (number - self.newest - due).abs() <= due / 10).then_some(number)
+    }
+
+    fn is_explained(&self, jump: i64, silence: i64) -> bool {
+        let (due, is_long) = (self.due(silence), silence > LONG_SILENCE);
         jump <= SMALL_JUMP
             || (jump - SMALL_JUMP) as f64 <= 2.0 * due && (!is_long || jump as f64 >= due / 2.0)
     }
 
     #[inline]
     fn advance(&mut self, number: i64, at: i64) -> Place {
-        let missing = number - self.newest - 1;
-        if missing > 0 {
-            let hole = Hole { numbers: self.newest + 1..number, during: self.newest_at..at };
-            let offset = self.earlier as i64 - self.first;
-            self.holes
-                .open(hole)
-                .for_each(|hole| self.runs.add(hole.numbers.start + offset, hole.len()));
-            (0..missing.min(TIMED as i64)).for_each(|_| self.note_arrival(MISSING));
-        }
+        let missing = if number > self.newest + 1 { self.skip_to(number, at) } else { 0 };
         self.note_arrival(stamp(at));
         (self.newest, self.newest_at) = (number, at);
-        Place::Newest(missing as u64)
+        Place::Newest(missing)
+    }
+
+    /// Gives how many of those before it are missing. Some came early if the path became quicker.
+    fn skip_to(&mut self, number: i64, at: i64) -> u64 {
+        let (offset, mut missing) = (self.earlier as i64 - self.first, 0);
+        let (early, overtaken_at) = (self.misfits.take(&(self.newest + 1..number)), self.newest_at);
+        for (next, came_at) in early.into_iter().chain([(number, at)]) {
+            let during = self.newest_at..came_at.max(self.newest_at);
+            let hole = Hole { numbers: self.newest + 1..next, during };
+            missing += hole.len();
+            (0..hole.len().min(TIMED as u64)).for_each(|_| self.note_arrival(MISSING));
+            if hole.len() > 0 {
+                let given_up = self.holes.open(hole);
+                given_up.for_each(|hole| self.runs.add(hole.numbers.start + offset, hole.len()));
+            }
+            if next < number {
+                self.late += u64::from(came_at < overtaken_at);
+                self.note_arrival(stamp(came_at));
+                (self.newest, self.newest_at) = (next, came_at.max(self.newest_at));
+            }
+        }
+        missing
     }
 
     #[inline]
@@ -176,14 +204,15 @@ impl Sequence {
     }
 
     fn place_stray(&mut self, number: i64, at: i64) -> Place {
-        self.last_stray = Some(number);
-        if number > self.newest && self.rival.as_ref().is_some_and(|rival| rival.newest == number) {
+        if number > self.newest && self.rival.is_some() && self.misfits.has(number) {
             self.copies += 1;
             return Place::Copy;
         }
+        self.misfits.add(number, at);
         let rival = match self.rival.take() {
             Some(rival) if (-SMALL_JUMP..=SMALL_JUMP).contains(&(number - rival.newest)) => {
-                Rival { newest: rival.newest.max(number), count: rival.count + 1, ..rival }
+                let (first, newest) = (rival.first.min(number), rival.newest.max(number));
+                Rival { first, newest, count: rival.count + 1, ..rival }
             }
             other => {
                 self.rival = other;
@@ -210,21 +239,20 @@ impl Sequence {
     fn adopt(&mut self, rival: &Rival, at: i64) -> Place {
         let is_dropout = (1..MAX_DROPOUT).contains(&(rival.first - self.newest))
             && rival.since - self.newest_at <= LONG_SILENCE;
-        let place = if is_dropout {
-            self.advance(rival.first, rival.since)
-        } else {
-            self.begin(rival.first, rival.since)
-        };
-        // Which of its numbers came is not kept, so the missing ones are put last.
-        let (span, count) = (rival.newest - rival.first, rival.count as i64 - 1);
-        for index in 1..count.min(span) {
-            self.advance(rival.first + index, at);
+        if is_dropout {
+            return self.advance(rival.newest, at);
         }
-        if span > 0 {
-            self.advance(rival.newest, at);
+        let mut misfits = std::mem::take(&mut self.misfits);
+        let forgotten = rival.count as usize - misfits.keep_newest(rival.count as usize);
+        self.begin(rival.first, rival.since);
+        self.misfits = misfits;
+        for number in (rival.first + 1..rival.newest).take(forgotten.saturating_sub(1)) {
+            self.advance(number, rival.since);
         }
-        self.copies += (count - span).max(0) as u64;
-        place
+        self.advance(rival.newest, at);
+        let missing: u64 = self.holes.iter().map(Hole::len).sum();
+        self.copies += (rival.count + missing).saturating_sub(self.span());
+        Place::First
     }
 
     /// The stream has gone on without them.
@@ -246,6 +274,7 @@ impl Sequence {
         self.holes.drain().for_each(|hole| self.runs.add(hole.numbers.start + offset, hole.len()));
         self.earlier += self.span();
         self.arrivals.clear();
+        self.misfits = Strays::default();
     }
 
     fn begin(&mut self, number: i64, at: i64) -> Place {
@@ -260,7 +289,7 @@ impl Sequence {
         let Ok(behind) = usize::try_from(self.newest - number) else {
             // It may be the stream that is wrong, as when it began with replayed packets.
             let is_stray =
-                self.last_stray.is_some_and(|stray| (stray - number).abs() < 8 * SMALL_JUMP);
+                self.misfits.latest().is_some_and(|stray| (stray - number).abs() < 8 * SMALL_JUMP);
             return if is_stray {
                 Sighting::Forgotten
             } else {

@@ -39,7 +39,8 @@ struct End {
     extras: u16,
     plays_in_a_row: u8,
     input_delay: Vote<u64>,
-    newest_input: Option<u16>,
+    /// Its last tick's sequence number, and newest input.
+    last_tick: Option<(u16, u16)>,
     /// How far ahead it was on the ticks when it did not advance, and how many those were.
     stalls: (Vote<u64>, u32),
     service: Vote<(u32, Duration)>,
@@ -84,9 +85,7 @@ impl Protocol for Lagstorm {
     }
 
     fn settings(&self, sender: SocketAddr) -> BTreeMap<String, String> {
-        let Some(end) = self.ends.iter().find(|end| end.address == Some(sender)) else {
-            return BTreeMap::new();
-        };
+        let end = &self.ends[usize::from(self.ends[0].address != Some(sender))];
         let mut settings = end.hello.0.as_ref().map(|(_, terms)| terms.clone()).unwrap_or_default();
         settings.retain(|name, _| {
             matches!(
@@ -249,7 +248,10 @@ impl End {
             return;
         }
         self.input_delay.add(glimpse.input_delay);
-        if self.newest_input.replace(glimpse.newest) == Some(glimpse.newest) && kind == "brief" {
+        let (sequence, newest) = (data.claimed_sequence(), glimpse.newest);
+        let stood_still = self.last_tick == Some((sequence.wrapping_sub(1), newest));
+        self.last_tick = Some((sequence, newest));
+        if stood_still && kind == "brief" {
             self.stalls.0.add(glimpse.prediction);
             self.stalls.1 = self.stalls.1.saturating_add(1);
         }

@@ -52,7 +52,7 @@ impl Protocol for Rtp {
         let is_noise = COMFORT_NOISE.contains(&payload_type);
         let follows_noise = std::mem::replace(&mut self.follows_noise[end_of(datagram)], is_noise);
         message.extras.is_out_of_step = is_marked || is_noise || follows_noise;
-        message.extras.is_bulk = true;
+        (message.extras.is_bulk, message.extras.always_counts) = (true, true);
         true
     }
 }

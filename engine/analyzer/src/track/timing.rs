@@ -8,6 +8,7 @@ use crate::cheats::{ClockWatch, Silences};
 use crate::datagram::micros;
 use crate::latency::{Arrival, Detector, Incident, Shape, Transit, explain};
 use crate::loss::Place;
+use crate::message::Extras;
 use crate::stats::{Bin, Histogram, MILLI, Mean, SECOND, Series};
 use crate::{Counter, Message, Spike};
 
@@ -49,6 +50,8 @@ pub(super) struct Timing {
     pub(super) is_timed: bool,
     last_at: Option<i64>,
     news_at: Option<i64>,
+    /// When an overtaken packet last came.
+    late_at: Option<i64>,
     /// The latest time of any packet.
     ended_at: i64,
     pub(super) gaps: Histogram,
@@ -76,6 +79,7 @@ impl Default for Timing {
             is_timed: false,
             last_at: None,
             news_at: None,
+            late_at: None,
             ended_at: i64::MIN,
             gaps: Histogram::default(),
             long_gaps: 0,
@@ -161,8 +165,10 @@ impl Timing {
             self.begin_again();
         }
         (self.is_timed, self.ended_at) = (true, self.ended_at.max(at));
-        let clock = message.clock().filter(|_| {
-            place != Place::Stray && !(place == Place::Copy && message.extras.counts_ticks)
+        let clock = message.clock().filter(|_| match place {
+            Place::Stray => message.extras.always_counts,
+            Place::Copy => !message.extras.counts_ticks,
+            _ => true,
         });
         let transit = clock.and_then(|clock| self.take_clock(clock, message, place, at, bin));
         let leg = answer.leg.or(message.round_trip.map(micros));
@@ -173,6 +179,7 @@ impl Timing {
                 self.take_newest(sight, message, missing, (transit, leg), answer)
             }
             Place::Late(behind) => {
+                self.late_at = Some(at);
                 self.take_late(behind, if self.gauge == Some(Gauge::Legs) { leg } else { transit })
             }
             Place::Copy | Place::Stray => {}
@@ -217,12 +224,13 @@ impl Timing {
                 .is_some_and(|(last, usual)| usual.is_silence(at - last))
         };
         if message.extras.counts_ticks && place == Place::Newest(0) && is_silence() {
-            let jitter = self.transit.jitter;
-            let transit = self.transit.take(clock, at, true);
+            let (jitter, extras) =
+                (self.transit.jitter, Extras { is_out_of_step: true, ..message.extras });
+            let transit = self.transit.take(clock, at, extras);
             self.transit.jitter = jitter;
             return transit;
         }
-        let transit = self.transit.take(clock, at, message.extras.is_out_of_step)?;
+        let transit = self.transit.take(clock, at, message.extras)?;
         bin.jitter.add(self.transit.jitter);
         self.latest_transit = transit;
         Some(transit)
@@ -243,8 +251,11 @@ impl Timing {
         let delay = self.delay(message, at, transit.filter(|_| !message.extras.counts_ticks), leg);
         let before = std::mem::replace(&mut self.last_transit, transit);
         let Some(gap) = self.last_at.replace(at).map(|last| (at - last).max(0)) else { return };
-        let is_silence = self.detector.usual().is_some_and(|usual| usual.is_silence(gap));
-        if is_silence && message.extras.is_out_of_step && missing == 0 {
+        let is_long = |gap| self.detector.usual().is_some_and(|usual| usual.is_silence(gap));
+        let is_silence = is_long(gap);
+        // After one packet far ahead, all are late for a while, though none has stopped coming.
+        let has_gone_on = || self.late_at.is_some_and(|late_at| !is_long(at - late_at));
+        if is_silence && missing == 0 && (message.extras.is_out_of_step || has_gone_on()) {
             return;
         }
         self.arrivals += 1;

@@ -26,6 +26,8 @@ fn every_link_type_gives_the_same_datagram() {
             (1, [&[0; 12][..], &kind].concat()),
             (1, [&[0; 12][..], &[0x88, 0xa8, 0, 1, 0x81, 0, 0, 2], &kind].concat()),
             (1, [&[0; 12][..], &[0x88, 0x64, 0x11, 0, 0, 1, 0, 0, 0, 0x21]].concat()),
+            (1, [&[0; 12][..], &[0x88, 0x47, 0, 1, 0, 64, 0, 2, 1, 64]].concat()),
+            (1, [&[0; 12][..], &[0, 99, 0xaa, 0xaa, 3, 0, 0, 0], &kind].concat()),
             (113, [&[0; 14][..], &kind].concat()),
             (276, [&kind[..], &[0; 18]].concat()),
             (0, vec![2, 0, 0, 0]),
@@ -38,6 +40,8 @@ fn every_link_type_gives_the_same_datagram() {
             assert_eq!(totals(&pcap(link_type, &[padded, header])), [2, 1, 3, 1], "{link_type}");
         }
     }
+    let arp = [&[0; 12][..], &[8, 6], &datagram(b"")].concat();
+    assert_eq!(totals(&pcap(1, &[arp])), [1, 0, 0, 0]);
     assert!(
         read(&pcap(147, &[datagram(b"")])).unwrap().warnings[0]
             .starts_with("link type 147 is not supported")
@@ -56,6 +60,12 @@ fn only_outermost_udp_counts_and_by_its_own_length() {
         counts(ipv6(0, &[&[17, 0, 1, 4, 0, 0, 0, 0][..], &udp([1, 2], b"ab")].concat())),
         [1, 2]
     );
+    for (kind, header) in [([0x65, 0x58], 0), ([0x88, 0xbe], 8), ([0x22, 0xeb], 12)] {
+        let mirrored = [&[0, 0][..], &kind, &vec![0; header + 12], &[8, 0], &inner].concat();
+        assert_eq!(counts(ipv4(47, 0, &mirrored)), [1, 100]);
+    }
+    let halves = [ipv4(4, 0x2000, &inner[..64]), ipv4(4, 8, &inner[64..])];
+    assert_eq!(totals(&pcap(RAW, &halves)), [2, 1, 100, 1]);
     let nested = (0..9).fold(inner.clone(), |packet, _| ipv4(4, 0, &packet));
     for other in [
         ipv4(1, 0, &[&[3; 8][..], &inner].concat()),
@@ -76,8 +86,13 @@ fn fragments_count_once_and_only_when_whole() {
     };
     let v6 = |at: usize, is_last: bool| {
         ipv6(
-            44,
-            &[&[17, 0, 0, at as u8 | u8::from(!is_last), 0, 0, 0, 5], &whole[at..at + 16]].concat(),
+            0,
+            &[
+                &[44, 0, 1, 4, 0, 0, 0, 0],
+                &[17, 0, 0, at as u8 | u8::from(!is_last), 0, 0, 0, 5],
+                &whole[at..at + 16],
+            ]
+            .concat(),
         )
     };
     for piece in [&v4 as &dyn Fn(usize, bool) -> Vec<u8>, &v6] {

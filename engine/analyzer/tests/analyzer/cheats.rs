@@ -204,3 +204,25 @@ fn a_macro_is_more_regular_than_a_person_who_keeps_time() {
         "a stick that is read on every other tick"
     );
 }
+
+#[test]
+fn a_change_is_not_judged_with_no_time() {
+    use crate::files::{LITTLE, RAW, datagram};
+    let packet = |value: u8| LITTLE.block(3, &[LITTLE.number(29, 4), datagram(&[value])]);
+    let found = |values: [u8; 2]| {
+        let packets = values.map(packet).concat().repeat(20);
+        let mut analyzer =
+            defined(&["values: [{name: x, at: 0, as: u8, max: 200, max_change: 1}]"]);
+        analyzer
+            .read(&[LITTLE.section(), LITTLE.interface(RAW, &[]), packets].concat()[..])
+            .unwrap();
+        analyzer.report().cheats.len()
+    };
+    assert_eq!([found([0, 200]), found([0, 201])], [0, 1]);
+}
+
+#[test]
+fn a_macro_is_found_with_no_sequence_numbers() {
+    let packets = play(|tick| tick.buttons = u8::from(tick.is_up && tick.at_ms % 280 < 180));
+    assert_eq!(found(&analyze(&[INPUT], &packets)), [RegularInput]);
+}

@@ -214,3 +214,20 @@ fn only_the_largest_of_very_many_events_are_kept() {
         fitted.notes
     );
 }
+
+#[test]
+fn a_sender_that_stalls_again_and_again_is_slow() {
+    let packets =
+        play(|tick| tick.is_skipped = tick.is_up_in(5000..15_000) && tick.at_ms % 200 != 0);
+    let report = analyze(ALL, &packets);
+    assert!(up(&report).spikes[0].evidence.starts_with("nothing came 50 times"));
+    let yaml = fit(&report).scenario.to_yaml();
+    assert!(yaml.contains("for: 9.98s, slow: {peer: p1, tick_rate: 5}"), "{yaml}");
+}
+
+#[test]
+fn a_queue_that_only_drains_lowers_the_delay() {
+    let fitted = fit_to(|tick| tick.link.delay += ms(5000_u64.saturating_sub(tick.at_ms) / 25));
+    let yaml = fitted.scenario.to_yaml();
+    assert!(yaml.contains("queue-build-up") && !yaml.contains("route-change"), "{yaml}");
+}

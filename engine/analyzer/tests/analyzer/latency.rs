@@ -1,5 +1,5 @@
 use lagstorm_analyzer::Cause::*;
-use lagstorm_analyzer::{Analyzer, Counter, Datagram, Message, Unknown as Cannot};
+use lagstorm_analyzer::{Analyzer, Counter, Datagram, Message, Named, Unknown as Cannot};
 use lagstorm_link::Distribution;
 
 use crate::rig::*;
@@ -24,7 +24,7 @@ fn a_round_trip_is_the_same_wherever_the_capture_is_taken() {
 
 #[test]
 fn percentiles_follow_the_delay() {
-    // A tenth of the time it is 25 ms longer each way.
+    // A tenth of the time it is 15 ms longer each way.
     let report = analyze(
         ALL,
         &play(|tick| tick.link.delay += ms(if tick.at_ms % 10_000 >= 9000 { 15 } else { 0 })),
@@ -307,4 +307,45 @@ fn progress_tells_of_each_thing_once() {
     assert_eq!(totals, Some([packets.len() as u64, 20, 1, 1]));
     assert_eq!((all[3].spikes[0].2.cause, all[1].rtt_ms, all[1].flows), (LossBurst, Some(60.0), 1));
     assert_eq!(analyzer.report().streams.len(), 2);
+}
+
+#[test]
+fn a_queue_that_only_drains_is_no_change_of_route() {
+    let packets = play(|tick| {
+        tick.link.delay +=
+            ms(if tick.is_up { 20_000_u64.saturating_sub(tick.at_ms) / 25 } else { 0 })
+    });
+    for fields in [ALL, &[SEQUENCE, CLOCK]] {
+        let report = analyze(fields, &packets);
+        assert_eq!((causes(up(&report)), report.cheats.len()), (vec![], 0));
+    }
+}
+
+#[test]
+fn answers_to_a_new_session_are_timed_from_its_packets() {
+    let mut packets = play(|_| {});
+    // The server's numbers start again further back, with no pause.
+    for packet in packets.iter_mut() {
+        let at = if packet.is_up() { 2 } else { 0 };
+        let number = u16::from_be_bytes([packet.payload[at], packet.payload[at + 1]]);
+        let again = if (100..30_000).contains(&number) { number.wrapping_sub(400) } else { number };
+        packet.payload[at..at + 2].copy_from_slice(&again.to_be_bytes());
+    }
+    let report = analyze(ALL, &packets);
+    let rtt = report.flows[0].rtt.as_ref().unwrap();
+    assert_eq!((down(&report).sessions, down(&report).lost), (2, Some(0)));
+    assert_eq!((rtt.min_ms, rtt.max_ms, up(&report).spike_count), (60.0, 60.0, 0));
+}
+
+#[test]
+fn whatever_cannot_be_known_has_its_own_reason() {
+    let reasons = Cannot::ALL.iter().map(|(_, unknown)| unknown.explanation().split_once(": "));
+    let reasons = std::collections::BTreeSet::from_iter(reasons.flatten());
+    assert_eq!(reasons.len(), Cannot::ALL.len());
+}
+
+#[test]
+fn a_shorter_route_in_the_last_moments_is_not_believed() {
+    let causes_until = |millis| causes(up(&analyze(ALL, &play(slower_up(0..millis, 100)))));
+    assert_eq!([causes_until(25_000), causes_until(28_000)], [vec![RouteChange], vec![]]);
 }

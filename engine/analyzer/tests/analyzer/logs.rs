@@ -142,3 +142,23 @@ fn half_a_last_line_is_a_warning() {
         );
     }
 }
+
+#[test]
+fn a_row_of_an_icmp_error_is_only_counted() {
+    let quoting = "2\t10.0.0.9,10.0.0.1\t10.0.0.1,10.0.0.2\t20\n".repeat(2);
+    let log = format!(
+        "frame.time_epoch\tip.src\tip.dst\tudp.length\n1\t10.0.0.1\t10.0.0.2\t20\n{quoting}"
+    );
+    let report = read(log.as_bytes()).unwrap();
+    assert_eq!((report.packets, report.udp_payload_bytes, report.warnings.len()), (3, 12, 1));
+}
+
+#[test]
+fn rows_with_and_without_fields_keep_their_order() {
+    let rows = (0..40)
+        .map(|at| format!("{at},a,b,{}\n", if at < 20 { String::new() } else { at.to_string() }));
+    let report =
+        read(format!("time,src,dst,seq\n{}", rows.collect::<String>()).as_bytes()).unwrap();
+    let (flow, stream) = (&report.flows[0], &report.streams[0]);
+    assert_eq!((flow.packets, flow.undecoded_packets, stream.start_s), (40, 20, 20.0));
+}

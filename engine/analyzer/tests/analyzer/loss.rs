@@ -203,3 +203,55 @@ fn an_overtaken_update_was_not_resent() {
     let recovery = up(&report).recovery.as_ref().unwrap();
     assert_eq!((recovery.by_resending, recovery.never_came, recovery.copies), (0, 0, 1.0));
 }
+
+#[test]
+fn packets_that_overtake_on_a_quicker_route_are_not_lost() {
+    for (by_ms, fields) in [(210, ALL), (1010, ALL), (510, &[SEQUENCE, CLOCK])] {
+        let packets = play(|tick| {
+            tick.link.jitter.reorders = true;
+            tick.link.delay += ms(if tick.is_up_in(0..10_000) { by_ms } else { 0 });
+        });
+        let report = analyze(fields, &packets);
+        let stream = up(&report);
+        assert_eq!(
+            (stream.lost, stream.duplicates, stream.missed_by_capture),
+            (Some(0), Some(0), 0)
+        );
+        assert_near(stream.reordered.unwrap() as f64, by_ms as f64 / 20.0, 1.0);
+        assert_eq!(causes(stream), [Cause::RouteChange], "{by_ms}");
+    }
+}
+
+#[test]
+fn a_short_counter_goes_round_in_an_outage() {
+    for lost in [100, 150, 256 + 44] {
+        let packets = play(|tick| tick.link.is_cut = tick.is_up_in(10_000..10_000 + 20 * lost));
+        let report = analyze(&["sequence: {at: 1, as: u8}"], &packets);
+        let stream = up(&report);
+        assert_eq!(
+            (stream.lost, stream.sessions, causes(stream)),
+            (Some(lost), 1, vec![Cause::LossBurst])
+        );
+    }
+}
+
+#[test]
+fn a_number_damaged_into_the_near_future_is_no_stall() {
+    let report = analyze(&[SEQUENCE], &numbered((0..100).chain([107]).chain(101..200)));
+    assert_eq!((up(&report).lost, up(&report).spike_count), (Some(1), 0));
+}
+
+#[test]
+fn a_restart_of_a_quick_sender_loses_nothing() {
+    let mut packets = numbered((0..5000).chain(0..900));
+    packets.iter_mut().for_each(|packet| packet.at /= 20);
+    assert_eq!(counts(&packets), [0, 0, 0, 2]);
+}
+
+#[test]
+fn a_packet_that_is_acknowledged_after_later_ones_were_captured_was_not_lost() {
+    let mut packets = Game { is_at_server: true, ..Game::default() }.play(|_| {});
+    packets.retain(|it| it.is_up() || !it.is_in(10_000..10_020));
+    let report = analyze(ALL, &packets);
+    assert_eq!((down(&report).lost, down(&report).missed_by_capture), (Some(0), 1));
+}

@@ -224,11 +224,12 @@ impl Protocol for Counting {
         self.0 += 2;
         message.sequence = Some(Counter::new(self.0, 64));
         message.kind = format!(
-            "{:?} {} {} {}",
+            "{:?} {} {} {} {:?}",
             datagram.at(),
             datagram.src(),
             datagram.dst(),
-            datagram.length()
+            datagram.length(),
+            datagram.payload()
         );
         message.version = Some(self.0);
         message.header_bytes = usize::MAX;
@@ -246,6 +247,29 @@ fn a_protocol_can_be_a_trait_with_state_for_each_flow() {
     );
     assert!(
         types(&report).contains(&("other", 37, 0))
-            && types(&report).contains(&("Some(20ms) 192.0.2.1:5000 192.0.2.200:7777 2", 1, 0))
+            && types(&report).contains(&(
+                "Some(20ms) 192.0.2.1:5000 192.0.2.200:7777 2 [0, 1]",
+                1,
+                0
+            ))
     );
+}
+
+#[test]
+fn every_rtp_packet_counts_towards_its_jitter() {
+    let jitter = |stamp: &dyn Fn(u32) -> u32, late_ms: &dyn Fn(u32) -> u64| {
+        let packet =
+            |it: u32| Packet::up(u64::from(it) * 20 + late_ms(it), rtp(0, it as u16, stamp(it), 1));
+        as_told(BuiltIn::Rtp, &Vec::from_iter((0..100).map(packet))).streams[0].max_jitter_ms
+    };
+    let jumping = jitter(&|it| it * 160 + it / 50 * 8 * 16_000, &|_| 0);
+    let stalling = jitter(&|it| it * 160, &|it| u64::from(it / 50) * 16_000);
+    assert_eq!([jumping, stalling], [Some(1000.0); 2]);
+}
+
+#[test]
+fn a_flow_has_only_so_many_streams() {
+    let packets = (0..200).map(|source| Packet::up(source.into(), rtp(0, 1, 0, source)));
+    let report = as_told(BuiltIn::Rtp, &Vec::from_iter(packets));
+    assert_eq!((report.streams.len(), report.flows[0].undecoded_packets), (128, 72));
 }

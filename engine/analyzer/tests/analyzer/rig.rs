@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use lagstorm_analyzer::{Analyzer, Cause, Datagram, Definition, Report, Stream};
-use lagstorm_link::{Conditions, Distribution, Fate, Jitter, Link};
+use lagstorm_link::{Conditions, Distribution, Jitter, Link};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -142,8 +142,8 @@ impl Game {
             let is_seen_leaving = self.is_at_server && end == 1;
             packets.extend(is_seen_leaving.then(|| packet.clone()));
             links[end].set_conditions(tick.link);
-            if let Fate::Arrives(arrival) =
-                links[end].send(tick.leaves_ms * 1000, packet.payload.len())
+            if let Some(arrival) =
+                links[end].send(tick.leaves_ms * 1000, packet.payload.len()).arrival()
             {
                 inboxes[1 - end].push((arrival.at_micros.div_ceil(1000), sequences[end], clock));
                 let copies =

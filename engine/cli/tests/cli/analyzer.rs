@@ -108,6 +108,41 @@ fn what_the_harness_counted_is_what_the_analyzer_finds() {
 }
 
 #[test]
+fn a_long_path_that_loses_nothing_shows_no_loss_and_no_quicker_end() {
+    let (sandbox, _) = captured("{duration: 10s, network: {ping: 600ms}}");
+    let report = json_of(&sandbox, &format!("analyze {CAPTURE}"));
+    assert!(each(&report["streams"], "lost").eq(&[json!(0), json!(0)]));
+    assert!(report["flows"][0]["rtt"]["min_ms"].as_f64().unwrap() > 599.0);
+}
+
+#[test]
+fn a_frozen_peer_has_stalled_and_that_is_no_jitter() {
+    let (sandbox, _) = captured(
+        "{duration: 10s, network: {ping: 60ms}, events: [{at: 5s, for: 500ms, freeze: p2}]}",
+    );
+    let report = json_of(&sandbox, &format!("analyze {CAPTURE}"));
+    let mut streams = report["streams"].as_array().unwrap().iter();
+    let frozen = streams.find(|it| it["src"] == "198.18.0.2:50000").unwrap();
+    assert!(each(&frozen["spikes"], "cause").eq(&[json!("sender_stall")]));
+    assert!(frozen["max_jitter_ms"].as_f64().unwrap() < 5.0, "{frozen}");
+}
+
+#[test]
+fn copies_and_a_new_address_do_not_change_a_fit() {
+    let (sandbox, _) = captured(
+        "{duration: 20s, network: {ping: 100ms, duplicate: 5%}, events: [{at: 5s, rebind: p2}]}",
+    );
+    let fitted = json_of(&sandbox, &format!("fit {CAPTURE}"));
+    assert_eq!(fitted["duration_ms"].as_f64(), Some(20_000.0));
+    for peer in fitted["peers"].as_array().unwrap() {
+        assert_eq!(
+            (&peer["session"]["max_prediction"], peer["start_ms"].as_f64()),
+            (&json!(8), Some(0.0))
+        );
+    }
+}
+
+#[test]
 fn each_cheater_is_flagged_for_its_own_cheat_and_nobody_else_is() {
     let (sandbox, run) = captured(&scenario("cheaters"));
     let report = json_of(&sandbox, &format!("analyze {CAPTURE} --protocol Lagstorm"));

@@ -16,6 +16,8 @@ const MAX_NAMES: usize = 100_000;
 const MAX_NAME_BYTES: usize = 255;
 /// Hosts that have only a name get an address in `100::/64`, which no real packet comes from.
 const NAMED_HOSTS: u128 = 0x0100 << 112;
+const NESTED: &str =
+    "rows with several addresses in a cell, as of ICMP errors and tunnels, are only counted";
 
 #[derive(Default)]
 pub(super) struct Rows {
@@ -23,6 +25,7 @@ pub(super) struct Rows {
     names: BTreeMap<String, IpAddr>,
     payload: Vec<u8>,
     message: Message,
+    has_nested_packets: bool,
 }
 
 #[derive(Default)]
@@ -50,6 +53,13 @@ impl Rows {
         for (column, text) in
             cells.map(|(column, text)| (column, text.trim())).filter(|it| !it.1.is_empty())
         {
+            if matches!(column, Column::Host(_)) && is_nested(text) {
+                if !std::mem::replace(&mut self.has_nested_packets, true) {
+                    sink(Item::Warning(NESTED.to_owned()));
+                }
+                sink(Item::Other(row.at));
+                return Ok(());
+            }
             self.read(column, text, &mut row, sink).map_err(|expected| {
                 format!("{}: expected {expected}, not {}", column.name(), quoted(text))
             })?;
@@ -129,6 +139,11 @@ impl Rows {
         sink(Item::Name(ip, name));
         Ok((ip, port))
     }
+}
+
+/// As tshark writes the addresses of a packet inside another.
+fn is_nested(cell: &str) -> bool {
+    cell.contains(',') && cell.split(',').all(|address| address.parse::<IpAddr>().is_ok())
 }
 
 fn read_field(column: Column, text: &str, message: &mut Message) -> Result<(), Expected> {
