@@ -72,7 +72,7 @@ mutants COUNT="100" SEED="":
     @cargo nextest --version > /dev/null 2>&1 || cargo install --locked --debug cargo-nextest
     python3 scripts/mutants.py {{ COUNT }} {{ SEED }}
 
-# Measure line coverage, and fail if any engine crate is under 90%. It needs Python 3, and rustup's llvm-tools or else LLVM_COV and LLVM_PROFDATA.
+# Measure line coverage, and fail if any engine crate is under 90%, or the analyzer under 100%. It needs Python 3, and rustup's llvm-tools or else LLVM_COV and LLVM_PROFDATA.
 coverage:
     @cargo llvm-cov --version > /dev/null 2>&1 || cargo install --locked --debug cargo-llvm-cov
     @[ -n "${LLVM_COV:-}" ] || rustup component add llvm-tools || { echo "Set LLVM_COV and LLVM_PROFDATA to tools of rustc's LLVM version." >&2; exit 1; }

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TARGET_PERCENT = 90
+STRICTER_PERCENTS = {"analyzer": 100}
 ENGINE = Path(__file__).resolve().parent.parent / "engine"
 INLINE_TESTS = re.compile(r"^#\[cfg\(test\)\]\nmod \w+ \{$.*?^\}$", re.MULTILINE | re.DOTALL)
 
@@ -43,10 +44,11 @@ def main() -> None:
         has_run = [has_run for owner, has_run in lines if owner == crate]
         total, run = len(has_run), sum(has_run)
         print(f"{crate:10}{total:7}{run:7}{run / max(total, 1):8.1%}")
-        if total == 0 or 100 * run < TARGET_PERCENT * total:
-            short.append(crate)
+        target = STRICTER_PERCENTS.get(crate, TARGET_PERCENT)
+        if total == 0 or 100 * run < target * total:
+            short.append(f"{crate} is under {target}%")
     if short:
-        sys.exit(f"Under {TARGET_PERCENT}%: {', '.join(short)}")
+        sys.exit("; ".join(short))
 
 
 if __name__ == "__main__":

@@ -58,6 +58,10 @@ pub(super) fn fit<'a>(
         "with no sequence numbers, loss is unknown and shows only as jitter and cuts",
     );
     note(
+        cast.seen.iter().any(|it| it.stream.sessions > 1),
+        "a peer connected anew, and its time away is left out",
+    );
+    note(
         cast.seen.iter().any(|it| !it.profile.has_clock),
         "with no sender's clock, any unevenness in sending counts as jitter",
     );

@@ -346,6 +346,12 @@ impl Timing {
             && self.gauge.is_some_and(|gauge| gauge == Gauge::Legs || !self.clock.is_drifting())
     }
 
+    /// A real delay of several packets' time shows in more than one of them.
+    fn is_damage(&self, hold: &Incident) -> bool {
+        let is_long = self.spacing().is_some_and(|spacing| hold.extra > 4.0 * spacing);
+        hold.packets == 1 && is_long && self.transit.steps > 0
+    }
+
     /// Its incidents with their spikes, and how many more there were. `is_ending` ends the one under way.
     pub(super) fn spikes(
         &self,
@@ -373,7 +379,9 @@ impl Timing {
                 Shape::Step | Shape::Ramp => can_follow_delay,
                 _ if blind_spots.iter().any(is_blind) => false,
                 Shape::Stall | Shape::Silence => is_steady,
-                Shape::Hold => incident.silence > 0.0 || can_follow_delay,
+                Shape::Hold => {
+                    incident.silence > 0.0 || can_follow_delay && !self.is_damage(incident)
+                }
                 Shape::Outage => true,
             }
         });

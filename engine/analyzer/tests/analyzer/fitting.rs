@@ -231,3 +231,9 @@ fn a_queue_that_only_drains_lowers_the_delay() {
     let yaml = fitted.scenario.to_yaml();
     assert!(yaml.contains("queue-build-up") && !yaml.contains("route-change"), "{yaml}");
 }
+
+#[test]
+fn a_reconnect_is_noted() {
+    let fitted = fit(&analyze(&[SEQUENCE], &numbered((0..500).chain(0..500))));
+    assert!(fitted.notes.iter().any(|note| note.contains("connected anew")));
+}

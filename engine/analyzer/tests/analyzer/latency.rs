@@ -349,3 +349,11 @@ fn a_shorter_route_in_the_last_moments_is_not_believed() {
     let causes_until = |millis| causes(up(&analyze(ALL, &play(slower_up(0..millis, 100)))));
     assert_eq!([causes_until(25_000), causes_until(28_000)], [vec![RouteChange], vec![]]);
 }
+
+#[test]
+fn one_damaged_ack_is_no_spike() {
+    let mut packets = play(|_| {});
+    let packet = packets.iter_mut().find(|it| it.is_up() && it.at > ms(10_000)).unwrap();
+    packet.payload[3] -= 16;
+    assert_eq!(up(&analyze(ALL, &packets)).spike_count, 0);
+}
