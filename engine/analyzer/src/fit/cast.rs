@@ -13,6 +13,8 @@ use crate::{Report, Stream};
 
 /// A sender at another rate than these is not taken to tick at it.
 const TICK_RATES: std::ops::RangeInclusive<f64> = 10.0..=240.0;
+/// A scenario's `max_prediction`, unless it says otherwise.
+const USUAL_WINDOW: u64 = 8;
 /// A peer that was first heard later than this started late.
 const LATE_START_SECONDS: f64 = 2.0;
 
@@ -150,6 +152,18 @@ impl<'a> Cast<'a> {
         keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
 
+    /// It fills on a peer's worst link. One that never filled is only known to be wider than was used.
+    fn window(&self, peer: usize) -> Option<u64> {
+        let used = |Seen { profile, .. }: &Seen| {
+            let frames: u64 = profile.settings.get("prediction")?.parse().ok()?;
+            Some((frames, profile.settings.contains_key("window")))
+        };
+        match self.seen.iter().filter(|it| it.from == peer).filter_map(used).max()? {
+            (frames, true) => Some(frames),
+            (frames, false) => (frames > USUAL_WINDOW).then_some(frames.saturating_add(1)),
+        }
+    }
+
     fn peer(&self, peer: usize, as_declared: bool) -> Draft {
         let own = self.seen.iter().find(|it| it.from == peer).map(|it| it.profile);
         let served =
@@ -159,8 +173,11 @@ impl<'a> Cast<'a> {
         };
         let role = own.and_then(role_of).filter(|_| as_declared && !self.is_served);
         let is_player = role.is_none_or(|role| role.starts_with(|c: char| c.is_ascii_digit()));
-        let own_settings =
-            ["input_delay", "max_prediction"].map(|name| setting(own.filter(|_| is_player), name));
+        let window = self.window(peer).filter(|_| is_player && as_declared && !self.is_served);
+        let own_settings = [
+            setting(own.filter(|_| is_player), "input_delay"),
+            window.map(|frames| ("max_prediction", Draft::Count(frames))),
+        ];
         let session = own_settings
             .into_iter()
             .chain(["snapshot_rate", "interpolation_delay"].map(|name| setting(served, name)));

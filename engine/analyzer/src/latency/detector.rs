@@ -185,9 +185,10 @@ impl Detector {
         }
         if let (true, Some(usual)) = (at - *since >= FALL_SETTLES, self.usual) {
             let [third, last] = quarters.map(|mean| mean.get().unwrap_or(excess));
-            let drains = self.trend < -usual.rise() / 4.0 || last - third < -usual.rise() / 6.0;
+            let (by, bit_by_bit) = ((third + last) / 2.0, self.trend + last - third);
+            let drains = bit_by_bit < (by / 5.0).min(-usual.rise() / 4.0);
             let shape = if drains { Shape::Ramp } else { Shape::Step };
-            let incident = Incident::fall(*since..at, shape, (third + last) / 2.0, usual);
+            let incident = Incident::fall(*since..at, shape, by, usual);
             self.fall = None;
             self.settle(incident, found);
         }

@@ -255,6 +255,8 @@ impl Episode {
         let half = self.silence_beyond_usual() / 2.0;
         match arrival.missing {
             Some(missing) if missing as f64 * self.usual.spacing >= half => Shape::Outage,
+            // Held packets would come in a crowd. Waking, a sender may answer what is long past.
+            Some(0) if self.packets <= 2 && half > 5.0 * self.usual.spacing => Shape::Stall,
             _ if excess.map_or(self.caught_up.max(self.peak), |it| 2.0 * it) >= half => Shape::Hold,
             Some(_) => Shape::Stall,
             None => Shape::Silence,

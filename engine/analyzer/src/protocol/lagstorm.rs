@@ -39,10 +39,11 @@ struct End {
     extras: u16,
     plays_in_a_row: u8,
     input_delay: Vote<u64>,
-    /// Its last tick's sequence number, and newest input.
-    last_tick: Option<(u16, u16)>,
-    /// How far ahead it was on the ticks when it did not advance, and how many those were.
-    stalls: (Vote<u64>, u32),
+    /// The sequence number that follows its last tick's, and that tick's prediction and newest input.
+    last_tick: Option<(u16, u64, u16)>,
+    /// The furthest that it was ahead of the other end, and on how many ticks it stood still there.
+    deepest: u64,
+    stalls: u32,
     service: Vote<(u32, Duration)>,
 }
 
@@ -99,14 +100,8 @@ impl Protocol for Lagstorm {
             ("mode", mode.map(str::to_owned)),
             ("peer", end.peer.0.map(|peer| peer.to_string())),
             ("input_delay", end.input_delay.0.map(|frames| frames.to_string())),
-            (
-                "max_prediction",
-                end.stalls
-                    .0
-                    .0
-                    .filter(|_| end.stalls.1 >= STALLS_OF_A_FULL_WINDOW)
-                    .map(|frames| frames.to_string()),
-            ),
+            ("prediction", Some(end.deepest.to_string())),
+            ("window", (end.stalls >= STALLS_OF_A_FULL_WINDOW).then(|| "full".to_owned())),
             ("snapshot_rate", end.service.0.map(|(rate, _)| rate.to_string())),
             (
                 "interpolation_delay",
@@ -248,15 +243,24 @@ impl End {
             return;
         }
         self.input_delay.add(glimpse.input_delay);
-        let (sequence, newest) = (data.claimed_sequence(), glimpse.newest);
-        let stood_still = self.last_tick == Some((sequence.wrapping_sub(1), newest));
-        self.last_tick = Some((sequence, newest));
-        if stood_still && kind == "brief" {
-            self.stalls.0.add(glimpse.prediction);
-            self.stalls.1 = self.stalls.1.saturating_add(1);
+        if kind == "brief" {
+            self.note_prediction(data.claimed_sequence(), &glimpse);
         }
         message.updates.push((Counter::new(glimpse.newest.into(), 16), glimpse.count as u32));
         message.extras.input_changes = Some(glimpse.changes);
+    }
+
+    /// Only two ticks in a row are believed, as a packet may be damaged or copied.
+    #[inline]
+    fn note_prediction(&mut self, sequence: u16, &Glimpse { newest, prediction, .. }: &Glimpse) {
+        let last = self.last_tick.replace((sequence.wrapping_add(1), prediction, newest));
+        if let Some((.., before)) = last.filter(|it| (it.0, it.1) == (sequence, prediction)) {
+            if prediction > self.deepest {
+                (self.deepest, self.stalls) = (prediction, 0);
+            }
+            let is_at_the_edge = prediction == self.deepest && before == newest;
+            self.stalls = self.stalls.saturating_add(is_at_the_edge.into());
+        }
     }
 
     #[inline]

@@ -44,8 +44,10 @@ fn yaml(dice: &mut Dice, index: usize) -> String {
             ),
         ),
     };
-    let (peers, inputs) = (dice.held_out(&[2], &[2, 2, 3]), dice.pick(&["combos", "hold", "mash"]));
-    let (delay, window) = (dice.held_out(&[2, 1], &[2, 0, 3]), dice.held_out(&[8], &[8, 6, 10]));
+    let (peers, inputs) =
+        (dice.held_out(&[2, 2, 3], &[2, 2, 3, 4]), dice.pick(&["combos", "hold", "mash"]));
+    let (delay, window) =
+        (dice.held_out(&[0, 1, 2, 3], &[0, 2, 4]), dice.held_out(&[6, 8, 10], &[7, 8, 12]));
     format!(
         "duration: 5m\npeers: {peers}\ninputs: {inputs}\nsession: {{input_delay: {delay}, max_prediction: {window}}}\n\
          network: {{ping: {ping}ms, jitter: {{amount: {jitter}ms, distribution: {distribution}}}, {loss}}}\n{more}"
@@ -61,7 +63,7 @@ fn figures(run: &RunReport) -> [f64; 2] {
 
 /// For each figure: how far off the fitted scenario is, and how far off the true one is on other seeds.
 fn run(set: Set, index: usize) -> [[f64; 2]; 2] {
-    let mut dice = Dice::new(set, "fits", index);
+    let mut dice = Dice::new(set, "fitted", index);
     let yaml = yaml(&mut dice, index);
     let truth = rig::scenario(&yaml);
     let (captured, packets) = rig::capture(&truth, dice.seed, Vantage::Everywhere);

@@ -117,8 +117,9 @@ fn a_long_path_that_loses_nothing_shows_no_loss_and_no_quicker_end() {
 
 #[test]
 fn a_frozen_peer_has_stalled_and_that_is_no_jitter() {
+    // It is long enough for its socket to overflow, so its first answers are stale.
     let (sandbox, _) = captured(
-        "{duration: 10s, network: {ping: 60ms}, events: [{at: 5s, for: 500ms, freeze: p2}]}",
+        "{duration: 10s, peers: 3, network: {ping: 60ms}, events: [{at: 3s, for: 4s, freeze: p2}]}",
     );
     let report = json_of(&sandbox, &format!("analyze {CAPTURE}"));
     let mut streams = report["streams"].as_array().unwrap().iter();
@@ -258,6 +259,27 @@ fn a_fit_has_the_captured_matchs_own_settings() {
         json!(["authority", 30, []])
     );
     assert_eq!(sandbox.lagstorm("run reports/traffic.yaml").status, 0);
+}
+
+#[test]
+fn a_window_is_read_from_a_peers_worst_link() {
+    let windows = |yaml: &str| {
+        let (sandbox, _) = captured(yaml);
+        let fitted = json_of(&sandbox, &format!("fit {CAPTURE}"));
+        Vec::from_iter(
+            each(&fitted["peers"], "session").map(|it| it["max_prediction"].as_u64().unwrap()),
+        )
+    };
+    let with = |action: &str| {
+        windows(&format!(
+            "{{duration: 8s, peers: 3, session: {{max_prediction: 6}}, network: {{ping: 40ms}}, events: [{{at: 3s, for: 2s, {action}}}]}}"
+        ))
+    };
+    assert_eq!(with("peer: p1, network: {ping: 400ms}"), [6; 3]);
+    assert_eq!(with("cut: {peer: p1}"), [8; 3], "the links on which it filled are not seen");
+    let never_full =
+        windows("{duration: 8s, session: {max_prediction: 30}, network: {ping: 450ms}}");
+    assert!(never_full.iter().all(|frames| (12..16).contains(frames)), "{never_full:?}");
 }
 
 #[test]
