@@ -2,9 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use lagstorm_analyzer::{Analyzer, BuiltIn, Definition, Error, Named, Progress, Report};
@@ -98,7 +100,7 @@ fn follow(
     let (shared, (ended, ending)) = (analyzer.clone(), mpsc::channel());
     let interrupted = ended.clone();
     Interrupts::catch(move || drop(interrupted.send(Ok(()))))?;
-    let reader = std::thread::Builder::new()
+    let reader = thread::Builder::new()
         .spawn(move || drop(ended.send(Analyzer::read_shared(&shared, input))))?;
     let (lock, mut packets) = (|| analyzer.lock().unwrap_or_else(PoisonError::into_inner), 0);
     loop {
@@ -116,20 +118,26 @@ fn follow(
 }
 
 /// Writes the document as `name`, and the sheets beside it. Gives their folder.
-pub(crate) fn save<T>(
+pub(crate) fn save<T: Sync>(
     out_dir: &OutDir,
     folder: &str,
     (name, document): (&str, &impl Serialize),
     content: &T,
     sheets: &[Sheet<T>],
 ) -> io::Result<PathBuf> {
-    let mut drafts = vec![out_dir.draft(&format!("{folder}/{name}"))?];
-    drafts[0].append(|file| write_json(file, document))?;
-    for (name, write) in sheets {
+    let draft = |name: &str, fill: &dyn Fn(&mut File) -> io::Result<()>| {
         let mut draft = out_dir.draft(&format!("{folder}/{name}"))?;
-        draft.append(|file| write(content, file))?;
-        drafts.push(draft);
-    }
+        draft.append(fill).map(|()| draft)
+    };
+    let drafts = thread::scope(|scope| {
+        // With thousands of streams, writing takes a good part of the time.
+        let sheet = |(name, write): &Sheet<T>| draft(name, &|file| write(content, file));
+        let sheets = thread::Builder::new()
+            .spawn_scoped(scope, move || Vec::from_iter(sheets.iter().map(sheet)))?;
+        let json = draft(name, &|file| write_json(file, document));
+        let sheets = sheets.join().unwrap_or_else(|panic| resume_unwind(panic));
+        [json].into_iter().chain(sheets).collect::<io::Result<Vec<Draft>>>()
+    })?;
     Draft::finish_together(drafts)?;
     Ok(out_dir.root().join(folder))
 }

@@ -46,7 +46,7 @@ impl Terminal {
 }
 
 pub(crate) fn write_json(out: impl Write, document: &impl Serialize) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
+    let mut out = BufWriter::with_capacity(64 << 10, out);
     serde_json::to_writer_pretty(&mut out, document)?;
     out.write_all(b"\n")?;
     out.flush()

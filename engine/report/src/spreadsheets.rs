@@ -16,7 +16,8 @@ pub(crate) fn text(text: &str) -> String {
     let mark = if text.trim_start().starts_with(FORMULA_MARKS) { "'" } else { "" };
     // Where `;` parts the cells, what follows one would begin a cell of its own.
     let guard = |text: String, it: &char| text.replace(&format!(";{it}"), &format!(";'{it}"));
-    FORMULA_MARKS.iter().fold(format!("{mark}{}", printable(text)), guard)
+    let present = FORMULA_MARKS.iter().filter(|&&it| text.contains(';') && text.contains(it));
+    present.fold(format!("{mark}{}", printable(text)), guard)
 }
 
 pub(crate) fn write(

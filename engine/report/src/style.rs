@@ -18,8 +18,11 @@ pub(crate) fn is_unprintable(c: char) -> bool {
 
 /// `text`, with every character that a terminal would act on spelt as an escape.
 pub fn printable(text: &str) -> String {
-    let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(spell).collect()
+    let mut spelt = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unprintable(c) { spelt.extend(c.escape_default()) } else { spelt.push(c) }
+    }
+    spelt
 }
 
 pub(crate) fn shortened(text: &str, max_width: usize) -> String {

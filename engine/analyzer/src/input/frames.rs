@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
-use etherparse::{IpNumber, Ipv4HeaderSlice, Ipv6ExtensionSlice, Ipv6ExtensionsSlice, LaxIpSlice};
+use etherparse::{
+    IpNumber, Ipv4HeaderSlice, Ipv6ExtensionSlice, Ipv6ExtensionsSlice, Ipv6HeaderSlice, LaxIpSlice,
+};
 
 use super::fragments::{Fragment, Fragments};
 use super::{Item, Sink};
@@ -97,11 +99,17 @@ fn datagram<'a>(
     mut packet: &'a [u8],
     fragments: &'a mut Fragments,
 ) -> Option<Datagram<'a>> {
-    // Nearly every packet is this, which is several times quicker to see than the general case.
+    // Nearly every packet is one of these, which are several times quicker to see than the general case.
     if let Ok(header) = Ipv4HeaderSlice::from_slice(packet)
         && header.protocol() == IpNumber::UDP
         && !header.is_fragmenting_payload()
         && let Some(payload) = packet.get(header.slice().len()..header.total_len().into())
+    {
+        return udp(at, [header.source_addr().into(), header.destination_addr().into()], payload);
+    } else if let Ok(header) = Ipv6HeaderSlice::from_slice(packet)
+        && header.next_header() == IpNumber::UDP
+        && let Some(payload) = packet[header.slice().len()..].get(..header.payload_length().into())
+        && !payload.is_empty()
     {
         return udp(at, [header.source_addr().into(), header.destination_addr().into()], payload);
     }

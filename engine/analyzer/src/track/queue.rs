@@ -8,7 +8,7 @@ use std::net::SocketAddr;
 use super::Sight;
 use crate::Datagram;
 
-const FULL_PACKETS: u32 = 48;
+const FULL_PACKETS: u32 = 96;
 const FULL_BYTES: usize = 32 << 10;
 /// The time, the direction, whether the time is its own, its length and how much of that follows.
 const HEADER_BYTES: usize = 14;

@@ -34,8 +34,10 @@ impl Crowd {
         self.0.iter().flat_map(move |packet| {
             (0..copies).map(move |copy| {
                 let own = |address: SocketAddr| match rig::peer_at(address) {
-                    CLIENTS => address,
-                    client => ([10, copy as u8, 0, client as u8], address.port()).into(),
+                    CLIENTS => ([0xfd01, 0, 0, 0, 0, 0, 0, 1], address.port()).into(),
+                    client => {
+                        ([0xfd00, copy as u16, 0, 0, 0, 0, 0, client as u16], address.port()).into()
+                    }
                 };
                 (packet.at_micros, [packet.from, packet.to].map(own), &packet.payload[..])
             })

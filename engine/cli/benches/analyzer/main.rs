@@ -65,7 +65,7 @@ fn main() -> io::Result<ExitCode> {
     let (folder, mut targets) =
         (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, Targets::default());
     let (folder, mut seconds_per_byte) = (folder.path(), None);
-    for (seconds, most_mebibytes) in [(18, 100.0), (180, 500.0)] {
+    for (seconds, most_mebibytes) in [(19, 100.0), (187, 500.0)] {
         let packets = Crowd::of(seconds).write(File::create(folder.join("big.pcapng"))?)?;
         let bytes = folder.join("big.pcapng").metadata()?.len() as f64;
         let (ours, memory) =
@@ -99,7 +99,7 @@ fn main() -> io::Result<ExitCode> {
             ),
         );
         let ranges = (0..10).flat_map(|region| {
-            ["--range".to_owned(), format!("region {region}=10.{region}.0.0/16")]
+            ["--range".to_owned(), format!("region {region}=fd00:{region}::/32")]
         });
         let (seconds, _) =
             cost(lagstorm(folder).args(["regions", "big.pcapng"]).args(ranges), ROUNDS)?;
