@@ -6,7 +6,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::stats::rounded;
 
-/// The most often that any two of a set of identical regions are called different.
+/// About how often any two of a set of identical regions are called different.
 const FALSE_ALARMS: f64 = 0.01;
 /// With fewer players, the test's assumptions are too far from true.
 const LEAST_PLAYERS: usize = 5;
