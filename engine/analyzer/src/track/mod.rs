@@ -2,6 +2,7 @@
 
 mod answers;
 mod choice;
+mod incidents;
 mod queue;
 mod shard;
 mod stream;

@@ -176,12 +176,14 @@ impl StreamTrack {
         if is_first {
             self.sequence.end_session();
         }
+        // A session's first packets may have no number.
+        let may_restart = is_first || self.sequence.has_begun();
         let place = match message.sequence {
             Some(number) => self.sequence.place(number, at),
             None if is_first => Place::First,
             None => Place::Newest(0),
         };
-        if place == Place::First {
+        if place == Place::First && may_restart {
             self.played = 0;
             self.updates.end_session();
         }

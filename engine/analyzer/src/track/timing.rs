@@ -1,27 +1,22 @@
-//! The times of a stream's packets: its gaps, its delay, and what is unusual in them.
-
-use std::ops::Range;
+//! The times of a stream's packets: its gaps and its delay.
 
 use super::Sight;
 use super::answers::Answer;
-use crate::cheats::{ClockWatch, Silences};
+use super::incidents::Incidents;
+use crate::cheats::ClockWatch;
 use crate::datagram::micros;
-use crate::latency::{Arrival, Detector, Incident, Shape, Transit, explain};
+use crate::latency::{Arrival, Detector, Transit};
 use crate::loss::Place;
 use crate::message::Extras;
 use crate::stats::{Bin, Histogram, MILLI, Mean, SECOND, Series};
-use crate::{Counter, Message, Spike};
+use crate::{Counter, Message};
 
 /// A longer silence with nothing missing is the time between two matches.
 const BREAK: i64 = 10 * SECOND;
 /// Between legs, delay is followed by the sender's clock for this long.
 const LEG_LASTS: i64 = 300 * MILLI;
-/// A shorter route must be seen for this long before its stream ends.
-const LAST_MOMENTS: i64 = 3 * SECOND;
 const LONG_GAP: i64 = 100 * MILLI;
 const ONE_MOMENT: i64 = 2 * MILLI;
-/// The most incidents that are kept: of any stream, and of a close one.
-const MAX_INCIDENTS: [usize; 2] = [48, 1024];
 const SERIES_BINS: usize = 512;
 
 /// What a stream's delay is followed by.
@@ -53,7 +48,7 @@ pub(super) struct Timing {
     /// When an overtaken packet last came.
     late_at: Option<i64>,
     /// The latest time of any packet.
-    ended_at: i64,
+    pub(super) ended_at: i64,
     pub(super) gaps: Histogram,
     pub(super) long_gaps: u64,
     pub(super) arrivals: u64,
@@ -101,36 +96,6 @@ impl Default for Timing {
                 lateness,
                 rise,
             })),
-        }
-    }
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Incidents {
-    /// The largest, in order.
-    kept: Vec<Incident>,
-    dropped: u64,
-    /// How many were silences with nothing missing, and how long those were in all.
-    pauses: (u64, f64),
-    /// When the first began of those that `new_spikes` has yet to give.
-    pub(super) unreported: Option<i64>,
-    pub(super) silences: Silences,
-}
-
-impl Incidents {
-    fn add(&mut self, incident: Incident, is_close: bool) {
-        self.silences.note_incident(&incident);
-        if matches!(incident.shape, Shape::Stall | Shape::Silence) {
-            self.pauses = (self.pauses.0 + 1, self.pauses.1 + incident.silence);
-        }
-        self.unreported.get_or_insert(incident.during.start);
-        self.kept.push(incident);
-        if self.kept.len() > MAX_INCIDENTS[usize::from(is_close)] {
-            let size = |index: &usize| {
-                (self.kept[*index].stays_at.is_some(), self.kept[*index].extra.abs() as u64)
-            };
-            self.kept.remove((0..self.kept.len()).min_by_key(size).unwrap_or(0));
-            self.dropped += 1;
         }
     }
 }
@@ -330,65 +295,5 @@ impl Timing {
         {
             close.lateness.add(lateness);
         }
-    }
-
-    /// Whether its pauses are few enough to be stalls, rather than the way that it sends.
-    pub(super) fn is_steady(&self) -> bool {
-        let (count, length) = self.incidents.pauses;
-        count <= 2
-            || 30 * count <= self.arrivals
-                && length < self.arrivals as f64 * self.spacing().unwrap_or(0.0)
-    }
-
-    pub(super) fn can_follow_delay(&self) -> bool {
-        let has_delay = self.detector.usual().is_none_or(|usual| usual.delay.is_some());
-        has_delay
-            && self.gauge.is_some_and(|gauge| gauge == Gauge::Legs || !self.clock.is_drifting())
-    }
-
-    /// A real delay of several packets' time shows in more than one of them.
-    fn is_damage(&self, hold: &Incident) -> bool {
-        let is_long = self.spacing().is_some_and(|spacing| hold.extra > 4.0 * spacing);
-        hold.packets == 1 && is_long && self.transit.steps > 0
-    }
-
-    /// Its incidents with their spikes, and how many more there were. `is_ending` ends the one under way.
-    pub(super) fn spikes(
-        &self,
-        blind_spots: &[Range<i64>],
-        is_ending: bool,
-    ) -> (Vec<(Incident, Option<Spike>)>, u64) {
-        let mut incidents = self.incidents.kept.clone();
-        if is_ending {
-            self.detector.clone().end_episode(&mut |incident| incidents.push(incident));
-        }
-        let (is_steady, can_follow_delay) = (self.is_steady(), self.can_follow_delay());
-        let end = self.ended_at;
-        incidents.retain(|incident| {
-            let is_blind = |spot: &Range<i64>| {
-                spot.start < incident.during.end && incident.during.start < spot.end
-            };
-            match incident.shape {
-                Shape::Step
-                    if is_ending
-                        && incident.extra < 0.0
-                        && end - incident.during.start < LAST_MOMENTS =>
-                {
-                    false
-                }
-                Shape::Step | Shape::Ramp => can_follow_delay,
-                _ if blind_spots.iter().any(is_blind) => false,
-                Shape::Stall | Shape::Silence => is_steady,
-                Shape::Hold => {
-                    incident.silence > 0.0 || can_follow_delay && !self.is_damage(incident)
-                }
-                Shape::Outage => true,
-            }
-        });
-        let spikes = explain(&incidents, end);
-        (
-            incidents.into_iter().zip(spikes).collect(),
-            if is_steady { self.incidents.dropped } else { 0 },
-        )
     }
 }

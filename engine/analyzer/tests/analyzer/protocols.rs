@@ -273,3 +273,11 @@ fn a_flow_has_only_so_many_streams() {
     let report = as_told(BuiltIn::Rtp, &Vec::from_iter(packets));
     assert_eq!((report.streams.len(), report.flows[0].undecoded_packets), (128, 72));
 }
+
+#[test]
+fn an_ack_before_the_first_numbered_packet_is_of_the_same_session() {
+    let packets =
+        [Packet::up(0, [0xc0, 0, 1, 1, 0, 0, 0]), Packet::up(9, [0x84, 0, 0, 0, 0, 0, 8, 7])];
+    let report = as_told(BuiltIn::RakNet, &packets);
+    assert_eq!((up(&report).packets, up(&report).sessions), (2, 1));
+}
