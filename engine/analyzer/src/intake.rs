@@ -8,14 +8,12 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::bandwidth::Bytes;
-use crate::input::Item;
+use crate::input::{Item, MAX_NAME_BYTES, MAX_NAMES};
 use crate::timeline::Timeline;
 use crate::track::{Batch, Queue, Sight};
 use crate::{AddressRange, Datagram, Message};
 
 const MAX_FLOWS: usize = 200_000;
-const MAX_NAMES: usize = 100_000;
-const MAX_NAME_BYTES: usize = 255;
 const MAX_WARNINGS: usize = 100;
 const MAX_QUEUED_BYTES: usize = 16 << 20;
 

@@ -95,8 +95,11 @@ impl Saved {
         match self {
             Self::Replay(_) => "replay",
             Self::Dump(_) => "dump",
-            Self::Report(_) | Self::Hunt(_) | Self::Sweep(_) => "report",
-            Self::Analysis(_) | Self::Regions(_) => "report",
+            Self::Report(_)
+            | Self::Hunt(_)
+            | Self::Sweep(_)
+            | Self::Analysis(_)
+            | Self::Regions(_) => "report",
             Self::State(_) => "state",
         }
     }

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use lagstorm_core::MAX_DATAGRAM_BYTES;
+
 use super::columns::{self, LEAST_PAYLOADS};
 use super::sample::{Excerpt, Packet};
 use super::{Technique, Usage, encodings};
-use crate::stats::{MILLI, SECOND, share};
+use crate::stats::{MILLI, ONE_MOMENT, SECOND, share};
 
 const DEFAULT_ROUND_TRIP: i64 = 100 * MILLI;
-/// Packets this close together were sent on one tick.
-const ONE_MOMENT: i64 = 2 * MILLI;
-const MAX_DATAGRAM_BYTES: usize = lagstorm_core::MAX_DATAGRAM_BYTES;
 const LENGTH_BYTES: usize = 2;
 /// An unchanged packet is still sent this often, and one that has changed little is.
 const KEEP_ALIVE: i64 = 250 * MILLI;
@@ -163,42 +162,20 @@ impl Trials {
     }
 
     pub(super) fn join(&mut self, other: Self) {
-        let counts = [
-            &mut self.packets,
-            &mut self.bytes,
-            &mut self.compared,
-            &mut self.repeated,
-            &mut self.watched,
-            &mut self.constant,
-        ];
-        let more = [
-            other.packets,
-            other.bytes,
-            other.compared,
-            other.repeated,
-            other.watched,
-            other.constant,
-        ];
-        counts.into_iter().zip(more).for_each(|(count, more)| *count += more);
-        let savings = [
-            &mut self.delta,
-            &mut self.quantise,
-            &mut self.coalesce,
-            &mut self.skip_unchanged,
-            &mut self.skip_similar,
-            &mut self.reprioritise,
-        ];
-        let more = [
-            other.delta,
-            other.quantise,
-            other.coalesce,
-            other.skip_unchanged,
-            other.skip_similar,
-            other.reprioritise,
-        ];
-        savings.into_iter().zip(more).for_each(|(saving, more)| *saving += more);
-        (self.floats, self.cold_bytes) =
-            (self.floats.max(other.floats), self.cold_bytes.max(other.cold_bytes));
+        self.packets += other.packets;
+        self.bytes += other.bytes;
+        self.compared += other.compared;
+        self.repeated += other.repeated;
+        self.watched += other.watched;
+        self.constant += other.constant;
+        self.delta += other.delta;
+        self.quantise += other.quantise;
+        self.coalesce += other.coalesce;
+        self.skip_unchanged += other.skip_unchanged;
+        self.skip_similar += other.skip_similar;
+        self.reprioritise += other.reprioritise;
+        self.floats = self.floats.max(other.floats);
+        self.cold_bytes = self.cold_bytes.max(other.cold_bytes);
         self.error = self.error.max(other.error);
     }
 

@@ -28,6 +28,10 @@ pub(crate) enum Item<'a> {
 
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Item<'_>);
 
+/// Of hosts.
+pub(crate) const MAX_NAMES: usize = 100_000;
+pub(crate) const MAX_NAME_BYTES: usize = 255;
+
 const GZIP: &[u8] = b"\x1f\x8b";
 const PCAPNG: &[u8] = b"\n\r\r\n";
 const PCAP: [&[u8]; 4] =

@@ -11,6 +11,8 @@ pub(crate) use series::{Bin, Series};
 
 pub(crate) const MILLI: i64 = 1000;
 pub(crate) const SECOND: i64 = 1_000_000;
+/// Packets this close together were sent on one tick.
+pub(crate) const ONE_MOMENT: i64 = 2 * MILLI;
 
 /// Reports have no more digits than mean anything.
 pub(crate) fn rounded(number: f64, decimals: i32) -> f64 {

@@ -8,7 +8,7 @@ use crate::datagram::micros;
 use crate::latency::{Arrival, Detector, Transit};
 use crate::loss::Place;
 use crate::message::Extras;
-use crate::stats::{Bin, Histogram, MILLI, Mean, SECOND, Series};
+use crate::stats::{Bin, Histogram, MILLI, Mean, ONE_MOMENT, SECOND, Series};
 use crate::{Counter, Message};
 
 /// A longer silence with nothing missing is the time between two matches.
@@ -16,7 +16,6 @@ const BREAK: i64 = 10 * SECOND;
 /// Between legs, delay is followed by the sender's clock for this long.
 const LEG_LASTS: i64 = 300 * MILLI;
 const LONG_GAP: i64 = 100 * MILLI;
-const ONE_MOMENT: i64 = 2 * MILLI;
 const SERIES_BINS: usize = 512;
 
 /// What a stream's delay is followed by.

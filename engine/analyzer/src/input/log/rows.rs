@@ -9,11 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::columns::Column;
 use super::values::{self, Expected};
-use crate::input::{Item, Sink};
+use crate::input::{Item, MAX_NAME_BYTES, MAX_NAMES, Sink};
 use crate::{Counter, Datagram, Message};
 
-const MAX_NAMES: usize = 100_000;
-const MAX_NAME_BYTES: usize = 255;
 /// Hosts that have only a name get an address in `100::/64`, which no real packet comes from.
 const NAMED_HOSTS: u128 = 0x0100 << 112;
 const NESTED: &str =
