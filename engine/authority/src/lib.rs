@@ -99,7 +99,7 @@ mod settings;
 mod wire;
 
 pub use capture::Entities;
-pub use client::{Client, ClientStats, Tick};
+pub use client::{Client, ClientStats, Techniques, Tick};
 pub use error::{BuildError, Error};
 pub use event::{ClientEvent, Parting, ServerEvent};
 pub use fields::{Coding, Fields, Numbers, Replicated};

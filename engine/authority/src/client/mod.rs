@@ -4,6 +4,7 @@ mod clock;
 mod mirror;
 mod prediction;
 mod receive;
+mod techniques;
 mod tick;
 mod track;
 
@@ -17,6 +18,7 @@ use lagstorm_core::{Frame, Key, LinkStats, PlayerId, RejectedPackets, Time};
 pub use mirror::Mirror;
 use prediction::Prediction;
 use receive::Call;
+pub use techniques::Techniques;
 pub use tick::Tick;
 
 use crate::budget::Budget;
@@ -24,7 +26,7 @@ use crate::capture::Schemas;
 use crate::event::Events;
 use crate::link::{Link, Post};
 use crate::outbox::Outbox;
-use crate::scene::{Scene, View, parts};
+use crate::scene::{PARTS, Scene, View, parts};
 use crate::settings::{SERVER, peer_of};
 use crate::{
     Authoritative, BuildError, ClientEvent, EntityId, Error, MAX_EXTRAPOLATION, MAX_PLAYERS, Match,
@@ -47,6 +49,7 @@ pub struct Client<G: Authoritative, A> {
     entropy: u128,
     tolerance: f64,
     smoothing: Duration,
+    techniques: Techniques,
     stage: Stage,
     link: Link<A>,
     budget: Budget,
@@ -124,6 +127,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             entropy,
             tolerance: 2.0 * schemas.entity.layout().position_step(),
             smoothing: Duration::from_millis(150),
+            techniques: Techniques::default(),
             stage: Stage::Calling,
             link: Link::new(connection, server),
             budget: Budget::new(None, 1),
@@ -164,6 +168,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     pub fn extrapolation(mut self, extrapolation: Duration) -> Self {
         self.mirror.reach = parts(extrapolation.min(MAX_EXTRAPOLATION), self.rules.tick_rate);
         self
+    }
+
+    /// Turns ways of hiding latency on or off, at any time.
+    pub fn set_techniques(&mut self, techniques: Techniques) {
+        self.techniques = techniques;
     }
 
     /// Forgets the match, and calls the server again.
@@ -221,7 +230,10 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
 
     /// The other entities, to draw now. The next aimed input is judged against this very scene.
     pub fn scene(&self, now: Time) -> Scene<'_, G::Entity> {
-        let at = self.clock.moment(now);
+        let at = match self.techniques.interpolation {
+            true => self.clock.moment(now),
+            false => self.mirror.tick() * PARTS,
+        };
         *self.drawn() = self.mirror.view(at).map(|view| (now, view));
         Scene { schema: &self.schemas.entity, source: &self.mirror, at }
     }

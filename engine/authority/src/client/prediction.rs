@@ -71,10 +71,16 @@ impl<G: Authoritative> Prediction<G> {
         self.pending.iter().rev().map(|pending| (&pending.bytes[..], pending.view))
     }
 
-    /// Runs the next tick.
-    pub(super) fn push(&mut self, game: &G, input: G::Input, bytes: Vec<u8>, view: Option<View>) {
+    /// Runs the next tick. With no `game`, the avatar stays as it is.
+    pub(super) fn push(
+        &mut self,
+        game: Option<&G>,
+        input: G::Input,
+        bytes: Vec<u8>,
+        view: Option<View>,
+    ) {
         self.tick += 1;
-        if let Some(avatar) = &mut self.avatar {
+        if let (Some(game), Some(avatar)) = (game, &mut self.avatar) {
             game.predict(avatar, Frame::new(self.tick), &input);
         }
         if self.pending.len() == self.max_pending {
@@ -92,10 +98,7 @@ impl<G: Authoritative> Prediction<G> {
         (tick, truth): (u64, Option<(u32, &[u32])>),
         (now, smoothing): (Time, Duration),
     ) -> f64 {
-        let later = self.tick.saturating_sub(tick) as usize;
-        let settled = self.pending.drain(..self.pending.len().saturating_sub(later)).next_back();
-        let predicted = settled.and_then(|it| it.avatar).filter(|_| tick <= self.tick);
-        self.tick = self.tick.max(tick);
+        let predicted = self.settle(tick);
         let is_same = std::mem::replace(&mut self.id, truth.map(|(id, _)| id)) == self.id;
         let start = match (truth, predicted.filter(|_| is_same)) {
             (None, _) => None,
@@ -117,6 +120,30 @@ impl<G: Authoritative> Prediction<G> {
         };
         self.offset.iter_mut().for_each(|offset| *offset *= left);
         schema.layout().add_offset([&from, &to], &mut self.offset)
+    }
+
+    /// Takes the server's avatar at `tick` for the present one, and gives how far that moves it.
+    pub(super) fn snap(
+        &mut self,
+        schema: &Schema<G::Entity>,
+        (tick, truth): (u64, Option<(u32, &[u32])>),
+    ) -> f64 {
+        self.settle(tick);
+        self.pending.iter_mut().for_each(|pending| pending.avatar = None);
+        self.offset.fill(0.0);
+        let id = std::mem::replace(&mut self.id, truth.map(|(id, _)| id));
+        let before = std::mem::replace(&mut self.avatar, truth.map(|(_, row)| schema.restore(row)));
+        let from = before.filter(|_| id == self.id).map(|avatar| schema.row_of(avatar));
+        from.zip(truth).map_or(0.0, |(from, (_, to))| schema.layout().distance(&from, to))
+    }
+
+    /// Forgets the inputs up to `tick`, and gives the avatar that was predicted for it.
+    fn settle(&mut self, tick: u64) -> Option<G::Entity> {
+        let later = self.tick.saturating_sub(tick) as usize;
+        let settled = self.pending.drain(..self.pending.len().saturating_sub(later)).next_back();
+        let predicted = settled.and_then(|it| it.avatar).filter(|_| tick <= self.tick);
+        self.tick = self.tick.max(tick);
+        predicted
     }
 
     /// Runs the pending inputs again from `avatar`, and gives the one that they had led to.

@@ -7,7 +7,7 @@ use lagstorm_core::{Frame, MAX_DATAGRAM_BYTES, Time};
 
 use super::clock::Pace;
 use super::prediction::encode;
-use super::{Client, Stage};
+use super::{Client, Stage, Techniques};
 use crate::budget::Purse;
 use crate::game::stand_in;
 use crate::link::Post;
@@ -125,10 +125,10 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let bytes = encode::<G>(&input).inspect_err(|_| self.stand_in(game, 1));
         let bytes = bytes.map_err(Error::UnsendableInput)?;
         let drawn = self.drawn().filter(|(at, _)| now.since(*at) <= MAX_SCENE_AGE);
-        let view = G::is_aimed(&input)
+        let view = (self.techniques.lag_compensation && G::is_aimed(&input))
             .then(|| drawn.map_or_else(|| self.mirror.view(moment), |(_, view)| Some(view)));
         let view = view.flatten().filter(|view| view.to <= self.prediction.tick);
-        self.prediction.push(game, input, bytes, view);
+        self.prediction.push(self.techniques.prediction.then_some(game), input, bytes, view);
         Ok(Tick::Advanced(Frame::new(self.prediction.tick)))
     }
 
@@ -136,7 +136,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let mut input = stand_in::<G>(&self.prediction.last_input, missed, self.rules.tick_rate);
         G::validate(&mut input);
         let bytes = encode::<G>(&input).unwrap_or_default();
-        self.prediction.push(game, input, bytes, None);
+        self.prediction.push(self.techniques.prediction.then_some(game), input, bytes, None);
     }
 
     fn reconcile(&mut self, now: Time, game: &G) {
@@ -145,8 +145,12 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         self.reconciled_tick = tick;
         let truth = (tick, avatar.and_then(|id| Some((id, self.mirror.get(id)?))));
         let schema = &self.schemas.entity;
-        let distance = self.prediction.reconcile(game, schema, truth, (now, self.smoothing));
-        if distance > self.tolerance {
+        let Techniques { prediction, reconciliation, .. } = self.techniques;
+        let distance = match prediction && reconciliation {
+            true => self.prediction.reconcile(game, schema, truth, (now, self.smoothing)),
+            false => self.prediction.snap(schema, truth),
+        };
+        if prediction && distance > self.tolerance {
             self.stats.corrections += 1;
             self.stats.last_correction = distance;
         }

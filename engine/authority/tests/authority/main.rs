@@ -12,3 +12,4 @@ mod rewinding;
 mod rig;
 mod seats;
 mod snapshots;
+mod techniques;

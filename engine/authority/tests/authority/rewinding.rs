@@ -14,7 +14,7 @@ fn hunting(ping_ms: u64, ticket: Ticket) -> Rig {
 
 /// Aims for one tick. Gives what the client had drawn, what the server judged it by, and how many
 /// ticks in the server's past that was.
-fn aim(rig: &mut Rig) -> (Sight, Sight, f64) {
+pub fn aim(rig: &mut Rig) -> (Sight, Sight, f64) {
     while rig.client.next_tick() > rig.client_now + ms(5) {
         rig.run(1);
     }
