@@ -48,6 +48,13 @@ pub trait GameFactory: Send + Sync + 'static {
         None
     }
 
+    /// A bot that [`info`](Self::info) declares, for a scenario that names it. A `model` has passed that
+    /// bot's check.
+    fn named_bot(&self, name: &str, model: Option<&[u8]>, seed: u64) -> Option<Bot<Self::Game>> {
+        let _ = (name, model, seed);
+        None
+    }
+
     /// Tells `probe` what must always be true of a state, and what should sometimes be. It is given
     /// each saved state that a peer confirms, unless `corrupt_state` has had a part in it.
     fn probe(&self, state: &<Self::Game as Game>::Snapshot, probe: &mut Probe<'_>) {
@@ -162,7 +169,7 @@ impl<'a, F: GameFactory> Maker<'a, F> {
         }
     }
 
-    fn input_seed(&self, peer: &str, index: usize) -> u64 {
+    pub(crate) fn input_seed(&self, peer: &str, index: usize) -> u64 {
         derive_seed(self.run_seed, &format!("inputs/{index}/{peer}"))
     }
 }

@@ -1,10 +1,10 @@
-//! Presses that a scenario gives: a script, or a recorded match.
+//! Presses that a scenario gives: a script, a recorded match, or a bot by its name.
 
 use std::rc::Rc;
 
 use lagstorm_core::{Game, Input, Value};
 use lagstorm_rollback::replay::Replay;
-use lagstorm_scenario::{InputChecks, Inputs, Peer, Scenario};
+use lagstorm_scenario::{Attachment, InputChecks, Inputs, Peer, Scenario};
 
 use crate::factory::{Maker, Player};
 use crate::{GameFactory, NodeError, datum};
@@ -86,6 +86,15 @@ impl<F: GameFactory> Maker<'_, F> {
                 let steps =
                     |player: usize| frames.iter().map(move |it| (it[player % it.len()].clone(), 1));
                 each.map(|index| play(steps(first + index).collect(), *repeat, delay)).collect()
+            }
+            Inputs::Bot { bot, model, .. } => {
+                let model = model.as_ref().map(Attachment::bytes);
+                let make =
+                    |index| self.factory.named_bot(bot, model, self.input_seed(process, index));
+                let bots: Option<_> = each.map(|index| make(index).map(Player::Sighted)).collect();
+                bots.ok_or_else(|| {
+                    format!("the game declares the bot `{bot}`, but does not make it")
+                })?
             }
             _ => return Err("this kind of input cannot be played".into()),
         })

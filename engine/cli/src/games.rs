@@ -1,6 +1,7 @@
 //! The reference games, made ready for the harness.
 
-use lagstorm_chaos::{Catalog, GameFactory, GameSetup, Presses, Probe};
+use lagstorm_bots::{Model, Sight};
+use lagstorm_chaos::{Bot, Catalog, GameFactory, GameSetup, Presses, Probe};
 use lagstorm_games::arena::{self, Arena, Bout, Controls};
 use lagstorm_games::brawler::{Brawler, Bug, BuggyBrawler, Buttons, players};
 use lagstorm_games::crowd::{self, Battle, Crowd, Orders};
@@ -57,7 +58,12 @@ impl GameFactory for ArenaFactory {
     type Game = Arena;
 
     fn info(&self) -> GameInfo {
-        GameInfo::new("arena").mark("hit").mark("ram").mark("knockout")
+        GameInfo::new("arena")
+            .bot("heuristic")
+            .bot_with_model("cloned", |file| Model::read(file).map(drop))
+            .mark("hit")
+            .mark("ram")
+            .mark("knockout")
     }
 
     fn build_id(&self) -> &str {
@@ -74,6 +80,17 @@ impl GameFactory for ArenaFactory {
             InputStyle::Hold => Box::new(arena::players::hold(seed)),
             _ => Box::new(arena::players::combos(seed)),
         }
+    }
+
+    fn named_bot(&self, name: &str, model: Option<&[u8]>, seed: u64) -> Option<Bot<Arena>> {
+        let mut bot = match (name, model) {
+            ("heuristic", _) => lagstorm_bots::Bot::heuristic(seed),
+            (_, None) => lagstorm_bots::Bot::cloned(Model::shipped(), seed),
+            (_, Some(file)) => lagstorm_bots::Bot::cloned(Model::read(file).ok()?.into(), seed),
+        };
+        Some(Box::new(move |arena, player| {
+            Sight::in_arena(arena, player.index()).map(|it| bot.press(&it)).unwrap_or_default()
+        }))
     }
 
     fn probe(&self, state: &Bout, probe: &mut Probe) {

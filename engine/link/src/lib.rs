@@ -21,6 +21,7 @@ mod conditions;
 mod link;
 #[doc(hidden)]
 pub mod netem;
+mod presets;
 mod random;
 mod totals;
 #[doc(hidden)]
@@ -28,5 +29,7 @@ pub mod trace;
 
 pub use conditions::{BurstLoss, Conditions, Distribution, Jitter, Reorder};
 pub use link::{Arrival, Fate, HEADER_BYTES, Link, Loss};
+#[doc(hidden)]
+pub use presets::Preset;
 pub use random::derive_seed;
 pub use totals::Totals;

@@ -17,8 +17,18 @@ pub struct GameInfo {
     options: Vec<(String, Values)>,
     players: RangeInclusive<usize>,
     marks: Vec<String>,
+    bots: Vec<BotInfo>,
     input_checks: Option<InputChecks>,
     has_authority: bool,
+}
+
+/// Says what is wrong with a model's file.
+type CheckModel = fn(&[u8]) -> Result<(), String>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct BotInfo {
+    pub(crate) name: String,
+    pub(crate) check_model: Option<CheckModel>,
 }
 
 /// What one option can be set to.
@@ -40,6 +50,7 @@ impl GameInfo {
             options: Vec::new(),
             players: 1..=MAX_CLIENTS,
             marks: Vec::new(),
+            bots: Vec::new(),
             input_checks: None,
             has_authority: false,
         }
@@ -67,6 +78,20 @@ impl GameInfo {
         let is_taken = Mode::ALL.iter().map(|(_, mode)| *mode).any(is_taken);
         assert!(!is_taken, "a situation is called `{name}` already");
         self.marks.push(name.to_owned());
+        self
+    }
+
+    /// Adds a bot, which a scenario can name as its `inputs`.
+    #[must_use]
+    pub fn bot(mut self, name: &str) -> Self {
+        self.bots.push(BotInfo { name: name.to_owned(), check_model: None });
+        self
+    }
+
+    /// Adds a bot that a scenario can also give a `model`. `check` says what is wrong with that file.
+    #[must_use]
+    pub fn bot_with_model(mut self, name: &str, check: fn(&[u8]) -> Result<(), String>) -> Self {
+        self.bots.push(BotInfo { name: name.to_owned(), check_model: Some(check) });
         self
     }
 
@@ -196,6 +221,15 @@ impl GameInfo {
         }
         let index = names::find(Situation::WHAT, typed, self.situations(mode))?;
         Ok(self.situations(mode).nth(index).expect("it was found there"))
+    }
+
+    pub(crate) fn bots(&self) -> &[BotInfo] {
+        &self.bots
+    }
+
+    pub(crate) fn find_bot(&self, typed: &str) -> Result<&BotInfo, String> {
+        let (what, names) = (format!("{} bot", self.name), self.bots.iter().map(|it| &*it.name));
+        Ok(&self.bots[names::find(&what, typed, names)?])
     }
 
     pub(crate) fn find_option(&self, key: &str) -> Result<usize, String> {

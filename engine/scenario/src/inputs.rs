@@ -33,6 +33,14 @@ pub enum Inputs {
         /// Whether it starts again when it ends.
         repeat: bool,
     },
+    /// One of the game's bots.
+    #[non_exhaustive]
+    Bot {
+        /// Its name, as the game declared it.
+        bot: String,
+        /// The file that it plays by, in place of its own.
+        model: Option<Attachment>,
+    },
 }
 
 fn steps<S: serde::Serializer>(steps: &[ScriptStep], out: S) -> Result<S::Ok, S::Error> {

@@ -1,55 +1,23 @@
-//! Named kinds of connection. The figures are illustrative, not measurements.
+//! The link model's named kinds of connection, as a scenario's settings.
 
-use std::time::Duration;
-
-use lagstorm_link::{Distribution, Jitter};
+use lagstorm_link::{Conditions, Preset};
 
 use crate::{LinkSettings, Named};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Preset {
-    ping_ms: u64,
-    jitter_micros: u64,
-    distribution: Distribution,
-    loss: f64,
-    kbit_per_second: u64,
-    queue_ms: u64,
-}
-
-const fn preset(
-    ping_ms: u64,
-    (jitter_micros, distribution): (u64, Distribution),
-    loss: f64,
-    (kbit_per_second, queue_ms): (u64, u64),
-) -> Preset {
-    Preset { ping_ms, jitter_micros, distribution, loss, kbit_per_second, queue_ms }
-}
-
 impl Named for Preset {
     const WHAT: &'static str = "preset";
-    const ALL: &'static [(&'static str, Self)] = &[
-        ("lan", preset(1, (100, Distribution::Uniform), 0.0, (1_000_000, 10))),
-        ("broadband", preset(30, (2_000, Distribution::Normal), 0.001, (20_000, 50))),
-        ("wifi", preset(40, (8_000, Distribution::Pareto), 0.01, (20_000, 100))),
-        ("lte", preset(70, (12_000, Distribution::Pareto), 0.005, (10_000, 200))),
-        ("3g", preset(200, (30_000, Distribution::Pareto), 0.02, (750, 500))),
-        ("starlink", preset(50, (8_000, Distribution::Normal), 0.01, (10_000, 100))),
-        ("satellite", preset(600, (15_000, Distribution::Normal), 0.01, (3_000, 500))),
-    ];
+    const ALL: &'static [(&'static str, Self)] = Self::NAMED;
 }
 
 /// Every preset sets the same keys, so one fully replaces another.
-impl From<Preset> for LinkSettings {
-    fn from(preset: Preset) -> Self {
-        let mut jitter = Jitter::uniform(Duration::from_micros(preset.jitter_micros));
-        jitter.distribution = preset.distribution;
-        Self {
-            delay: Some(Duration::from_millis(preset.ping_ms) / 2),
-            jitter: Some(jitter),
-            loss: Some(preset.loss),
-            bits_per_second: Some(Some(preset.kbit_per_second * 1000)),
-            queue: Some(Duration::from_millis(preset.queue_ms)),
-            ..Self::default()
-        }
+pub(crate) fn settings(preset: Preset) -> LinkSettings {
+    let Conditions { delay, jitter, loss, bits_per_second, queue, .. } = preset.conditions();
+    LinkSettings {
+        delay: Some(delay),
+        jitter: Some(jitter),
+        loss: Some(loss),
+        bits_per_second: Some(bits_per_second),
+        queue: Some(queue),
+        ..LinkSettings::default()
     }
 }

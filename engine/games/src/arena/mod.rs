@@ -27,6 +27,9 @@ pub const PIXEL: i32 = 8;
 /// The most players.
 pub const MAX_PLAYERS: usize = 4096;
 
+/// How far a player sees, along each axis.
+pub const IN_SIGHT: i32 = 2 * RANGE;
+
 /// Each player adds a square with this side to the field, so that it is always as crowded.
 const ROOM: i32 = 300 * PIXEL;
 const MIN_SIDE: i32 = 480 * PIXEL;
@@ -109,6 +112,11 @@ impl Arena {
     /// The length of the field's side.
     pub fn side(&self) -> i32 {
         self.side
+    }
+
+    /// The circles that the player of `own` can see, theirs included, each with its player.
+    pub fn in_sight_of(&self, own: &Circle) -> impl Iterator<Item = (usize, &Circle)> {
+        self.near(own, IN_SIGHT).filter(|(_, other)| own.distance(other) <= IN_SIGHT as u32)
     }
 
     fn near(&self, circle: &Circle, reach: i32) -> impl Iterator<Item = (usize, &Circle)> {

@@ -11,9 +11,8 @@ use super::{Arena, Circle, Controls, MAX_PLAYERS, MIN_SCORE, RANGE, ROOM, Verdic
 const MAX_SIDE: i32 = MAX_PLAYERS.isqrt() as i32 * ROOM;
 const LAST_PLAYER: u16 = MAX_PLAYERS as u16 - 1;
 
-/// Within the first, a circle could be in range before the client next hears of it.
+/// Within this, a circle could be in range before the client next hears of it.
 const NEAR: u32 = 3 * RANGE as u32 / 2;
-const IN_SIGHT: i32 = 2 * RANGE;
 
 /// Who is winning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,12 +76,10 @@ impl Authoritative for Arena {
 
     fn interest(&self, player: PlayerId, interest: &mut Interest<'_>) {
         let Some(own) = &self.bout.circles[player.index()] else { return };
-        for (other, circle) in self.near(own, IN_SIGHT) {
-            match own.distance(circle) {
-                ..=NEAR => interest.add(self.id_of(other), Priority::High),
-                far if far <= IN_SIGHT as u32 => interest.add(self.id_of(other), Priority::Medium),
-                _ => {}
-            }
+        for (other, circle) in self.in_sight_of(own) {
+            let is_near = own.distance(circle) <= NEAR;
+            interest
+                .add(self.id_of(other), if is_near { Priority::High } else { Priority::Medium });
         }
     }
 

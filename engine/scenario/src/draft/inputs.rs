@@ -16,6 +16,9 @@ pub(super) fn inputs(inputs: &Inputs) -> Draft {
             ("player", player.map(|number| Count(number as u64))),
             ("repeat", repeat.then_some(Flag(true))),
         ])),
+        Inputs::Bot { bot, model } => {
+            Map(given([("bot", Some(Text(bot.clone()))), ("model", model.clone().map(File))]))
+        }
     }
 }
 

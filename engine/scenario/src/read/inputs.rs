@@ -1,14 +1,14 @@
-//! `inputs`: a style, a script or a replay.
+//! `inputs`: a style, a bot, a script or a replay.
 
 use super::fields::Field;
 use super::{FRAME_UNITS, datum};
 use crate::attachment::AttachmentKind;
 use crate::error::{Problem, quoted};
-use crate::{GameInfo, InputStyle, Inputs, MAX_PLAYERS, ScriptStep, units};
+use crate::{GameInfo, InputStyle, Inputs, MAX_PLAYERS, Named, ScriptStep, names, units};
 
 pub(crate) const DEFAULT_INPUTS: Inputs = Inputs::Style(InputStyle::Combos);
 
-pub(super) const KEYS: &[&str] = &["script", "replay", "player", "repeat"];
+pub(super) const KEYS: &[&str] = &["script", "replay", "player", "repeat", "bot", "model"];
 pub(super) const STEP_KEYS: &[&str] = &["press", "for"];
 
 const MAX_STEPS: usize = 10_000;
@@ -17,6 +17,8 @@ const MAX_STEP_FRAMES: u64 = 86_400_000;
 
 const REPLAY: AttachmentKind =
     AttachmentKind { stem: "inputs", extension: "jsonl", max_mebibytes: 64 };
+const MODEL: AttachmentKind =
+    AttachmentKind { stem: "model", extension: "json", max_mebibytes: 64 };
 
 #[derive(Clone, Copy)]
 pub(super) struct InputReader<'a> {
@@ -27,9 +29,20 @@ pub(super) struct InputReader<'a> {
 impl InputReader<'_> {
     pub(super) fn read(self, field: Field) -> Result<Inputs, Problem> {
         if !field.is_map() {
-            return field.named().map(Inputs::Style);
+            return field.parse(|typed| self.style_or_bot(typed));
         }
         let fields = field.fields(&[KEYS])?;
+        if let Some(name) = fields.get("bot") {
+            return match ["script", "replay", "player", "repeat"]
+                .iter()
+                .find_map(|key| fields.get(key))
+            {
+                Some(other) => Err(other.problem("does not go with `bot`")),
+                None => self.bot(name, fields.get("model")),
+            };
+        } else if let Some(model) = fields.get("model") {
+            return Err(model.problem("goes only with `bot`"));
+        }
         let repeat = fields.parse("repeat", units::flag)?.unwrap_or(false);
         match (fields.get("script"), fields.get("replay"), fields.get("player")) {
             (Some(_), None, Some(player)) => Err(player.problem("goes only with `replay`")),
@@ -46,8 +59,28 @@ impl InputReader<'_> {
                 let player = player.map(number).transpose()?.map(|number| number as usize);
                 Ok(Inputs::Replay { replay, player, repeat })
             }
-            _ => Err(field.problem("needs either `script` or `replay`")),
+            _ => Err(field.problem("needs one of `bot`, `script` and `replay`")),
         }
+    }
+
+    fn style_or_bot(self, typed: &str) -> Result<Inputs, String> {
+        let bots = self.game.bots().iter().map(|bot| bot.name.as_str());
+        let styles = InputStyle::ALL.iter().map(|(name, _)| *name);
+        let index = names::find(InputStyle::WHAT, typed, styles.chain(bots))?;
+        Ok(match index.checked_sub(InputStyle::ALL.len()) {
+            Some(bot) => Inputs::Bot { bot: self.game.bots()[bot].name.clone(), model: None },
+            None => Inputs::Style(InputStyle::ALL[index].1),
+        })
+    }
+
+    fn bot(self, name: Field, file: Option<Field>) -> Result<Inputs, Problem> {
+        let bot = name.parse(|typed| self.game.find_bot(typed))?;
+        let checked = |file: Field| {
+            let takes_none = || file.problem(format!("{} takes no model", quoted(&bot.name)));
+            let (check, model) = (bot.check_model.ok_or_else(takes_none)?, file.attachment(MODEL)?);
+            check(model.bytes()).map(|()| model).map_err(|cause| file.problem(cause))
+        };
+        Ok(Inputs::Bot { bot: bot.name.clone(), model: file.map(checked).transpose()? })
     }
 
     fn script(self, list: Field) -> Result<Vec<ScriptStep>, Problem> {

@@ -9,7 +9,7 @@ use super::cast::Cast;
 use super::fields::{Field, Fields};
 use crate::error::{Problem, quoted};
 use crate::netem::NetemSetting;
-use crate::presets::Preset;
+use crate::presets;
 use crate::trace::{self, Source, Trace};
 use crate::{LinkRule, LinkSettings, Links, units};
 
@@ -86,7 +86,7 @@ pub(super) fn selection(fields: &Fields, cast: &Cast) -> Result<Links, Problem> 
 
 fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
     let preset: LinkSettings =
-        fields.read("preset", Field::named::<Preset>)?.map(Into::into).unwrap_or_default();
+        fields.read("preset", Field::named)?.map(presets::settings).unwrap_or_default();
     let own = LinkSettings {
         delay: one_way_delay(fields)?,
         jitter: fields.read("jitter", jitter)?,

@@ -1,11 +1,10 @@
 //! The schema of link settings, and of the keys that pick links.
 
-use lagstorm_link::Distribution;
+use lagstorm_link::{Distribution, Preset};
 use serde_json::{Value, json};
 
 use super::Described;
 use super::shapes::{any_of, flag, list, named, object, rate, share, text, time, whole};
-use crate::presets::Preset;
 use crate::read::links::{SELECTORS, SETTINGS};
 
 pub(super) fn settings() -> Value {

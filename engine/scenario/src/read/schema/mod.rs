@@ -6,13 +6,15 @@ mod expect;
 mod links;
 mod shapes;
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use shapes::{any_of, flag, frames, list, named, object, rate, reference, text, time, whole};
 
 use super::{FORMAT, KEYS, MAX_TICK_RATE, inputs, peers, session};
 use crate::games::Values;
 use crate::{
-    ChecksumKind, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode, OnDesync,
+    ChecksumKind, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode, Named, OnDesync,
     PredictorKind, Role,
 };
 
@@ -26,10 +28,13 @@ pub fn schema(games: &[GameInfo]) -> String {
     schema["title"] = "Lagstorm scenario".into();
     schema["description"] = "A match to simulate, its network, and what is expected of it.".into();
     schema["minProperties"] = 1.into();
+    let styles = InputStyle::ALL.iter().map(|(name, _)| *name);
+    let bots: BTreeSet<&str> = games.iter().flat_map(GameInfo::bots).map(|it| &*it.name).collect();
+    let sources = object(&[inputs::KEYS], &[], input);
     schema["definitions"] = json!({
         "time": shapes::time_definition(),
         "share": shapes::share_definition(),
-        "inputs": any_of([named::<InputStyle>(), object(&[inputs::KEYS], &[], input)]),
+        "inputs": any_of([json!({"enum": styles.chain(bots).collect::<Vec<_>>()}), sources]),
         "session": object(&[session::LIVE_KEYS, session::FIXED_KEYS, session::AUTHORITY_KEYS], &[], session),
         "link_rule": links::rule(),
         "state": expect::state(),
@@ -60,7 +65,9 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
         "tick_rate" => (whole(1, MAX_TICK_RATE), "Frames a second. The default is 60."),
         "seed" => (json!({"type": "integer", "minimum": 0}), "The first seed. The default is 0."),
         "seeds" => (whole(1, MAX_SEEDS), "How many runs, with seed, seed + 1 and so on."),
-        "inputs" => (reference("inputs"), "How the players play: a style, a script or a replay."),
+        "inputs" => {
+            (reference("inputs"), "How the players play: a style, a bot, a script or a replay.")
+        }
         "peers" => (
             any_of([whole(1, MAX_CLIENTS as u64), json!({"type": "array", "items": peer})]),
             "How many machines, called p1 to pN, or a list of them. The default is 2. In \
@@ -119,6 +126,8 @@ fn input(key: &str) -> Option<Described> {
         "script" => (list(object(&[inputs::STEP_KEYS], &[], step)), "Presses, one after another."),
         "replay" => (text(), "A recorded match to take inputs from, by its path from this file."),
         "player" => (whole(1, MAX_PLAYERS as u64), "Which of the replay's players, from 1."),
+        "bot" => (text(), "One of the game's bots; the arena has heuristic and cloned."),
+        "model" => (text(), "What the bot plays by, as from `train`, by its path from this file."),
         "repeat" => (flag(), "Start again at the end, rather than let go of everything."),
         _ => return None,
     })

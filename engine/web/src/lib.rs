@@ -1,0 +1,31 @@
+//! The arena's client, as the page of `lagstorm serve` runs it in WebAssembly.
+//!
+//! It does no I/O. A [`Session`] is the authority client behind a simulated network, which bots use
+//! too; a [`Screen`] adds what a person needs. The script in `page/` only carries bytes and draws.
+
+#![forbid(unsafe_code)]
+
+mod path;
+mod picture;
+mod screen;
+mod session;
+#[cfg(target_family = "wasm")]
+mod verify;
+mod welcome;
+
+pub use screen::{Screen, presets};
+pub use session::{ArenaClient, Session};
+pub use welcome::{Hit, Welcome, rules};
+
+/// The page's files, apart from the module and its glue: each one's name and text.
+pub const PAGE_FILES: [(&str, &str); 9] = [
+    ("index.html", include_str!("../page/index.html")),
+    ("style.css", include_str!("../page/style.css")),
+    ("main.js", include_str!("../page/main.js")),
+    ("connection.js", include_str!("../page/connection.js")),
+    ("dom.js", include_str!("../page/dom.js")),
+    ("field.js", include_str!("../page/field.js")),
+    ("keyboard.js", include_str!("../page/keyboard.js")),
+    ("metronome.js", include_str!("../page/metronome.js")),
+    ("panel.js", include_str!("../page/panel.js")),
+];
