@@ -4,6 +4,37 @@ chaos *ARGS:
     cargo run --release --locked -- run scenarios "$@"
     cargo test --locked --test turmoil
 
+# Build the arena's page, and serve it. Extra arguments go to `lagstorm serve`, as in `just play --record`.
+[positional-arguments]
+play *ARGS: page
+    cargo run --release --locked -- serve --page target/page "$@"
+
+# Compile the arena's client to WebAssembly, into target/page. It installs the target with rustup, or else micromamba.
+page:
+    scripts/wasm-cargo.sh rustc --release --package lagstorm-web --crate-type cdylib
+    cargo run --locked --profile tool --package lagstorm-bindgen --features tool -- \
+        target/wasm/wasm32-unknown-unknown/release/lagstorm_web.wasm target/page
+
+# Lint the page, and play it in Chromium. It needs Node.js and Chromium.
+web: page
+    scripts/wasm-cargo.sh clippy --package lagstorm-web -- --deny warnings
+    cd engine/web && npm ci --silent && npm run --silent lint
+    cargo test --locked --test cli -- --ignored page_
+
+# Train the shipped model anew, on synthetic play.
+model OUT="engine/bots":
+    rm -rf target/teaching
+    cargo run --release --locked --quiet -- run engine/bots/teaching.yaml --keep all --out target/teaching > /dev/null
+    cargo run --release --locked --quiet -- train target/teaching --out {{ quote(OUT) }} \
+        --about "Trained on synthetic play: that of the heuristic bot."
+
+# Load a server at 20 ticks a second with 1,000 clients in one room, and then with 1,000 rooms of two. Extra arguments go to `lagstorm loadtest`.
+[positional-arguments]
+load *ARGS:
+    cargo build --release --locked --bin lagstorm
+    scripts/load.sh 1000 1000 "$@"
+    scripts/load.sh 2 2000 "$@"
+
 # Play matches through NATs in network namespaces. It needs Linux, iproute2 and nftables.
 nat:
     cargo test --locked --test cli --no-run

@@ -13,6 +13,7 @@ use lagstorm_scenario::{
 };
 
 use crate::analyzer_args::{AnalyzeArgs, FitArgs, RegionsArgs};
+use crate::arena_args::{LoadtestArgs, ServeArgs, TrainArgs};
 use crate::authoring_args::{ReviewArgs, SelectionArgs, SweepArgs};
 use crate::hunt_args::{HuntArgs, ShrinkArgs};
 use crate::net_args::{LobbyArgs, MatchArgs};
@@ -81,7 +82,7 @@ pub(crate) enum Command {
         /// The second file
         b: PathBuf,
     },
-    /// Summarise a report, dump or replay, by peer and by link
+    /// Summarise a report, dump, replay or model
     Inspect {
         /// The file
         file: PathBuf,
@@ -106,6 +107,12 @@ pub(crate) enum Command {
     Lobby(LobbyArgs),
     /// Put a scenario's network between real UDP clients and a server
     Proxy(ProxyArgs),
+    /// Serve the arena to browsers and UDP clients, in rooms
+    Serve(ServeArgs),
+    /// Ramp clients up against `serve`, and find where its ticks break their budget
+    Loadtest(LoadtestArgs),
+    /// Clone the players of arena replays into a model for bots
+    Train(TrainArgs),
 }
 
 #[derive(clap::Args)]

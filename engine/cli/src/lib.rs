@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod analyzer_args;
+mod arena_args;
 mod args;
 mod authoring_args;
 mod campaign;
@@ -19,6 +20,7 @@ mod findings;
 mod games;
 mod hunt_args;
 mod kept;
+mod match_files;
 mod net_args;
 mod out_dir;
 mod own_game;
@@ -65,6 +67,9 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
         Command::Lobby(args) => commands::lobby(&args, terminal),
         Command::Proxy(args) => commands::proxy(catalog, &args, &out, terminal),
+        Command::Serve(args) => commands::serve(args, &out, terminal),
+        Command::Loadtest(args) => commands::loadtest(&args, terminal),
+        Command::Train(args) => commands::train(&args, &out, terminal),
         Command::Analyze(args) => commands::analyze(&args, &out, terminal),
         Command::Fit(args) => commands::fit(catalog, &args, &out, terminal),
         Command::Regions(args) => commands::regions(&args, &out, terminal),

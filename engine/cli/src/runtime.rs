@@ -12,6 +12,13 @@ pub(crate) fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
 }
 
+/// One with a thread for each core, or so many.
+pub(crate) fn busy_runtime(threads: Option<u16>) -> io::Result<tokio::runtime::Runtime> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    threads.map(|threads| builder.worker_threads(threads.into()));
+    builder.enable_all().build()
+}
+
 /// Runs `work` on this thread, as a game need not be `Send`.
 pub(crate) fn block_on<T, E: From<io::Error>>(
     work: impl Future<Output = Result<T, E>>,

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use lagstorm_analyzer::{Comparison, Report};
+use lagstorm_bots::Model;
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::playback::{PrintedState, SavedReport};
 use lagstorm_chaos::sweep::SweepReport;
@@ -28,6 +29,7 @@ pub(crate) enum Saved {
     State(PrintedState),
     Analysis(Box<Report>),
     Regions(Comparison),
+    Model(Model),
 }
 
 /// The keys of the file's first JSON value that say what it is.
@@ -58,6 +60,7 @@ impl Saved {
         let read = match (label.kind.as_deref(), label.format) {
             (Some("replay"), _) => Replay::read(json).map(Box::new).map(Self::Replay),
             (Some("dump"), _) => Dump::from_json(json).map(Box::new).map(Self::Dump),
+            (Some("model"), _) => return Model::read(json).map(Self::Model),
             (Some("state"), Some(format)) => {
                 return document(json, "state", format, FORMAT).map(Self::State);
             }
@@ -101,6 +104,7 @@ impl Saved {
             | Self::Analysis(_)
             | Self::Regions(_) => "report",
             Self::State(_) => "state",
+            Self::Model(_) => "model",
         }
     }
 }
@@ -114,10 +118,15 @@ fn other_output(kind: &str) -> Option<&'static str> {
         "review" => "a list of decisions from `review --json`",
         "code" => "a room code from `match --new-code --json`",
         "lobby" => "a lobby's totals from `lobby --json`",
+        "serve" => "a server's totals from `serve --json`",
+        "loadtest" => "a result from `loadtest --json`",
+        "training" => "a result from `train --json`",
         "verification" | "as_played" => "a verdict from `replay --json`",
         "failure" => "a failure from `replay --json` or `diff --json`",
         "comparison" => "a comparison from `diff --json`",
-        "replay_summary" | "dump_summary" | "report_summary" => "a summary from `inspect --json`",
+        "replay_summary" | "dump_summary" | "report_summary" | "model_summary" => {
+            "a summary from `inspect --json`"
+        }
         _ => return None,
     })
 }

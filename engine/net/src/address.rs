@@ -58,6 +58,17 @@ pub(crate) fn canonical(address: SocketAddr) -> SocketAddr {
     v6.ip().to_ipv4_mapped().map_or(v6.into(), |v4| (v4, v6.port()).into())
 }
 
+/// Where this machine reaches a socket that is bound to `address`.
+#[cfg(feature = "tokio")]
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    match address.ip() {
+        ip if ip == Ipv4Addr::UNSPECIFIED => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        ip if ip == Ipv6Addr::UNSPECIFIED => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    address
+}
+
 /// `to`, as a socket bound to `local` needs it.
 pub(crate) fn spelt_for(local: SocketAddr, to: SocketAddr) -> SocketAddr {
     match (local, to) {

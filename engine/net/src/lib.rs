@@ -66,6 +66,15 @@ pub use roster::Roster;
 #[doc(hidden)]
 pub use wire::forge;
 
+/// What Lagstorm's own servers share.
+#[cfg(feature = "tokio")]
+#[doc(hidden)]
+pub mod serving {
+    pub use crate::address::reachable;
+    pub use crate::driver::bind_roomy;
+    pub use crate::lobby::limits::{Allowance, source};
+}
+
 /// 128 bits from the operating system's random source, for a session, room or lobby.
 ///
 /// # Errors

@@ -15,6 +15,8 @@ mod welcome;
 
 pub use screen::{Screen, presets};
 pub use session::{ArenaClient, Session};
+#[cfg(target_family = "wasm")]
+pub use verify::verify_replay;
 pub use welcome::{Hit, Welcome, rules};
 
 /// The page's files, apart from the module and its glue: each one's name and text.

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use lagstorm_chaos::playback::{DumpSummary, ReplaySummary, ReportSummary};
 use lagstorm_report::{
-    analysis_summary, dump_summary, hunt_results, regions_summary, replay_summary, report_summary,
-    summary, sweep_results,
+    analysis_summary, dump_summary, hunt_results, printable, regions_summary, replay_summary,
+    report_summary, summary, sweep_results,
 };
 use serde::Serialize;
+use serde_json::json;
 
 use super::{Kinded, Labelled, Refusal, Verdict, warn_of_flaw};
 use crate::saved::{Saved, refusal};
@@ -47,6 +48,16 @@ pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusa
             terminal.document(&Kinded { kind: "regions", content })?
         }
         Saved::Regions(comparison) => terminal.say(&regions_summary(&comparison))?,
+        Saved::Model(model) => {
+            let (about, parameters) = (model.about(), model.parameters());
+            let text = format!("A model of {parameters} parameters.\n{}\n", printable(about));
+            show(
+                "model_summary",
+                &text,
+                json!({"about": about, "parameters": parameters}),
+                terminal,
+            )?;
+        }
         Saved::State(_) => {
             return Err(refusal(path, "it is a printed state, which only `diff` takes"));
         }

@@ -21,6 +21,8 @@ pub use port::SocketStats;
 pub use socket::Socket;
 #[cfg(feature = "tokio")]
 pub(crate) use socket::bind_first;
+#[cfg(feature = "tokio")]
+pub use socket::bind_roomy;
 
 use crate::address::Place;
 use crate::{Address, JoinError, Room};

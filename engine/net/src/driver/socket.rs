@@ -107,6 +107,19 @@ pub(crate) fn bind_first(addresses: impl IntoIterator<Item = SocketAddr>) -> io:
     Err(failure)
 }
 
+/// Binds the first free address, with buffers for a busy server.
+#[cfg(feature = "tokio")]
+pub fn bind_roomy(addresses: impl IntoIterator<Item = SocketAddr>) -> io::Result<UdpSocket> {
+    /// A system's default holds a few hundred small packets, and macOS's not even one of the largest.
+    const BUFFER_BYTES: usize = 4 << 20;
+
+    let socket = bind_first(addresses)?;
+    // A system may grant less, or keep its default.
+    let _ = socket2::SockRef::from(&socket).set_recv_buffer_size(BUFFER_BYTES);
+    let _ = socket2::SockRef::from(&socket).set_send_buffer_size(BUFFER_BYTES);
+    Ok(socket)
+}
+
 impl Driver {
     /// A driver that needs no runtime, on the first of `addresses` that is free. `[::]` takes IPv4
     /// as well.

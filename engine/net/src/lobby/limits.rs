@@ -45,7 +45,7 @@ impl Default for LobbyLimits {
 }
 
 /// One customer has a whole /64.
-pub(super) fn source(ip: IpAddr) -> IpAddr {
+pub fn source(ip: IpAddr) -> IpAddr {
     match ip {
         IpAddr::V4(_) => ip,
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
@@ -54,10 +54,11 @@ pub(super) fn source(ip: IpAddr) -> IpAddr {
 
 /// A rate limit, kept as the time by which all that was spent is paid for.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Allowance(Time);
+pub struct Allowance(Time);
 
 impl Allowance {
-    pub(super) fn spend(&mut self, now: Time, amount: u64, per_second: u64) -> bool {
+    /// Whether this much more is within the rate, which allows a burst of one second's worth.
+    pub fn spend(&mut self, now: Time, amount: u64, per_second: u64) -> bool {
         let Some(nanos) = (amount * 1_000_000_000).checked_div(per_second) else { return false };
         let paid_at = self.0.max(now) + Duration::from_nanos(nanos);
         let is_allowed = paid_at.since(now) <= Duration::from_secs(1);

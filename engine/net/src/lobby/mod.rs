@@ -1,7 +1,7 @@
 //! The rendezvous server.
 
 mod hosted_room;
-mod limits;
+pub(crate) mod limits;
 #[cfg(feature = "tokio")]
 mod server;
 #[cfg(test)]

@@ -1,24 +1,16 @@
 //! A proxy's sockets, and the addresses that it refuses.
 
 use std::io::{self, ErrorKind};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 
 use mio::net::UdpSocket;
-use socket2::SockRef;
 
-use crate::address::canonical;
+use crate::address::{canonical, reachable};
 use crate::bind_address_for;
-use crate::driver::bind_first;
-
-/// A system's default holds a few hundred small packets, and macOS's not even one of the largest.
-const BUFFER_BYTES: usize = 4 << 20;
+use crate::driver::{bind_first, bind_roomy};
 
 fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = bind_first([address])?;
-    // A system may grant less, or keep its default.
-    let _ = SockRef::from(&socket).set_recv_buffer_size(BUFFER_BYTES);
-    let _ = SockRef::from(&socket).set_send_buffer_size(BUFFER_BYTES);
-    Ok(UdpSocket::from_std(socket))
+    bind_roomy([address]).map(UdpSocket::from_std)
 }
 
 /// The socket for clients, and the server's address as it is to be used.
@@ -26,13 +18,8 @@ pub(super) fn listen(
     address: SocketAddr,
     server: SocketAddr,
 ) -> io::Result<(UdpSocket, SocketAddr)> {
-    let mut server = canonical(server);
     // Servers say that they listen on 0.0.0.0, and people paste that.
-    match server.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => server.set_ip(Ipv4Addr::LOCALHOST.into()),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => server.set_ip(Ipv6Addr::LOCALHOST.into()),
-        _ => {}
-    }
+    let server = reachable(canonical(server));
     check(canonical(address), server)?;
     let socket = bind(address)?;
     // Port 0 may have become the server's.

@@ -10,10 +10,10 @@ use lagstorm_net::{Room, Roster};
 use lagstorm_report::{counted, desync_details, printable};
 use lagstorm_rollback::{Dump, Event, PeerId, Role};
 
-use super::files::MatchFiles;
 use super::names;
 use super::outcome::{Change, Desync, Link, Outcome};
 use super::wording::{other_settings, reason};
+use crate::match_files::MatchFiles;
 use crate::terminal::Terminal;
 
 /// More would not fit a line.

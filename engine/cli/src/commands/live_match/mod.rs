@@ -1,6 +1,5 @@
 //! `lagstorm match`.
 
-mod files;
 mod log;
 mod outcome;
 mod plan;

@@ -8,9 +8,9 @@ use lagstorm_rollback::Dump;
 
 use crate::out_dir::{DUMP_PREFIX, OutDir, cannot_write};
 
-const REPLAY_FILE: &str = "replay.jsonl";
+pub(crate) const REPLAY_FILE: &str = "replay.jsonl";
 
-pub(super) struct MatchFiles<'a> {
+pub(crate) struct MatchFiles<'a> {
     root: &'a Path,
     out: OutDir<'a>,
     /// Relative to `root`, as are the names that it gives.
@@ -20,7 +20,7 @@ pub(super) struct MatchFiles<'a> {
 
 impl<'a> MatchFiles<'a> {
     /// Makes a folder that no earlier process has had.
-    pub(super) fn create(root: &'a Path, stem: &str) -> io::Result<Self> {
+    pub(crate) fn create(root: &'a Path, stem: &str) -> io::Result<Self> {
         let out = OutDir::open(root)?;
         let parent = root.join("matches");
         std::fs::create_dir_all(&parent).map_err(|error| cannot_write(&parent, &error))?;
@@ -38,21 +38,21 @@ impl<'a> MatchFiles<'a> {
         unreachable!("the attempts never end")
     }
 
-    pub(super) fn replay_name(&self) -> String {
+    pub(crate) fn replay_name(&self) -> String {
         format!("{}/{REPLAY_FILE}", self.folder)
     }
 
-    pub(super) fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
 
     /// Unbuffered, so that a killed process loses nothing that the session gave it.
-    pub(super) fn append_replay(&mut self, bytes: &[u8]) -> io::Result<()> {
+    pub(crate) fn append_replay(&mut self, bytes: &[u8]) -> io::Result<()> {
         let written = self.replay.write_all(bytes);
         written.map_err(|error| cannot_write(&self.path(&self.replay_name()), &error))
     }
 
-    pub(super) fn write_dump(&self, peer: &str, dump: &Dump) -> io::Result<String> {
+    pub(crate) fn write_dump(&self, peer: &str, dump: &Dump) -> io::Result<String> {
         let name = format!("{}/{DUMP_PREFIX}{}-{peer}.json", self.folder, dump.frame);
         self.out.write_json(&name, dump).map(|_| name)
     }
