@@ -99,7 +99,7 @@ impl Screen {
         spread.distribution = conditions.jitter.distribution;
         (conditions.delay, conditions.jitter) = (span(ping).min(MAX_PING) / 2, spread);
         conditions.loss = loss_percent / 100.0;
-        self.session.set_conditions(&conditions);
+        self.session.set_conditions(conditions.clone(), conditions);
     }
 
     /// Turns each way of hiding latency on or off.

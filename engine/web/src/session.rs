@@ -49,10 +49,10 @@ impl Session {
         })
     }
 
-    /// Sets each direction of the simulated network. It neither duplicates nor corrupts.
-    pub fn set_conditions(&mut self, conditions: &Conditions) {
-        self.up.link.set_conditions(conditions.clone());
-        self.down.link.set_conditions(conditions.clone());
+    /// Sets the simulated network, to the server and from it. It neither duplicates nor corrupts.
+    pub fn set_conditions(&mut self, up: Conditions, down: Conditions) {
+        self.up.link.set_conditions(up);
+        self.down.link.set_conditions(down);
     }
 
     /// Takes a datagram from the server.

@@ -135,9 +135,10 @@ impl Brief {
             _ = &mut stop => return Ok(()),
         };
         let mut session = Session::new(&welcome, entropy()?).map_err(io::Error::other)?;
-        let (mut conditions, delay) = (Conditions::default(), self.plan.ping / 2);
+        let (mut conditions, delay) = (Conditions::default(), self.plan.ping);
         (conditions.delay, conditions.jitter) = (delay, Jitter::uniform(delay / 10));
-        session.set_conditions(&conditions);
+        // A server sees only the round trip, and delaying what is sent would cost a second waking.
+        session.set_conditions(Conditions::default(), conditions);
         let bot = Bot::heuristic(self.plan.seed.rotate_left(32) ^ index as u64);
         let (counts, mut has_joined, mut snapshots) = (&self.counts, false, 0);
         let played =
