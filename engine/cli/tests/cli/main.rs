@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod analyzer;
+mod arena;
 mod as_played;
 mod authoring;
 mod benches;

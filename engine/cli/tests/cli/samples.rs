@@ -10,6 +10,7 @@ const REPORT: &str = include_str!("../samples/report-1.json");
 const HUNT: &str = include_str!("../samples/hunt-1.json");
 const ANALYSIS: &str = include_str!("../samples/analysis-1.json");
 const REGIONS: &str = include_str!("../samples/regions-1.json");
+const MODEL: &str = include_str!("../samples/model-1.json");
 const SWEEP: &str = include_str!("../samples/sweep-1.json");
 
 /// The names say nothing of the kinds.
@@ -22,6 +23,7 @@ fn samples() -> Sandbox {
         ("sweep", SWEEP),
         ("analysis", ANALYSIS),
         ("regions", REGIONS),
+        ("model", MODEL),
     ])
 }
 
@@ -51,6 +53,7 @@ fn the_samples_open() {
         "inspect sweep",
         "inspect analysis",
         "inspect regions",
+        "inspect model",
         "replay replay",
         "replay replay --game-option bug=local-clock",
         "replay dump --as-played",
@@ -97,6 +100,7 @@ fn damaged_and_mistaken_files_are_named() {
         ("newer-report", newer(REPORT)),
         ("newer-hunt", newer(HUNT)),
         ("newer-sweep", newer(SWEEP)),
+        ("newer-model", newer(MODEL)),
         ("uneven-sweep", SWEEP.replacen("\"100ms\",", "", 1)),
         ("cut-dump", DUMP[..500].to_owned()),
         ("senseless-dump", DUMP.replacen("\"load ", "\"load 9", 1)),
@@ -122,6 +126,7 @@ fn damaged_and_mistaken_files_are_named() {
         "inspect newer-report",
         "inspect newer-hunt",
         "inspect newer-sweep",
+        "inspect newer-model",
         "inspect uneven-sweep",
         "inspect cut-dump",
         "replay --as-played senseless-dump",

@@ -6,6 +6,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
+pub struct Tab(Value);
+
 pub struct Chromium {
     process: Child,
     answers: BufReader<ChildStdout>,
@@ -16,12 +18,13 @@ pub struct Chromium {
 }
 
 impl Chromium {
-    /// It can look up no name, so it reaches no network. As root it starts only without its sandbox.
+    /// It can look up no name, so it reaches only 127.0.0.1. As root it starts only without its sandbox.
     pub fn start() -> Self {
         let profile = tempfile::tempdir().unwrap();
         let script = "[ \"$(id -u)\" = 0 ] && as_root=--no-sandbox
                       exec \"${CHROMIUM:-chromium}\" --headless $as_root --disable-gpu --no-proxy-server \
-                      --disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
+                      --disable-background-networking \
+                      --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' \
                       --remote-debugging-pipe --user-data-dir=\"$0\" 3<&0 4>&1 </dev/null >/dev/null 2>&1";
         let mut shell = Command::new("sh");
         shell.args(["-c", script]).arg(profile.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
@@ -35,15 +38,26 @@ impl Chromium {
             events: vec![],
             _profile: profile,
         };
-        let target =
-            it.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        it.session = it.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))
-            ["sessionId"]
-            .take();
-        for domain in ["Page", "Network", "Log"] {
-            it.call(&format!("{domain}.enable"), json!({}));
-        }
+        it.add_tab();
         it
+    }
+
+    /// In a window of its own, since a hidden tab is not drawn. Calls then go to it.
+    pub fn add_tab(&mut self) -> Tab {
+        self.session = Value::Null;
+        let blank = json!({"url": "about:blank", "newWindow": true});
+        let target = self.call("Target.createTarget", blank)["targetId"].take();
+        let attach = json!({"targetId": target, "flatten": true});
+        self.session = self.call("Target.attachToTarget", attach)["sessionId"].take();
+        for domain in ["Page", "Network", "Log", "Runtime"] {
+            self.call(&format!("{domain}.enable"), json!({}));
+        }
+        Tab(self.session.clone())
+    }
+
+    pub fn on(&mut self, tab: &Tab) -> &mut Self {
+        self.session = tab.0.clone();
+        self
     }
 
     fn next_message(&mut self) -> Value {
@@ -53,7 +67,7 @@ impl Chromium {
         serde_json::from_slice(&message).unwrap()
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Value {
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut request = json!({"id": self.calls, "method": method, "params": params});
         if !self.session.is_null() {
@@ -70,15 +84,29 @@ impl Chromium {
         }
     }
 
-    /// Fails if the page asks for anything more, or logs anything.
-    pub fn open(&mut self, page: &Path) {
-        self.events.clear();
-        self.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
-        while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
+    pub fn visit(&mut self, address: &str) {
+        let earlier = self.events.len();
+        self.call("Page.navigate", json!({"url": address}));
+        while !self.events[earlier..].iter().any(|event| event["method"] == "Page.loadEventFired") {
             let event = self.next_message();
             assert_ne!(event["method"], "Page.javascriptDialogOpening");
             self.events.push(event);
         }
+    }
+
+    /// What any tab has logged or thrown.
+    pub fn complaints(&self) -> Vec<&Value> {
+        let methods = ["Log.entryAdded", "Runtime.exceptionThrown", "Runtime.consoleAPICalled"];
+        self.events
+            .iter()
+            .filter(|it| methods.iter().any(|method| it["method"] == *method))
+            .collect()
+    }
+
+    /// Fails if the page asks for anything more, or logs anything.
+    pub fn open(&mut self, page: &Path) {
+        self.events.clear();
+        self.visit(&format!("file://{}", page.display()));
         let of =
             |method: &str| self.events.iter().filter(|event| event["method"] == method).count();
         assert_eq!(
@@ -105,8 +133,10 @@ impl Chromium {
                 const seen = it => all(it).filter(e => e.checkVisibility()).map(e => e.textContent);
                 {expression} }}"
         );
-        let mut answer =
-            self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}));
+        let mut answer = self.call(
+            "Runtime.evaluate",
+            json!({"expression": expression, "returnByValue": true, "awaitPromise": true}),
+        );
         assert!(answer["exceptionDetails"].is_null(), "{answer}");
         answer["result"]["value"].take()
     }

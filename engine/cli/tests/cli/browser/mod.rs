@@ -1,5 +1,6 @@
 //! The pages, as Chromium shows them.
 
+mod arena;
 mod chromium;
 
 use chromium::Chromium;
