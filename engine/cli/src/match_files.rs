@@ -8,7 +8,7 @@ use lagstorm_rollback::Dump;
 
 use crate::out_dir::{DUMP_PREFIX, OutDir, cannot_write};
 
-pub(crate) const REPLAY_FILE: &str = "replay.jsonl";
+const REPLAY_FILE: &str = "replay.jsonl";
 
 pub(crate) struct MatchFiles<'a> {
     root: &'a Path,
