@@ -22,11 +22,16 @@ impl Chromium {
         self.evaluate(&format!("until(() => {condition})"));
     }
 
-    fn join(&mut self, address: &str) -> Tab {
+    fn probe(&mut self, address: &str) -> Tab {
         let tab = self.add_tab();
-        let probe = json!({"source": include_str!("probe.js")});
+        let probe = json!({"source": include_str!("../../../../web/tests/probe.js")});
         self.call("Page.addScriptToEvaluateOnNewDocument", probe);
         self.visit(address);
+        tab
+    }
+
+    fn join(&mut self, address: &str) -> Tab {
+        let tab = self.probe(address);
         self.until("drawn.at(-1)?.own");
         tab
     }
@@ -88,10 +93,7 @@ fn page_at_300_ms_ones_own_circle_moves_on_the_next_frame_and_glides_in_the_othe
     assert!(own[..2] == [0.0; 2], "{own:?}");
     assert!(share_between_snapshots(&seen) < 0.4, "{seen:?}");
 
-    browser.add_tab();
-    browser
-        .call("Page.addScriptToEvaluateOnNewDocument", json!({"source": include_str!("probe.js")}));
-    browser.visit(&format!("{address}?room=two"));
+    browser.probe(&format!("{address}?room=two"));
     browser.until("text('notice-text') == 'The room is full.'");
     server.press_ctrl_c();
     assert_eq!(server.pass()["dropped"], 0);
@@ -121,8 +123,9 @@ fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
 
     assert_eq!(sandbox.lagstorm(&format!("replay reports/{replay}")).status, 0);
     let trained = sandbox.lagstorm("train reports --json").json();
-    assert!(trained["model"]["walk"].as_f64().unwrap() > 0.9, "{trained}");
-    assert!(trained["model"]["aim_error_degrees"].as_f64().unwrap() < 10.0, "{trained}");
+    assert!(trained["model"]["action"].as_f64().unwrap() > 0.9, "{trained}");
+    // Every shot went straight up. With no shot there would be no figure.
+    assert_eq!(trained["baseline"]["aim_error_degrees"], 0.0, "{trained}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 // Runs before the arena's page, and notes where the canvas has each circle in each frame.
 
+/* exported pressedAfter, text, until */
+
 const OWN_COLOUR = "#5cc8ff";
 const pen = CanvasRenderingContext2D.prototype;
 const { arc, fill, setTransform } = pen;
