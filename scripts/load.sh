@@ -6,4 +6,4 @@ lagstorm=${CARGO_TARGET_DIR:-target}/release/lagstorm
 exec 3< <(exec "$lagstorm" serve --listen 127.0.0.1:0 --tick-rate 20 --seats "$1" 2> /dev/null)
 trap 'kill $!' EXIT
 read -r _ _ address <&3
-"$lagstorm" loadtest "$address" --clients "$2" --rounds 2 "${@:3}"
+"$lagstorm" loadtest "$address" --clients "$2" --step $(($2 / 2)) --hold 20s --rounds 2 "${@:3}"

@@ -95,7 +95,7 @@ pub(crate) struct LoadtestArgs {
     /// The seed of the clients' play
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
-    /// Threads for the clients [default: one for each core]
+    /// Threads for the clients [default: one for each core, or half of them if the server is on loopback]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
     pub(crate) threads: Option<u16>,
 }

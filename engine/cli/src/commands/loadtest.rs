@@ -1,5 +1,7 @@
 //! `lagstorm loadtest`.
 
+use std::net::SocketAddr;
+
 use lagstorm_report::{counted, error, warning};
 use lagstorm_serve::load::{self, Plan, Progress, Report, Round, Span};
 
@@ -26,7 +28,7 @@ pub(crate) fn loadtest(args: &LoadtestArgs, terminal: Terminal) -> Result<Verdic
         Transport::Udp => load::Transport::Udp,
         Transport::Mixed => load::Transport::Mixed,
     };
-    let report = busy_runtime(args.threads)?.block_on(async {
+    let report = busy_runtime(args.threads.or_else(|| threads_beside(args.server)))?.block_on(async {
         let mut signal = StopSignal::catch()?;
         // If this fails, so will the verdict's line.
         load::run(&plan, signal.arrives(), |progress| _ = terminal.say(&describe(&progress))).await
@@ -47,6 +49,12 @@ pub(crate) fn loadtest(args: &LoadtestArgs, terminal: Terminal) -> Result<Verdic
     }
     terminal.document(&Labelled::new("loadtest", &report))?;
     Ok(Verdict::of(report.passed))
+}
+
+/// Clients on every core would keep interrupting the ticks of a server on the same machine.
+fn threads_beside(server: SocketAddr) -> Option<u16> {
+    let cores = std::thread::available_parallelism().ok()?.get();
+    u16::try_from(cores.div_ceil(2)).ok().filter(|_| server.ip().is_loopback())
 }
 
 fn describe(progress: &Progress) -> String {
