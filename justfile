@@ -88,7 +88,7 @@ test:
 # Check formatting, lints and documentation.
 lint:
     cargo fmt --check
-    cargo clippy --locked --all-targets --features lagstorm-fuzz/binaries -- --deny warnings
+    cargo clippy --locked --all-targets --features lagstorm-fuzz/binaries,lagstorm-bindgen/tool -- --deny warnings
     cargo clippy --locked --package lagstorm-net --no-default-features -- --deny warnings
     RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --lib
 

@@ -33,7 +33,7 @@ impl Room {
     fn new() -> Self {
         let mut server = Server::new(rules(2, 60), 2, 1).unwrap();
         let screens = [0, 1].map(|player| {
-            let key = Key::from_secret(&format!("secret {player}"));
+            let key = Key::from_secret(format!("secret {player}"));
             server.admit(PlayerId::new(player), Ticket::new(key)).unwrap();
             let mut screen = Screen::new(&welcome(player, 60), &[player as u8; 16]).unwrap();
             screen.set_network("", 300.0, 0.0, 0.0);

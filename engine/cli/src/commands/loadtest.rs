@@ -28,7 +28,8 @@ pub(crate) fn loadtest(args: &LoadtestArgs, terminal: Terminal) -> Result<Verdic
         Transport::Udp => load::Transport::Udp,
         Transport::Mixed => load::Transport::Mixed,
     };
-    let report = busy_runtime(args.threads.or_else(|| threads_beside(args.server)))?.block_on(async {
+    let threads = args.threads.or_else(|| threads_beside(args.server));
+    let report = busy_runtime(threads)?.block_on(async {
         let mut signal = StopSignal::catch()?;
         // If this fails, so will the verdict's line.
         load::run(&plan, signal.arrives(), |progress| _ = terminal.say(&describe(&progress))).await
