@@ -67,6 +67,7 @@ impl Model {
                 "this model has format {format}, but this build reads up to {}; use a newer one",
                 Self::FORMAT
             )),
+            Label { format: Some(0), .. } => Err("no model has format 0".to_owned()),
             _ => serde_json::from_slice::<Self>(json).map_err(invalid)?.checked(),
         }
     }

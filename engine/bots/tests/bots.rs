@@ -117,6 +117,23 @@ fn a_clone_of_one_who_only_walks_left_does_only_that() {
 }
 
 #[test]
+fn a_short_visit_is_not_held_out_and_neither_is_most_of_the_play() {
+    let lessons = lessons_of([heuristic_match(0, 51), heuristic_match(1, 251)], "p");
+    for seed in 0..4 {
+        let (_, outcome) = train(&lessons, seed, "").unwrap();
+        assert_eq!([outcome.held_out_matches, outcome.trained_inputs], [0, 80 + 400]);
+    }
+}
+
+#[test]
+fn a_player_who_never_presses_anything_teaches_nothing() {
+    let (file, _) = play(3, 400, [&mut holding(LEFT), &mut holding([0, 0])]);
+    assert_eq!(lessons_of(Replay::read(&file), "p").inputs(), 399);
+    let refusal = train(&lessons_of(Replay::read(&file), "p2"), 0, "").unwrap_err();
+    assert_eq!(refusal, "none of these players pressed anything");
+}
+
+#[test]
 fn a_second_replay_of_a_match_is_not_another_match() {
     let lessons = lessons_of([200, 300, 250].map(|frames| heuristic_match(0, frames)), "p");
     assert_eq!(lessons.inputs(), 2 * 299);
@@ -149,6 +166,7 @@ fn a_damaged_model_is_refused_with_the_cause() {
     assert_eq!(Model::read(format!("\u{feff}{file}").as_bytes()).unwrap(), *shipped);
     for (place, value, cause) in [
         ("/kind", json!("hunt"), "it is not a model"),
+        ("/format", json!(0), "no model has format 0"),
         ("/format", json!(2), "has format 2, but this build reads up to 1"),
         ("/layers", json!([]), "has 25 outputs, not 14"),
         ("/layers/1/weights", json!([1]), "layer 2 has 1 weights for 48 inputs and 32 biases"),

@@ -66,7 +66,9 @@ pub(crate) struct ServeArgs {
 
 const LIMITS: &str = "Limits";
 
+// `just load` gives flags, and then the user's.
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub(crate) struct LoadtestArgs {
     /// Where `serve` listens
     #[arg(value_name = "ADDR", default_value = "127.0.0.1:47480", value_parser = server_address)]

@@ -67,10 +67,11 @@ pub use roster::Roster;
 pub use wire::forge;
 
 /// What Lagstorm's own servers share.
-#[cfg(feature = "tokio")]
 #[doc(hidden)]
 pub mod serving {
+    #[cfg(feature = "tokio")]
     pub use crate::address::reachable;
+    #[cfg(feature = "tokio")]
     pub use crate::driver::bind_roomy;
     pub use crate::lobby::limits::{Allowance, source};
 }

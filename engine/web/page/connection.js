@@ -16,7 +16,9 @@ export class Connection {
    * @param {(screen: Screen) => void} prepare Called once there is a seat.
    */
   constructor(room, prepare) {
-    const address = new URL(`rooms/${encodeURIComponent(room)}/socket`, location.href);
+    // A URL would swallow `..`, and the server could not say what is wrong with that code.
+    const code = encodeURIComponent(room).replaceAll(".", "_");
+    const address = new URL(`rooms/${code}/socket`, location.href);
     address.protocol = address.protocol.replace("http", "ws");
     this.#socket = new WebSocket(address);
     this.#socket.binaryType = "arraybuffer";

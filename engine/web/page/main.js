@@ -11,10 +11,7 @@ import { Panel } from "./panel.js";
 
 const DEFAULT_ROOM = "arena";
 
-await init().catch((error) => {
-  show("notice-text", `The client did not load: ${error}`);
-  throw error;
-});
+await init();
 
 const address = new URL(location.href);
 const canvas = element("field", HTMLCanvasElement);

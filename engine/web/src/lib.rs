@@ -20,9 +20,10 @@ pub use verify::verify_replay;
 pub use welcome::{Hit, Welcome, rules};
 
 /// The page's files, apart from the module and its glue: each one's name and text.
-pub const PAGE_FILES: [(&str, &str); 9] = [
+pub const PAGE_FILES: [(&str, &str); 10] = [
     ("index.html", include_str!("../page/index.html")),
     ("style.css", include_str!("../page/style.css")),
+    ("start.js", include_str!("../page/start.js")),
     ("main.js", include_str!("../page/main.js")),
     ("connection.js", include_str!("../page/connection.js")),
     ("dom.js", include_str!("../page/dom.js")),

@@ -84,9 +84,15 @@ impl Lessons {
     }
 }
 
-/// It stops soon after the limit.
+/// It leaves out whoever never pressed anything, as in a forgotten tab, and stops soon after the limit.
 fn examples(replay: &Replay, mut arena: Arena, wanted: &[bool]) -> Result<Vec<Example>, ReadError> {
     let mut examples = Vec::new();
+    let mut has_played = vec![false; wanted.len()];
+    for recorded in replay.frames() {
+        for (input, has_played) in recorded.inputs::<Controls>()?.iter().zip(&mut has_played) {
+            *has_played |= *input.value() != Controls::default();
+        }
+    }
     for record in replay.records() {
         match record {
             _ if examples.len() > MAX_EXAMPLES => break,
@@ -95,6 +101,7 @@ fn examples(replay: &Replay, mut arena: Arena, wanted: &[bool]) -> Result<Vec<Ex
                 let inputs = recorded.inputs::<Controls>()?;
                 for (player, (input, &is_wanted)) in inputs.iter().zip(wanted).enumerate() {
                     if is_wanted
+                        && has_played[player]
                         && input.status() != InputStatus::Absent
                         && let Some(sight) = Sight::in_arena(&arena, player)
                     {

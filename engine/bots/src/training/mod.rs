@@ -25,7 +25,7 @@ const MIN_EXAMPLES: usize = 300;
 pub struct Outcome {
     /// The matches that it learnt from.
     pub trained_matches: usize,
-    /// Those that it was scored on. With only one match this is 0, and its last fifth is held out.
+    /// Those that it was scored on. If none could be spared, the last fifth of each is held out.
     pub held_out_matches: usize,
     /// The inputs that it learnt from.
     pub trained_inputs: usize,
@@ -43,7 +43,9 @@ pub struct Outcome {
 /// A message, if there is too little play.
 pub fn train(lessons: &Lessons, seed: u64, about: &str) -> Result<(Model, Outcome), String> {
     let inputs = lessons.inputs();
-    if inputs < MIN_EXAMPLES {
+    if inputs == 0 {
+        return Err("none of these players pressed anything".to_owned());
+    } else if inputs < MIN_EXAMPLES {
         return Err(format!(
             "it takes {MIN_EXAMPLES} inputs to learn from, and there are {inputs}"
         ));
@@ -51,17 +53,7 @@ pub fn train(lessons: &Lessons, seed: u64, about: &str) -> Result<(Model, Outcom
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut matches: Vec<&[Example]> = lessons.matches().collect();
     matches.shuffle(&mut rng);
-    // Neighbouring frames are nearly alike, so scoring on some of them would flatter the model.
-    let (held_out_matches, parts) = match matches[..] {
-        [only] => {
-            let (most, rest) = only.split_at(inputs - inputs / HELD_OUT_PARTS);
-            (0, [vec![most], vec![rest]])
-        }
-        _ => {
-            let (few, most) = matches.split_at((matches.len() / HELD_OUT_PARTS).max(1));
-            (few.len(), [most.to_vec(), few.to_vec()])
-        }
-    };
+    let (held_out_matches, parts) = split(&matches);
     let [trained, held_out] = parts.map(|part| part.into_iter().flatten().collect::<Vec<_>>());
     let model = Model::new(about, descent::fit(&trained, &mut rng));
     let outcome = Outcome {
@@ -73,4 +65,26 @@ pub fn train(lessons: &Lessons, seed: u64, about: &str) -> Result<(Model, Outcom
         baseline: Score::of_baseline(&trained, &held_out),
     };
     Ok((model, outcome))
+}
+
+/// Gives how many whole matches are held out; and the play to learn from, and that to score on.
+///
+/// Neighbouring frames are nearly alike, so scoring on some of them would flatter the model.
+fn split<'a>(matches: &[&'a [Example]]) -> (usize, [Vec<&'a [Example]>; 2]) {
+    let wanted = (matches.len() / HELD_OUT_PARTS).max(1);
+    let mut spare_inputs = matches.iter().map(|it| it.len()).sum::<usize>() / 2;
+    let (mut trained, mut held_out) = (Vec::new(), Vec::new());
+    for &examples in matches {
+        if held_out.len() < wanted && (MIN_EXAMPLES..=spare_inputs).contains(&examples.len()) {
+            spare_inputs -= examples.len();
+            held_out.push(examples);
+        } else {
+            trained.push(examples);
+        }
+    }
+    if held_out.is_empty() {
+        let parts = matches.iter().map(|it| it.split_at(it.len() - it.len() / HELD_OUT_PARTS));
+        return (0, <(Vec<_>, Vec<_>)>::into(parts.unzip()));
+    }
+    (held_out.len(), [trained, held_out])
 }

@@ -59,7 +59,13 @@ fn lessons(args: &TrainArgs, terminal: Terminal) -> Result<Lessons, Refusal> {
     for given in &args.paths {
         let mut is_any_of_the_arena = false;
         for path in files_in(given)? {
-            let replay = open(&path)?;
+            let replay = match open(&path) {
+                Err(Refusal::File(_, cause)) if path != *given => {
+                    terminal.warn(&warning(&format!("{} is left out: {cause}", path.display())));
+                    continue;
+                }
+                replay => replay?,
+            };
             // A folder of reports holds the replays of other games too.
             if replay.header().game != "arena" && path != *given {
                 continue;
@@ -107,7 +113,8 @@ fn describe(outcome: &Outcome) -> String {
     let matches =
         |count| if count == 1 { "1 match".to_owned() } else { format!("{count} matches") };
     let held_out = match outcome.held_out_matches {
-        0 => "its last fifth".to_owned(),
+        0 if outcome.trained_matches == 1 => "its last fifth".to_owned(),
+        0 => "the last fifth of each".to_owned(),
         count => format!("{} that it was not shown", matches(count)),
     };
     let row = |name: &str, score: &Score| {

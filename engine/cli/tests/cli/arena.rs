@@ -52,7 +52,10 @@ fn a_trained_model_follows_from_its_seed_and_plays_in_a_scenario() {
     let trained = sandbox.lagstorm("train reports --out a --about 'synthetic play'");
     let inspected = sandbox.lagstorm("inspect a/model.json");
     assert_snapshot("training", &(trained.stderr + &trained.stdout + &inspected.stdout));
-    let again = sandbox.lagstorm("train reports --out b --about 'synthetic play' --json").json();
+    sandbox.write("reports/notes.jsonl", b"");
+    let again = sandbox.lagstorm("train reports --out b --about 'synthetic play' --json");
+    assert!(again.stderr.contains("notes.jsonl is left out: it is empty"), "{}", again.stderr);
+    let again = again.json();
     assert_eq!(sandbox.read("a/model.json"), sandbox.read("b/model.json"));
     let one = sandbox.lagstorm("train reports --out b --player P2 --json").json();
     assert!(one["trained_inputs"].as_u64() < again["trained_inputs"].as_u64());

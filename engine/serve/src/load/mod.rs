@@ -109,23 +109,35 @@ pub async fn run(
         return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
     }
     let (mut report, mut stop) = (Report::new(plan, per_room, health.tick_rate), pin!(stop));
+    // The task that answered the last request must not count as one that the server always has.
+    sleep(EMPTYING_POLL).await;
     let mut before = Scrape::take(plan.server).await?;
     observe(Progress::Began(&report));
     while report.rounds.len() < plan.rounds && report.failure.is_none() {
         let mut crowd = Crowd::new(plan, per_room, before.budget())?;
         let (mut round, start) = (Round::default(), (before, crowd.tally()));
-        let ramped = tokio::select! {
-            ramped = ramp(plan, &mut crowd, &start, &mut round, &mut observe) => ramped,
-            () = &mut stop => Err(io::Error::other("it was interrupted")),
-        };
+        let ramped = unless(&mut stop, ramp(plan, &mut crowd, &start, &mut round, &mut observe));
+        let (ramped, clients) = (ramped.await, crowd.size());
         crowd.disperse().await;
-        let emptied = emptied(plan.server, &start.0).await;
-        round.left = emptied.as_ref().ok().map(|after| Leftovers::between(&start.0, after));
+        let emptied = match ramped {
+            Some(_) => unless(&mut stop, emptied(plan.server, &start.0)).await,
+            None => None,
+        };
+        let after = emptied.unwrap_or_else(|| Err(io::Error::other("it was interrupted")));
+        round.left = after.as_ref().ok().map(|after| Leftovers::between(&start.0, after));
         observe(Progress::Round(&round));
-        report.add(round, ramped.as_ref().err().or(emptied.as_ref().err()));
-        before = emptied.unwrap_or(start.0);
+        let unanswered = ramped.and_then(Result::err).map(|error| (clients, error.to_string()));
+        report.add(round, unanswered, after.as_ref().err());
+        before = after.unwrap_or(start.0);
     }
     Ok(report)
+}
+
+async fn unless<T>(stop: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        done = work => Some(done),
+        () = stop => None,
+    }
 }
 
 async fn ramp(

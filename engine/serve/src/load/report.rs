@@ -10,6 +10,8 @@ use super::scrape::Scrape;
 use super::{Plan, Transport};
 
 const MEMORY: &str = "process_resident_memory_bytes";
+const UNTIDY: &str =
+    "the server kept rooms or tasks after the clients left, unless others have joined it";
 
 /// A whole load test.
 #[derive(Clone, Debug, Serialize)]
@@ -43,7 +45,7 @@ pub struct Round {
     pub steps: Vec<Span>,
     /// From the first client until the last step's end, so with the ticks during which they joined.
     pub whole: Option<Span>,
-    /// `None` if the server no longer answered.
+    /// `None` if the server no longer answered, or the test was interrupted.
     pub left: Option<Leftovers>,
 }
 
@@ -193,14 +195,21 @@ impl Report {
         }
     }
 
-    pub(super) fn add(&mut self, round: Round, error: Option<&io::Error>) {
-        let broken = round.steps.last().and_then(|it| Some((it.clients, it.broke.as_ref()?)));
-        self.broke_at = broken.map(|(clients, _)| clients);
+    /// `unanswered` has the clients with which the server stopped answering, and how it did.
+    pub(super) fn add(
+        &mut self,
+        round: Round,
+        unanswered: Option<(usize, String)>,
+        error: Option<&io::Error>,
+    ) {
+        let broken = round.steps.last().and_then(|it| Some((it.clients, it.broke.clone()?)));
+        let broken = broken.or(unanswered);
+        self.broke_at = broken.as_ref().map(|(clients, _)| *clients);
         let is_untidy = round.left.is_some_and(|left| !left.is_nothing());
         self.failure = (broken
             .map(|(clients, why)| format!("it broke at {clients} clients: {why}")))
         .or(error.map(ToString::to_string))
-        .or(is_untidy.then(|| "the server kept rooms or tasks after the clients left".to_owned()));
+        .or(is_untidy.then(|| UNTIDY.to_owned()));
         self.passed = self.failure.is_none();
         self.rounds.push(round);
     }

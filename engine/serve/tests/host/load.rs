@@ -40,7 +40,7 @@ fn it_ramps_up_real_clients_and_leaves_nothing_behind() {
     assert!(report.passed && report.rounds[0].left.unwrap().is_nothing(), "{report:?}");
     assert_eq!(Vec::from_iter(steps.iter().map(|it| [it.clients, it.rooms])), [[2, 1], [3, 2]]);
     for step in steps {
-        assert!(step.ticks > 0 && step.tick_ms.p50 <= step.tick_ms.max, "{step:?}");
+        assert!(step.ticks > 0 && step.tick_ms.max.is_finite(), "{step:?}");
         assert!(step.bytes_down > 0.0 && step.bytes_up > 0.0 && step.snapshots > 0.0, "{step:?}");
     }
     assert_eq!(running.stop().joins, 3);
@@ -70,6 +70,32 @@ fn it_stops_at_the_step_whose_ticks_break_the_budget() {
     assert_eq!((report.passed, report.broke_at), (false, Some(4)));
     let failure = report.failure.unwrap();
     assert_eq!(failure, "it broke at 4 clients: over 1% of ticks took longer than 50.0 ms");
+}
+
+#[test]
+fn its_clients_make_the_server_rewind_and_it_can_be_interrupted() {
+    let (door, _running) = serve(|_| {});
+    let mut plan = Plan::new(door.0, 4);
+    (plan.step, plan.hold) = (4, PATIENCE);
+    let rewound = async {
+        while door.metric("rewinds_total") == 0 {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    let report = runtime().block_on(load::run(&plan, rewound, |_| {})).unwrap();
+    assert_eq!((report.failure.as_deref(), report.broke_at), (Some("it was interrupted"), None));
+}
+
+#[test]
+fn a_server_that_stops_answering_has_broken_at_that_step() {
+    let (door, _running) = serve(|_| {});
+    let mut scrapes = 0;
+    let failing = mock(door, move |request| {
+        scrapes += u64::from(request == "GET /metrics");
+        (scrapes > 1).then(String::new)
+    });
+    let report = run(failing, 100, |it| (it.transport, it.hold) = (Transport::Udp, Duration::ZERO));
+    assert_eq!(report.unwrap().broke_at, Some(2));
 }
 
 #[test]
