@@ -134,6 +134,14 @@ fn a_player_who_never_presses_anything_teaches_nothing() {
 }
 
 #[test]
+fn the_wait_before_the_first_press_is_not_learnt_but_a_later_pause_is() {
+    let mut sticks = [[0, 0], LEFT, [0, 0]].into_iter().flat_map(|stick| [stick; 100]);
+    let mut late = |_: &Arena, _| Controls { stick: sticks.next().unwrap(), ..Controls::default() };
+    let (file, _) = play(3, 300, [&mut late, &mut holding(LEFT)]);
+    assert_eq!(lessons_of(Replay::read(&file), "p1").inputs(), 200);
+}
+
+#[test]
 fn a_second_replay_of_a_match_is_not_another_match() {
     let lessons = lessons_of([200, 300, 250].map(|frames| heuristic_match(0, frames)), "p");
     assert_eq!(lessons.inputs(), 2 * 299);

@@ -84,15 +84,11 @@ impl Lessons {
     }
 }
 
-/// It leaves out whoever never pressed anything, as in a forgotten tab, and stops soon after the limit.
+/// A visit counts from its first press: before that, a page is loading or a tab is forgotten.
+/// It stops soon after the limit.
 fn examples(replay: &Replay, mut arena: Arena, wanted: &[bool]) -> Result<Vec<Example>, ReadError> {
     let mut examples = Vec::new();
     let mut has_played = vec![false; wanted.len()];
-    for recorded in replay.frames() {
-        for (input, has_played) in recorded.inputs::<Controls>()?.iter().zip(&mut has_played) {
-            *has_played |= *input.value() != Controls::default();
-        }
-    }
     for record in replay.records() {
         match record {
             _ if examples.len() > MAX_EXAMPLES => break,
@@ -100,9 +96,10 @@ fn examples(replay: &Replay, mut arena: Arena, wanted: &[bool]) -> Result<Vec<Ex
             Record::Frame(recorded) => {
                 let inputs = recorded.inputs::<Controls>()?;
                 for (player, (input, &is_wanted)) in inputs.iter().zip(wanted).enumerate() {
+                    has_played[player] = input.status() != InputStatus::Absent
+                        && (has_played[player] || *input.value() != Controls::default());
                     if is_wanted
                         && has_played[player]
-                        && input.status() != InputStatus::Absent
                         && let Some(sight) = Sight::in_arena(&arena, player)
                     {
                         let action = Action::of(input.value());

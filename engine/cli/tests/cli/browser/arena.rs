@@ -107,9 +107,11 @@ fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
     let (sandbox, mut browser) = (Sandbox::with(&[]), Chromium::start());
     let (mut server, address) = serve(&sandbox, "--seats 3 --record");
     browser.join(&format!("{address}?room=practice&preset=lte"));
-    for key in ["KeyW", "Space"] {
-        browser.key("keyDown", key);
-    }
+    // In one frame, so that every input from the first press on is the same.
+    browser.evaluate(
+        "['KeyW', 'Space'].map(code => document.body.dispatchEvent(
+            new KeyboardEvent('keydown', {code, bubbles: true})))",
+    );
     browser.until(
         "drawn.at(-1).others.length == 2 && drawn.at(-1).at - drawn[pressedAfter].at > 8000",
     );
