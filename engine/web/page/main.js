@@ -7,9 +7,12 @@ import { Field } from "./field.js";
 import { Keyboard } from "./keyboard.js";
 import { Panel } from "./panel.js";
 
-/** @import { Picture, Point } from "./types.js" */
+/** @import { Picture } from "./types.js" */
 
 const DEFAULT_ROOM = "arena";
+
+/** In pixels: so far that it lies the same way from anywhere in the field. */
+const HORIZON = 1e9;
 
 await init();
 
@@ -21,8 +24,6 @@ const keyboard = new Keyboard(canvas, hold);
 const panel = new Panel(JSON.parse(presets()), address.searchParams, () => {
   if (connection.seat) panel.apply(connection.seat.screen);
 });
-/** @type {Point} */
-let ownPlace = [0, 0];
 let connection = connect(address.searchParams.get("room") || DEFAULT_ROOM);
 
 /**
@@ -46,7 +47,7 @@ function move(room) {
 /** A shot goes to the pointer, or else the way that the player last walked. */
 function hold() {
   const { walk, facing, pointer, isCharging, isFiring } = keyboard;
-  const target = pointer ? field.pointAt(pointer) : ownPlace.map((at, axis) => at + 1000 * facing[axis]);
+  const target = pointer ? field.pointAt(pointer) : facing.map((way) => way * HORIZON);
   connection.seat?.screen.hold(...walk, isCharging, new Float64Array(isFiring ? target : []));
 }
 
@@ -61,7 +62,6 @@ function frame() {
     const picture = JSON.parse(connection.seat.screen.picture(now));
     field.draw(picture, connection.seat.welcome, panel.hasGhosts, now);
     panel.read(picture, now);
-    ownPlace = picture.own?.at ?? ownPlace;
     isPlaying = picture.own !== null;
     if (picture.ending) connection.close(picture.ending);
   }
