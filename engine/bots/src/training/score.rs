@@ -57,12 +57,31 @@ impl Score {
                 *count += u32::from(is_right);
             }
             if truth.attack == Attack::Shot {
-                let cosine = guess.aim.unit().dot(truth.aim).clamp(-1.0, 1.0);
-                angles.push(libm::acos(cosine.into()).to_degrees());
+                angles.push(degrees_between(guess.aim, truth.aim));
             }
         }
         angles.sort_by(f64::total_cmp);
         let [action, walk, attack] = right.map(|count| f64::from(count) / held_out.len() as f64);
         Self { action, walk, attack, aim_error_degrees: angles.get(angles.len() / 2).copied() }
+    }
+}
+
+/// An arc cosine would turn rounding into hundredths of a degree. No heading at all is as good as chance.
+fn degrees_between(guess: Vector, truth: Vector) -> f64 {
+    if guess == Vector::default() {
+        return 90.0;
+    }
+    libm::atan2(guess.turned().dot(truth).abs().into(), guess.dot(truth).into()).to_degrees()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_angle_depends_on_no_length() {
+        let guesses = [[0.0, -387.0], [2.0, -2.0], [-2.0, -2.0], [0.0, 0.1], [0.0, 0.0]];
+        let angles = guesses.map(|it| degrees_between(Vector(it), Vector([0.0, -1.0])));
+        assert_eq!(angles, [0.0, 45.0, 45.0, 180.0, 90.0]);
     }
 }

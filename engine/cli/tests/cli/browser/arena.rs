@@ -126,8 +126,9 @@ fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
     assert_eq!(sandbox.lagstorm(&format!("replay reports/{replay}")).status, 0);
     let trained = sandbox.lagstorm("train reports --json").json();
     // The keys never changed, so this shows only that they, and not the bots', are what it learnt.
+    // Attacks are not counted: for an input that comes late, the server repeats the walk but not the shot.
     for guess in ["model", "baseline"] {
-        assert!(trained[guess]["action"].as_f64().unwrap() > 0.9, "{trained}");
+        assert!(trained[guess]["walk"].as_f64().unwrap() > 0.9, "{trained}");
     }
     // Every shot went straight up. With no shot there would be no figure.
     assert_eq!(trained["baseline"]["aim_error_degrees"], 0.0, "{trained}");
