@@ -107,6 +107,12 @@ fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
     let (sandbox, mut browser) = (Sandbox::with(&[]), Chromium::start());
     let (mut server, address) = serve(&sandbox, "--seats 3 --record");
     browser.join(&format!("{address}?room=practice&preset=lte"));
+    browser.until("drawn.at(-1).others.length == 2");
+    for width in [400, 1280] {
+        browser.set_screen(width, "dark");
+        let fits = "document.documentElement.scrollWidth <= document.documentElement.clientWidth";
+        assert_eq!(browser.evaluate(fits), true, "it is wider than {width}");
+    }
     // In one frame, so that every input from the first press on is the same.
     browser.evaluate(
         "['KeyW', 'Space'].map(code => document.body.dispatchEvent(
@@ -115,20 +121,14 @@ fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
     browser.until(
         "drawn.at(-1).others.length == 2 && drawn.at(-1).at - drawn[pressedAfter].at > 8000",
     );
-    for width in [400, 1280] {
-        browser.set_screen(width, "dark");
-        let fits = "document.documentElement.scrollWidth <= document.documentElement.clientWidth";
-        assert_eq!(browser.evaluate(fits), true, "it is wider than {width}");
-    }
     server.press_ctrl_c();
     let replay = server.pass()["replays"][0].as_str().unwrap().to_owned();
 
     assert_eq!(sandbox.lagstorm(&format!("replay reports/{replay}")).status, 0);
     let trained = sandbox.lagstorm("train reports --json").json();
     // The keys never changed, so this shows only that they, and not the bots', are what it learnt.
-    // Attacks are not counted: for an input that comes late, the server repeats the walk but not the shot.
     for guess in ["model", "baseline"] {
-        assert!(trained[guess]["walk"].as_f64().unwrap() > 0.9, "{trained}");
+        assert!(trained[guess]["action"].as_f64().unwrap() > 0.9, "{trained}");
     }
     // Every shot went straight up. With no shot there would be no figure.
     assert_eq!(trained["baseline"]["aim_error_degrees"], 0.0, "{trained}");
