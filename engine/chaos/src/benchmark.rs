@@ -5,8 +5,7 @@ use lagstorm_scenario::{ChecksumKind, GameOptions, InputStyle};
 
 use crate::factory::Maker;
 use crate::rollback_node::checksum_kind;
-use crate::synctest::play_alone;
-use crate::{GameFactory, soundness};
+use crate::{Breakdown, GameFactory, panic, soundness};
 
 /// What [`Catalog::benchmark`](crate::Catalog::benchmark) plays.
 #[doc(hidden)]
@@ -22,10 +21,11 @@ pub struct Benchmark {
 impl Benchmark {
     pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<GameCost, String> {
         let maker = Maker::new(factory, self.players, &self.options, self.seed);
-        let measured = play_alone(|| {
+        let measured = panic::catch(|| {
             let (game, press) = (maker.game("p1"), maker.one_player_each(self.inputs));
-            Ok(GameCost::of(game, press, checksum_kind(self.checksum))?)
+            GameCost::of(game, press, checksum_kind(self.checksum)).map_err(|it| it.to_string())
         });
+        let measured = measured.map_err(Breakdown::of_the_game).flatten();
         // A slow game is timed on few frames, and so is examined on few.
         let frames = measured.as_ref().map_or(GameCost::MOST_FRAMES, |cost| cost.frames as u64);
         soundness::require(&maker, self.inputs, frames, measured.is_err()).and(measured)

@@ -90,7 +90,8 @@ impl Symptom {
     /// shrinks, but another panic or another rule is another bug, and so is missing an
     /// expectation in another way.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let is_told_by_cause = matches!(&*self.kind, "panic" | "node-error" | "invariant")
+        let is_told_by_cause = ["panic", "crash", "hang", "game-error", "node-error", "invariant"]
+            .contains(&&*self.kind)
             || self.expectation().is_some();
         self.kind == other.kind && (!is_told_by_cause || self.cause == other.cause)
     }

@@ -100,6 +100,8 @@ pub use live::{LivePeer, LiveSetup};
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
 #[doc(hidden)]
 pub use observer::{ClientSample, Mark, Sample, Timeline, Track};
+#[doc(hidden)]
+pub use panic::Breakdown;
 pub use peer_report::{
     ClientReport, DropReport, JoinReport, Outcome, PeerReport, ResyncReport, SizeReport,
 };

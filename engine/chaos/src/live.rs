@@ -115,7 +115,7 @@ impl LiveSetup {
         let maker = Maker::new(factory, players, &self.options, self.seed);
         let name = self.roster.name(slot);
         let make = || (maker.game(&name), maker.player_or_bot(self.inputs, &name, 0));
-        let (game, presses) = panic::catch(make).map_err(game_panicked)?;
+        let (game, presses) = panic::catch(make).map_err(panic::Breakdown::of_the_game)?;
         let final_frame = self.final_frame;
         Ok(Box::new(Live { session, game, presses, final_frame, final_checksum: None }))
     }
@@ -131,10 +131,6 @@ impl<F: GameFactory, N, S> StartLive for (F, N, S) {
     fn start_live(&self, setup: &LiveSetup, slot: PeerId, entropy: u128) -> Started {
         setup.start(&self.0, slot, entropy)
     }
-}
-
-fn game_panicked(message: String) -> String {
-    format!("the game panicked: {message}")
 }
 
 struct Live<G: Game> {
@@ -177,7 +173,9 @@ impl<G: Game> Netcode for Live<G> {
 impl<G: Game> LivePeer for Live<G> {
     fn run_ticks(&mut self, now: Time) -> Result<(), String> {
         while self.session.next_tick() <= now {
-            panic::catch(|| self.tick(now)).map_err(game_panicked)?.map_err(|e| e.to_string())?;
+            panic::catch(|| self.tick(now))
+                .map_err(panic::Breakdown::of_the_game)?
+                .map_err(|e| e.to_string())?;
         }
         Ok(())
     }

@@ -4,6 +4,36 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
+use lagstorm_core::Frame;
+
+use crate::cause::{self, Cause};
+
+/// How a game or node came to an end in the middle of a call.
+pub struct Breakdown {
+    /// That of its violation.
+    pub(crate) kind: &'static str,
+    /// What the game did, as in "the game panicked".
+    pub(crate) verb: &'static str,
+    pub(crate) cause: Cause,
+    pub(crate) message: String,
+}
+
+impl Breakdown {
+    /// Ends the run as a panic would, for a game that is not in Rust. Failures with the same `kind`
+    /// and `cause` count as one bug.
+    pub fn raise(kind: &'static str, verb: &'static str, cause: String, message: String) -> ! {
+        panic::resume_unwind(Box::new(Self { kind, verb, cause: cause.into(), message }))
+    }
+
+    pub(crate) fn of_the_game(self) -> String {
+        format!("the game {}: {}", self.verb, self.message)
+    }
+
+    pub(crate) fn at_frame(self, frame: Frame) -> String {
+        format!("the game {} at frame {frame}: {}", self.verb, self.message)
+    }
+}
+
 thread_local! {
     static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
     static MESSAGE: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -21,11 +51,17 @@ fn install_hook() {
     }));
 }
 
-pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Breakdown> {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(install_hook);
     let was_catching = IS_CATCHING.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     IS_CATCHING.set(was_catching);
-    result.map_err(|_| MESSAGE.take().unwrap_or_else(|| "no message".to_owned()))
+    result.map_err(|payload| match payload.downcast() {
+        Ok(breakdown) => *breakdown,
+        Err(_) => {
+            let message = MESSAGE.take().unwrap_or_else(|| "no message".to_owned());
+            Breakdown { kind: "panic", verb: "panicked", cause: cause::of_panic(&message), message }
+        }
+    })
 }

@@ -8,7 +8,8 @@ use crate::record::Abort;
 use crate::replays::{Recorder, Tap};
 use crate::world::{Cast, Paths, World};
 use crate::{
-    GameFactory, LinkReport, NodeError, Run, RunReport, Violation, cause, observer, panic,
+    Breakdown, GameFactory, LinkReport, NodeError, Run, RunReport, Violation, cause, observer,
+    panic,
 };
 
 /// Who is told of a run while it goes on.
@@ -79,7 +80,9 @@ pub(crate) fn simulate(
             let what = format!("stopped: {error}");
             Some(("node-error", cause::of_message(&what), what))
         }
-        Err(message) => Some(("panic", cause::of_panic(&message), format!("panicked: {message}"))),
+        Err(Breakdown { kind, verb, cause, message }) => {
+            Some((kind, cause, format!("{verb}: {message}")))
+        }
     };
     (paths.reports(), abort)
 }

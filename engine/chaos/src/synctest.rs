@@ -1,6 +1,6 @@
 //! Plays a game through a sync-test session with synthetic players.
 
-use lagstorm_rollback::{Dump, SyncTestSession};
+use lagstorm_rollback::{Dump, Frame, SyncTestSession};
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
 
 use crate::factory::Maker;
@@ -42,7 +42,11 @@ impl SyncTest {
 
     pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<Option<Dump>, String> {
         let maker = Maker::new(factory, self.players, &self.options, self.seed);
-        let outcome = play_alone(|| self.play(&maker));
+        let mut newest_frame = 0;
+        let outcome = match panic::catch(|| self.play(&maker, &mut newest_frame)) {
+            Ok(outcome) => outcome.map_err(|error| error.to_string()),
+            Err(breakdown) => Err(breakdown.at_frame(Frame::new(newest_frame))),
+        };
         let frames = match &outcome {
             Ok(Some(dump)) => dump.frame.get() + u64::from(self.distance),
             _ => self.frames,
@@ -51,10 +55,15 @@ impl SyncTest {
         soundness::require(&maker, self.inputs, frames, has_failed).and(outcome)
     }
 
-    fn play<F: GameFactory>(&self, maker: &Maker<F>) -> Result<Option<Dump>, NodeError> {
+    fn play<F: GameFactory>(
+        &self,
+        maker: &Maker<F>,
+        newest_frame: &mut u64,
+    ) -> Result<Option<Dump>, NodeError> {
         let mut session = SyncTestSession::new(&self.game, self.players, self.distance)?;
         let (mut game, mut press) = (maker.game("p1"), maker.one_player_each(self.inputs));
-        for _ in 0..self.frames {
+        while *newest_frame < self.frames {
+            *newest_frame += 1;
             let inputs = press(&game);
             session.tick(|player| inputs[player.index()].value().clone())?;
             session.drive(&mut game)?;
@@ -69,10 +78,4 @@ impl SyncTest {
         }
         Ok(None)
     }
-}
-
-/// Does `work` on a game with no network, and puts its error or its panic into words.
-pub(crate) fn play_alone<T>(work: impl FnOnce() -> Result<T, NodeError>) -> Result<T, String> {
-    let outcome = panic::catch(work).map_err(|message| format!("the game panicked: {message}"))?;
-    outcome.map_err(|error| error.to_string())
 }

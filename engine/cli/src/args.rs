@@ -35,6 +35,22 @@ pub(crate) struct Args {
     /// The folder for reports and dumps
     #[arg(long, global = true, value_name = "DIR", default_value = "reports", display_order = 101)]
     pub(crate) out: PathBuf,
+    #[command(flatten)]
+    pub(crate) game_lib: GameLibArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "A game in C or C++")]
+pub(crate) struct GameLibArgs {
+    /// Play the game in this shared library, in place of the built-in ones
+    #[arg(long, global = true, value_name = "PATH")]
+    pub(crate) game_lib: Option<PathBuf>,
+    /// How long one of its calls may take before it counts as a hang [default: 2s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = budget)]
+    pub(crate) game_timeout: Option<Duration>,
+    /// Keep its instances in this process: faster, but a crash ends the command
+    #[arg(long, global = true)]
+    pub(crate) in_process: bool,
 }
 
 #[derive(Subcommand)]

@@ -17,6 +17,7 @@ mod captures;
 mod commands;
 mod drafts;
 mod findings;
+mod game_lib;
 mod games;
 mod hunt_args;
 mod kept;
@@ -35,13 +36,15 @@ mod terminal;
 mod testing;
 mod views;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use args::{Args, Command};
 use clap::Parser;
-use commands::Verdict;
+use commands::{Refusal, Verdict};
 pub use games::reference_games;
 pub use own_game::*;
+use terminal::Terminal;
 pub use testing::assert_passes;
 
 /// Runs the command in this process's arguments.
@@ -49,36 +52,14 @@ pub use testing::assert_passes;
 /// The exit status is 0 if everything passed, 1 if a check or expectation failed, and 2 for bad
 /// input or usage.
 pub fn main(catalog: &Catalog) -> ExitCode {
-    let Args { command, json, out } = Args::parse();
-    let terminal = terminal::Terminal { is_json: json };
-    let outcome = match command {
-        Command::Run(args) => commands::run(catalog, &args, &out, terminal),
-        Command::Check { paths, selection } => {
-            commands::check(catalog, &paths, &selection, terminal)
-        }
-        Command::Sweep(args) => commands::sweep(catalog, &args, &out, terminal),
-        Command::Review(args) => commands::review(&args, terminal),
-        Command::New { file } => commands::new(catalog, &file, terminal),
-        Command::Schema => commands::schema(catalog),
-        Command::Completions { shell } => commands::completions(shell, terminal),
-        Command::Hunt(args) => commands::hunt(catalog, &args, &out, terminal),
-        Command::Shrink(args) => commands::shrink(catalog, &args, &out, terminal),
-        Command::Merge { folders } => commands::merge(catalog, &folders, &out, terminal),
-        Command::Match(args) => commands::live_match(catalog, &args, &out, terminal),
-        Command::Lobby(args) => commands::lobby(&args, terminal),
-        Command::Proxy(args) => commands::proxy(catalog, &args, &out, terminal),
-        Command::Serve(args) => commands::serve(args, &out, terminal),
-        Command::Loadtest(args) => commands::loadtest(&args, terminal),
-        Command::Train(args) => commands::train(&args, &out, terminal),
-        Command::Analyze(args) => commands::analyze(&args, &out, terminal),
-        Command::Fit(args) => commands::fit(catalog, &args, &out, terminal),
-        Command::Regions(args) => commands::regions(&args, &out, terminal),
-        Command::Synctest(args) => commands::synctest(catalog, &args, &out, terminal),
-        Command::Bench(args) => commands::bench(catalog, &args, terminal),
-        Command::Replay(args) => commands::replay(catalog, &args, terminal),
-        Command::Diff { a, b } => commands::diff(catalog, [&a, &b], terminal),
-        Command::Inspect { file } => commands::inspect(&file, terminal),
-    };
+    #[cfg(unix)]
+    if let Some(status) = lagstorm_gamelib::serve_if_asked() {
+        return status;
+    }
+    let Args { command, json, out, game_lib } = Args::parse();
+    let terminal = Terminal { is_json: json };
+    let outcome = game_lib::load(&game_lib)
+        .and_then(|loaded| dispatch(command, loaded.as_ref().unwrap_or(catalog), &out, terminal));
     match outcome {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
@@ -86,5 +67,41 @@ pub fn main(catalog: &Catalog) -> ExitCode {
             refusal.show(terminal);
             ExitCode::from(2)
         }
+    }
+}
+
+fn dispatch(
+    command: Command,
+    catalog: &Catalog,
+    out: &Path,
+    terminal: Terminal,
+) -> Result<Verdict, Refusal> {
+    match command {
+        Command::Run(args) => commands::run(catalog, &args, out, terminal),
+        Command::Check { paths, selection } => {
+            commands::check(catalog, &paths, &selection, terminal)
+        }
+        Command::Sweep(args) => commands::sweep(catalog, &args, out, terminal),
+        Command::Review(args) => commands::review(&args, terminal),
+        Command::New { file } => commands::new(catalog, &file, terminal),
+        Command::Schema => commands::schema(catalog),
+        Command::Completions { shell } => commands::completions(shell, terminal),
+        Command::Hunt(args) => commands::hunt(catalog, &args, out, terminal),
+        Command::Shrink(args) => commands::shrink(catalog, &args, out, terminal),
+        Command::Merge { folders } => commands::merge(catalog, &folders, out, terminal),
+        Command::Match(args) => commands::live_match(catalog, &args, out, terminal),
+        Command::Lobby(args) => commands::lobby(&args, terminal),
+        Command::Proxy(args) => commands::proxy(catalog, &args, out, terminal),
+        Command::Serve(args) => commands::serve(args, out, terminal),
+        Command::Loadtest(args) => commands::loadtest(&args, terminal),
+        Command::Train(args) => commands::train(&args, out, terminal),
+        Command::Analyze(args) => commands::analyze(&args, out, terminal),
+        Command::Fit(args) => commands::fit(catalog, &args, out, terminal),
+        Command::Regions(args) => commands::regions(&args, out, terminal),
+        Command::Synctest(args) => commands::synctest(catalog, &args, out, terminal),
+        Command::Bench(args) => commands::bench(catalog, &args, terminal),
+        Command::Replay(args) => commands::replay(catalog, &args, terminal),
+        Command::Diff { a, b } => commands::diff(catalog, [&a, &b], terminal),
+        Command::Inspect { file } => commands::inspect(&file, terminal),
     }
 }

@@ -6,9 +6,11 @@ pub(crate) fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or(word.to_owned(), String::from)
 }
 
-/// The program as it was started, so that a line works where it is not on the `PATH`.
+/// The program as it was started, so that a line works where it is not on the `PATH`, and the
+/// flags that give it its game.
 pub(crate) fn program() -> String {
-    quoted(&std::env::args_os().next().unwrap_or("lagstorm".into()).to_string_lossy())
+    let name = quoted(&std::env::args_os().next().unwrap_or("lagstorm".into()).to_string_lossy());
+    name + crate::game_lib::flags()
 }
 
 pub(crate) fn run_with(program: &str, scenario: &Path) -> String {

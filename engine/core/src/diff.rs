@@ -6,6 +6,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Value;
 
+/// The last field of a state that is really bytes. It is compared only if the fields that describe
+/// those are the same.
+pub const RAW_BYTES_FIELD: &str = "$bytes";
+
 /// One field that differs between two states.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -76,8 +80,12 @@ impl Walk {
     fn compare_fields(&mut self, local: &[(String, Value)], remote: &[(String, Value)]) {
         let mut unmatched: BTreeMap<&str, &Value> =
             remote.iter().map(|(key, value)| (key.as_str(), value)).collect();
+        let found_before = self.found.len();
         for (key, value) in local {
-            self.descend(key, Some(value), unmatched.remove(key.as_str()));
+            let theirs = unmatched.remove(key.as_str());
+            if key != RAW_BYTES_FIELD || self.found.len() == found_before {
+                self.descend(key, Some(value), theirs);
+            }
         }
         for (key, value) in remote.iter().filter(|(key, _)| unmatched.contains_key(key.as_str())) {
             self.descend(key, None, Some(value));

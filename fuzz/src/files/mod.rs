@@ -59,7 +59,7 @@ fn print(document: &impl Serialize) {
 
 /// The harness takes any panic while it plays for the game's, but this game has none.
 fn played<T: Serialize>(result: Result<T, PlayError>) -> Option<T> {
-    assert!(!matches!(result, Err(PlayError::Panicked(..))), "{}", result.err().unwrap());
+    assert!(!matches!(result, Err(PlayError::BrokeDown(..))), "{}", result.err().unwrap());
     result.ok().inspect(print)
 }
 

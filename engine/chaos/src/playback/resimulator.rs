@@ -26,17 +26,15 @@ pub struct Resimulator<'a> {
 pub enum PlayError {
     /// The file cannot be played with this game.
     Unplayable(ReadError),
-    /// The game panicked, with this message, in or after this frame.
-    Panicked(Frame, String),
+    /// The game panicked or crashed in or after this frame, as the message says.
+    BrokeDown(Frame, String),
 }
 
 impl fmt::Display for PlayError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unplayable(error) => error.fmt(f),
-            Self::Panicked(frame, message) => {
-                write!(f, "the game panicked at frame {frame}: {message}")
-            }
+            Self::BrokeDown(_, message) => f.write_str(message),
         }
     }
 }
@@ -148,8 +146,11 @@ impl Resimulator<'_> {
     }
 
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, ReadError>) -> Result<T, PlayError> {
-        let panicked = |message| PlayError::Panicked(self.recipe.newest_frame.get(), message);
-        panic::catch(work).map_err(panicked)?.map_err(PlayError::Unplayable)
+        let placed = |breakdown: panic::Breakdown| {
+            let frame = self.recipe.newest_frame.get();
+            PlayError::BrokeDown(frame, breakdown.at_frame(frame))
+        };
+        panic::catch(work).map_err(placed)?.map_err(PlayError::Unplayable)
     }
 }
 

@@ -82,7 +82,7 @@ fn search<F: GameFactory>(
         return Some(flaw);
     }
     let may_be_blind = panic::catch(|| blindness::ends_as_it_began(maker, scenario, report));
-    if may_be_blind == Ok(true) { attempt(|| blindness::examine(maker)) } else { None }
+    if matches!(may_be_blind, Ok(true)) { attempt(|| blindness::examine(maker)) } else { None }
 }
 
 /// Whether a state may have been rebuilt from its bytes.

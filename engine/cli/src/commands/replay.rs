@@ -102,7 +102,7 @@ pub(crate) fn replay(
     };
     match outcome {
         Ok(passed) => Ok(Verdict::of(passed)),
-        Err(Stop::Play(panic @ PlayError::Panicked(frame, _))) => {
+        Err(Stop::Play(panic @ PlayError::BrokeDown(frame, _))) => {
             stopped(frame, panic.to_string(), terminal)
         }
         Err(Stop::Play(error)) => Err(refusal(path, error)),

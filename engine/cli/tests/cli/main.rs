@@ -10,6 +10,8 @@ mod benches;
 mod browser;
 mod bugs;
 mod crowd;
+#[cfg(unix)]
+mod game_lib;
 mod hunts;
 mod matches;
 mod nat;

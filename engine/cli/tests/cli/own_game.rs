@@ -91,7 +91,7 @@ fn a_users_game_is_made_from_its_own_setup_data_and_its_panic_is_placed() {
     };
     let found = verify(0).unwrap();
     assert!(found.passed && found.matched_frames > 150, "{found:?}");
-    let Err(PlayError::Panicked(frame, message)) = verify(42) else { panic!("it did not panic") };
+    let Err(PlayError::BrokeDown(frame, message)) = verify(42) else { panic!("it did not panic") };
     assert!(frame.get() == 42 && message.contains("off the track"));
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::Value;
+use super::{IN_ORDER, Value};
 use crate::canonical::{Error, is_hash_set_iterator};
 
 #[derive(Clone, Copy)]
@@ -110,10 +110,10 @@ impl Serializer for Capture {
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
-        _: &str,
+        name: &str,
         value: &T,
     ) -> Result<Value, Error> {
-        value.serialize(self)
+        value.serialize(Self { sorts: self.sorts && name != IN_ORDER })
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(

@@ -101,8 +101,19 @@ impl Serialize for Value {
             Self::F64(value) => out.serialize_str(name_of_non_finite(*value)),
             Self::Text(text) => out.serialize_str(text),
             Self::List(items) => out.collect_seq(items),
-            Self::Object(fields) => out.collect_map(fields.iter().map(|(key, value)| (key, value))),
+            Self::Object(fields) => out.serialize_newtype_struct(IN_ORDER, &InOrder(fields)),
         }
+    }
+}
+
+/// Marks a map whose order [`Value::of`] must keep.
+const IN_ORDER: &str = "$InOrder";
+
+struct InOrder<'a>(&'a [(String, Value)]);
+
+impl Serialize for InOrder<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.iter().map(|(key, value)| (key, value)))
     }
 }
 

@@ -1,0 +1,83 @@
+/* A game that sums its inputs, and misbehaves in the way that its option or its macros ask. */
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lagstorm.h"
+
+typedef struct {
+    uint32_t sum, slips, confirmed;
+    char fault[32];
+} Game;
+
+static void *create(const LagstormSetup *setup) {
+    Game *game = calloc(1, sizeof *game);
+    if (setup->option_count) sscanf(setup->options[0], "fault=%31s", game->fault);
+    if (strcmp(game->fault, "create") == 0) abort();
+    return game;
+}
+
+static bool has(const Game *game, const char *fault) { return strcmp(game->fault, fault) == 0; }
+
+static void advance(void *instance, const LagstormStep *step) {
+    Game *game = instance;
+    for (uint32_t i = 0; i < step->players * step->input_size; i++) game->sum += step->inputs[i];
+    if (has(game, "print")) puts("not JSON"), fputs("chatter\n", stderr), fflush(stdout);
+    if (step->frame != 30) return;
+    if (has(game, "slip")) game->slips += step->is_resimulation;
+    if (has(game, "exit")) fputs("\x1b[2Jgoodbye\n", stderr), exit(3);
+    assert(!has(game, "assert"));
+}
+
+static size_t save(void *instance, uint8_t *buffer, size_t capacity) {
+    if (has(instance, "huge")) return (size_t)1 << 30;
+    if (has(instance, "growing")) return capacity + 1;
+    if (capacity >= 8) memcpy(buffer, instance, 8);
+    return 8;
+}
+
+static bool load(void *instance, const uint8_t *state, size_t size) {
+    if (size == 8) memcpy(instance, state, 8);
+    return size == 8 && !has(instance, "load");
+}
+
+static void confirm(void *instance, const LagstormStep *step) {
+    Game *game = instance;
+    if (has(game, "confirm") && ++game->confirmed == 30) exit((int)step->frame);
+}
+
+static bool accept_resync(void *instance, uint64_t frame, const uint8_t *state, size_t size) {
+    return frame > 0 && state && size == 8 && !has(instance, "veto");
+}
+
+#ifdef DESCRIPTION
+static size_t describe(const uint8_t *state, size_t size, char *json, size_t capacity) {
+    (void)state, (void)size;
+    return (size_t)snprintf(json, capacity, "%s", DESCRIPTION);
+}
+#endif
+
+const LagstormGame *lagstorm_game(void) {
+    static LagstormGame game = {
+        .size = sizeof game,
+        .name = "unruly",
+        .input_size = 2,
+        .options = "fault=create|print|slip|exit|assert|huge|growing|load|confirm|veto rounds=1..9",
+        .create = create,
+        .destroy = free,
+        .advance = advance,
+        .save = save,
+        .load = load,
+        .confirm = confirm,
+        .accept_resync = accept_resync,
+#ifdef DESCRIPTION
+        .describe = describe,
+#endif
+    };
+#ifdef SPOIL
+    SPOIL;
+#endif
+    return &game;
+}

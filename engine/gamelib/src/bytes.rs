@@ -1,0 +1,149 @@
+//! A foreign game's inputs and states, which are only bytes, as the serde types that the engine takes.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::marker::PhantomData;
+
+use lagstorm_core::{RAW_BYTES_FIELD, Value};
+use serde::de::{self, SeqAccess, Visitor};
+use serde::ser::SerializeTuple;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::{SmallVec, smallvec};
+
+use crate::Fault;
+
+/// Finds the game that some bytes belong to. Serde makes values from nothing but their type, so
+/// the type must know.
+pub trait Dialect: Clone + PartialEq + Send + 'static {
+    /// The bytes in one player's input.
+    fn input_size() -> usize;
+
+    /// The JSON that the game gives for a saved state, if it describes itself.
+    fn describe(state: &[u8]) -> Option<Result<Vec<u8>, Fault>>;
+
+    /// Unwinds, as [`Game`](lagstorm_core::Game)'s methods give no errors.
+    fn fail(fault: Fault) -> !;
+}
+
+/// One player's input.
+#[derive(Clone, PartialEq)]
+pub struct InputBytes<D>(pub(crate) SmallVec<[u8; 16]>, PhantomData<D>);
+
+impl<D: Dialect> InputBytes<D> {
+    /// The input that starts with `bytes`, and is otherwise zeros.
+    pub fn new(bytes: &[u8]) -> Self {
+        let mut input = Self::default();
+        input.0.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
+        input
+    }
+}
+
+impl<D: Dialect> Default for InputBytes<D> {
+    fn default() -> Self {
+        Self(smallvec![0; D::input_size()], PhantomData)
+    }
+}
+
+impl<D> Serialize for InputBytes<D> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut tuple = out.serialize_tuple(self.0.len())?;
+        self.0.iter().try_for_each(|byte| tuple.serialize_element(byte))?;
+        tuple.end()
+    }
+}
+
+impl<'de, D: Dialect> Deserialize<'de> for InputBytes<D> {
+    fn deserialize<R: Deserializer<'de>>(from: R) -> Result<Self, R::Error> {
+        match from.is_human_readable() {
+            true => from.deserialize_any(Self::default()),
+            false => from.deserialize_tuple(D::input_size(), Self::default()),
+        }
+    }
+}
+
+/// A scenario's script gives a list of bytes, or one little-endian number.
+impl<'de, D> Visitor<'de> for InputBytes<D> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a list or a number that fits in {} bytes", self.0.len())
+    }
+
+    fn visit_u64<E: de::Error>(mut self, number: u64) -> Result<Self, E> {
+        if (u64::BITS - number.leading_zeros()).div_ceil(8) as usize > self.0.len() {
+            return Err(E::invalid_value(de::Unexpected::Unsigned(number), &self));
+        }
+        self.0.iter_mut().zip(number.to_le_bytes()).for_each(|(to, from)| *to = from);
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut bytes: A) -> Result<Self, A::Error> {
+        for byte in &mut self.0 {
+            let Some(given) = bytes.next_element()? else { break };
+            *byte = given;
+        }
+        Ok(self)
+    }
+}
+
+/// A saved state. Its tree has the fields that the game describes, and then its bytes.
+pub struct StateBytes<D>(pub(crate) Vec<u8>, PhantomData<D>);
+
+impl<D> Default for StateBytes<D> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+impl<D: Dialect> Serialize for StateBytes<D> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if !out.is_human_readable() {
+            return out.serialize_bytes(&self.0);
+        }
+        // A dump with only offsets is far better than none.
+        let excuse = |why: String| vec![("$undescribed".to_owned(), Value::Text(why))];
+        let mut fields = match D::describe(&self.0) {
+            None => Vec::new(),
+            Some(Err(fault)) => excuse(fault.to_string()),
+            Some(Ok(json)) => described_fields(&json).unwrap_or_else(excuse),
+        };
+        let bytes = self.0.iter().map(|&byte| Value::Integer(byte.into()));
+        fields.push((RAW_BYTES_FIELD.to_owned(), Value::List(bytes.collect())));
+        Value::Object(fields).serialize(out)
+    }
+}
+
+fn described_fields(json: &[u8]) -> Result<Vec<(String, Value)>, String> {
+    if json.is_empty() {
+        return Err("`describe` could not read it".to_owned());
+    }
+    let tree = serde_json::from_slice(json)
+        .map_err(|error| format!("what `describe` wrote is not JSON: {error}"))?;
+    if let Some(name) = repeated_name(&tree) {
+        return Err(format!("`describe` wrote {name:?} twice in one object"));
+    }
+    match tree {
+        Value::Object(fields) => Ok(fields),
+        _ => Err("what `describe` wrote is not a JSON object".to_owned()),
+    }
+}
+
+fn repeated_name(tree: &Value) -> Option<&str> {
+    match tree {
+        Value::List(items) => items.iter().find_map(repeated_name),
+        Value::Object(fields) => {
+            let mut seen = BTreeSet::from([RAW_BYTES_FIELD]);
+            fields.iter().find_map(|(name, value)| match seen.insert(name) {
+                true => repeated_name(value),
+                false => Some(name),
+            })
+        }
+        _ => None,
+    }
+}
+
+impl<'de, D> Deserialize<'de> for StateBytes<D> {
+    fn deserialize<R: Deserializer<'de>>(from: R) -> Result<Self, R::Error> {
+        <&[u8]>::deserialize(from).map(|bytes| Self(bytes.to_vec(), PhantomData))
+    }
+}

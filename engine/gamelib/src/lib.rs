@@ -1,0 +1,41 @@
+//! Runs a game that is a table of C functions, in this process or in one of its own.
+//!
+//! This crate is a part of `lagstorm-ffi` and of the command line, and promises no Rust API. The
+//! table is declared in `lagstorm.h`, and `docs/c.md` describes it. A library that exports one is
+//! played like this:
+//!
+//! ```sh
+//! cc -shared -fPIC -I engine/ffi/include examples/c/game.c -o couriers.so
+//! lagstorm hunt --game-lib couriers.so --seeds 100
+//! ```
+
+mod bytes;
+mod facts;
+mod fault;
+mod game;
+mod instance;
+#[cfg(feature = "loader")]
+mod library;
+mod prefixed;
+mod setup;
+mod table;
+#[cfg(all(feature = "loader", unix))]
+mod worker;
+
+#[cfg(feature = "loader")]
+#[doc(hidden)]
+pub use library::{Isolation, Library};
+#[cfg(all(feature = "loader", unix))]
+#[doc(hidden)]
+pub use worker::serve_if_asked;
+#[doc(hidden)]
+pub use {
+    bytes::{Dialect, InputBytes, StateBytes},
+    facts::{Facts, Values},
+    fault::{Fault, FaultKind},
+    game::ForeignGame,
+    instance::{Instance, Local, Table},
+    prefixed::{Prefixed, optional_text},
+    setup::{PinnedSetup, Setup},
+    table::{LagstormGame, LagstormInputStatus, LagstormSetup, LagstormStep},
+};

@@ -1,0 +1,117 @@
+//! Each instance in a process of its own: this program again, with a socket as its standard input.
+
+#![allow(clippy::disallowed_methods, reason = "a watchdog needs real time")]
+
+mod channel;
+mod process;
+mod serve;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use channel::Call;
+use lagstorm_core::canonical;
+use process::Process;
+use serde::Serialize;
+pub use serve::serve_if_asked;
+
+use crate::instance::Inputs;
+use crate::{Facts, Fault, Instance, Setup};
+
+/// Loading a library and making an instance may read assets, so they get this many timeouts.
+const START_UP_TIMEOUTS: u32 = 10;
+
+/// Starts the processes of one library.
+pub(crate) struct Workers {
+    path: PathBuf,
+    modified: Option<SystemTime>,
+    timeout: Duration,
+    facts: Facts,
+    /// Those with no instance, for `describe`.
+    describers: Mutex<Vec<Process>>,
+}
+
+fn encoded(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    canonical::encode(value, &mut bytes).expect("it is plain data");
+    bytes
+}
+
+impl Workers {
+    pub(crate) fn new(path: PathBuf, timeout: Duration) -> Result<Self, String> {
+        // A large match has hundreds of instances, and each takes two descriptors.
+        let _ = rlimit::increase_nofile_limit(1 << 16);
+        let modified = path.metadata().and_then(|file| file.modified()).ok();
+        let mut process = Process::start(&path, timeout * START_UP_TIMEOUTS).map_err(said)?;
+        let facts =
+            canonical::decode(process.call(Call::Open, &[]).map_err(said)?).map_err(said)?;
+        Ok(Self { path, modified, timeout, facts, describers: Mutex::default() })
+    }
+
+    pub(crate) fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    /// A process that has made `first_call`, and is under the usual watch from then on.
+    fn start(&self, first_call: Call, request: &[u8]) -> Result<Process, Fault> {
+        // Two builds in one match would look like a desync.
+        if self.path.metadata().and_then(|file| file.modified()).ok() != self.modified {
+            return Err(Fault::error("its library has changed since this command began"));
+        }
+        let mut process = Process::start(&self.path, self.timeout * START_UP_TIMEOUTS)?;
+        process.call(first_call, request)?;
+        process.set_timeout(self.timeout)?;
+        Ok(process)
+    }
+
+    pub(crate) fn create(&self, setup: &Setup) -> Result<Remote, Fault> {
+        let process = self.start(Call::Create, &encoded(setup))?;
+        Ok(Remote { process, confirms: self.facts.confirms })
+    }
+
+    pub(crate) fn describe(&self, state: &[u8]) -> Result<Vec<u8>, Fault> {
+        let idle = || self.describers.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut process = spare.map_or_else(|| self.start(Call::Open, &[]), Ok)?;
+        let json = process.call(Call::Describe, state)?.to_vec();
+        idle().push(process);
+        Ok(json)
+    }
+}
+
+fn said(error: impl ToString) -> String {
+    error.to_string()
+}
+
+/// An instance in another process.
+pub(crate) struct Remote {
+    process: Process,
+    confirms: bool,
+}
+
+impl Instance for Remote {
+    fn advance(&mut self, inputs: &Inputs) -> Result<(), Fault> {
+        self.process.call(Call::Advance, &encoded(inputs)).map(drop)
+    }
+
+    fn save(&mut self, state: &mut Vec<u8>) -> Result<(), Fault> {
+        self.process.call(Call::Save, &[]).map(|saved| saved.clone_into(state))
+    }
+
+    fn load(&mut self, state: &[u8]) -> Result<(), Fault> {
+        self.process.call(Call::Load, state).map(drop)
+    }
+
+    fn confirm(&mut self, inputs: &Inputs) -> Result<(), Fault> {
+        if self.confirms {
+            self.process.call(Call::Confirm, &encoded(inputs))?;
+        }
+        Ok(())
+    }
+
+    fn accept_resync(&mut self, frame: u64, state: &[u8]) -> Result<bool, Fault> {
+        let request = [&frame.to_le_bytes(), state].concat();
+        self.process.call(Call::AcceptResync, &request).map(|answer| answer == [1])
+    }
+}

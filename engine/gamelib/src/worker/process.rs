@@ -1,0 +1,123 @@
+//! One game process, seen from the harness: its calls, its watchdog and how it ended.
+
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
+
+use lagstorm_core::canonical;
+
+use super::channel::{Call, Channel, DONE};
+use super::serve::FLAG;
+use crate::{Fault, FaultKind};
+
+/// How much of the end of a game's standard error is kept.
+const LAST_WORDS_BYTES: usize = 400;
+
+pub(super) struct Process {
+    child: Child,
+    channel: Channel,
+    timeout: Duration,
+    /// It comes once the process has ended.
+    last_words: Receiver<String>,
+}
+
+fn unstartable(error: io::Error) -> Fault {
+    Fault::error(format!("its process could not be started: {error}"))
+}
+
+impl Process {
+    pub(super) fn start(library: &Path, timeout: Duration) -> Result<Self, Fault> {
+        let (ours, theirs) = UnixStream::pair().map_err(unstartable)?;
+        let mut child = Command::new(std::env::current_exe().map_err(unstartable)?)
+            .arg(FLAG)
+            .arg(library)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            // Ctrl-C is for the harness, and must not look like a crash.
+            .process_group(0)
+            .spawn()
+            .map_err(unstartable)?;
+        let (stderr, (sender, last_words)) = (child.stderr.take(), mpsc::channel());
+        let mut process = Self { child, channel: Channel::new(ours), timeout, last_words };
+        let listen = move || stderr.map(|stderr| sender.send(read_last_words(stderr)));
+        thread::Builder::new().stack_size(64 << 10).spawn(listen).map_err(unstartable)?;
+        process.set_timeout(timeout).map(|()| process)
+    }
+
+    pub(super) fn set_timeout(&mut self, timeout: Duration) -> Result<(), Fault> {
+        self.timeout = timeout;
+        let socket = self.channel.socket();
+        socket.set_read_timeout(Some(timeout)).map_err(unstartable)?;
+        socket.set_write_timeout(Some(timeout)).map_err(unstartable)
+    }
+
+    pub(super) fn call(&mut self, call: Call, request: &[u8]) -> Result<&[u8], Fault> {
+        match self.channel.send(call as u8, request).and_then(|()| self.channel.receive()) {
+            Ok(DONE) => Ok(self.channel.body()),
+            Ok(_) => Err(match canonical::decode::<(String, String)>(self.channel.body()) {
+                Ok((cause, detail)) => Fault { detail, ..Fault::error(cause) },
+                Err(_) => self.end(call, ErrorKind::InvalidData),
+            }),
+            Err(error) => Err(self.end(call, error.kind())),
+        }
+    }
+
+    fn end(&mut self, call: Call, error: ErrorKind) -> Fault {
+        // A process that is ending keeps its own status. One that is not must not be waited for.
+        let status = self.child.kill().and_then(|()| self.child.wait());
+        let function = call.function();
+        let (kind, cause) = match error {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+                (FaultKind::Hang, format!("`{function}` did not return in {:?}", self.timeout))
+            }
+            ErrorKind::InvalidData => {
+                (FaultKind::Crash, format!("`{function}` wrote over what is not the game's"))
+            }
+            _ => {
+                let ending = status.map_or_else(|error| error.to_string(), name_ending);
+                (FaultKind::Crash, format!("{ending} in `{function}`"))
+            }
+        };
+        // A child of the game's may hold its standard error open.
+        let words = self.last_words.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
+        let detail = if words.is_empty() { words } else { format!(", after it wrote: {words}") };
+        Fault { kind, cause, detail }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // It answers the end of its input by ending, after `destroy` and any coverage tool's report.
+        let _ = self.channel.socket().shutdown(std::net::Shutdown::Write);
+        let _ = self.channel.receive();
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn name_ending(status: ExitStatus) -> String {
+    // The standard library knows each system's numbers, and shows one as `signal: 11 (SIGSEGV)`.
+    let shown = status.to_string();
+    match shown.split(['(', ')']).nth(1).filter(|_| status.signal().is_some()) {
+        Some(name) if name.starts_with("SIG") => name.to_owned(),
+        _ => shown.replacen(':', "", 1),
+    }
+}
+
+/// The last lines that fit, as one.
+fn read_last_words(mut stderr: ChildStderr) -> String {
+    let (mut tail, mut buffer, mut is_cut) = (Vec::new(), [0; 4096], false);
+    while let Ok(length @ 1..) = stderr.read(&mut buffer) {
+        tail.extend_from_slice(&buffer[..length]);
+        is_cut |= tail.drain(..tail.len().saturating_sub(LAST_WORDS_BYTES)).len() > 0;
+    }
+    let text = String::from_utf8_lossy(&tail);
+    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines[usize::from(is_cut && lines.len() > 1)..].join(" / ")
+}
