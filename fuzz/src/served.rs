@@ -190,13 +190,13 @@ impl Stage {
             assert!(moved.abs() <= MAX_THRUST.into(), "one tick moved a ship by {moved}");
             for (tick, _) in self.fleet.judged.take() {
                 assert!(
-                    self.server.frame().get() as f64 - tick <= f64::from(self.rate),
+                    self.server.current_frame().get() as f64 - tick <= f64::from(self.rate),
                     "it was judged at {tick}"
                 );
             }
         }
         while let Some((to, datagram)) =
-            self.server.poll_transmit().map(|it| (*it.0, it.1.to_vec()))
+            self.server.poll_transmit(now).map(|it| (*it.0, it.1.to_vec()))
         {
             self.carry(Liar::Server, to, &datagram);
         }
@@ -207,7 +207,9 @@ impl Stage {
                 client.tick(now, &self.fleet, || helm).unwrap();
             }
             let _drawn = (sight(&client.scene(now)), client.drawn_avatar(now), client.globals());
-            while let Some(datagram) = self.clients[index].poll_transmit().map(|it| it.1.to_vec()) {
+            while let Some(datagram) =
+                self.clients[index].poll_transmit(now).map(|it| it.1.to_vec())
+            {
                 self.carry(Liar::Client, index, &datagram);
             }
         }
@@ -217,7 +219,7 @@ impl Stage {
     fn read_events(&mut self) {
         while let Some(event) = self.server.poll_event() {
             self.reached.extend(match event {
-                ServerEvent::Left { player, .. } if player.index() == 1 => panic!("{event:?}"),
+                ServerEvent::Dropped { player, .. } if player.index() == 1 => panic!("{event:?}"),
                 ServerEvent::Message { .. } => Some("request".to_owned()),
                 ServerEvent::Joined { .. } if self.ticks > self.rate => Some("rejoined".to_owned()),
                 _ => None,

@@ -73,7 +73,7 @@ impl Host {
             );
         }
         self.server.tick(inbox.now, &mut self.arena);
-        while let Some((&client, datagram)) = self.server.poll_transmit() {
+        while let Some((&client, datagram)) = self.server.poll_transmit(inbox.now) {
             send(client, datagram);
         }
         while self.server.poll_event().is_some() {}
@@ -157,7 +157,7 @@ impl Room {
                     pressed(index, frame.get());
                 }
             }
-            while let Some((_, datagram)) = client.poll_transmit() {
+            while let Some((_, datagram)) = client.poll_transmit(now) {
                 self.up.send(self.now_micros, index, datagram);
             }
         }

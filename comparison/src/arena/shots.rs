@@ -76,7 +76,7 @@ pub fn shots(link: &Conditions, max_rewind: Duration, duration: Duration) -> Sho
             }
         });
         for (client, input) in room.host.server.inputs().iter().enumerate() {
-            let seen = hits.remove(&(room.host.server.frame().get(), client));
+            let seen = hits.remove(&(room.host.server.current_frame().get(), client));
             shots.on_server += u64::from(seen == Some(input.value().verdict));
         }
     }

@@ -128,6 +128,7 @@ impl Analyzer {
     ///
     /// # Errors
     /// As [`read`](Self::read).
+    #[doc(hidden)]
     pub fn read_shared(analyzer: &Mutex<Self>, mut input: impl Read) -> Result<(), Error> {
         input::read(&mut input, &mut |item| {
             analyzer.lock().unwrap_or_else(PoisonError::into_inner).take(item)

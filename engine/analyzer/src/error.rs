@@ -12,6 +12,7 @@ pub enum Error {
     NotACapture(String),
     /// A packet log has a mistake.
     #[error("line {line}: {message}")]
+    #[non_exhaustive]
     Log {
         /// Where, counting from 1.
         line: u64,

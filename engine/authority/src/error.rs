@@ -11,7 +11,7 @@ use crate::MAX_MESSAGE_BYTES;
 #[non_exhaustive]
 pub enum BuildError {
     /// A number is outside its limits.
-    #[error("{setting} must be from {min} to {max}, not {value}")]
+    #[error("{setting} is {value}, but must be from {min} to {max}")]
     #[non_exhaustive]
     OutOfRange {
         /// What the number is.
@@ -57,8 +57,12 @@ impl BuildError {
 #[non_exhaustive]
 pub enum Error {
     /// A press is too large, or does not survive being encoded and decoded. A stand-in took its place.
-    #[error("the input cannot be sent: {0}")]
-    UnsendableInput(String),
+    #[error("the input cannot be sent: {cause}")]
+    #[non_exhaustive]
+    UnsendableInput {
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A message is over its limit.
     #[error("a message of {0} bytes is over the limit of {MAX_MESSAGE_BYTES}")]
     MessageTooLarge(usize),

@@ -12,9 +12,9 @@ const MAX_EVENTS: usize = 1 << 19;
 /// Why a connection ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Parting {
-    /// The player left, or the server closed.
-    Goodbye,
+pub enum DropCause {
+    /// The player left, or the server shut down.
+    Left,
     /// One end was silent for the `disconnect_timeout`.
     TimedOut,
     /// The same player connected again, as after a restart.
@@ -39,13 +39,13 @@ pub enum ServerEvent {
     },
     /// A player who had joined is gone.
     #[non_exhaustive]
-    Left {
+    Dropped {
         /// Who.
         player: PlayerId,
         /// The last frame in which they are not absent.
         last_frame: Frame,
         /// Why.
-        cause: Parting,
+        cause: DropCause,
     },
     /// A client with a player's key has other settings.
     #[non_exhaustive]
@@ -76,9 +76,9 @@ pub enum ClientEvent {
     Unanswered,
     /// The connection is over. [`Client::reconnect`](crate::Client::reconnect) makes another.
     #[non_exhaustive]
-    Disconnected {
+    Dropped {
         /// Why.
-        cause: Parting,
+        cause: DropCause,
     },
     /// The server has other settings.
     #[non_exhaustive]

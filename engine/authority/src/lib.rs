@@ -64,13 +64,13 @@
 //!     while server.next_tick() <= now {
 //!         server.tick(now, &mut race);
 //!     }
-//!     while let Some((_, datagram)) = server.poll_transmit() {
+//!     while let Some((_, datagram)) = server.poll_transmit(now) {
 //!         client.handle_datagram(now, &(), datagram);
 //!     }
 //!     while client.next_tick() <= now {
 //!         client.tick(now, &Race::default(), || 3)?;
 //!     }
-//!     while let Some((_, datagram)) = client.poll_transmit() {
+//!     while let Some((_, datagram)) = client.poll_transmit(now) {
 //!         server.handle_datagram(now, &(), datagram);
 //!     }
 //! }
@@ -101,7 +101,7 @@ mod wire;
 pub use capture::Entities;
 pub use client::{Client, ClientStats, Techniques, Tick};
 pub use error::{BuildError, Error};
-pub use event::{ClientEvent, Parting, ServerEvent};
+pub use event::{ClientEvent, DropCause, ServerEvent};
 pub use fields::{Coding, Fields, Numbers, Replicated};
 pub use game::{Authoritative, EntityId};
 pub use interest::{Interest, MAX_INTEREST, Priority};

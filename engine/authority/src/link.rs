@@ -6,7 +6,7 @@ use lagstorm_core::Time;
 use lagstorm_core::bits::BitWriter;
 use lagstorm_core::connection::{Connection, DataPacket, Payload, Rejection};
 
-use crate::Parting;
+use crate::DropCause;
 use crate::budget::{Budget, Purse};
 use crate::mail::Mail;
 use crate::outbox::Outbox;
@@ -16,8 +16,8 @@ use crate::wire::{GOODBYE_CHANNEL, KEEP_ALIVE_CHANNEL, MESSAGE_CHANNEL, PLAY_CHA
 const GOODBYE_COPIES: usize = 3;
 
 /// By their codes in a goodbye.
-const CAUSES: [Parting; 4] =
-    [Parting::Goodbye, Parting::TimedOut, Parting::Expelled, Parting::Flooded];
+const CAUSES: [DropCause; 4] =
+    [DropCause::Left, DropCause::TimedOut, DropCause::Expelled, DropCause::Flooded];
 
 /// The longest that it sends nothing for, unless a quarter of the timeout is shorter.
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
@@ -31,7 +31,7 @@ pub(crate) struct Link<A> {
     pub(crate) address: A,
     pub(crate) mail: Mail,
     /// What the other end's goodbye said.
-    goodbye: Option<Parting>,
+    goodbye: Option<DropCause>,
     sent_at: Time,
 }
 
@@ -77,7 +77,7 @@ impl<A: Clone + PartialEq> Link<A> {
             }
             GOODBYE_CHANNEL => {
                 let cause = payload.bytes.first().and_then(|&code| CAUSES.get(usize::from(code)));
-                self.goodbye = Some(cause.copied().unwrap_or(Parting::Goodbye));
+                self.goodbye = Some(cause.copied().unwrap_or(DropCause::Left));
             }
             KEEP_ALIVE_CHANNEL => {}
             _ => return Err(Rejection::Malformed),
@@ -91,11 +91,11 @@ impl<A: Clone + PartialEq> Link<A> {
         now: Time,
         listening_since: Time,
         timeout: Duration,
-    ) -> Option<Parting> {
+    ) -> Option<DropCause> {
         let silence = now.since(self.connection.last_heard_at().max(listening_since));
         self.goodbye
-            .or(self.mail.is_flooded().then_some(Parting::Flooded))
-            .or((silence >= timeout).then_some(Parting::TimedOut))
+            .or(self.mail.is_flooded().then_some(DropCause::Flooded))
+            .or((silence >= timeout).then_some(DropCause::TimedOut))
     }
 
     fn send(&mut self, post: &mut Post<A>, channel: u8, write: impl FnOnce(&mut Vec<u8>)) {
@@ -131,7 +131,7 @@ impl<A: Clone + PartialEq> Link<A> {
     }
 
     /// Messages that are waiting get one try.
-    pub(crate) fn say_goodbye(&mut self, post: &mut Post<A>, cause: Parting) {
+    pub(crate) fn say_goodbye(&mut self, post: &mut Post<A>, cause: DropCause) {
         if self.connection.is_established() && self.goodbye.is_none() {
             self.send_mail(post);
             let code = CAUSES.iter().position(|&it| it == cause).unwrap_or(0) as u8;

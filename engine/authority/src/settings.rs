@@ -83,9 +83,9 @@ impl Match {
 
     /// One piece of what the game is made from, such as its map.
     #[must_use]
-    pub fn setup(mut self, name: &str, value: &impl Serialize) -> Self {
-        let text = Value::of(value).map(|value| value.to_string());
-        self.setup.insert(name.to_owned(), text.map_err(|error| format!("{name}: {error}")));
+    pub fn setup(mut self, name: impl Into<String>, value: &(impl Serialize + ?Sized)) -> Self {
+        let (name, text) = (name.into(), Value::of(value).map(|value| value.to_string()));
+        self.setup.insert(name.clone(), text.map_err(|error| format!("{name}: {error}")));
         self
     }
 

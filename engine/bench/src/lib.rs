@@ -1,6 +1,26 @@
 //! The workloads and timers behind `lagstorm bench`. `docs/performance.md` describes them.
 //!
-//! This crate serves Lagstorm's own, and none of it is part of the stable API.
+//! ```
+//! use lagstorm_bench::GameCost;
+//! use lagstorm_core::{ChecksumKind, InputStatus, PlainGame, PlayerInput, Step};
+//!
+//! #[derive(Clone, serde::Serialize, serde::Deserialize)]
+//! struct Sum(u64);
+//!
+//! impl PlainGame for Sum {
+//!     type Input = u8;
+//!
+//!     fn advance(&mut self, step: &Step<'_, u8>) {
+//!         self.0 += u64::from(*step.inputs()[0].value());
+//!     }
+//! }
+//!
+//! let press = |_: &Sum| vec![PlayerInput::new(1, InputStatus::Confirmed)];
+//! assert!(GameCost::of(Sum(0), press, ChecksumKind::Crc32)?.frames > 0);
+//! # Ok::<(), lagstorm_core::canonical::Error>(())
+//! ```
+//!
+//! This crate serves Lagstorm's own, and promises no API.
 
 #![doc(hidden)]
 #![forbid(unsafe_code)]

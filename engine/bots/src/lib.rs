@@ -13,7 +13,10 @@
 //!     assert_eq!(bot.press(&sight).stick, [127, 0]);
 //! }
 //! ```
+//!
+//! This crate serves Lagstorm's own, and promises no API.
 
+#![doc(hidden)]
 #![forbid(unsafe_code)]
 
 mod action;

@@ -89,11 +89,13 @@ pub mod sweep;
 mod synctest;
 mod world;
 
+pub use arbitrary_player::arbitrary_player;
 #[doc(hidden)]
 pub use benchmark::Benchmark;
+#[doc(hidden)]
 pub use campaign::{Shard, run_campaign};
 pub use catalog::Catalog;
-pub use factory::{GameFactory, GameSetup, Presses};
+pub use factory::{Bot, GameFactory, GameSetup, Presses};
 pub use host::Host;
 #[doc(hidden)]
 pub use live::{LivePeer, LiveSetup};
@@ -111,5 +113,5 @@ pub use replays::Delivery;
 pub use replays::ReplayChunk;
 pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
 pub use rollback_node::RollbackNode;
-pub use simple_game::*;
+pub use simple_game::SimpleGame;
 pub use synctest::SyncTest;

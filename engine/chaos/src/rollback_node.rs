@@ -179,6 +179,7 @@ impl<G: Game> Node<G> for RollbackNode<G> {
         match delay {
             InputDelay::Auto => self.session.set_auto_input_delay(),
             InputDelay::Frames(frames) => self.session.set_input_delay(frames)?,
+            _ => return Err("this kind of input delay cannot be played".into()),
         }
         Ok(())
     }

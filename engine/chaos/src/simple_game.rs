@@ -4,9 +4,7 @@ use arbitrary::Arbitrary;
 use lagstorm_core::{Game, PlayerId};
 use lagstorm_scenario::{GameInfo, InputStyle};
 
-pub use crate::arbitrary_player::arbitrary_player;
-pub use crate::factory::Bot;
-use crate::{GameFactory, GameSetup, Presses, Probe};
+use crate::{Bot, GameFactory, GameSetup, Presses, Probe, arbitrary_player};
 
 type Create<G> = Box<dyn Fn(&GameSetup) -> G + Send + Sync>;
 type MakeBot<G> = Box<dyn Fn(InputStyle, u64) -> Bot<G> + Send + Sync>;
@@ -49,7 +47,7 @@ pub struct SimpleGame<G: Game> {
 }
 
 impl<G: Game + 'static> SimpleGame<G> {
-    /// A game whose synthetic players press [arbitrary inputs](arbitrary_player). `create` makes an
+    /// A game whose synthetic players press [arbitrary inputs](arbitrary_player()). `create` makes an
     /// instance at the start of a match; a run makes several, which must share nothing.
     pub fn new(name: &str, create: impl Fn(&GameSetup) -> G + Send + Sync + 'static) -> Self
     where

@@ -1,8 +1,27 @@
 //! The `lagstorm` command line, as a library, so that it can run any [`Catalog`] of games.
 //!
+//! This program has `run`, `hunt`, `shrink` and every other command, for a game of its own.
+//! `docs/own-game.md` has the rest.
+//!
 //! ```no_run
+//! use lagstorm::{Catalog, PlainGame, SimpleGame, Step};
+//!
+//! #[derive(Clone, serde::Serialize, serde::Deserialize)]
+//! struct Race(Vec<u32>);
+//!
+//! impl PlainGame for Race {
+//!     type Input = u8;
+//!
+//!     fn advance(&mut self, step: &Step<'_, u8>) {
+//!         for (distance, input) in self.0.iter_mut().zip(step.inputs()) {
+//!             *distance += u32::from(*input.value());
+//!         }
+//!     }
+//! }
+//!
 //! fn main() -> std::process::ExitCode {
-//!     lagstorm::main(&lagstorm::reference_games())
+//!     let race = SimpleGame::new("race", |setup| Race(vec![0; setup.players]));
+//!     lagstorm::main(&Catalog::default().with_game(race))
 //! }
 //! ```
 
@@ -50,7 +69,7 @@ pub use testing::assert_passes;
 /// Runs the command in this process's arguments.
 ///
 /// The exit status is 0 if everything passed, 1 if a check or expectation failed, and 2 for bad
-/// input or usage.
+/// input or usage. Call it before any other work: for `--game-lib` it starts this program again.
 pub fn main(catalog: &Catalog) -> ExitCode {
     #[cfg(unix)]
     if let Some(status) = lagstorm_gamelib::serve_if_asked() {

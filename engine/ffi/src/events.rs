@@ -119,7 +119,7 @@ fn flatten(event: Event, data: &mut Vec<u8>) -> Option<LagstormEvent> {
             let reasons: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
             carrying(about(Kind::Refused, peer), reasons.join(", ").into())
         }
-        Event::Started { .. } => plain(Kind::Started),
+        Event::Started => plain(Kind::Started),
         Event::Interrupted { peer, .. } => about(Kind::Interrupted, peer),
         Event::Resumed { peer, .. } => about(Kind::Resumed, peer),
         Event::AddressChanged { peer, .. } => about(Kind::AddressChanged, peer),
@@ -129,7 +129,7 @@ fn flatten(event: Event, data: &mut Vec<u8>) -> Option<LagstormEvent> {
         }
         Event::Split { peer, .. } => about(Kind::Split, peer),
         Event::Following { peer, .. } => about(Kind::Following, peer),
-        Event::MatchLost { .. } => plain(Kind::MatchLost),
+        Event::MatchLost => plain(Kind::MatchLost),
         Event::SpectatorJoined { peer, .. } => about(Kind::SpectatorJoined, peer),
         Event::SpectatorLeft { peer, .. } => about(Kind::SpectatorLeft, peer),
         Event::InputDelayChanged { frames, .. } => {

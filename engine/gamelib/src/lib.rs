@@ -9,6 +9,8 @@
 //! lagstorm hunt --game-lib couriers.so --seeds 100
 //! ```
 
+#![doc(hidden)]
+
 mod bytes;
 mod facts;
 mod fault;
@@ -23,12 +25,9 @@ mod table;
 mod worker;
 
 #[cfg(feature = "loader")]
-#[doc(hidden)]
 pub use library::{Isolation, Library};
 #[cfg(all(feature = "loader", unix))]
-#[doc(hidden)]
 pub use worker::serve_if_asked;
-#[doc(hidden)]
 pub use {
     bytes::{Dialect, InputBytes, StateBytes},
     facts::{Facts, Values},

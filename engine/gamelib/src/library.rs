@@ -42,7 +42,8 @@ pub(crate) fn load(path: &Path) -> Result<Arc<Table>, String> {
             let cause = error.to_string().replacen(&format!("{}: ", path.display()), "", 1);
             format!("it cannot be loaded as a shared library: {cause}")
         })?;
-        let entry = Box::leak(Box::new(library)).get::<Entry>(b"lagstorm_game").map_err(
+        let library = std::mem::ManuallyDrop::new(library);
+        let entry = library.get::<Entry>(b"lagstorm_game").map_err(
             |_| "it does not export `lagstorm_game`; include lagstorm.h where that is defined",
         )?;
         Table::read(entry())?

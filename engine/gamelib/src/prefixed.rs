@@ -85,7 +85,6 @@ pub unsafe trait Prefixed: Copy {
 
 /// Implements [`Prefixed`] for structs of integers, floats, pointers and optional functions. Each
 /// names the field that it ended with when it was first released.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! prefixed {
     ($($name:ident ends with $last:ident),*) => {$(

@@ -2,7 +2,7 @@
 //!
 //! A [`Driver`] moves datagrams between a socket and a session, from a game loop with no runtime
 //! or under tokio. Peers find each other by address, or by a [`RoomCode`] on a LAN or through a
-//! [`Lobby`]. [`Room`] and [`Lobby`] do no I/O themselves.
+//! lobby, which `lagstorm lobby` serves.
 //!
 //! `docs/tutorial.md` builds a whole game with no runtime. Under tokio, the loop is this:
 //!
@@ -58,9 +58,11 @@ pub use code::{CodeError, RoomCode, RoomId};
 #[cfg(feature = "tokio")]
 pub use driver::{AsyncSocket, TokioDriver};
 pub use driver::{Driver, Netcode, Socket, SocketStats};
+#[doc(hidden)]
+pub use lobby::Lobby;
 #[cfg(feature = "tokio")]
 pub use lobby::LobbyServer;
-pub use lobby::{LOBBY_PORT, Lobby, LobbyLimits, LobbyStats};
+pub use lobby::{LOBBY_PORT, LobbyLimits, LobbyStats};
 pub use room::{JoinError, LAN_PORT, Path, Room, RoomBuilder, lan_ports};
 pub use roster::Roster;
 #[doc(hidden)]

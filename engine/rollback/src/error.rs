@@ -25,8 +25,14 @@ pub enum BuildError {
     #[error("the roster must have exactly one local peer, but has {0}")]
     LocalPeers(usize),
     /// Two remote peers have one address.
-    #[error("peers {0} and {1} have the same address")]
-    SharedAddress(usize, usize),
+    #[error("peers {first} and {second} have the same address")]
+    #[non_exhaustive]
+    SharedAddress {
+        /// The earlier one.
+        first: PeerId,
+        /// The later one.
+        second: PeerId,
+    },
     /// One frame's inputs could outgrow a datagram.
     #[error(
         "{players} players with inputs of {bytes} bytes exceed {MAX_INPUT_BYTES} bytes a frame"
@@ -67,11 +73,23 @@ pub enum Error {
     #[error("the request to save frame {0} was dropped without storing a snapshot")]
     NotSaved(Frame),
     /// A snapshot's `Serialize` failed.
-    #[error("the snapshot of frame {0} cannot be serialised: {1}")]
-    UnserialisableState(Frame, String),
+    #[error("the snapshot of frame {frame} cannot be serialised: {cause}")]
+    #[non_exhaustive]
+    UnserialisableState {
+        /// Its frame.
+        frame: Frame,
+        /// What went wrong, and in which field.
+        cause: String,
+    },
     /// A press is too large, or does not survive being encoded and decoded. The tick took no press.
-    #[error("the input of player {0} cannot be sent: {1}")]
-    UnsendableInput(PlayerId, String),
+    #[error("the input of player {player} cannot be sent: {cause}")]
+    #[non_exhaustive]
+    UnsendableInput {
+        /// Whose it is.
+        player: PlayerId,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// An input delay is over its limit.
     #[error("an input delay of {0} frames is over the limit of {MAX_INPUT_DELAY}")]
     InputDelayTooLong(u32),

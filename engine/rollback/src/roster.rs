@@ -98,7 +98,8 @@ impl<A> Peer<A> {
     }
 
     /// Gives the link to this remote peer a key of its own, so that other members of the match
-    /// cannot forge its packets. Both ends must give the same one.
+    /// cannot forge that link's packets. They are still trusted with the inputs and messages that
+    /// they pass on. Both ends must give the same one.
     #[must_use]
     pub fn key(self, key: Key) -> Self {
         Self { key: Some(key), ..self }
@@ -186,7 +187,8 @@ fn check<A: PartialEq>(roster: &[Peer<A>]) -> Result<(), BuildError> {
 
     for (index, peer) in roster.iter().enumerate().filter(|(_, peer)| peer.address.is_some()) {
         if let Some(other) = roster[..index].iter().position(|p| p.address == peer.address) {
-            return Err(BuildError::SharedAddress(other, index));
+            let [first, second] = [other, index].map(|at| PeerId::new(at as u16));
+            return Err(BuildError::SharedAddress { first, second });
         }
     }
     Ok(())

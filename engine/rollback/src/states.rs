@@ -93,7 +93,7 @@ impl<S: Snapshot> States<S> {
 
 #[cold]
 fn unserialisable(frame: u64, error: &canonical::Error) -> Error {
-    Error::UnserialisableState(Frame::new(frame), error.to_string())
+    Error::UnserialisableState { frame: Frame::new(frame), cause: error.to_string() }
 }
 
 #[inline]

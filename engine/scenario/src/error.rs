@@ -32,6 +32,7 @@ pub struct Place {
 
 impl Error {
     /// An error about a file or folder as a whole.
+    #[doc(hidden)]
     pub fn about(file: &Path, message: impl fmt::Display) -> Self {
         Self { file: file.to_owned(), place: None, message: message.to_string() }
     }

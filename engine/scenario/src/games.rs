@@ -147,6 +147,7 @@ impl GameInfo {
     ///
     /// # Errors
     /// A message that names the nearest game.
+    #[doc(hidden)]
     pub fn find<'a>(games: &'a [Self], typed: &str) -> Result<&'a Self, String> {
         names::find("game", typed, games.iter().map(Self::name)).map(|index| &games[index])
     }

@@ -41,21 +41,28 @@ mod trace;
 mod tree;
 mod units;
 
+#[doc(hidden)]
 pub use attachment::Attachment;
-pub use choices::{
-    Cheat, ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation,
-};
+#[doc(hidden)]
+pub use choices::Cheat;
+pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation};
+#[doc(hidden)]
 pub use datum::Datum;
 pub use error::{Error, Place};
+#[doc(hidden)]
 pub use expectations::{Expectations, ExpectedDesync, StateAssertion, When, Window};
 pub use games::{GameInfo, GameOptions};
 #[doc(hidden)]
 pub use inputs::InputChecks;
+#[doc(hidden)]
 pub use inputs::{Inputs, ScriptStep};
-pub use model::{Action, Event, InputDelay, Peer, PeerRef, Scenario, SessionSettings};
+#[doc(hidden)]
+pub use model::{Action, Event, PeerRef};
+pub use model::{InputDelay, Peer, Scenario, SessionSettings};
 pub use names::Named;
 #[doc(hidden)]
 pub use names::find as find_name;
+#[doc(hidden)]
 pub use network::{LinkRule, LinkSettings, Links};
 pub use read::schema;
 #[doc(hidden)]
@@ -74,6 +81,8 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_PLAYERS: usize = 64;
 const MAX_CLIENTS: usize = 4096;
 /// The name of the peer that is added in authority mode.
+#[doc(hidden)]
 pub const SERVER: &str = "server";
 /// The most runs of one scenario.
+#[doc(hidden)]
 pub const MAX_SEEDS: u64 = 1_000_000;

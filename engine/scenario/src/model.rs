@@ -46,12 +46,16 @@ pub struct Scenario {
     /// The machines. In authority mode they are the clients, and then the server.
     pub peers: Vec<Peer>,
     /// The settings of every link.
+    #[doc(hidden)]
     pub network: LinkSettings,
     /// Overrides; later ones win.
+    #[doc(hidden)]
     pub links: Vec<LinkRule>,
     /// What happens on the way, in the file's order.
+    #[doc(hidden)]
     pub events: Vec<Event>,
     /// What must hold, beyond the checks that always run.
+    #[doc(hidden)]
     pub expect: Expectations,
 }
 
@@ -118,6 +122,7 @@ pub struct Peer {
     #[serde(rename = "open")]
     pub is_open: bool,
     /// How they play.
+    #[doc(hidden)]
     pub inputs: Inputs,
     /// When its process starts.
     #[serde(rename = "start_ms", serialize_with = "millis")]
@@ -188,6 +193,7 @@ pub struct SessionSettings {
 /// The frames between a press and its effect. It serialises as a number, or as `auto`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum InputDelay {
     /// The netcode chooses it from what it measures.
     Auto,

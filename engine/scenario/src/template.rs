@@ -37,6 +37,7 @@ impl Template {
     ///
     /// # Errors
     /// If it or a base of it is not YAML.
+    #[doc(hidden)]
     pub fn parse(file: &Path, source: &[u8], attachments: &[Attachment]) -> Result<Self, Error> {
         let mut files = Files::with(attachments);
         let own = files.add(file, source)?;
@@ -120,6 +121,7 @@ impl Template {
 
     /// The text of a file that says one of its scenarios wherever it is put, with only
     /// [its attachments](Scenario::attachments) beside it. If it can be, that is this file.
+    #[doc(hidden)]
     pub fn portable_source(&self, scenario: &Scenario) -> Vec<u8> {
         let needs_others = self.has_base || self.files.has_attachments();
         match needs_others || self.root.entry("matrix").is_some() {

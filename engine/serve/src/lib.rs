@@ -14,7 +14,10 @@
 //! # std::io::Result::Ok(()) })?;
 //! # std::io::Result::Ok(())
 //! ```
+//!
+//! This crate serves Lagstorm's own, and promises no API.
 
+#![doc(hidden)]
 #![forbid(unsafe_code)]
 
 mod clock;

@@ -1,8 +1,22 @@
 //! The arena's client, as the page of `lagstorm serve` runs it in WebAssembly.
 //!
-//! It does no I/O. A [`Session`] is the authority client behind a simulated network, which bots use
-//! too; a [`Screen`] adds what a person needs. The script in `page/` only carries bytes and draws.
+//! It does no I/O. A `Session` is the authority client behind a simulated network, which bots use
+//! too; a `Screen` adds what a person needs. The script in `page/` only carries bytes and draws.
+//!
+//! ```
+//! use lagstorm_authority::Time;
+//! use lagstorm_web::{Session, Welcome};
+//!
+//! let welcome = r#"{"room": "r", "player": 0, "secret": "s", "seats": 2, "tick_rate": 20, "bots": []}"#;
+//! let mut session = Session::new(&serde_json::from_str::<Welcome>(welcome)?, 0x51f3)?;
+//! session.update(Time::ZERO, |_| Default::default());
+//! assert!(session.poll_transmit(Time::ZERO).is_some(), "it calls the server");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! This crate serves Lagstorm's own, and promises no API.
 
+#![doc(hidden)]
 #![forbid(unsafe_code)]
 
 mod path;

@@ -1,6 +1,6 @@
 //! The authority client of one seat, behind a simulated network.
 
-use lagstorm_authority::{Client, ClientEvent, Key, Parting, PlayerId, Tick, Time};
+use lagstorm_authority::{Client, ClientEvent, DropCause, Key, PlayerId, Tick, Time};
 use lagstorm_games::arena::{Arena, Circle, Controls, MAX_PLAYERS};
 use lagstorm_link::Conditions;
 
@@ -76,7 +76,7 @@ impl Session {
             }
             has_pressed |= self.is_advancing;
         }
-        while let Some((_, datagram)) = self.client.poll_transmit() {
+        while let Some((_, datagram)) = self.client.poll_transmit(now) {
             self.up.send(now, datagram);
         }
         self.hits.clear();
@@ -102,8 +102,9 @@ impl Session {
 
     /// Says goodbye, and gives those datagrams at once.
     pub fn leave(mut self) -> Vec<Vec<u8>> {
+        let now = self.client.next_tick();
         self.client.leave();
-        std::iter::from_fn(|| Some(self.client.poll_transmit()?.1.to_vec())).collect()
+        std::iter::from_fn(|| Some(self.client.poll_transmit(now)?.1.to_vec())).collect()
     }
 
     /// The engine's client.
@@ -129,9 +130,9 @@ fn ending_of(event: &ClientEvent) -> Option<String> {
             format!("the server is of another build: {}", listed.join("; "))
         }
         ClientEvent::Unanswered => "the server did not answer".to_owned(),
-        ClientEvent::Disconnected { cause, .. } => String::from(match cause {
-            Parting::Goodbye => "the server has stopped",
-            Parting::TimedOut => "the connection timed out",
+        ClientEvent::Dropped { cause, .. } => String::from(match cause {
+            DropCause::Left => "the server has stopped",
+            DropCause::TimedOut => "the connection timed out",
             _ => "the server dropped this client",
         }),
         _ => return None,

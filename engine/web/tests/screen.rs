@@ -60,7 +60,7 @@ impl Room {
                 self.server.send_message(PlayerId::new(0), &hit).unwrap();
             }
         }
-        while let Some((&seat, datagram)) = self.server.poll_transmit() {
+        while let Some((&seat, datagram)) = self.server.poll_transmit(now) {
             self.screens[seat].receive(self.millis as f64, datagram);
         }
     }
@@ -167,7 +167,7 @@ fn the_picture_says_why_a_match_is_over() {
         cause(&mut room);
         room.frames(700).pop().unwrap()[0]["ending"].as_str().unwrap().to_owned()
     };
-    assert_eq!(ending(|room| room.server.close()), "the server has stopped");
+    assert_eq!(ending(|room| room.server.shut_down()), "the server has stopped");
     assert_eq!(ending(|it| it.server.expel(PlayerId::new(0))), "the server dropped this client");
     assert_eq!(
         ending(|it| it.screens[0].set_network("", 0.0, 0.0, 100.0)),

@@ -31,7 +31,7 @@ fn serve() -> Result<(), Box<dyn Error>> {
                 ServerEvent::Message { player, bytes, .. }
                     if bytes == b"I won" && game.runners[1 - player.index()].tagged >= 10 =>
                 {
-                    server.broadcast(format!("Player {player} won").as_bytes())?;
+                    server.broadcast_message(format!("Player {player} won").as_bytes())?;
                 }
                 other => println!("{other:?}"),
             }

@@ -23,5 +23,5 @@ fn a_client_joins_tags_the_other_runner_and_hears_that_it_has_won() {
     server.kill().unwrap();
     server.wait().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "Player 1 won\n", "{output:?}");
-    assert!(events[0].starts_with("Joined") && events[1].contains("Goodbye"), "{events:?}");
+    assert!(events[0].starts_with("Joined") && events[1].contains("cause: Left"), "{events:?}");
 }

@@ -29,8 +29,8 @@ use crate::outbox::Outbox;
 use crate::scene::{PARTS, Scene, View, parts};
 use crate::settings::{SERVER, peer_of};
 use crate::{
-    Authoritative, BuildError, ClientEvent, EntityId, Error, MAX_EXTRAPOLATION, MAX_PLAYERS, Match,
-    Parting,
+    Authoritative, BuildError, ClientEvent, DropCause, EntityId, Error, MAX_EXTRAPOLATION,
+    MAX_PLAYERS, Match,
 };
 
 /// Plays on a server whose address is of type `A`. On each turn of your loop:
@@ -193,7 +193,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         if std::mem::replace(&mut self.stage, Stage::Over) != Stage::Over {
             let (now, budget) = (self.clock.next_tick, &mut self.budget);
             self.link
-                .say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox }, Parting::Goodbye);
+                .say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox }, DropCause::Left);
         }
     }
 
@@ -209,7 +209,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     }
 
     /// The next datagram to send, and where to.
-    pub fn poll_transmit(&mut self) -> Option<(&A, &[u8])> {
+    pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
+        // Nothing is paced yet, but that could not be added later without it.
+        let _ = now;
         self.outbox.poll()
     }
 
@@ -276,5 +278,13 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
 
     fn drawn(&self) -> MutexGuard<'_, Option<(Time, View)>> {
         self.drawn.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<G: Authoritative, A: Clone + PartialEq> std::fmt::Debug for Client<G, A> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client")
+            .field("confirmed_frame", &self.confirmed_frame())
+            .finish_non_exhaustive()
     }
 }

@@ -8,7 +8,7 @@ use lagstorm_core::connection::{Packet, Payload, Rejection, State};
 use super::{Client, Stage};
 use crate::budget::{Budget, HEADER_BYTES};
 use crate::link::Post;
-use crate::{Authoritative, ClientEvent, Parting};
+use crate::{Authoritative, ClientEvent, DropCause};
 
 /// The server never asks again, so hellos go on until its first data shows that it has had one. The
 /// client's clock is sent as often, as it does not know its budget yet.
@@ -90,7 +90,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     }
 
     /// Works on the handshake, and gives whether to send the clock. It never gives up.
-    pub(super) fn call(&mut self, now: Time, parting: Option<Parting>) -> bool {
+    pub(super) fn call(&mut self, now: Time, parting: Option<DropCause>) -> bool {
         let (call, connection) = (&mut self.call, &mut self.link.connection);
         let is_overdue =
             now.since(*call.began_at.get_or_insert(now)) >= self.rules.disconnect_timeout;

@@ -30,10 +30,10 @@ const MAX_LAG: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tick {
-    /// It is not in a match.
-    Idle,
+    /// It is not in a match: it is calling the server, or its connection is over.
+    Connecting,
     /// It took no press, since it has had no snapshot for a second, or is well ahead of the server.
-    Waiting,
+    Stalled,
     /// It took the press for this frame, and predicted it.
     Advanced(Frame),
 }
@@ -72,7 +72,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.send(now);
         }
         if self.stage != Stage::Playing {
-            return Ok(Tick::Idle);
+            return Ok(Tick::Connecting);
         }
         while !self.events.is_crowded()
             && let Some(bytes) = self.link.mail.poll_message()
@@ -81,8 +81,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         }
         if let Some(cause) = parting {
             self.stage = Stage::Over;
-            self.events.push(ClientEvent::Disconnected { cause });
-            return Ok(Tick::Idle);
+            self.events.push(ClientEvent::Dropped { cause });
+            return Ok(Tick::Connecting);
         }
         let outcome = self.play(now, game, press);
         // Of several ticks in a row, the last one's datagram has the inputs of them all.
@@ -99,7 +99,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         press: impl FnOnce() -> G::Input,
     ) -> Result<Tick, Error> {
         let Some((header, service)) = self.mirror.header.zip(self.mirror.service) else {
-            return Ok(Tick::Idle);
+            return Ok(Tick::Connecting);
         };
         self.clock.steer_view(now, service.interpolation_delay, header.tick);
         let moment = self.clock.moment(now);
@@ -111,7 +111,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let is_starved = now.since(self.snapshot_at) > patience.max(PATIENCE);
         let pace = (!is_starved).then(|| self.clock.steer(self.prediction.tick + 1, header.lead));
         let Some(Pace::Run(skipped)) = pace.filter(|_| self.reconciled_tick > 0) else {
-            return Ok(Tick::Waiting);
+            return Ok(Tick::Stalled);
         };
         self.stats.clock_jumps += u64::from(skipped > 0 && self.has_pressed);
         // The server will have stood in for these in the same way.
@@ -123,7 +123,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let mut input = press();
         G::validate(&mut input);
         let bytes = encode::<G>(&input).inspect_err(|_| self.stand_in(game, 1));
-        let bytes = bytes.map_err(Error::UnsendableInput)?;
+        let bytes = bytes.map_err(|cause| Error::UnsendableInput { cause })?;
         let drawn = self.drawn().filter(|(at, _)| now.since(*at) <= MAX_SCENE_AGE);
         let view = (self.techniques.lag_compensation && G::is_aimed(&input))
             .then(|| drawn.map_or_else(|| self.mirror.view(moment), |(_, view)| Some(view)));

@@ -10,7 +10,7 @@ use super::Server;
 use super::guest::Guest;
 use crate::link::Post;
 use crate::settings::{SERVER, peer_of};
-use crate::{Authoritative, Parting, ServerEvent};
+use crate::{Authoritative, DropCause, ServerEvent};
 
 impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     /// Takes a datagram. One that is not good is counted in [`stats`](Self::stats).
@@ -70,7 +70,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         if let Some(connection) = seat.door.take_if(|door| door.is_established()) {
             let guest = Guest::new(*connection, from.clone(), self.rules.tick_rate);
             let replaced = seat.guest.replace(guest);
-            self.see_off(player, replaced, Parting::Replaced);
+            self.see_off(player, replaced, DropCause::Replaced);
         }
         Ok(())
     }

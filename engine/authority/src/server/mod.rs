@@ -24,7 +24,7 @@ use crate::event::Events;
 use crate::link::Post;
 use crate::mail::Mail;
 use crate::outbox::Outbox;
-use crate::{Authoritative, BuildError, Error, MAX_PLAYERS, Match, Parting, ServerEvent};
+use crate::{Authoritative, BuildError, DropCause, Error, MAX_PLAYERS, Match, ServerEvent};
 
 /// Runs a game for clients whose addresses are of type `A`.
 ///
@@ -135,25 +135,25 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     /// Says goodbye to a player, and takes back their ticket.
     pub fn expel(&mut self, player: PlayerId) {
-        self.take_ticket(player, Parting::Expelled);
+        self.take_ticket(player, DropCause::Expelled);
     }
 
     /// Says goodbye to everyone, and takes back every ticket. Send what
     /// [`poll_transmit`](Self::poll_transmit) then gives.
-    pub fn close(&mut self) {
+    pub fn shut_down(&mut self) {
         for player in (0..self.seats.len() as u16).map(PlayerId::new) {
-            self.take_ticket(player, Parting::Goodbye);
+            self.take_ticket(player, DropCause::Left);
         }
     }
 
-    fn take_ticket(&mut self, player: PlayerId, cause: Parting) {
+    fn take_ticket(&mut self, player: PlayerId, cause: DropCause) {
         if player.index() < self.seats.len() {
             self.part_with(self.next_tick(), player, cause);
             self.seats[player.index()] = None;
         }
     }
 
-    fn part_with(&mut self, now: Time, player: PlayerId, cause: Parting) {
+    fn part_with(&mut self, now: Time, player: PlayerId, cause: DropCause) {
         let Some(Seat { guest, budget, .. }) = &mut self.seats[player.index()] else { return };
         let mut guest = guest.take();
         if let Some(guest) = &mut guest {
@@ -162,9 +162,13 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         self.see_off(player, guest, cause);
     }
 
-    fn see_off(&mut self, player: PlayerId, guest: Option<Guest<G::Input, A>>, cause: Parting) {
+    fn see_off(&mut self, player: PlayerId, guest: Option<Guest<G::Input, A>>, cause: DropCause) {
         if guest.is_some_and(|guest| guest.has_joined) {
-            self.events.push(ServerEvent::Left { player, last_frame: self.frame(), cause });
+            self.events.push(ServerEvent::Dropped {
+                player,
+                last_frame: self.current_frame(),
+                cause,
+            });
         }
     }
 
@@ -186,18 +190,20 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     ///
     /// # Errors
     /// If it is too large.
-    pub fn broadcast(&mut self, message: &[u8]) -> Result<(), Error> {
+    pub fn broadcast_message(&mut self, message: &[u8]) -> Result<(), Error> {
         Mail::check(message)?;
         for player in (0..self.seats.len() as u16).map(PlayerId::new) {
             if self.send_message(player, message) == Err(Error::MessagesBackedUp) {
-                self.part_with(self.next_tick(), player, Parting::Flooded);
+                self.part_with(self.next_tick(), player, DropCause::Flooded);
             }
         }
         Ok(())
     }
 
     /// The next datagram to send, and where to.
-    pub fn poll_transmit(&mut self) -> Option<(&A, &[u8])> {
+    pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
+        // Nothing is paced yet, but that could not be added later without it.
+        let _ = now;
         self.outbox.poll()
     }
 
@@ -207,7 +213,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     }
 
     /// The last frame that it simulated.
-    pub fn frame(&self) -> Frame {
+    pub fn current_frame(&self) -> Frame {
         Frame::new(self.frame)
     }
 
@@ -230,5 +236,13 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     pub fn buffered_bytes(&self) -> usize {
         let guests = self.seats.iter().flatten().filter_map(|seat| seat.guest.as_ref());
         guests.map(Guest::bytes).sum::<usize>() + self.history.bytes()
+    }
+}
+
+impl<G: Authoritative, A: Clone + PartialEq> std::fmt::Debug for Server<G, A> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Server")
+            .field("current_frame", &self.current_frame())
+            .finish_non_exhaustive()
     }
 }

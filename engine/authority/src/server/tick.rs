@@ -49,8 +49,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             self.inputs[player.index()] = self.take_input(game, player);
         }
         self.frame += 1;
-        game.advance(&Step::new(self.frame(), &self.inputs));
-        game.confirm(&ConfirmedFrame::unsaved(self.frame(), &self.inputs));
+        game.advance(&Step::new(self.current_frame(), &self.inputs));
+        game.confirm(&ConfirmedFrame::unsaved(self.current_frame(), &self.inputs));
         self.capture(game);
         players.for_each(|player| self.serve(now, game, player));
     }

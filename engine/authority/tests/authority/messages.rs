@@ -11,7 +11,7 @@ fn messages_arrive_once_and_in_order_both_ways_through_loss_and_beside_a_full_bu
     (rig.up.lost_in_ten, rig.down.lost_in_ten) = (3, 3);
     let messages: Vec<Vec<u8>> = (0..100).map(|n| vec![n; usize::from(n) * 97 % 2500]).collect();
     for message in &messages {
-        rig.server.broadcast(message).unwrap();
+        rig.server.broadcast_message(message).unwrap();
         rig.client.send_message(message).unwrap();
         rig.run(40);
     }
@@ -35,7 +35,7 @@ fn a_message_that_cannot_be_sent_is_refused() {
     assert_eq!(rig.server.send_message(ANN, b"hi"), Err(Error::NotConnected));
     rig.run(500);
     let large = vec![0; MAX_MESSAGE_BYTES + 1];
-    assert_eq!(rig.server.broadcast(&large), Err(Error::MessageTooLarge(large.len())));
+    assert_eq!(rig.server.broadcast_message(&large), Err(Error::MessageTooLarge(large.len())));
     let outcomes: Vec<_> = (0..4).map(|_| rig.client.send_message(&large[1..])).collect();
     assert_eq!(outcomes, [Ok(()), Ok(()), Ok(()), Err(Error::MessagesBackedUp)]);
     rig.run(2000);
@@ -45,19 +45,22 @@ fn a_message_that_cannot_be_sent_is_refused() {
 #[test]
 fn a_client_that_cannot_keep_up_with_broadcasts_is_told_and_dropped() {
     let mut rig = Rig::playing(0, ticket());
-    (0..5).for_each(|_| rig.server.broadcast(&[0; MAX_MESSAGE_BYTES]).unwrap());
+    (0..5).for_each(|_| rig.server.broadcast_message(&[0; MAX_MESSAGE_BYTES]).unwrap());
     rig.run(100);
-    assert!(matches!(rig.server_events[..], [ServerEvent::Left { cause: Parting::Flooded, .. }]));
+    assert!(matches!(
+        rig.server_events[..],
+        [ServerEvent::Dropped { cause: DropCause::Flooded, .. }]
+    ));
     assert!(matches!(
         rig.client_events[..],
-        [ClientEvent::Disconnected { cause: Parting::Flooded, .. }]
+        [ClientEvent::Dropped { cause: DropCause::Flooded, .. }]
     ));
 }
 
 #[test]
 fn a_last_word_comes_before_the_goodbye() {
     let mut rig = Rig::playing(50, ticket().bandwidth_budget(64_000));
-    rig.server.broadcast(b"").unwrap();
+    rig.server.broadcast_message(b"").unwrap();
     rig.run(17);
     rig.server.send_message(ANN, b"banned").unwrap();
     rig.server.expel(ANN);
@@ -65,7 +68,7 @@ fn a_last_word_comes_before_the_goodbye() {
     let [
         _,
         ClientEvent::Message { bytes, .. },
-        ClientEvent::Disconnected { cause: Parting::Expelled, .. },
+        ClientEvent::Dropped { cause: DropCause::Expelled, .. },
     ] = &rig.client_events[..]
     else {
         panic!("{:?}", rig.client_events)
@@ -79,7 +82,7 @@ fn acknowledging_a_steady_stream_does_not_starve_a_long_request() {
         let mut rig = Rig::playing(60, ticket().bandwidth_budget(kbit * 1000));
         rig.client.send_message(&[1; 1000]).unwrap();
         for _ in 0..500 {
-            rig.server.broadcast(b"tick").unwrap();
+            rig.server.broadcast_message(b"tick").unwrap();
             rig.run(17);
         }
         assert_eq!(rig.server_events.len(), 1, "{kbit}");
@@ -95,7 +98,7 @@ fn a_flood_is_read_64_to_a_tick_until_its_sender_is_dropped() {
         while rig.client.send_message(&[]).is_ok() {}
         let left = rig
             .server_events
-            .pop_if(|it| matches!(it, ServerEvent::Left { cause: Parting::Flooded, .. }));
+            .pop_if(|it| matches!(it, ServerEvent::Dropped { cause: DropCause::Flooded, .. }));
         (std::mem::take(&mut rig.server_events).len(), left.is_some())
     });
     assert_eq!(counts.iter().map(|it| it.0).max(), Some(64));

@@ -25,7 +25,7 @@ pub fn aim(rig: &mut Rig) -> (Sight, Sight, f64) {
     for _ in 0..2000 {
         rig.run(1);
         if let Some(judged) = rig.fleet.judged.take().pop() {
-            let ticks = (rig.server.frame().get() - 1) as f64 - judged.0;
+            let ticks = (rig.server.current_frame().get() - 1) as f64 - judged.0;
             return (drawn, judged, ticks);
         }
     }

@@ -143,7 +143,7 @@ impl Rig {
         while self.server.next_tick() <= now {
             self.server.tick(now, &mut self.fleet);
         }
-        while let Some((&to, datagram)) = self.server.poll_transmit() {
+        while let Some((&to, datagram)) = self.server.poll_transmit(now) {
             self.down.send(self.now_ms, to, datagram);
         }
         self.server_events.extend(std::iter::from_fn(|| self.server.poll_event()));
@@ -161,7 +161,7 @@ impl Rig {
                 self.pressed = frame;
             }
         }
-        while let Some((_, datagram)) = self.client.poll_transmit() {
+        while let Some((_, datagram)) = self.client.poll_transmit(self.now()) {
             self.up.send(self.now_ms, self.address, datagram);
         }
         self.client_events.extend(std::iter::from_fn(|| self.client.poll_event()));
@@ -188,7 +188,7 @@ impl Rig {
 
     /// How many ticks the client runs ahead of the server.
     pub fn lead(&self) -> i64 {
-        self.pressed.get() as i64 - self.server.frame().get() as i64
+        self.pressed.get() as i64 - self.server.current_frame().get() as i64
     }
 }
 

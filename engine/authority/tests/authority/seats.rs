@@ -6,10 +6,10 @@ use crate::game::Fleet;
 use crate::rig::{ANN, Rig, SERVER, client, key, ms, ticket};
 
 /// The server's events, as `None` for a join and a cause for a departure.
-fn comings(rig: &Rig) -> Vec<Option<Parting>> {
+fn comings(rig: &Rig) -> Vec<Option<DropCause>> {
     let coming = |event: &ServerEvent| match event {
         ServerEvent::Joined { .. } => None,
-        ServerEvent::Left { cause, .. } => Some(*cause),
+        ServerEvent::Dropped { cause, .. } => Some(*cause),
         other => panic!("{other:?}"),
     };
     rig.server_events.iter().map(coming).collect()
@@ -23,7 +23,7 @@ fn a_player_leaves_and_comes_back() {
     assert!(rig.fleet.ships.is_empty() && rig.server.link_stats(ANN).is_none());
     rig.client.reconnect();
     rig.run(1000);
-    assert_eq!((comings(&rig), rig.own()), (vec![Some(Parting::Goodbye), None], [0, 0]));
+    assert_eq!((comings(&rig), rig.own()), (vec![Some(DropCause::Left), None], [0, 0]));
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_restarted_client_takes_its_seat_at_once_and_the_game_sees_it_absent_between
     *rig.fleet.ships.get_mut(&0).unwrap() = 50;
     (rig.client, rig.address) = (client(2), 9);
     rig.run(300);
-    assert_eq!((comings(&rig), rig.own()), (vec![Some(Parting::Replaced), None], [0, 0]));
+    assert_eq!((comings(&rig), rig.own()), (vec![Some(DropCause::Replaced), None], [0, 0]));
 }
 
 #[test]
@@ -42,10 +42,10 @@ fn both_ends_time_out_and_not_before() {
     rig.run(4900);
     assert!(rig.server_events.is_empty() && rig.client_events.is_empty());
     rig.run(200);
-    assert_eq!(comings(&rig), [Some(Parting::TimedOut)]);
+    assert_eq!(comings(&rig), [Some(DropCause::TimedOut)]);
     assert!(matches!(
         rig.client_events[..],
-        [ClientEvent::Disconnected { cause: Parting::TimedOut, .. }]
+        [ClientEvent::Dropped { cause: DropCause::TimedOut, .. }]
     ));
 }
 
@@ -72,7 +72,7 @@ fn a_recording_of_an_earlier_visit_lets_nobody_in() {
         rig.server.handle_datagram(rig.now(), &66, &datagram);
         rig.run(2);
     }
-    assert_eq!(comings(&rig), [Some(Parting::Goodbye)]);
+    assert_eq!(comings(&rig), [Some(DropCause::Left)]);
 }
 
 #[test]
@@ -118,10 +118,13 @@ fn settings_outside_their_limits_are_refused() {
         |rules, players| Server::<Fleet, u8>::new(rules, players, 0).err().unwrap().to_string();
     assert_eq!(
         server(Match::new(""), 4097),
-        "the number of players must be from 1 to 4096, not 4097"
+        "the number of players is 4097, but must be from 1 to 4096"
     );
-    assert_eq!(server(Match::new("").tick_rate(0), 1), "tick_rate must be from 1 to 1000, not 0");
-    let crowded = (0..100).fold(Match::new(""), |rules, n| rules.setup(&format!("key {n}"), &n));
+    assert_eq!(
+        server(Match::new("").tick_rate(0), 1),
+        "tick_rate is 0, but must be from 1 to 1000"
+    );
+    let crowded = (0..100).fold(Match::new(""), |rules, n| rules.setup(format!("key {n}"), &n));
     assert!(server(crowded, 1).starts_with("the setup data cannot be sent"));
     let mut rig = Rig::new(0, ticket());
     for (ticket, setting) in [

@@ -73,7 +73,7 @@ fn what_is_at_rest_costs_nothing() {
     // Long enough for the tick in a short header to wrap twice.
     rig.run(40_000);
     assert!(rig.down.sent.iter().all(|(_, datagram)| datagram.len() <= 27));
-    assert!(rig.server.frame().get() - rig.client.confirmed_frame().get() <= 5);
+    assert!(rig.server.current_frame().get() - rig.client.confirmed_frame().get() <= 5);
 }
 
 #[test]

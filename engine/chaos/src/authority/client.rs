@@ -138,12 +138,12 @@ impl<G: Authoritative> ClientNode<G> {
             self.newest_frame = frame.get();
             press = Some((frame.get(), bytes_of(&input)));
         }
-        if tick != Tick::Idle {
+        if tick != Tick::Connecting {
             umpire.check_tick(ClientTick { press, correction, drawn_tick }, self.client.mirror());
         }
         while let Some(event) = self.client.poll_event() {
             match event {
-                ClientEvent::Disconnected { cause, .. } => umpire.handle_disconnection(cause),
+                ClientEvent::Dropped { cause, .. } => umpire.handle_disconnection(cause),
                 ClientEvent::Message { bytes, .. } => umpire.handle_announcement(&bytes),
                 _ => {}
             }
@@ -165,7 +165,7 @@ impl<G: Authoritative> ClientNode<G> {
     }
 
     fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
-        while let Some((&to, datagram)) = self.client.poll_transmit() {
+        while let Some((&to, datagram)) = self.client.poll_transmit(turn.local_now) {
             post::send(umpire, turn, to, datagram);
         }
     }

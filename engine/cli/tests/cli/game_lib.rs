@@ -107,6 +107,14 @@ fn its_dumps_and_replays_are_read_by_the_other_commands() {
 }
 
 #[test]
+fn the_sample_that_a_c_session_recorded_verifies() {
+    let sandbox = built(COURIERS, &[]);
+    sandbox.write("replay", include_bytes!("../samples/replay-c-1.jsonl"));
+    let output = sandbox.lagstorm("replay replay --json --game-lib game.so");
+    assert!(output.status == 0 && output.json()["matched_frames"].as_u64() > Some(250));
+}
+
+#[test]
 fn each_way_to_fail_is_named() {
     let sandbox = built(UNRULY, &[]);
     for (fault, kind, words) in [
@@ -160,7 +168,8 @@ fn a_script_gives_bytes_or_a_number() {
             "peers: [{{name: p1, inputs: {{script: [{first}, {second}]}}}}, {{name: p2, inputs: idle}}]"
         )
     };
-    let keys = script(["[3]", "0x0201"]) + "\nexpect: {state: [{path: /$bytes/0, equals: 6}]}";
+    let keys =
+        script(["[3]", "0x0201"]) + "\nexpect: {state: [{path: /$bytes/0, equals: 6, when: end}]}";
     assert_eq!(run_with(&sandbox, &keys, "")["passed"], true);
     for press in ["0x10000", "[1, 2, 3]", "[256]", "jump"] {
         sandbox.write("bad.yaml", script([press, "0"]).as_bytes());

@@ -1,6 +1,8 @@
 //! Files of every stored format, which must stay readable; and those files damaged.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
+
+use serde_json::Value;
 
 use crate::sandbox::*;
 
@@ -63,11 +65,62 @@ fn the_samples_open() {
     assert_snapshot("samples", &transcript(&samples(), &commands));
 }
 
+/// The first key of `old` that `new` lacks, or with `values` that has another value there.
+fn lost_from(old: &Value, new: &Value, values: bool) -> Option<String> {
+    let within = |key: &dyn Display, old, new: Option<&Value>| {
+        let lost = new.map_or(Some(String::new()), |new| lost_from(old, new, values));
+        lost.map(|rest| format!("/{key}{rest}"))
+    };
+    match old {
+        Value::Object(fields) => {
+            fields.iter().find_map(|(key, old)| within(key, old, new.get(key)))
+        }
+        Value::Array(items) => {
+            let compared = items.iter().enumerate().take(if values { usize::MAX } else { 1 });
+            compared.into_iter().find_map(|(at, old)| within(&at, old, new.get(at)))
+        }
+        _ => (values && old != new).then(String::new),
+    }
+}
+
+#[test]
+fn the_sample_scenarios_mean_what_they_did() {
+    let sandbox = Sandbox::with(&[
+        ("a.yaml", include_str!("../samples/scenario-1.yaml")),
+        ("b.yaml", include_str!("../samples/scenario-authority-1.yaml")),
+        ("_base.yaml", "duration: 10s"),
+        ("trace.csv", "time,rtt\n0,40\n1,60\n"),
+        ("replay-1.jsonl", REPLAY),
+        ("model-1.json", MODEL),
+    ]);
+    let stored =
+        serde_json::from_str(include_str!("../samples/scenarios-resolved-1.json")).unwrap();
+    assert_eq!(lost_from(&stored, &sandbox.lagstorm("check . --json").json(), true), None);
+}
+
+#[test]
+fn a_report_has_every_key_that_it_had() {
+    let yaml = "{game_options: {bug: unsaved-rng}, duration: 10s, network: {ping: 200ms}}";
+    let new = Sandbox::with(&[("s.yaml", yaml)]).lagstorm("run s.yaml --json").json();
+    let stored: Value = serde_json::from_str(REPORT).unwrap();
+    let with_desync = |run: &&Value| run["desyncs"][0].is_object();
+    let stored_run = stored["runs"].as_array().unwrap().iter().find(with_desync).unwrap();
+    assert_eq!(lost_from(stored_run, &new["runs"][0], false), None);
+    assert_eq!(lost_from(stored_run, &new, false).as_deref(), Some("/desyncs"));
+}
+
+#[test]
+fn the_sample_of_a_servers_replay_verifies() {
+    let sandbox = Sandbox::with(&[("replay", include_str!("../samples/replay-server-1.jsonl"))]);
+    let output = sandbox.lagstorm("replay replay --json");
+    assert!(output.status == 0 && output.json()["matched_frames"].as_u64() > Some(50));
+}
+
 #[test]
 fn the_printed_and_the_exported_state_are_the_recorded_one() {
     let sandbox = samples();
     let line = REPLAY.lines().find(|line| line.starts_with("{\"keyframe\":120")).unwrap();
-    let recorded = &serde_json::from_str::<serde_json::Value>(line).unwrap()["state"];
+    let recorded = &serde_json::from_str::<Value>(line).unwrap()["state"];
     assert_eq!(&sandbox.lagstorm("replay replay --frame 120").json(), recorded);
     assert_eq!(sandbox.lagstorm("replay replay --frame 119").json()["frame"], 119);
     assert_eq!(

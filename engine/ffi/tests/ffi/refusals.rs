@@ -99,7 +99,7 @@ fn a_bad_call_is_refused_and_changes_nothing() {
     assert!(stats.confirmed_frame > 30 && stats.malformed_packets == 1);
     assert!(game.seats[0].replay.starts_with(b"{\"kind\":\"replay\""));
     let send = |_| unsafe { lagstorm_session_send_message(session, 1, two.as_ptr(), 2) };
-    assert_eq!((0..2000).map(send).last(), Some(LagstormStatus::BackedUp));
+    assert_eq!((0..2000).map(send).find(|status| *status != Done), Some(LagstormStatus::BackedUp));
 }
 
 #[test]

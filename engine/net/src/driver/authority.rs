@@ -13,8 +13,8 @@ macro_rules! netcode {
                 self.handle_datagram(now, from, datagram);
             }
 
-            fn poll_transmit(&mut self, _: Time) -> Option<(&Address, &[u8])> {
-                self.poll_transmit()
+            fn poll_transmit(&mut self, now: Time) -> Option<(&Address, &[u8])> {
+                self.poll_transmit(now)
             }
 
             fn next_tick(&self) -> Time {

@@ -202,3 +202,9 @@ impl<S: Socket> Driver<S> {
         due.min().unwrap_or_else(|| self.now() + IDLE_WAIT)
     }
 }
+
+impl<S> std::fmt::Debug for Driver<S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Driver").field("local_addr", &self.port.local).finish_non_exhaustive()
+    }
+}

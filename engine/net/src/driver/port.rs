@@ -19,13 +19,13 @@ const MAX_READS: usize = 1024;
 #[non_exhaustive]
 pub struct SocketStats {
     /// Datagrams sent.
-    pub sent_packets: u64,
+    pub packets_sent: u64,
     /// Their bytes, without IP and UDP headers.
-    pub sent_bytes: u64,
+    pub bytes_sent: u64,
     /// Datagrams received.
-    pub received_packets: u64,
+    pub packets_received: u64,
     /// Their bytes.
-    pub received_bytes: u64,
+    pub bytes_received: u64,
     /// Sends that found the socket's buffer full.
     pub full_buffers: u64,
     /// Sends that failed otherwise, as when the network is unreachable.
@@ -63,8 +63,8 @@ impl<S: Socket> Port<S> {
             match self.socket.try_recv_from(&mut buffer) {
                 Ok((length, _)) if length > MAX_BYTES => self.stats.oversized_packets += 1,
                 Ok((length, from)) => {
-                    self.stats.received_packets += 1;
-                    self.stats.received_bytes += length as u64;
+                    self.stats.packets_received += 1;
+                    self.stats.bytes_received += length as u64;
                     handle(self, canonical(from), &buffer[..length]);
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
@@ -78,8 +78,8 @@ impl<S: Socket> Port<S> {
     pub(crate) fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
         match self.socket.try_send_to(datagram, spelt_for(self.local, to)) {
             Ok(_) => {
-                self.stats.sent_packets += 1;
-                self.stats.sent_bytes += datagram.len() as u64;
+                self.stats.packets_sent += 1;
+                self.stats.bytes_sent += datagram.len() as u64;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => self.stats.full_buffers += 1,
             Err(_) => self.stats.send_errors += 1,

@@ -132,6 +132,7 @@ impl Room {
 
     /// Takes a datagram. If it is for the session, gives back that part, and the slot that it seems
     /// to be from; the session checks that.
+    #[doc(hidden)]
     pub fn handle_datagram<'a>(
         &mut self,
         now: Time,
@@ -173,6 +174,7 @@ impl Room {
     }
 
     /// What to send, and where, for a session's datagram to reach a slot; `None` if it cannot yet.
+    #[doc(hidden)]
     pub fn route<'a>(
         &'a mut self,
         now: Time,
@@ -191,6 +193,7 @@ impl Room {
     }
 
     /// The next of the room's own datagrams, and where it goes.
+    #[doc(hidden)]
     pub fn poll_transmit(&mut self, now: Time) -> Option<(SocketAddr, Vec<u8>)> {
         if now >= self.next_timeout {
             (self.timer_ran_at, self.next_timeout) = (now, now + TIMER_INTERVAL);
@@ -209,11 +212,13 @@ impl Room {
     }
 
     /// When [`poll_transmit`](Self::poll_transmit) next has work, if no datagram comes first.
+    #[doc(hidden)]
     pub fn next_timeout(&self) -> Time {
         self.next_timeout
     }
 
     /// Gives up the slot, and gives the datagram that tells the lobby so.
+    #[doc(hidden)]
     pub fn leave(self) -> Option<(SocketAddr, Vec<u8>)> {
         match self.finder {
             Finder::Lobby(client) => Some((client.lobby, client.goodbye().to_bytes())),

@@ -36,7 +36,7 @@ async fn play(entropy: u16, circles: Circles) -> turmoil::Result {
     let rules = Arena::new(1, 0);
     loop {
         driver.play(&mut client, &rules, || Controls { stick: [127; 2], ..Controls::default() })?;
-        if let Some(ClientEvent::Disconnected { .. }) = client.poll_event() {
+        if let Some(ClientEvent::Dropped { .. }) = client.poll_event() {
             client.reconnect();
         }
         circles.borrow_mut()[1] = client.avatar().map(|(_, circle)| *circle);

@@ -102,6 +102,7 @@ pub struct Rollback {
 
 impl Rollback {
     /// A return from the newest simulated frame to an earlier one.
+    #[doc(hidden)]
     pub fn new(from_frame: u64, to_frame: u64) -> Self {
         Self { from_frame: Frame::new(from_frame), to_frame: Frame::new(to_frame) }
     }
@@ -109,6 +110,7 @@ impl Rollback {
 
 impl FrameInputs {
     /// The inputs of `frame`, in player order.
+    #[doc(hidden)]
     pub fn new<I: Input>(frame: u64, inputs: &[PlayerInput<I>]) -> Self {
         let value = |input: &PlayerInput<I>| Value::of(input.value()).unwrap_or(Value::Null);
         let absent = (0..).zip(inputs).filter(|(_, input)| input.status() == InputStatus::Absent);
@@ -122,6 +124,7 @@ impl FrameInputs {
 
 impl AgreedState {
     /// The state of `frame`, from its canonical bytes if they were kept.
+    #[doc(hidden)]
     pub fn new<S: Snapshot>(frame: u64, checksum: Checksum, state: Option<&[u8]>) -> Self {
         Self {
             frame: Frame::new(frame),
@@ -174,9 +177,13 @@ impl Dump {
 
     /// An empty dump of `frame`, for another netcode to fill in. `names` are those of the side that
     /// writes it and then the other.
-    pub fn between(game: &str, build: &str, names: [&str; 2], frame: u64) -> Self {
+    pub fn between(game: &str, build: &str, names: [&str; 2], frame: Frame) -> Self {
         let [game, build, local_name] = [game, build, names[0]].map(str::to_owned);
-        Self::new(&Identity { game, build, local_name, ..Identity::default() }, names[1], frame)
+        Self::new(
+            &Identity { game, build, local_name, ..Identity::default() },
+            names[1],
+            frame.get(),
+        )
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote.

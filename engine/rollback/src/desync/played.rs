@@ -24,6 +24,7 @@ impl Played {
     }
 
     /// How many players the match has.
+    #[doc(hidden)]
     pub fn players(&self) -> usize {
         let first = self.steps.iter().find_map(|step| match step {
             PlayedStep::Advance { inputs, .. } => Some(inputs.len()),

@@ -74,8 +74,9 @@ impl Presses {
     ) -> Result<(), Error> {
         let mut end = 0;
         for player in self.players() {
-            end =
-                self.put(&press(player), end).map_err(|why| Error::UnsendableInput(player, why))?;
+            end = self
+                .put(&press(player), end)
+                .map_err(|cause| Error::UnsendableInput { player, cause })?;
         }
         self.pressed_for = frame;
         let applies_at = frame + u64::from(delay);

@@ -198,6 +198,7 @@ impl Keyframe {
     }
 
     /// The state with each number's exact type, if `S` is the type that it was written from.
+    #[doc(hidden)]
     pub fn exact_state<S: Snapshot>(&self) -> Option<Value> {
         let is_as_shown = |exact: &Value| {
             self.state.as_ref().is_none_or(|shown| {

@@ -115,7 +115,7 @@ impl Peer {
     }
 
     fn dump(&self, frame: u64) -> Dump {
-        let mut dump = Dump::between("tally", "", ["a", "b"], frame);
+        let mut dump = Dump::between("tally", "", ["a", "b"], crate::Frame::new(frame));
         dump.peers[0].checksum = Some(sum(&state_at(frame)).to_string());
         let agreed = frame - self.save_interval;
         dump.last_agreed = Some(AgreedState::new::<Tally>(agreed, sum(&state_at(agreed)), None));
@@ -254,7 +254,7 @@ fn the_journal_reaches_back_1024_frames_and_restarts_at_an_adopted_state() {
 fn a_one_sided_dump_of_a_frame_that_was_not_saved_can_be_repeated() {
     let mut peer = Peer::new(10);
     for frames in [1..=45, 46..=60] {
-        let mut dump = Dump::between("tally", "", ["a", "b"], 43);
+        let mut dump = Dump::between("tally", "", ["a", "b"], crate::Frame::new(43));
         peer.play(frames).journal.add_to(&mut dump);
         assert_eq!(dump.replay_as_played(Tally::default).unwrap().finding, Finding::NotReproduced);
     }

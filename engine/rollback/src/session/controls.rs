@@ -115,3 +115,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         slot != self.layout.local && slot < self.remotes.len()
     }
 }
+
+impl<I: Input, S: Snapshot, A: Clone + PartialEq> std::fmt::Debug for Session<I, S, A> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Session")
+            .field("local_peer", &self.local_peer())
+            .field("current_frame", &self.current_frame())
+            .field("confirmed_frame", &self.confirmed_frame())
+            .finish_non_exhaustive()
+    }
+}

@@ -165,7 +165,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     }
 
     /// Takes a datagram. One that is corrupt, forged, replayed or from a stranger is counted in
-    /// [`stats`](Self::stats) and has no other effect.
+    /// [`stats`](Self::stats), and changes no frame. A replayed hello may still be answered.
     pub fn handle_datagram(&mut self, now: Time, from: &A, datagram: &[u8]) {
         let calmly = self.accept_calmly(now, from, datagram);
         let accepted = calmly.unwrap_or_else(|| self.accept_datagram(now, from, datagram));

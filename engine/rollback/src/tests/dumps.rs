@@ -10,7 +10,7 @@ use crate::{
 };
 
 fn empty(frame: u64) -> Dump {
-    Dump::between("game", "1.2", ["us", "them"], frame)
+    Dump::between("game", "1.2", ["us", "them"], crate::Frame::new(frame))
 }
 
 fn compared<S: crate::Snapshot>(local: &[u8], remote: &[u8]) -> Dump {

@@ -19,3 +19,4 @@ mod sparse;
 mod spectating;
 mod traps;
 mod upheaval;
+mod wire;

@@ -1,4 +1,4 @@
-//! Mistakes that rollback libraries have made. `docs/architecture.md` lists them by number.
+//! Mistakes that rollback libraries have made. `docs/testing.md` lists them by number.
 
 use std::time::Duration;
 

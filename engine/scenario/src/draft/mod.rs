@@ -129,6 +129,7 @@ impl Scenario {
     }
 
     /// The files that have to be beside [`to_yaml`](Self::to_yaml)'s text.
+    #[doc(hidden)]
     pub fn attachments(&self) -> Vec<Attachment> {
         Draft::of(self).attachments()
     }

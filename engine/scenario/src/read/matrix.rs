@@ -204,6 +204,9 @@ fn set(node: &Node, depth: usize, choice: &Choice) -> Result<Node, String> {
             items[index] = set(&items[index], depth + 1, choice)?;
             Ok(node.with_items(items))
         }
+        Kind::Empty if step.parse::<usize>().is_ok() => {
+            Err(format!("{} has no item {}, as it is not given", here(), quoted(step)))
+        }
         Kind::Map(_) | Kind::Empty => {
             let nothing = Node::empty(choice.key_span.clone());
             let inner = node.entry(step).map_or(&nothing, |entry| &entry.value);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use guest::Guest;
-use lagstorm_authority::{Parting, PlayerId, Server, ServerEvent, ServerStats};
+use lagstorm_authority::{DropCause, PlayerId, Server, ServerEvent, ServerStats};
 use lagstorm_games::arena::{Arena, Verdict};
 use lagstorm_net::entropy;
 use lagstorm_web::{Hit, rules};
@@ -119,7 +119,8 @@ impl Room {
 
     fn tick(&mut self) {
         let began = self.clock.now();
-        let due = if self.server.frame().get() == 0 { began } else { self.server.next_tick() };
+        let due =
+            if self.server.current_frame().get() == 0 { began } else { self.server.next_tick() };
         self.read_all();
         self.server.tick(self.clock.now(), &mut self.arena);
         self.tell_of_hits();
@@ -155,11 +156,11 @@ impl Room {
             match event {
                 ServerEvent::Joined { player, .. } => self.note_join(player),
                 // The room itself did that, and the seat may be another's by now.
-                ServerEvent::Left { cause: Parting::Expelled, .. } => {}
-                ServerEvent::Left { player, cause, .. } => match cause {
-                    Parting::Replaced => self.await_join(player),
-                    Parting::TimedOut => self.let_go(player, Farewell::Silent),
-                    Parting::Flooded => self.let_go(player, Farewell::Flooding),
+                ServerEvent::Dropped { cause: DropCause::Expelled, .. } => {}
+                ServerEvent::Dropped { player, cause, .. } => match cause {
+                    DropCause::Replaced => self.await_join(player),
+                    DropCause::TimedOut => self.let_go(player, Farewell::Silent),
+                    DropCause::Flooded => self.let_go(player, Farewell::Flooding),
                     _ => self.let_go(player, Farewell::Left),
                 },
                 ServerEvent::Refused { player, .. } => self.let_go(player, Farewell::OtherBuild),
@@ -169,7 +170,7 @@ impl Room {
     }
 
     async fn close(mut self: Box<Self>) {
-        self.server.close();
+        self.server.shut_down();
         self.transmit();
         for player in (0..self.guests.len() as u16).map(PlayerId::new) {
             self.let_go(player, Farewell::Stopping);

@@ -94,7 +94,7 @@ impl Recording {
             canonical::encode_from(0, &state, &mut self.state_bytes).expect("it is plain data");
             let checksum = CHECKSUM.sum(&self.state_bytes);
             self.recorder.confirm(&ConfirmedFrame::new(
-                server.frame(),
+                server.current_frame(),
                 server.inputs(),
                 &state,
                 checksum,
@@ -106,7 +106,7 @@ impl Recording {
                 self.unsent.bytes.len() > MAX_UNSENT_BYTES || self.recorded_bytes > MAX_BYTES;
             metrics.cut_replays.add(self.is_cut.into());
         }
-        let is_due = server.frame().get().is_multiple_of(self.frames_per_part);
+        let is_due = server.current_frame().get().is_multiple_of(self.frames_per_part);
         if is_due
             && self.is_kept
             && !self.unsent.bytes.is_empty()

@@ -113,8 +113,8 @@ impl Room {
     }
 
     pub(super) fn transmit(&mut self) {
-        let mut sent_bytes = 0;
-        while let Some((&route, datagram)) = self.server.poll_transmit() {
+        let (now, mut sent_bytes) = (self.clock.now(), 0);
+        while let Some((&route, datagram)) = self.server.poll_transmit(now) {
             match route {
                 Route::Udp(to) => {
                     let sent = self.udp.as_ref().and_then(|it| it.try_send_to(datagram, to).ok());

@@ -122,7 +122,7 @@ impl<G: Authoritative> ServerNode<G> {
     }
 
     pub(super) fn close(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
-        self.server.close();
+        self.server.shut_down();
         self.flush(umpire, turn);
     }
 
@@ -132,7 +132,7 @@ impl<G: Authoritative> ServerNode<G> {
 
     fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
         let mut snapshots: Vec<(usize, usize)> = Vec::new();
-        while let Some((&to, datagram)) = self.server.poll_transmit() {
+        while let Some((&to, datagram)) = self.server.poll_transmit(turn.local_now) {
             post::send(umpire, turn, to, datagram);
             let Some(client) = Sockets::host_of(to).filter(|_| post::is_of_play(datagram)) else {
                 continue;
@@ -149,7 +149,9 @@ impl<G: Authoritative> ServerNode<G> {
 
     fn send_announcement(&mut self, umpire: &mut Umpire) {
         if let Some(message) = umpire.next_announcement() {
-            self.server.broadcast(&message).expect("the harness's messages are within the limit");
+            self.server
+                .broadcast_message(&message)
+                .expect("the harness's messages are within the limit");
             self.report_events(umpire);
         }
     }
@@ -160,7 +162,7 @@ impl<G: Authoritative> ServerNode<G> {
                 ServerEvent::Joined { player, first_frame, .. } => {
                     umpire.handle_join(player.index(), first_frame.get());
                 }
-                ServerEvent::Left { player, last_frame, cause, .. } => {
+                ServerEvent::Dropped { player, last_frame, cause, .. } => {
                     umpire.handle_departure(player.index(), last_frame.get(), cause);
                 }
                 ServerEvent::Message { player, bytes, .. } => {

@@ -35,7 +35,7 @@ impl<G: Authoritative> ServerNode<G> {
         umpire: &mut Umpire,
         now_micros: u64,
     ) {
-        let (frame, peer) = (self.server.frame(), self.last.len());
+        let (frame, peer) = (self.server.current_frame(), self.last.len());
         umpire.note_server_tick(frame.get());
         if frame.get() > self.game.last_frame {
             return;
@@ -75,7 +75,7 @@ impl<G: Authoritative> ServerNode<G> {
     ) {
         // Once the server has gone wrong, that is the finding, and clients are held to what it has.
         let game = if self.is_wrong { &self.game } else { &self.reference };
-        let (frame, mut truth) = (self.server.frame(), Capture::default());
+        let (frame, mut truth) = (self.server.current_frame(), Capture::default());
         let ids = (0..self.last.len() as u16).filter_map(|it| game.avatar(PlayerId::new(it)));
         let mut avatars: BTreeMap<_, _> = ids.map(|id| (id.get(), None)).collect();
         let mut watch = |id, entity: &G::Entity| {
@@ -124,7 +124,7 @@ impl<G: Authoritative> ServerNode<G> {
 
     /// The reference gets the same change, so the clients must simply follow it.
     pub(in crate::authority) fn corrupt<F: GameFactory<Game = G>>(&mut self, stage: &Stage<F>) {
-        let (frame, peer) = (self.server.frame().get() + 1, self.last.len());
+        let (frame, peer) = (self.server.current_frame().get() + 1, self.last.len());
         let chosen = corruption::choose(&stage.maker, &self.game.save(), frame, peer);
         self.game.corruptions.extend(chosen);
         self.reference.corruptions.extend(chosen);
@@ -135,7 +135,7 @@ impl<G: Authoritative> ServerNode<G> {
         &mut self,
         stage: &Stage<F>,
     ) -> (u64, Checksum) {
-        let (frame, state): (Frame, _) = (self.server.frame(), self.game.save());
+        let (frame, state): (Frame, _) = (self.server.current_frame(), self.game.save());
         (self.game.last_frame, self.reference.last_frame) = (frame.get(), frame.get());
         comparable_bytes::<G>(&state, &mut self.state_bytes[0]);
         (frame.get(), self.checksum(stage, &state))

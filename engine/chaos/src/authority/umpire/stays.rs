@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lagstorm_authority::Parting;
+use lagstorm_authority::DropCause;
 use lagstorm_core::Time;
 use lagstorm_scenario::Situation;
 
@@ -116,16 +116,16 @@ impl Umpire<'_> {
         }
     }
 
-    pub(crate) fn handle_departure(&mut self, client: usize, last_frame: u64, cause: Parting) {
+    pub(crate) fn handle_departure(&mut self, client: usize, last_frame: u64, cause: DropCause) {
         let name = self.name(client);
         let Some(index) = self.seats[client].stay.take() else {
             return self.violate("wrong-drop", format!("dropped {name}, who had not joined"));
         };
         let (stay, life) = (&self.stays[index], &self.lives[self.stays[index].client]);
         let has_cause = match cause {
-            Parting::Goodbye => life.outcome == Outcome::Left,
-            Parting::Replaced => life.outcome != Outcome::Running || life.stay != Some(index),
-            Parting::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,
+            DropCause::Left => life.outcome == Outcome::Left,
+            DropCause::Replaced => life.outcome != Outcome::Running || life.stay != Some(index),
+            DropCause::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,
             _ => self.is_timed_out(stay.hearing, cause),
         };
         if life.outcome == Outcome::Running {
@@ -135,7 +135,7 @@ impl Umpire<'_> {
         self.note_drop(client, last_frame, cause, has_cause);
     }
 
-    pub(crate) fn handle_disconnection(&mut self, cause: Parting) {
+    pub(crate) fn handle_disconnection(&mut self, cause: DropCause) {
         let (own, server) = (&self.lives[self.awake], self.server);
         let was_sent_away = own.stay.is_some_and(|stay| self.stays[stay].is_over);
         let has_cause = was_sent_away || self.is_timed_out(own.hearing, cause);
@@ -160,13 +160,13 @@ impl Umpire<'_> {
         self.own().knows_moves_before = knows_moves_before;
     }
 
-    fn is_timed_out(&self, hearing: Hearing, cause: Parting) -> bool {
+    fn is_timed_out(&self, hearing: Hearing, cause: DropCause) -> bool {
         let own = &self.lives[self.awake];
         let silence = hearing.at.map_or(Duration::MAX, |at| own.woke_at.since(at));
-        cause == Parting::TimedOut && silence >= self.settings(own.peer).disconnect_timeout
+        cause == DropCause::TimedOut && silence >= self.settings(own.peer).disconnect_timeout
     }
 
-    fn note_drop(&mut self, other: usize, last_frame: u64, cause: Parting, has_cause: bool) {
+    fn note_drop(&mut self, other: usize, last_frame: u64, cause: DropCause, has_cause: bool) {
         let (peer, name) = (self.own().peer, self.name(other));
         self.record.reached.insert(Situation::Drop);
         self.reports[peer].drops.push(DropReport { peer: name.to_owned(), last_frame });

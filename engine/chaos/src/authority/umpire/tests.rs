@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lagstorm_authority::Parting;
+use lagstorm_authority::DropCause;
 use lagstorm_authority::inspect::Mirror;
 use lagstorm_core::{InputStatus, Time};
 use lagstorm_scenario::{GameInfo, Scenario};
@@ -132,11 +132,11 @@ fn a_drop_and_a_join_need_a_cause() {
             umpire.at(SERVER, millis).handle_departure(CLIENT, 1, cause);
         }
     };
-    assert!(violations(part(6000, Parting::TimedOut)).is_empty());
-    for cause in [Parting::TimedOut, Parting::Goodbye, Parting::Replaced, Parting::Flooded] {
+    assert!(violations(part(6000, DropCause::TimedOut)).is_empty());
+    for cause in [DropCause::TimedOut, DropCause::Left, DropCause::Replaced, DropCause::Flooded] {
         assert_finds("wrong-drop: server dropped p1", part(5999, cause));
     }
-    let hang_up = |umpire: &mut Umpire| umpire.at(CLIENT, 9).handle_disconnection(Parting::Goodbye);
+    let hang_up = |umpire: &mut Umpire| umpire.at(CLIENT, 9).handle_disconnection(DropCause::Left);
     assert_finds("wrong-drop: p1 dropped server", hang_up);
     assert_finds("wrong-join", |umpire| umpire.handle_join(CLIENT, 2));
     assert_finds("stuck: server still counted p1", |umpire| {

@@ -111,7 +111,7 @@ impl Play<'_> {
         }
         let elapsed = now.since(progress.reported_at);
         if elapsed >= REPORT_INTERVAL && progress.leave_by.is_none() {
-            let bytes = self.driver.stats().sent_bytes;
+            let bytes = self.driver.stats().bytes_sent;
             let rate = (bytes - progress.reported_bytes) as f64 * 8.0 / elapsed.as_secs_f64();
             (progress.reported_at, progress.reported_bytes) = (now, bytes);
             self.log.measure(&*self.peer, self.driver.room());

@@ -57,7 +57,7 @@ fn sum(frame: u64, leak: u64, kind: ChecksumKind) -> Checksum {
 
 fn dump_of(steps: &str, frame: u64) -> Dump {
     let steps: Vec<PlayedStep> = steps.split(", ").map(|step| step.parse().unwrap()).collect();
-    let mut dump = Dump::between("faulty", "", ["us", "them"], frame);
+    let mut dump = Dump::between("faulty", "", ["us", "them"], crate::Frame::new(frame));
     dump.played = Some(Played::new(0, None, steps));
     dump
 }
@@ -189,5 +189,8 @@ fn steps_that_no_session_could_have_taken_are_refused() {
         let error = refusal(dump_of(steps, 1));
         assert!(error.contains(reason), "{error}");
     }
-    assert!(refusal(Dump::between("", "", ["", ""], 1)).contains("no record of saves"));
+    assert!(
+        refusal(Dump::between("", "", ["", ""], crate::Frame::new(1)))
+            .contains("no record of saves")
+    );
 }
