@@ -40,6 +40,32 @@ nat:
     cargo test --locked --test cli --no-run
     engine/cli/tests/nat.sh cargo test --frozen --test cli -- --ignored nat::
 
+# Build the C example as C and as C++, play it under valgrind, and hunt it. It needs Linux, a C++ compiler and valgrind.
+c:
+    cargo test --locked --test cli --no-run
+    cargo test --locked --test ffi --no-run
+    scripts/c-examples.sh
+
+# Build and run the C# example. It needs Mono.
+csharp:
+    cargo test --locked --test ffi --no-run
+    mcs -warnaserror -out:target/tug-of-war.exe engine/ffi/csharp/*.cs examples/csharp/*.cs
+    LD_LIBRARY_PATH=target/debug/deps mono target/tug-of-war.exe
+
+# Write engine/ffi/include/lagstorm.h anew.
+header:
+    LAGSTORM_WRITE_HEADER=1 cargo test --locked --test ffi the_header
+
+# Fail if a crate's public API breaks a program that was written against the commit REV.
+semver REV:
+    @cargo semver-checks --version > /dev/null 2>&1 || cargo install --locked --debug cargo-semver-checks
+    cargo semver-checks --baseline-rev {{ quote(REV) }} --release-type minor --package lagstorm \
+        $(printf -- '--package lagstorm-%s ' analyzer authority chaos core link net rollback scenario)
+
+# Install the committed code from git and from its packages, and try both binaries.
+install-check:
+    scripts/install-check.sh
+
 # Open the reports in Chromium, and the captures in tshark. It needs both.
 viewers:
     cargo test --locked --test cli -- --ignored viewers_
