@@ -5,7 +5,8 @@ use std::time::Duration;
 use lagstorm_chaos::{Catalog, RunReport};
 use lagstorm_scenario::Scenario;
 
-const BAD_CONNECTION: &str = include_str!("../../scenarios/rollback/bad-connection.yaml");
+const BAD_CONNECTION: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../scenarios/rollback/bad-connection.yaml");
 
 fn parse(yaml: &str, catalog: &Catalog) -> Scenario {
     Scenario::parse("bad-connection.yaml".as_ref(), yaml.as_bytes(), catalog.games())
@@ -14,7 +15,7 @@ fn parse(yaml: &str, catalog: &Catalog) -> Scenario {
 
 /// `bad-connection.yaml` as it stands.
 pub fn bad_connection(catalog: &Catalog) -> Scenario {
-    parse(BAD_CONNECTION, catalog)
+    parse(&std::fs::read_to_string(BAD_CONNECTION).expect("it is in the repository"), catalog)
 }
 
 /// Its network, with another size and length of match.

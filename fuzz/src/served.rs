@@ -1,7 +1,7 @@
 //! A server and two clients. One end of the first client's link lies: its datagrams are altered, and
 //! then tagged again. The second client is a bystander.
 
-#[path = "../../engine/authority/tests/authority/game.rs"]
+#[path = "fleet.rs"]
 #[allow(unreachable_pub)]
 mod game;
 

@@ -4,6 +4,7 @@
 
 mod drawing;
 mod fields;
+#[path = "../../../../fuzz/src/fleet.rs"]
 mod game;
 mod inputs;
 mod messages;

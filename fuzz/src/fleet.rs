@@ -1,4 +1,5 @@
-//! Ships that players fly, among drones that a test moves as it likes.
+//! Ships that players fly, among drones that a test moves as it likes. The authority crate's
+//! tests play it too.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
