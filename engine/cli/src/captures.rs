@@ -13,7 +13,7 @@ use lagstorm_analyzer::{Analyzer, BuiltIn, Definition, Error, Named, Progress, R
 use lagstorm_report::{Sheet, warning};
 use serde::Serialize;
 
-use crate::analyzer_args::ReadingArgs;
+use crate::args::analyzer::ReadingArgs;
 use crate::commands::Refusal;
 use crate::drafts::Draft;
 use crate::out_dir::OutDir;

@@ -13,7 +13,7 @@ use lagstorm_gamelib::{
 use lagstorm_scenario::{GameInfo, InputStyle};
 use serde::{Deserialize, Serialize};
 
-use crate::args::GameLibArgs;
+use crate::args::game::GameLibArgs;
 use crate::commands::Refusal;
 use crate::shell::quoted;
 

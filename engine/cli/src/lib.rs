@@ -27,10 +27,7 @@
 
 #![forbid(unsafe_code)]
 
-mod analyzer_args;
-mod arena_args;
 mod args;
-mod authoring_args;
 mod campaign;
 mod captures;
 mod commands;
@@ -38,14 +35,11 @@ mod drafts;
 mod findings;
 mod game_lib;
 mod games;
-mod hunt_args;
 mod kept;
 mod match_files;
-mod net_args;
 mod out_dir;
 mod own_game;
 mod pinned;
-mod proxy_args;
 mod runtime;
 mod saved;
 mod shards;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use lagstorm_scenario::{Error, GameInfo, Scenario, Template, find_name};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::authoring_args::SelectionArgs;
+use crate::args::authoring::SelectionArgs;
 use crate::commands::Refusal;
 use crate::out_dir::is_scenario_copy;
 

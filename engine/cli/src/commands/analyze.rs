@@ -6,7 +6,7 @@ use lagstorm_analyzer::Progress;
 use lagstorm_report::{ANALYSIS_SHEETS, analysis_summary, printable, progress_lines};
 
 use super::{Kinded, Refusal, Verdict};
-use crate::analyzer_args::AnalyzeArgs;
+use crate::args::analyzer::AnalyzeArgs;
 use crate::captures;
 use crate::out_dir::{OutDir, Slugs};
 use crate::terminal::Terminal;

@@ -9,7 +9,7 @@ use lagstorm_report::{engine_costs, error, game_costs, warning};
 use serde::Serialize;
 
 use super::{Labelled, Refusal, Verdict};
-use crate::args::BenchArgs;
+use crate::args::game::BenchArgs;
 use crate::terminal::Terminal;
 
 #[derive(Serialize)]

@@ -8,7 +8,7 @@ use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
 use super::{FORMAT, Refusal, Verdict};
-use crate::authoring_args::SelectionArgs;
+use crate::args::authoring::SelectionArgs;
 use crate::terminal::Terminal;
 
 #[derive(Serialize)]

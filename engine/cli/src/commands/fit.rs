@@ -9,7 +9,7 @@ use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
 use super::{Refusal, Verdict};
-use crate::analyzer_args::FitArgs;
+use crate::args::analyzer::FitArgs;
 use crate::captures;
 use crate::out_dir::{OutDir, Slugs};
 use crate::saved::refusal;

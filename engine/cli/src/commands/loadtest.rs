@@ -6,7 +6,7 @@ use lagstorm_report::{counted, error, warning};
 use lagstorm_serve::load::{self, Plan, Progress, Report, Round, Span};
 
 use super::{Labelled, Refusal, Verdict};
-use crate::arena_args::{LoadtestArgs, Transport};
+use crate::args::arena::{LoadtestArgs, Transport};
 use crate::runtime::{StopSignal, busy_runtime};
 use crate::terminal::Terminal;
 

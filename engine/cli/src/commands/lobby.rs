@@ -8,7 +8,7 @@ use lagstorm_report::counted;
 use serde::Serialize;
 
 use super::{Labelled, Refusal, Verdict};
-use crate::net_args::LobbyArgs;
+use crate::args::net::LobbyArgs;
 use crate::runtime::{StopSignal, block_on};
 use crate::terminal::Terminal;
 

@@ -14,6 +14,7 @@ mod lobby;
 mod merge;
 mod new;
 mod proxy;
+mod refusal;
 mod regions;
 mod replay;
 mod review;
@@ -24,8 +25,7 @@ mod sweep;
 mod synctest;
 mod train;
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(crate) use analyze::analyze;
 pub(crate) use bench::bench;
@@ -35,7 +35,7 @@ pub(crate) use editors::{completions, schema};
 pub(crate) use fit::fit;
 pub(crate) use hunt::hunt;
 pub(crate) use inspect::inspect;
-use lagstorm_report::{counted, error, flaw, scenario_error, warning};
+use lagstorm_report::{error, flaw, warning};
 use lagstorm_rollback::Frame;
 use lagstorm_rollback::replay::{Ending, Replay};
 pub(crate) use live_match::live_match;
@@ -44,6 +44,7 @@ pub(crate) use lobby::lobby;
 pub(crate) use merge::merge;
 pub(crate) use new::new;
 pub(crate) use proxy::proxy;
+pub(crate) use refusal::Refusal;
 pub(crate) use regions::regions;
 pub(crate) use replay::replay;
 pub(crate) use review::review;
@@ -118,84 +119,5 @@ pub(crate) enum Verdict {
 impl Verdict {
     fn of(passed: bool) -> Self {
         if passed { Self::Passed } else { Self::Failed }
-    }
-}
-
-/// Why a command could not do its job.
-pub(crate) enum Refusal {
-    Scenarios(Vec<lagstorm_scenario::Error>),
-    File(PathBuf, String),
-    Other(String),
-}
-
-impl From<Vec<lagstorm_scenario::Error>> for Refusal {
-    fn from(errors: Vec<lagstorm_scenario::Error>) -> Self {
-        Self::Scenarios(errors)
-    }
-}
-
-impl From<lagstorm_scenario::Error> for Refusal {
-    fn from(error: lagstorm_scenario::Error) -> Self {
-        Self::Scenarios(vec![error])
-    }
-}
-
-impl From<io::Error> for Refusal {
-    fn from(error: io::Error) -> Self {
-        Self::Other(error.to_string())
-    }
-}
-
-#[derive(Serialize)]
-struct RefusalDocument {
-    format: u32,
-    passed: bool,
-    errors: Vec<ErrorEntry>,
-}
-
-#[derive(Default, Serialize)]
-struct ErrorEntry {
-    file: Option<String>,
-    line: Option<usize>,
-    column: Option<usize>,
-    message: String,
-}
-
-impl Refusal {
-    pub(crate) fn to_text(&self) -> String {
-        match self {
-            Self::Other(message) => error(message),
-            Self::File(path, message) => error(&format!("{}: {message}", path.display())),
-            Self::Scenarios(errors) => {
-                let mut texts: Vec<String> = errors.iter().map(scenario_error).collect();
-                let refused = format!("{} refused.\n", counted(errors.len(), "file"));
-                texts.extend((errors.len() > 1).then_some(refused));
-                texts.join("\n")
-            }
-        }
-    }
-
-    pub(crate) fn show(&self, terminal: Terminal) {
-        terminal.warn(&self.to_text());
-        let errors = match self {
-            Self::Other(message) => {
-                vec![ErrorEntry { message: message.clone(), ..ErrorEntry::default() }]
-            }
-            Self::File(path, message) => {
-                let file = Some(path.to_string_lossy().into_owned());
-                vec![ErrorEntry { file, message: message.clone(), ..ErrorEntry::default() }]
-            }
-            Self::Scenarios(errors) => {
-                let entry = |error: &lagstorm_scenario::Error| ErrorEntry {
-                    file: Some(error.file.to_string_lossy().into_owned()),
-                    line: error.place.as_ref().map(|place| place.line),
-                    column: error.place.as_ref().map(|place| place.column),
-                    message: error.message.clone(),
-                };
-                errors.iter().map(entry).collect()
-            }
-        };
-        // The exit status and standard error have said it already.
-        let _ = terminal.document(&RefusalDocument { format: FORMAT, passed: false, errors });
     }
 }

@@ -6,7 +6,7 @@ use lagstorm_analyzer::Regions;
 use lagstorm_report::{REGION_SHEETS, counted, printable, regions_summary, warning};
 
 use super::{Kinded, Refusal, Verdict};
-use crate::analyzer_args::RegionsArgs;
+use crate::args::analyzer::RegionsArgs;
 use crate::captures;
 use crate::out_dir::OutDir;
 use crate::terminal::Terminal;

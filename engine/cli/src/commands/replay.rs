@@ -10,7 +10,7 @@ use lagstorm_rollback::{Dump, Frame};
 use serde::Serialize;
 
 use super::{Labelled, Refusal, Verdict, edit, failure, warn_of_flaw};
-use crate::args::ReplayArgs;
+use crate::args::game::ReplayArgs;
 use crate::saved::{Saved, refusal};
 use crate::terminal::Terminal;
 

@@ -8,7 +8,7 @@ use lagstorm_report::{coloured_diff, printable};
 use serde::Serialize;
 
 use super::{Labelled, Refusal, Verdict};
-use crate::authoring_args::ReviewArgs;
+use crate::args::authoring::ReviewArgs;
 use crate::out_dir::{OutDir, cannot_write};
 use crate::pinned::{self, PENDING_SUFFIX};
 use crate::saved::refusal;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Labelled, Refusal, Verdict};
-use crate::arena_args::ServeArgs;
+use crate::args::arena::ServeArgs;
 use crate::match_files::MatchFiles;
 use crate::out_dir::OutDir;
 use crate::runtime::{StopSignal, busy_runtime};

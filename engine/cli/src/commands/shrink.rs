@@ -12,8 +12,8 @@ use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
 use super::{Labelled, Refusal, Verdict};
+use crate::args::hunt::ShrinkArgs;
 use crate::findings;
-use crate::hunt_args::ShrinkArgs;
 use crate::out_dir::OutDir;
 use crate::runtime::Interrupts;
 use crate::shell::command_to_run;

@@ -8,7 +8,7 @@ use lagstorm_scenario::{GameInfo, Named};
 use serde::Serialize;
 
 use super::{FORMAT, Refusal, Verdict};
-use crate::args::SyncTestArgs;
+use crate::args::game::SyncTestArgs;
 use crate::out_dir::{OutDir, PAGE, Slugs};
 use crate::shell;
 use crate::terminal::Terminal;

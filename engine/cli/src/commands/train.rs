@@ -11,7 +11,7 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::{Labelled, Refusal, Verdict, edit, warn_of_flaw};
-use crate::arena_args::TrainArgs;
+use crate::args::arena::TrainArgs;
 use crate::out_dir::OutDir;
 use crate::saved::{Saved, refusal};
 use crate::terminal::Terminal;

@@ -28,7 +28,7 @@ netcode!(Server Client);
 
 impl<S: Socket> Driver<S> {
     /// Receives, runs every tick of `server` that is due on `game`, and sends. After
-    /// [`Server::close`], [`send`](Self::send) says the goodbyes.
+    /// [`Server::shut_down`], [`send`](Self::send) says the goodbyes.
     pub fn serve<G: Authoritative>(&mut self, server: &mut Server<G, Address>, game: &mut G) {
         let now = self.receive(server);
         while server.next_tick() <= now {

@@ -12,8 +12,8 @@ use lagstorm_scenario::Named;
 use progress::Progress;
 
 use super::{Refusal, Verdict};
+use crate::args::hunt::{HuntArgs, MAX_HUNTED_SEEDS};
 use crate::findings::{self, Exhibit};
-use crate::hunt_args::{HuntArgs, MAX_HUNTED_SEEDS};
 use crate::out_dir::OutDir;
 use crate::shards::{Stamp, Stamped, Terms};
 use crate::shell::command_to_run;

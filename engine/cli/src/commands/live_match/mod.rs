@@ -19,7 +19,7 @@ use plan::{Place, Plan};
 use play::Play;
 
 use super::{Labelled, Refusal, Verdict};
-use crate::net_args::MatchArgs;
+use crate::args::net::MatchArgs;
 use crate::out_dir::OutDir;
 use crate::runtime::{StopSignal, block_on};
 use crate::terminal::Terminal;

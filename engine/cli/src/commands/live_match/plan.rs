@@ -8,7 +8,7 @@ use lagstorm_net::{Room, RoomCode, Roster, bind_address_for, lan_ports};
 use lagstorm_rollback::{Frame, MAX_PLAYERS, PeerId, Role};
 use lagstorm_scenario::GameInfo;
 
-use crate::net_args::MatchArgs;
+use crate::args::net::MatchArgs;
 
 pub(super) struct Plan {
     pub(super) setup: LiveSetup,

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep};
 use super::network::{Change, Timeline};
 use super::tally::MAX_SHOWN_CLIENTS;
 use super::{Cast, ScenarioNetwork, Tally};
-use crate::proxy_args::ProxyArgs;
+use crate::args::proxy::ProxyArgs;
 use crate::runtime::StopSignal;
 use crate::terminal::Terminal;
 

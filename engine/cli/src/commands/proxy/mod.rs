@@ -21,7 +21,7 @@ use recording::Recording;
 use tally::Tally;
 
 use super::{Labelled, Refusal, Verdict};
-use crate::proxy_args::ProxyArgs;
+use crate::args::proxy::ProxyArgs;
 use crate::runtime::{StopSignal, runtime};
 use crate::terminal::Terminal;
 

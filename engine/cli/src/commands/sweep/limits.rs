@@ -4,7 +4,7 @@ use lagstorm_chaos::sweep::{AuthorityLimits, Limits, RollbackLimits};
 use lagstorm_scenario::{Mode, Named};
 
 use super::Cells;
-use crate::authoring_args::SweepArgs;
+use crate::args::authoring::SweepArgs;
 
 const DEFAULT_MAX_STALL: f64 = 0.02;
 const DEFAULT_MAX_INPUT_DELAY: u32 = 10;

@@ -12,7 +12,7 @@ use lagstorm_report::{printable, sweep_csv, sweep_markdown, sweep_page, sweep_re
 use lagstorm_scenario::{GameInfo, Scenario, Template, find_name};
 
 use super::{Refusal, Verdict};
-use crate::authoring_args::SweepArgs;
+use crate::args::authoring::SweepArgs;
 use crate::drafts::abandon_on_interrupt;
 use crate::out_dir::{OutDir, PAGE, SUMMARY, Slugs};
 use crate::shell::command_to_run;

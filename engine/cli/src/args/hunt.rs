@@ -7,9 +7,10 @@ use clap::{ArgGroup, value_parser};
 use lagstorm_chaos::hunt::Ingredient;
 use lagstorm_scenario::{Mode, Named};
 
-use crate::args::{CampaignArgs, GameArgs};
-use crate::authoring_args::SelectionArgs;
-use crate::net_args::at_least_a_second;
+use crate::args::CampaignArgs;
+use crate::args::authoring::SelectionArgs;
+use crate::args::game::GameArgs;
+use crate::args::net::at_least_a_second;
 
 pub(crate) const MAX_HUNTED_SEEDS: u64 = 1_000_000_000_000;
 

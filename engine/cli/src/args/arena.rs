@@ -10,7 +10,7 @@ use lagstorm_games::arena::MAX_PLAYERS;
 use lagstorm_scenario::parse_duration;
 use lagstorm_serve::{Origin, PORT, Settings};
 
-use crate::net_args::{address, at_least_a_second};
+use crate::args::net::{address, at_least_a_second};
 
 const MAX_CLIENTS: i64 = 100_000;
 const MAX_TIME: Duration = Duration::from_secs(3600);

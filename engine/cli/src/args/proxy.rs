@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::value_parser;
 use lagstorm_net::proxy::Limits;
 
-use crate::net_args::{address, at_least_a_second};
+use crate::args::net::{address, at_least_a_second};
 
 #[derive(clap::Args)]
 pub(crate) struct ProxyArgs {

@@ -10,7 +10,7 @@ use lagstorm_rollback::{
 };
 use lagstorm_scenario::{InputStyle, Named, OnDesync, parse_duration};
 
-use crate::args::GameArgs;
+use crate::args::game::GameArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct LobbyArgs {
