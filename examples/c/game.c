@@ -49,7 +49,8 @@ static bool has_option(const LagstormSetup *setup, const char *option) {
     return false;
 }
 
-static void *create(const LagstormSetup *setup) {
+static bool create(const LagstormSetup *setup, void **instance) {
+    *instance = NULL;
     memset(&world, 0, sizeof world);
     world.random = (uint32_t)setup->seed;
     world.players = setup->players;
@@ -59,7 +60,7 @@ static void *create(const LagstormSetup *setup) {
     plants_hang = has_option(setup, "bug=hang");
     unsaved_deliveries = 0;
     animation_frame = 0;
-    return NULL;
+    return true;
 }
 
 static void move(uint32_t player, uint8_t buttons) {

@@ -28,8 +28,13 @@ static bool check(LagstormStatus status) {
 /* A struct of zeros, but for its size. */
 #define BLANK(name) (memset(&(name), 0, sizeof(name)), (name).size = sizeof(name))
 
+static void *new_instance(const LagstormSetup *setup) {
+    void *instance = NULL;
+    if (!lagstorm_game()->create(setup, &instance)) fail("the game cannot be made");
+    return instance;
+}
+
 static LagstormSession *start(const char *host_address) {
-    const LagstormGame *game = lagstorm_game();
     LagstormSetup setup;
     BLANK(setup);
     setup.players = 2;
@@ -44,8 +49,8 @@ static LagstormSession *start(const char *host_address) {
     static const char secret[] = "a real one comes from your matchmaker";
     LagstormConfig config;
     check(lagstorm_config_init(&config, sizeof config));
-    config.game = game;
-    config.instance = game->create(&setup);
+    config.game = lagstorm_game();
+    config.instance = new_instance(&setup);
     config.seed = setup.seed;
     config.peers = peers;
     config.peer_count = 2;
@@ -114,7 +119,7 @@ static void verify(FILE *file) {
     BLANK(setup);
     BLANK(found);
     check(lagstorm_replay_setup(replay, &setup));
-    check(lagstorm_replay_verify(replay, lagstorm_game()->create(&setup), &found));
+    check(lagstorm_replay_verify(replay, new_instance(&setup), &found));
     lagstorm_replay_free(replay);
     if (!found.passed) fail("the replay does not verify");
     printf("verified %" PRIu64 " frames\n", found.matched_frames);

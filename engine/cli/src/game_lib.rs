@@ -1,21 +1,24 @@
 //! `--game-lib`: a game in a shared library, made ready for the harness.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
 use arbitrary::{Arbitrary, Unstructured};
 use lagstorm_chaos::{Breakdown, Catalog, GameFactory, GameSetup, Presses, arbitrary_player};
 use lagstorm_core::Value;
 use lagstorm_gamelib::{
-    Dialect, Fault, FaultKind, ForeignGame, InputBytes, Isolation, Library, Setup, Values,
+    Dialect, Fault, FaultKind, ForeignGame, InputBytes, Isolation, Library, Setup,
+    UNREADABLE_STATE, Values,
 };
+use lagstorm_report::warning;
 use lagstorm_scenario::{GameInfo, InputStyle};
 use serde::{Deserialize, Serialize};
 
 use crate::args::game::GameLibArgs;
 use crate::commands::Refusal;
 use crate::shell::quoted;
+use crate::terminal::Terminal;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -69,6 +72,15 @@ impl Dialect for Loaded {
 
     fn describe(state: &[u8]) -> Option<Result<Vec<u8>, Fault>> {
         library().describe(state)
+    }
+
+    fn note_undescribed(why: &str) {
+        static WARNED: Once = Once::new();
+        // `corrupt_state` tries states that no game could read.
+        if why != UNREADABLE_STATE {
+            let text = warning(&format!("a state is shown only as bytes, because of this: {why}"));
+            WARNED.call_once(|| Terminal { is_json: false }.warn(&text));
+        }
     }
 
     fn fail(fault: Fault) -> ! {

@@ -66,9 +66,7 @@ pub use testing::assert_passes;
 /// input or usage. Call it before any other work: for `--game-lib` it starts this program again.
 pub fn main(catalog: &Catalog) -> ExitCode {
     #[cfg(unix)]
-    if let Some(status) = lagstorm_gamelib::serve_if_asked() {
-        return status;
-    }
+    lagstorm_gamelib::serve_if_asked();
     let Args { command, json, out, game_lib } = Args::parse();
     let terminal = Terminal { is_json: json };
     let outcome = game_lib::load(&game_lib)

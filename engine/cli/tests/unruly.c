@@ -12,14 +12,17 @@ typedef struct {
     char fault[32];
 } Game;
 
-static void *create(const LagstormSetup *setup) {
+static bool create(const LagstormSetup *setup, void **instance) {
     Game *game = calloc(1, sizeof *game);
     if (setup->option_count) sscanf(setup->options[0], "fault=%31s", game->fault);
     if (strcmp(game->fault, "create") == 0) abort();
-    return game;
+    *instance = game;
+    return strcmp(game->fault, "unmade") != 0;
 }
 
 static bool has(const Game *game, const char *fault) { return strcmp(game->fault, fault) == 0; }
+
+static int descend(volatile int depth) { return depth < 0 ? 0 : descend(depth + 1) + depth; }
 
 static void advance(void *instance, const LagstormStep *step) {
     Game *game = instance;
@@ -28,7 +31,10 @@ static void advance(void *instance, const LagstormStep *step) {
     if (step->frame != 30) return;
     if (has(game, "slip")) game->slips += step->is_resimulation;
     if (has(game, "exit")) fputs("\x1b[2Jgoodbye\n", stderr), exit(3);
-    assert(!has(game, "assert"));
+    if (has(game, "read")) assert(getchar() == EOF);
+    if (has(game, "overflow")) game->sum += (uint32_t)descend(0);
+    assert(!has(game, "assert") || step->inputs[0] % 2);
+    assert(!has(game, "assert") || step->inputs[0] % 2 == 0);
 }
 
 static size_t save(void *instance, uint8_t *buffer, size_t capacity) {
@@ -54,7 +60,7 @@ static bool accept_resync(void *instance, uint64_t frame, const uint8_t *state, 
 
 #ifdef DESCRIPTION
 static size_t describe(const uint8_t *state, size_t size, char *json, size_t capacity) {
-    (void)state, (void)size;
+    (void)size;
     return (size_t)snprintf(json, capacity, "%s", DESCRIPTION);
 }
 #endif
@@ -64,7 +70,7 @@ const LagstormGame *lagstorm_game(void) {
         .size = sizeof game,
         .name = "unruly",
         .input_size = 2,
-        .options = "fault=create|print|slip|exit|assert|huge|growing|load|confirm|veto rounds=1..9",
+        .options = "fault=create|unmade|read|overflow|print|slip|exit|assert|huge|growing|load|confirm|veto rounds=1..9",
         .create = create,
         .destroy = free,
         .advance = advance,

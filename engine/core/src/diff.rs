@@ -6,9 +6,12 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Value;
 
-/// The last field of a state that is really bytes. It is compared only if the fields that describe
-/// those are the same.
+/// The last field of a state that is really bytes, which has them in hex. They are compared one by
+/// one, but only if the fields that describe them are the same.
 pub const RAW_BYTES_FIELD: &str = "$bytes";
+
+/// Says why such a state lacks the fields that should describe it.
+pub const UNDESCRIBED_FIELD: &str = "$undescribed";
 
 /// One field that differs between two states.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,12 +86,29 @@ impl Walk {
         let found_before = self.found.len();
         for (key, value) in local {
             let theirs = unmatched.remove(key.as_str());
-            if key != RAW_BYTES_FIELD || self.found.len() == found_before {
-                self.descend(key, Some(value), theirs);
+            match (key.as_str(), value, theirs) {
+                (RAW_BYTES_FIELD, ..) if self.found.len() > found_before => {}
+                (RAW_BYTES_FIELD, Value::Text(ours), Some(Value::Text(theirs))) => {
+                    self.compare_bytes(ours, theirs);
+                }
+                _ => self.descend(key, Some(value), theirs),
             }
         }
         for (key, value) in remote.iter().filter(|(key, _)| unmatched.contains_key(key.as_str())) {
             self.descend(key, None, Some(value));
+        }
+    }
+
+    fn compare_bytes(&mut self, local_hex: &str, remote_hex: &str) {
+        let offsets = 0..local_hex.len().max(remote_hex.len()).div_ceil(2);
+        let pairs =
+            offsets.map(|at| (at, [local_hex, remote_hex].map(|it| it.get(2 * at..2 * at + 2))));
+        let differing = pairs.filter(|(_, [local, remote])| local != remote);
+        for (at, digits) in differing.take(self.limit.saturating_sub(self.found.len())) {
+            let [local, remote] =
+                digits.map(|it| i128::from_str_radix(it?, 16).ok().map(Value::Integer));
+            let path = format!("{}/{RAW_BYTES_FIELD}/{at}", self.path);
+            self.found.push(Difference { path, local, remote, ulps: None });
         }
     }
 

@@ -57,7 +57,7 @@ enum LagstormStatus
     LAGSTORM_STATUS_BACKED_UP = -6,
     // The bytes are not a replay that this library can play with this game.
     LAGSTORM_STATUS_BAD_REPLAY = -7,
-    // The game's `save` or `load` failed. The handle can now only be freed.
+    // The game's `save` or `load` failed. The session cannot tick again, but can leave and be polled.
     LAGSTORM_STATUS_GAME = -8,
     // A bug in Lagstorm. The handle can now only be freed.
     LAGSTORM_STATUS_INTERNAL = -9,
@@ -336,26 +336,28 @@ typedef struct LagstormGame {
     const char *build_id;
     // Optional. The options that the game takes, as in `map=dust|ice rounds=1..9`.
     const char *options;
-    // Makes an instance at frame 0, and gives the pointer that the other functions get. A game that
-    // lives in globals resets them, and gives NULL. Only the harness calls it.
-    void *(*create)(const struct LagstormSetup *setup);
+    // Makes an instance at frame 0, or gives false if it cannot. It sets `*instance` to the pointer
+    // that the other functions get. A game that lives in globals resets them, and leaves it NULL.
+    // Only the harness calls it.
+    bool (*create)(const struct LagstormSetup *setup, void **instance);
     // Optional. Frees what `create` made.
     void (*destroy)(void *instance);
     // Simulates one frame. The same state and inputs must give the same state on every machine.
     void (*advance)(void *instance, const struct LagstormStep *step);
-    // Gives the size of the state, at most 64 MiB, and writes it to `buffer` if it fits. If not, it
-    // is called again with more room. States are compared byte by byte, so leave out pointers and
-    // padding. `buffer` starts as zeros.
+    // Gives the size of the state, and writes it to `buffer` if it fits. If not, it is called again
+    // with more room. States are compared byte by byte, so leave out pointers and padding. `buffer`
+    // starts as zeros. A state may take 64 MiB, but only one under 16 MiB can go to another peer.
     size_t (*save)(void *instance, uint8_t *buffer, size_t capacity);
     // Returns to a saved state. One from another peer or a file may be any bytes at all: give
-    // false for those that `save` could not have written.
+    // false, and change nothing, for those that `save` could not have written. That refuses a
+    // resync; at any other time it is `LAGSTORM_STATUS_GAME`.
     bool (*load)(void *instance, const uint8_t *state, size_t size);
     // Optional. Writes a saved state as a JSON object, so that dumps can name fields, and gives its
     // length as `snprintf` does. It has no instance, and must check `state` as `load` does. It gives
     // 0 for one that it cannot read.
     size_t (*describe)(const uint8_t *state, size_t size, char *json, size_t capacity);
     // Optional. Called once for each frame, in order, when no rollback can change it any more. Play
-    // sounds and grant rewards here. It must not change the simulation.
+    // sounds and grant rewards here. It must not change the simulation. A replay does not call it.
     void (*confirm)(void *instance, const struct LagstormStep *step);
     // Optional. Whether to give up this peer's state for another's, after a desync.
     bool (*accept_resync)(void *instance, uint64_t frame, const uint8_t *state, size_t size);

@@ -49,7 +49,10 @@ pub(crate) unsafe fn with<O: Opaque>(
             return Err(failure.clone());
         }
         let _entered = enter(&opaque.handle().table);
-        catch(|| work(content)).inspect_err(|failure| *broken = Some(failure.clone()))?
+        let is_ours = |failure: &Failure| failure.0 == LagstormStatus::Internal;
+        let outcome = catch(|| work(content)).flatten();
+        *broken = outcome.clone().err().filter(is_ours);
+        outcome
     })
 }
 

@@ -7,7 +7,7 @@ use lagstorm_rollback::{Session, Tick, Time};
 use crate::arguments::{Out, OutBytes, peer_id, slice};
 use crate::current::{Current, enter};
 use crate::handle::{Handle, Opaque, free, with};
-use crate::status::{Failure, guard};
+use crate::status::{Failure, catch, guard};
 use crate::transport::{Netplay, Transport};
 use crate::{LagstormConfig, LagstormStatus};
 
@@ -27,6 +27,8 @@ pub(crate) struct Playing {
     pub(crate) transport: Transport,
     game: ForeignGame<Current>,
     input_size: usize,
+    /// How the game failed in the middle of a tick.
+    failure: Option<Failure>,
     /// What the latest event points to.
     pub(crate) event_data: Vec<u8>,
 }
@@ -79,12 +81,16 @@ impl Playing {
         now: Time,
         inputs: &[u8],
     ) -> Result<Option<LagstormTick>, Failure> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
         if self.session.next_tick() > now {
             return Ok(None);
         }
         let mut inputs = inputs.chunks(self.input_size);
         let tick = self.session.tick(now, |_| Input::new(inputs.next().unwrap_or_default()))?;
-        self.session.drive(&mut self.game)?;
+        catch(|| self.session.drive(&mut self.game))
+            .inspect_err(|failure| self.failure = Some(failure.clone()))??;
         Ok(Some(match tick {
             Tick::Advanced => LagstormTick::Advanced,
             Tick::Stalled => LagstormTick::Stalled,
@@ -112,6 +118,7 @@ pub unsafe extern "C" fn lagstorm_session_new(
             transport: Transport::new(config.udp_listen)?,
             game: ForeignGame::new(Box::new(Local::borrow(table.clone(), config.instance))),
             input_size: table.facts().input_size,
+            failure: None,
             event_data: Vec::new(),
         };
         out.set(Box::into_raw(Box::new(LagstormSession(Handle::new(table, playing)))));

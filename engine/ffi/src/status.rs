@@ -30,7 +30,7 @@ pub enum LagstormStatus {
     BackedUp = -6,
     /// The bytes are not a replay that this library can play with this game.
     BadReplay = -7,
-    /// The game's `save` or `load` failed. The handle can now only be freed.
+    /// The game's `save` or `load` failed. The session cannot tick again, but can leave and be polled.
     Game = -8,
     /// A bug in Lagstorm. The handle can now only be freed.
     Internal = -9,
@@ -85,7 +85,7 @@ thread_local! {
 }
 
 /// The outcome of `work`, or why it unwound.
-pub(crate) fn catch(work: impl FnOnce() -> Outcome) -> Result<Outcome, Failure> {
+pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         if let Some(fault) = payload.downcast_ref::<Fault>() {
             return Failure(LagstormStatus::Game, format!("the game failed: {fault}"));

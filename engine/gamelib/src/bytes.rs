@@ -1,16 +1,15 @@
 //! A foreign game's inputs and states, which are only bytes, as the serde types that the engine takes.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::marker::PhantomData;
 
-use lagstorm_core::{RAW_BYTES_FIELD, Value};
+use lagstorm_core::{RAW_BYTES_FIELD, UNDESCRIBED_FIELD, Value};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::{SmallVec, smallvec};
 
-use crate::Fault;
+use crate::{Fault, description};
 
 /// Finds the game that some bytes belong to. Serde makes values from nothing but their type, so
 /// the type must know.
@@ -20,6 +19,9 @@ pub trait Dialect: Clone + PartialEq + Send + 'static {
 
     /// The JSON that the game gives for a saved state, if it describes itself.
     fn describe(state: &[u8]) -> Option<Result<Vec<u8>, Fault>>;
+
+    /// Hears why a state is shown only as bytes.
+    fn note_undescribed(_why: &str) {}
 
     /// Unwinds, as [`Game`](lagstorm_core::Game)'s methods give no errors.
     fn fail(fault: Fault) -> !;
@@ -100,45 +102,16 @@ impl<D: Dialect> Serialize for StateBytes<D> {
         if !out.is_human_readable() {
             return out.serialize_bytes(&self.0);
         }
+        let described = D::describe(&self.0).map_or(Ok(Vec::new()), |json| {
+            description::fields(&json.map_err(|fault| fault.to_string())?)
+        });
         // A dump with only offsets is far better than none.
-        let excuse = |why: String| vec![("$undescribed".to_owned(), Value::Text(why))];
-        let mut fields = match D::describe(&self.0) {
-            None => Vec::new(),
-            Some(Err(fault)) => excuse(fault.to_string()),
-            Some(Ok(json)) => described_fields(&json).unwrap_or_else(excuse),
-        };
-        let bytes = self.0.iter().map(|&byte| Value::Integer(byte.into()));
-        fields.push((RAW_BYTES_FIELD.to_owned(), Value::List(bytes.collect())));
+        let mut fields = described.unwrap_or_else(|why| {
+            D::note_undescribed(&why);
+            vec![(UNDESCRIBED_FIELD.to_owned(), Value::Text(why))]
+        });
+        fields.push((RAW_BYTES_FIELD.to_owned(), Value::Text(hex::encode(&self.0))));
         Value::Object(fields).serialize(out)
-    }
-}
-
-fn described_fields(json: &[u8]) -> Result<Vec<(String, Value)>, String> {
-    if json.is_empty() {
-        return Err("`describe` could not read it".to_owned());
-    }
-    let tree = serde_json::from_slice(json)
-        .map_err(|error| format!("what `describe` wrote is not JSON: {error}"))?;
-    if let Some(name) = repeated_name(&tree) {
-        return Err(format!("`describe` wrote {name:?} twice in one object"));
-    }
-    match tree {
-        Value::Object(fields) => Ok(fields),
-        _ => Err("what `describe` wrote is not a JSON object".to_owned()),
-    }
-}
-
-fn repeated_name(tree: &Value) -> Option<&str> {
-    match tree {
-        Value::List(items) => items.iter().find_map(repeated_name),
-        Value::Object(fields) => {
-            let mut seen = BTreeSet::from([RAW_BYTES_FIELD]);
-            fields.iter().find_map(|(name, value)| match seen.insert(name) {
-                true => repeated_name(value),
-                false => Some(name),
-            })
-        }
-        _ => None,
     }
 }
 

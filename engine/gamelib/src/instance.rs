@@ -67,6 +67,11 @@ impl Table {
         &self.facts
     }
 
+    /// An address within the game's code.
+    pub fn code(&self) -> *const c_void {
+        self.functions.advance.expect(CHECKED) as *const c_void
+    }
+
     /// The JSON that the game gives for a saved state, if it describes itself.
     pub fn describe(&self, state: &[u8]) -> Option<Result<Vec<u8>, Fault>> {
         let (describe, mut json) = (self.functions.describe?, Vec::new());
@@ -170,8 +175,11 @@ impl Local {
         let create = table.functions.create.ok_or_else(|| Fault::error("`create` is missing"))?;
         table.facts.check_players(setup.players).map_err(Fault::error)?;
         let setup = setup.pin().map_err(Fault::error)?;
-        // SAFETY: `setup` outlives the call.
-        let pointer = unsafe { create(setup.get()) };
+        let mut pointer = std::ptr::null_mut();
+        // SAFETY: both outlive the call.
+        if !unsafe { create(setup.get(), &mut pointer) } {
+            return Err(Fault::error("`create` gave false"));
+        }
         Ok(Self { table, pointer, is_owned: true, largest_state: 0 })
     }
 
@@ -228,7 +236,10 @@ impl Instance for Local {
 
     fn accept_resync(&mut self, frame: u64, state: &[u8]) -> Result<bool, Fault> {
         let accept = self.table.functions.accept_resync;
-        Ok(accept.is_none_or(|it| unsafe { it(self.pointer, frame, state.as_ptr(), state.len()) }))
+        let is_wanted =
+            accept.is_none_or(|it| unsafe { it(self.pointer, frame, state.as_ptr(), state.len()) });
+        // It is loaded next in any case, but then it would be too late to refuse it.
+        Ok(is_wanted && self.load(state).is_ok())
     }
 }
 

@@ -12,6 +12,7 @@
 #![doc(hidden)]
 
 mod bytes;
+mod description;
 mod facts;
 mod fault;
 mod game;
@@ -30,6 +31,7 @@ pub use library::{Isolation, Library};
 pub use worker::serve_if_asked;
 pub use {
     bytes::{Dialect, InputBytes, StateBytes},
+    description::UNREADABLE_STATE,
     facts::{Facts, Values},
     fault::{Fault, FaultKind},
     game::ForeignGame,

@@ -107,7 +107,7 @@ struct Housemate(Local, Addresses);
 impl Housemate {
     fn new(table: &Arc<Table>, setup: &Setup, addresses: &Addresses) -> Result<Self, Fault> {
         let mut taken = addresses.lock().unwrap_or_else(PoisonError::into_inner);
-        // A game that gave NULL has its state in globals, which `create` would reset.
+        // A game that left it NULL has its state in globals, which `create` would reset.
         if !taken.contains(&0) {
             let instance = Local::create(table.clone(), setup)?;
             if taken.insert(instance.address()) {

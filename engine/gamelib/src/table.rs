@@ -74,21 +74,25 @@ pub struct LagstormGame {
     pub build_id: *const c_char,
     /// Optional. The options that the game takes, as in `map=dust|ice rounds=1..9`.
     pub options: *const c_char,
-    /// Makes an instance at frame 0, and gives the pointer that the other functions get. A game that
-    /// lives in globals resets them, and gives NULL. Only the harness calls it.
-    pub create: Option<unsafe extern "C" fn(setup: *const LagstormSetup) -> *mut c_void>,
+    /// Makes an instance at frame 0, or gives false if it cannot. It sets `*instance` to the pointer
+    /// that the other functions get. A game that lives in globals resets them, and leaves it NULL.
+    /// Only the harness calls it.
+    pub create: Option<
+        unsafe extern "C" fn(setup: *const LagstormSetup, instance: *mut *mut c_void) -> bool,
+    >,
     /// Optional. Frees what `create` made.
     pub destroy: Option<unsafe extern "C" fn(instance: *mut c_void)>,
     /// Simulates one frame. The same state and inputs must give the same state on every machine.
     pub advance: Option<unsafe extern "C" fn(instance: *mut c_void, step: *const LagstormStep)>,
-    /// Gives the size of the state, at most 64 MiB, and writes it to `buffer` if it fits. If not, it
-    /// is called again with more room. States are compared byte by byte, so leave out pointers and
-    /// padding. `buffer` starts as zeros.
+    /// Gives the size of the state, and writes it to `buffer` if it fits. If not, it is called again
+    /// with more room. States are compared byte by byte, so leave out pointers and padding. `buffer`
+    /// starts as zeros. A state may take 64 MiB, but only one under 16 MiB can go to another peer.
     pub save: Option<
         unsafe extern "C" fn(instance: *mut c_void, buffer: *mut u8, capacity: usize) -> usize,
     >,
     /// Returns to a saved state. One from another peer or a file may be any bytes at all: give
-    /// false for those that `save` could not have written.
+    /// false, and change nothing, for those that `save` could not have written. That refuses a
+    /// resync; at any other time it is `LAGSTORM_STATUS_GAME`.
     pub load:
         Option<unsafe extern "C" fn(instance: *mut c_void, state: *const u8, size: usize) -> bool>,
     /// Optional. Writes a saved state as a JSON object, so that dumps can name fields, and gives its
@@ -103,7 +107,7 @@ pub struct LagstormGame {
         ) -> usize,
     >,
     /// Optional. Called once for each frame, in order, when no rollback can change it any more. Play
-    /// sounds and grant rewards here. It must not change the simulation.
+    /// sounds and grant rewards here. It must not change the simulation. A replay does not call it.
     pub confirm: Option<unsafe extern "C" fn(instance: *mut c_void, step: *const LagstormStep)>,
     /// Optional. Whether to give up this peer's state for another's, after a desync.
     pub accept_resync: Option<

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lagstorm_core::Value;
+use lagstorm_core::{UNDESCRIBED_FIELD, Value};
 use lagstorm_scenario::{Scenario, StateAssertion, When};
 
 use super::windows;
@@ -180,6 +180,12 @@ fn judge(assertion: &StateAssertion, state: &Value) -> Finding {
             && at_least.is_none_or(|least| order(least).is_some_and(|it| it.is_ge()))
             && at_most.is_none_or(|most| order(most).is_some_and(|it| it.is_le()))
     };
+    // A field may come and go, but one that could not be shown must not pass for gone.
+    if let Value::Object(fields) = state
+        && let Some((name, why)) = fields.first().filter(|(name, _)| name == UNDESCRIBED_FIELD)
+    {
+        return Finding::Breaks(format!("/{name}"), why.clone());
+    }
     let fields = match datum::fields_at(state, path) {
         Ok(fields) => fields,
         Err(cause) => return Finding::Absent(cause),

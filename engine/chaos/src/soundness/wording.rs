@@ -151,8 +151,8 @@ impl Flaw {
                 "the state never changes",
                 None,
                 "every checksum is equal, so no desync could be seen",
-                "Take #[serde(skip)] off the fields that change, or give the game a bot that gets \
-                 it going",
+                "Have `save` keep the fields that change, with no #[serde(skip)] on them, or give \
+                 the game a bot that gets it going",
             ),
             Self::Input(flaw) => flaw.words(),
         }

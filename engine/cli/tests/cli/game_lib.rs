@@ -125,6 +125,8 @@ fn each_way_to_fail_is_named() {
             "at frame 30 crashed: exit status 3 in `advance`, after it wrote: \x1b[2Jgoodbye",
         ),
         ("assert", "crash", "!has(game, \"assert\")"),
+        ("unmade", "game-error", "`create` gave false"),
+        ("overflow", "crash", "crashed: SIGSEGV in `advance`"),
         ("confirm", "crash", "exit status 30 in `confirm`"),
         ("huge", "game-error", "failed: `save` asked for over 64 MiB: 1073741824 bytes"),
         ("growing", "game-error", "`save` asked for more room than it had just asked for"),
@@ -143,6 +145,26 @@ fn each_way_to_fail_is_named() {
 }
 
 #[test]
+fn two_crashes_in_one_function_are_two_bugs() {
+    let flags = "--seeds 12 --without corrupt-state --game-option fault=assert";
+    let hunt = built(UNRULY, &[]).lagstorm(&format!("hunt --game-lib game.so {flags}")).stdout;
+    assert_eq!(hunt.matches("FAIL crash: SIGABRT in `advance` at 0x").count(), 2, "{hunt}");
+}
+
+#[test]
+fn a_state_that_cannot_be_described_meets_no_expectation() {
+    let keys = "expect: {state: [{path: /x, at_most: 1}]}";
+    let described = |later| {
+        let define = format!(r#"DESCRIPTION=state[1] ? "{{\"x\": {later}}}" : "{{\"x\": 0}}""#);
+        let sandbox = built(UNRULY, &[&define]);
+        run_with(&sandbox, keys, "")["violations"][0]["message"].to_string()
+    };
+    assert_eq!(described("1"), "null");
+    assert!(described("-nan").contains(r#"/x was \"NaN\""#));
+    assert!(described("?").contains("/$undescribed was "));
+}
+
+#[test]
 fn a_run_is_the_same_in_any_process_and_whatever_the_game_prints() {
     let sandbox = built(UNRULY, &[]);
     let keys = "session: {on_desync: resync}\nevents: [{at: 1s, corrupt_state: p2}]\nexpect: {desync: true}";
@@ -152,6 +174,8 @@ fn a_run_is_the_same_in_any_process_and_whatever_the_game_prints() {
     let vetoed = run_with(&sandbox, &format!("{keys}\ngame_options: {{fault: veto}}"), "");
     assert!(vetoed["peers"][1]["resyncs"][0].is_null());
     assert_eq!(run_with(&sandbox, "game_options: {fault: print, rounds: 2}", "")["passed"], true);
+
+    assert_eq!(run_with(&sandbox, "game_options: {fault: read}", "")["passed"], true);
 
     let shared = run_with(&built(COURIERS, &[]), "", "--in-process");
     assert!(
@@ -168,8 +192,8 @@ fn a_script_gives_bytes_or_a_number() {
             "peers: [{{name: p1, inputs: {{script: [{first}, {second}]}}}}, {{name: p2, inputs: idle}}]"
         )
     };
-    let keys =
-        script(["[3]", "0x0201"]) + "\nexpect: {state: [{path: /$bytes/0, equals: 6, when: end}]}";
+    let keys = script(["[3]", "0x0201"])
+        + "\nexpect: {state: [{path: /$bytes, equals: '0600000000000000', when: end}]}";
     assert_eq!(run_with(&sandbox, &keys, "")["passed"], true);
     for press in ["0x10000", "[1, 2, 3]", "[256]", "jump"] {
         sandbox.write("bad.yaml", script([press, "0"]).as_bytes());
@@ -188,12 +212,16 @@ fn a_bad_description_leaves_the_offsets() {
         ("(abort(), \"\")", "SIGABRT in `describe`"),
         ("\"\"", "`describe` could not read it"),
         ("\"[1]\"", "is not a JSON object"),
-        ("\"{\\\"x\\\": nan}\"", "is not JSON"),
+        ("\"{\\\"x\\\": ?}\"", "is not JSON"),
         ("\"{\\\"x\\\": [{\\\"y\\\": 1, \\\"y\\\": 1}]}\"", "wrote \\\"y\\\" twice"),
     ] {
         let sandbox = built(UNRULY, &[&format!("DESCRIPTION={description}")]);
         let found = sandbox.lagstorm("synctest --json --game-lib game.so --game-option fault=slip");
         assert_eq!(found.json()["desyncs"][0]["fields"], json!(["/$bytes/4"]), "{}", found.stdout);
+        assert_eq!(
+            found.stderr.contains("warning: a state is shown only"),
+            !why.ends_with("read it")
+        );
         assert!(sandbox.read("reports/synctest-unruly-seed-0.json").contains(why), "{why}");
     }
 }

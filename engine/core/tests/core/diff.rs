@@ -67,3 +67,18 @@ fn the_walk_stops_at_its_limit() {
     let (a, b) = (Value::of(&[[0; 9]; 9]).unwrap(), Value::of(&[[1; 9]; 9]).unwrap());
     assert_eq!(diff(&a, &b, 10).last().unwrap().path, "/1/0");
 }
+
+#[test]
+fn raw_bytes_are_compared_only_where_their_description_is_the_same() {
+    let state = |x: u8, hex: &str| {
+        let fields = [("x", Value::Integer(x.into())), ("$bytes", Value::Text(hex.to_owned()))];
+        Value::Object(fields.map(|(name, value)| (name.to_owned(), value)).into())
+    };
+    let found = |a, b, limit| serde_json::to_string(&diff(&a, &b, limit)).unwrap();
+    assert_eq!(found(state(0, "00"), state(1, "01"), 9), r#"[{"path":"/x","local":0,"remote":1}]"#);
+    assert_eq!(
+        found(state(0, "00ff"), state(0, "00100203"), 2),
+        r#"[{"path":"/$bytes/1","local":255,"remote":16},{"path":"/$bytes/2","remote":2}]"#
+    );
+    assert_eq!(Value::of(&state(0, "00")), Ok(state(0, "00")), "the fields keep their order");
+}

@@ -12,7 +12,7 @@ pub struct Tally {
     pub sums: [u32; 4],
     /// The frame at which it adds to one of those by mistake.
     pub slip: Option<(u64, usize)>,
-    pub refuses_loads: bool,
+    pub refuses: Option<fn([u32; 4]) -> bool>,
     pub vetoes: bool,
     pub confirmed: Vec<(u64, Vec<u8>, Vec<u8>)>,
     pub resimulations: u32,
@@ -63,8 +63,10 @@ fn sums(state: *const u8, size: usize) -> [u32; 4] {
 }
 
 extern "C" fn load(instance: *mut c_void, state: *const u8, size: usize) -> bool {
-    tally(instance).sums = sums(state, size);
-    !tally(instance).refuses_loads
+    let (game, sums) = (tally(instance), sums(state, size));
+    let is_refused = game.refuses.is_some_and(|refuses| refuses(sums));
+    game.sums = if is_refused { game.sums } else { sums };
+    !is_refused
 }
 
 extern "C" fn describe(state: *const u8, size: usize, json: *mut c_char, capacity: usize) -> usize {

@@ -112,11 +112,26 @@ fn a_game_cannot_use_or_free_the_session_that_called_it() {
 }
 
 #[test]
-fn a_failed_load_ends_the_session() {
+fn after_a_failed_load_a_session_can_only_leave() {
     let mut game = Match::of(2, |_| {});
-    game.seats[0].game().refuses_loads = true;
+    game.seats[0].game().refuses = Some(|_| true);
     let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| game.play(1000)));
     assert!(played.is_err());
-    assert_eq!(unsafe { lagstorm_session_leave(game.seats[0].session) }, LagstormStatus::Game);
+    let seat = &mut game.seats[0];
+    assert_eq!(seat.tick(game.now, 1), LagstormStatus::Game);
     assert_eq!(last_error(), "the game failed: `load` refused a state");
+    gave(unsafe { lagstorm_session_leave(seat.session) });
+    seat.collect();
+    assert!(str::from_utf8(&seat.replay).unwrap().lines().last().unwrap().starts_with("{\"end\""));
+}
+
+#[test]
+fn another_peers_state_that_load_refuses_is_a_veto() {
+    let mut game = Match::of(2, |plan| plan.config.on_desync = LagstormOnDesync::Resync as u32);
+    game.seats[0].game().slip = Some((40, 3));
+    game.seats[1].game().refuses = Some(|sums| sums[3] != 0);
+    game.play(3000);
+    let seat = &game.seats[1];
+    assert!(seat.event(LagstormEventKind::Desync).is_some() && seat.stats().confirmed_frame > 150);
+    assert!(seat.event(LagstormEventKind::Resynced).is_none());
 }

@@ -43,6 +43,11 @@ impl Call {
 pub(super) const DONE: u8 = 0;
 /// The tag of an answer that is a fault's cause and detail.
 pub(super) const REFUSED: u8 = 1;
+/// The tag of a process's last message, which has the offsets in its library at which it crashed.
+pub(super) const CRASHED: u8 = 2;
+
+/// A tag, and a little-endian length.
+pub(super) const HEADER_BYTES: usize = 5;
 
 pub(super) struct Channel {
     socket: BufReader<UnixStream>,
@@ -68,7 +73,7 @@ impl Channel {
 
     /// Gives the next message's tag, and leaves its body in [`body`](Self::body).
     pub(super) fn receive(&mut self) -> io::Result<u8> {
-        let mut header = [0; 5];
+        let mut header = [0; HEADER_BYTES];
         self.socket.read_exact(&mut header)?;
         let [tag, length @ ..] = header;
         let length = u32::from_le_bytes(length) as usize;

@@ -5,9 +5,10 @@
 mod channel;
 mod process;
 mod serve;
+mod system;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use channel::Call;
@@ -17,7 +18,7 @@ use serde::Serialize;
 pub use serve::serve_if_asked;
 
 use crate::instance::Inputs;
-use crate::{Facts, Fault, Instance, Setup};
+use crate::{Facts, Fault, FaultKind, Instance, Setup};
 
 /// Loading a library and making an instance may read assets, so they get this many timeouts.
 const START_UP_TIMEOUTS: u32 = 10;
@@ -30,6 +31,8 @@ pub(crate) struct Workers {
     facts: Facts,
     /// Those with no instance, for `describe`.
     describers: Mutex<Vec<Process>>,
+    /// It is called for every frame, so it is not waited for twice.
+    describe_hang: OnceLock<Fault>,
 }
 
 fn encoded(value: &impl Serialize) -> Vec<u8> {
@@ -46,7 +49,14 @@ impl Workers {
         let mut process = Process::start(&path, timeout * START_UP_TIMEOUTS).map_err(said)?;
         let facts =
             canonical::decode(process.call(Call::Open, &[]).map_err(said)?).map_err(said)?;
-        Ok(Self { path, modified, timeout, facts, describers: Mutex::default() })
+        Ok(Self {
+            path,
+            modified,
+            timeout,
+            facts,
+            describers: Mutex::default(),
+            describe_hang: OnceLock::new(),
+        })
     }
 
     pub(crate) fn facts(&self) -> &Facts {
@@ -71,12 +81,21 @@ impl Workers {
     }
 
     pub(crate) fn describe(&self, state: &[u8]) -> Result<Vec<u8>, Fault> {
+        if let Some(hang) = self.describe_hang.get() {
+            return Err(hang.clone());
+        }
         let idle = || self.describers.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut process = spare.map_or_else(|| self.start(Call::Open, &[]), Ok)?;
-        let json = process.call(Call::Describe, state)?.to_vec();
-        idle().push(process);
-        Ok(json)
+        let json = process.call(Call::Describe, state).map(<[u8]>::to_vec);
+        match &json {
+            Ok(_) => idle().push(process),
+            Err(fault) if fault.kind == FaultKind::Hang => {
+                _ = self.describe_hang.set(fault.clone())
+            }
+            Err(_) => {}
+        }
+        json
     }
 }
 

@@ -12,17 +12,21 @@ use std::time::Duration;
 
 use lagstorm_core::canonical;
 
-use super::channel::{Call, Channel, DONE};
+use super::channel::{CRASHED, Call, Channel, DONE};
 use super::serve::FLAG;
+use super::system;
 use crate::{Fault, FaultKind};
 
-/// How much of the end of a game's standard error is kept.
-const LAST_WORDS_BYTES: usize = 400;
+/// How much of the end of a game's standard error is searched, and how much is shown.
+const KEPT_BYTES: usize = 16 << 10;
+const LAST_LINES: usize = 2;
+const LAST_WORDS_CHARS: usize = 500;
 
 pub(super) struct Process {
     child: Child,
     channel: Channel,
     timeout: Duration,
+    has_ended: bool,
     /// It comes once the process has ended.
     last_words: Receiver<String>,
 }
@@ -35,7 +39,7 @@ impl Process {
     pub(super) fn start(library: &Path, timeout: Duration) -> Result<Self, Fault> {
         let (ours, theirs) = UnixStream::pair().map_err(unstartable)?;
         let mut child = Command::new(std::env::current_exe().map_err(unstartable)?)
-            .arg(FLAG)
+            .args([FLAG, &std::process::id().to_string()])
             .arg(library)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
@@ -45,7 +49,8 @@ impl Process {
             .spawn()
             .map_err(unstartable)?;
         let (stderr, (sender, last_words)) = (child.stderr.take(), mpsc::channel());
-        let mut process = Self { child, channel: Channel::new(ours), timeout, last_words };
+        let mut process =
+            Self { child, channel: Channel::new(ours), timeout, has_ended: false, last_words };
         let listen = move || stderr.map(|stderr| sender.send(read_last_words(stderr)));
         thread::Builder::new().stack_size(64 << 10).spawn(listen).map_err(unstartable)?;
         process.set_timeout(timeout).map(|()| process)
@@ -61,6 +66,13 @@ impl Process {
     pub(super) fn call(&mut self, call: Call, request: &[u8]) -> Result<&[u8], Fault> {
         match self.channel.send(call as u8, request).and_then(|()| self.channel.receive()) {
             Ok(DONE) => Ok(self.channel.body()),
+            Ok(CRASHED) => {
+                let place = name_place(self.channel.body());
+                // It is about to end, with a status that must not be replaced.
+                let _ = self.channel.receive();
+                let fault = self.end(call, ErrorKind::UnexpectedEof);
+                Err(Fault { cause: fault.cause + &place, ..fault })
+            }
             Ok(_) => Err(match canonical::decode::<(String, String)>(self.channel.body()) {
                 Ok((cause, detail)) => Fault { detail, ..Fault::error(cause) },
                 Err(_) => self.end(call, ErrorKind::InvalidData),
@@ -71,7 +83,7 @@ impl Process {
 
     fn end(&mut self, call: Call, error: ErrorKind) -> Fault {
         // A process that is ending keeps its own status. One that is not must not be waited for.
-        let status = self.child.kill().and_then(|()| self.child.wait());
+        let status = self.kill();
         let function = call.function();
         let (kind, cause) = match error {
             ErrorKind::WouldBlock | ErrorKind::TimedOut => {
@@ -90,6 +102,14 @@ impl Process {
         let detail = if words.is_empty() { words } else { format!(", after it wrote: {words}") };
         Fault { kind, cause, detail }
     }
+
+    fn kill(&mut self) -> io::Result<ExitStatus> {
+        // Once it has been waited for, its number may be another process's.
+        if !std::mem::replace(&mut self.has_ended, true) {
+            system::kill_group(self.child.id());
+        }
+        self.child.kill().and_then(|()| self.child.wait())
+    }
 }
 
 impl Drop for Process {
@@ -97,7 +117,7 @@ impl Drop for Process {
         // It answers the end of its input by ending, after `destroy` and any coverage tool's report.
         let _ = self.channel.socket().shutdown(std::net::Shutdown::Write);
         let _ = self.channel.receive();
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        let _ = self.kill();
     }
 }
 
@@ -110,14 +130,24 @@ fn name_ending(status: ExitStatus) -> String {
     }
 }
 
-/// The last lines that fit, as one.
+/// The innermost of the library's calls, as offsets for `addr2line`.
+fn name_place(offsets: &[u8]) -> String {
+    let offsets = offsets.as_chunks().0.iter().map(|it| format!("{:#x}", u64::from_le_bytes(*it)));
+    let offsets = offsets.collect::<Vec<_>>().join(" ");
+    if offsets.is_empty() { offsets } else { format!(" at {offsets}") }
+}
+
+/// A sanitizer's summary, or else the last lines, as one.
 fn read_last_words(mut stderr: ChildStderr) -> String {
-    let (mut tail, mut buffer, mut is_cut) = (Vec::new(), [0; 4096], false);
+    let (mut tail, mut buffer) = (Vec::new(), [0; 4096]);
     while let Ok(length @ 1..) = stderr.read(&mut buffer) {
         tail.extend_from_slice(&buffer[..length]);
-        is_cut |= tail.drain(..tail.len().saturating_sub(LAST_WORDS_BYTES)).len() > 0;
+        tail.drain(..tail.len().saturating_sub(KEPT_BYTES));
     }
     let text = String::from_utf8_lossy(&tail);
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    lines[usize::from(is_cut && lines.len() > 1)..].join(" / ")
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let summary = lines.clone().rfind(|line| line.starts_with("SUMMARY: "));
+    let mut last = summary.map_or_else(|| lines.rev().take(LAST_LINES).collect(), |it| vec![it]);
+    last.reverse();
+    format!("{:.LAST_WORDS_CHARS$}", last.join(" / "))
 }

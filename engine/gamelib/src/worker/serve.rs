@@ -1,48 +1,48 @@
 //! One game process, seen from within: it answers calls until its input ends.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::mem::ManuallyDrop;
 use std::os::unix::process::parent_id;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::Path;
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
+use std::{env, process, thread};
 
 use lagstorm_core::canonical;
 use serde::de::DeserializeOwned;
 
 use super::channel::{Call, Channel, DONE, REFUSED};
-use super::encoded;
+use super::{encoded, system};
 use crate::{Fault, Instance, Local, Table, library};
 
-/// The first argument of a game process. The second is its library.
+/// The first argument of a game process. The harness's process id follows, and then the library.
 pub(super) const FLAG: &str = "--serve-game-lib";
 
-/// Serves a library's game, if this process was started for that, and gives its exit status.
-pub fn serve_if_asked() -> Option<ExitCode> {
-    let mut arguments = std::env::args_os().skip(1);
-    arguments.next().filter(|first| first == FLAG)?;
-    let library = PathBuf::from(arguments.next()?);
-    thread::spawn(end_with_parent);
-    Some(match serve(&library) {
-        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => ExitCode::from(2),
-        _ => ExitCode::SUCCESS,
-    })
-}
-
-/// A game in an endless loop would never see its input end.
-fn end_with_parent() {
-    let parent = parent_id();
-    while parent_id() == parent {
+/// If this process was started to serve a library's game, it does so, and does not return.
+pub fn serve_if_asked() {
+    let mut arguments = env::args_os().skip(1);
+    let harness = arguments.next().filter(|first| first == FLAG).and(arguments.next());
+    let Some(harness) = harness.and_then(|id| id.to_str()?.parse::<u32>().ok()) else { return };
+    let is_serving = system::spawn_bare(|| {
+        let ending = env::args_os().nth(3).map(|library| serve(library.as_ref()));
+        let is_dismissed =
+            matches!(ending, Some(Err(it)) if it.kind() == io::ErrorKind::UnexpectedEof);
+        process::exit(if is_dismissed { 0 } else { 2 })
+    });
+    // A game in an endless loop would never see its input end, and its destructors might not end.
+    while is_serving.is_ok() && parent_id() == harness {
         thread::sleep(Duration::from_millis(500));
     }
-    std::process::exit(2);
+    system::kill_group(process::id());
+    process::exit(2)
 }
 
 fn serve(library: &Path) -> io::Result<()> {
-    let mut channel = Channel::new(io::stdin().as_fd().try_clone_to_owned()?.into());
-    let (table, mut instance, mut answer) = (library::load(library), None, Vec::new());
+    // The harness takes its closing for the end of this process, which comes after `exit`'s work.
+    let mut channel = ManuallyDrop::new(Channel::new(system::take_socket()?));
+    system::report_crashes();
+    let table = library::load(library).inspect(|table| system::note_library(table.code()));
+    let (mut instance, mut answer) = (None, Vec::new());
     loop {
         let call = Call::from_tag(channel.receive()?).ok_or(io::ErrorKind::InvalidData)?;
         answer.clear();
