@@ -22,7 +22,12 @@ impl Breakdown {
     /// Ends the run as a panic would, for a game that is not in Rust. Failures with the same `kind`
     /// and `cause` count as one bug.
     pub fn raise(kind: &'static str, verb: &'static str, cause: String, message: String) -> ! {
-        panic::resume_unwind(Box::new(Self { kind, verb, cause: cause.into(), message }))
+        Self { kind, verb, cause: cause.into(), message }.resume()
+    }
+
+    /// Goes on to the next [`catch`].
+    pub(crate) fn resume(self) -> ! {
+        panic::resume_unwind(Box::new(self))
     }
 
     pub(crate) fn of_the_game(self) -> String {

@@ -13,7 +13,7 @@ use crate::record::Record;
 use crate::replays::Recorder;
 use crate::run::{self, Watchers};
 use crate::world::{Birth, Cast, Label, Turn};
-use crate::{GameFactory, Host, Node, NodeError, NodeSetup, Outcome, Run, corruption};
+use crate::{GameFactory, Host, Node, NodeError, NodeSetup, Outcome, Run, corruption, panic};
 
 /// All that a process forgets when it ends.
 struct Program<G: Game> {
@@ -44,7 +44,7 @@ pub(crate) fn play<F: GameFactory>(
     // It outlives a panic, so that the report still has the figures up to it.
     let mut referee = Referee::new(scenario, factory.info().marks());
     let (links, abort) = run::simulate(scenario, seed, watchers, &mut |play| {
-        play(&mut RollbackCast {
+        let mut cast = RollbackCast {
             scenario,
             maker: Maker::for_run(factory, scenario, seed),
             start_node,
@@ -53,7 +53,10 @@ pub(crate) fn play<F: GameFactory>(
             references: References::new(),
             referee: &mut referee,
             session_events: Vec::new(),
-        })
+        };
+        let played = panic::catch(|| play(&mut cast));
+        cast.note_stats();
+        played.unwrap_or_else(|breakdown| breakdown.resume())
     });
     abort.into_iter().for_each(|abort| referee.abort(abort));
     referee.verdict(scenario, seed, links)
@@ -79,6 +82,12 @@ impl<F: GameFactory> RollbackCast<'_, F> {
             probe: &|state, probe| self.maker.factory.probe(state, probe),
         };
         Some(call(&mut **node, local_now, &mut host))
+    }
+
+    fn note_stats(&mut self) {
+        for Program { node, console, .. } in self.programs.iter().flatten() {
+            self.referee.note_stats(console.life, node.stats());
+        }
     }
 
     /// Gives a player's process the delay of the latest `session` event in force, or else its own.
@@ -220,10 +229,8 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
     }
 
     fn end_statistics(&mut self, now_micros: u64, frozen: &[bool]) {
-        for Program { node, console, .. } in self.programs.iter_mut().flatten() {
-            self.referee.note_stats(console.life, node.stats());
-            node.end_statistics();
-        }
+        self.note_stats();
+        self.programs.iter_mut().flatten().for_each(|program| program.node.end_statistics());
         self.referee.end_statistics(now_micros, frozen);
     }
 

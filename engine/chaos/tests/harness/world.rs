@@ -208,6 +208,19 @@ fn a_panic_fails_its_own_run_alone_and_jobs_change_nothing() {
 }
 
 #[test]
+fn a_run_that_a_panic_ends_keeps_its_sessions_figures() {
+    let keys = "{seeds: 12, inputs: mash, network: {ping: 150ms}, duration: 2s, game_options: {panics: sometimes}}";
+    let (scenarios, jobs) = ([scenario(keys)], NonZeroUsize::MIN);
+    let campaign =
+        run_campaign(&catalog(), &scenarios, Shard::WHOLE, jobs, |_| {}, |_, run| Ok(run.report));
+    let report = campaign.unwrap().runs.into_iter().find(|run| !run.passed).unwrap();
+    assert!(violations(&report)[0].contains("at frame 40 panicked"));
+    assert!(
+        report.peers.iter().all(|peer| peer.rollbacks > 0 && peer.mispredictions >= peer.rollbacks)
+    );
+}
+
+#[test]
 fn sixty_four_players_stay_in_step() {
     let report = passing("{peers: 64, duration: 1s, network: {ping: 80ms, loss: 2%}}");
     assert!(report.peers.iter().all(|peer| peer.confirmed_frame > 10));
