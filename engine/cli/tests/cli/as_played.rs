@@ -78,7 +78,7 @@ fn bugs_that_need_no_rollback_do_not_get_one_blamed() {
 
 #[test]
 fn a_fault_of_the_machine_is_not_reproduced_and_the_healthy_side_points_to_the_other() {
-    for extra in ["", "game: crowd,", "session: {on_desync: resync},"] {
+    for extra in ["", "game: crowd, game_options: {units: 100},", "session: {on_desync: resync},"] {
         let corrupted = format!("{extra} {BAD_NETWORK}, events: [{{at: 5s, corrupt_state: p2}}]");
         let (sandbox, dumps) = dumps_of(&corrupted);
         let [healthy, wrong] = [0, 1].map(|peer| as_played(&sandbox, &dumps[peer].0));
