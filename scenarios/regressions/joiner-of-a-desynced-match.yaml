@@ -1,0 +1,19 @@
+format: 1
+description: A slow peer joins a match whose members already differ. It raises no desync with one of them.
+known_failure: joiner-misses-desync
+game: brawler
+duration: 14s
+seed: 31049450
+peers:
+  - {name: p1}
+  - {name: p2, open: true, start: 10ms}
+  - {name: p3}
+session: {save_interval: 10}
+events:
+  - {at: 0s, slow: {peer: p2, tick_rate: 1}}
+  - {at: 0s, corrupt_state: p1}
+  - {at: 0s, corrupt_state: p3}
+  - {at: 0s, corrupt_state: p1}
+  - {at: 2s, corrupt_state: p1}
+  - {at: 10ms, corrupt_state: p2}
+expect: {desync: allowed, reached: [desync, joined]}
