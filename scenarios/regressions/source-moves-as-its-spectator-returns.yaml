@@ -1,6 +1,5 @@
 format: 1
-description: A spectator's only source changes its address just after a partition. The spectator never catches up.
-known_failure: spectator-stuck
+description: A source that changes address in the middle of a second handshake says its hello again, and keeps its spectator.
 game: brawler
 duration: 5s
 seed: 31044772
@@ -11,4 +10,4 @@ network: {ping: 490ms}
 events:
   - {at: 2.2s, for: 1.93s, partition: [[p1], [s1]]}
   - {at: 4.5s, rebind: p1}
-expect: {reached: [catch-up]}
+expect: {reached: [catch-up], playing: [p1, s1]}

@@ -144,6 +144,17 @@ impl<A: Clone + PartialEq> Door<A> {
         }
     }
 
+    /// Has an unfinished handshake say its hello again. The other end may have finished it, and then
+    /// no longer reads the link. It goes to the link's address, as the caller's may be forged.
+    pub(crate) fn repeat_answer(&mut self) {
+        let is_unfinished = self.handshake.as_ref().is_some_and(|handshake| {
+            *handshake.state() == State::Connecting && handshake.remote_incarnation().is_some()
+        });
+        if is_unfinished && self.caller.is_none() {
+            self.caller = self.address.clone();
+        }
+    }
+
     pub(crate) fn reset(&mut self) {
         (self.link, self.handshake, self.caller) = (None, None, None);
     }

@@ -189,14 +189,17 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// Speaks unasked to a peer that has stopped knocking, in case this one's address has changed.
     #[inline]
-    fn keep_alive(&self, slot: usize, now: Time) -> Option<Note> {
+    fn keep_alive(&mut self, slot: usize, now: Time) -> Option<Note> {
         if self.others().has(slot) || !self.is_new_second() || self.is_linked_to_outcast(slot) {
             return None;
         }
         let silence = now.since(self.remotes[slot].door.link()?.last_heard_at());
         let late_interval = u64::from(self.settings.tick_rate) * SECONDS_BETWEEN_LATE_CALLS;
         let is_due = silence < EAGER_CALLS_FOR || self.ticks.is_multiple_of(late_interval);
-        (silence >= self.silences.stale && is_due).then_some(Note::Here)
+        (silence >= self.silences.stale && is_due).then(|| {
+            self.remotes[slot].door.repeat_answer();
+            Note::Here
+        })
     }
 
     #[inline]

@@ -163,6 +163,34 @@ fn the_same_process_may_call_afresh_unless_its_link_is_in_use() {
 }
 
 #[test]
+fn an_end_that_moves_in_the_middle_of_a_second_handshake_can_still_finish_it() {
+    let [mut caller, mut callee] = linked();
+    assert_eq!(caller.greet(&mut callee, 1000, EAGER), Outcome::Nothing);
+    assert_eq!(callee.greet(&mut caller, 1000, None), Outcome::Linked);
+    caller.hello(1000, None).expect("the last hello, which goes to the old address");
+    callee.address = 21;
+    assert_eq!(caller.take(2000, 21, &callee.data(2000)), Err(Rejection::Unauthentic));
+    callee.door.repeat_answer();
+    assert_eq!(callee.greet(&mut caller, 2000, None), Outcome::Moved);
+    assert_eq!(caller.greet(&mut callee, 2000, None), Outcome::Linked);
+}
+
+#[test]
+fn an_answer_is_repeated_only_if_one_was_given_and_never_to_a_stranger() {
+    let [mut caller, mut callee] = linked();
+    callee.hello(500, EAGER).unwrap();
+    callee.door.repeat_answer();
+    assert_eq!(callee.hello(900, None), None);
+    let (_, call) = caller.hello(1000, EAGER).unwrap();
+    callee.take(1000, 66, &call).unwrap();
+    let answers = [1000, 2000].map(|millis| {
+        callee.door.repeat_answer();
+        callee.hello(millis, None).map(|(to, _)| to)
+    });
+    assert_eq!(answers, [Some(66), Some(10)]);
+}
+
+#[test]
 fn a_refusal_is_told_once_and_does_not_bar_the_next_process() {
     let (mut wrong, mut callee) = (End::new(0, 10, "b", Some(20)), End::new(1, 20, "a", None));
     wrong.greet(&mut callee, 0, EAGER);
