@@ -1,6 +1,5 @@
 format: 1
-description: A slow peer joins a match whose members already differ. It raises no desync with one of them.
-known_failure: joiner-misses-desync
+description: A joiner raises a difference that its donor once had, and that one raise stands when it comes to differ itself.
 game: brawler
 duration: 14s
 seed: 31049450

@@ -91,7 +91,7 @@ impl Referee {
         } else if frame > confirmed {
             "before confirming that frame"
         } else if !self.agreement.differences.keys().any(differs)
-            && !self.inherits_a_difference(life, donor)
+            && self.heirs_to_a_difference(life, donor).is_none()
         {
             "though its own differed from nobody's"
         } else {

@@ -1,6 +1,6 @@
 //! What every process has confirmed, and where two with the same inputs have different states.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Referee;
 use super::log::{Horizon, Log};
@@ -47,6 +47,9 @@ pub(super) struct Agreement {
     of_members: Vec<usize>,
     of_spectators: Vec<usize>,
     pub(super) differences: BTreeMap<(usize, usize), Difference>,
+    /// Pairs of books for which the first's process has raised a difference that they only inherit.
+    /// A desync is raised once, so that stands for any that they come to have themselves.
+    pub(super) raised_as_inherited: BTreeSet<(usize, usize)>,
 }
 
 impl Agreement {
@@ -75,7 +78,7 @@ impl Agreement {
 
     /// Whether two books go back to states that differed. A running checksum remembers that, even
     /// if the states have come together since.
-    fn inherits_a_difference(&self, ours: usize, theirs: usize) -> bool {
+    pub(super) fn inherits_a_difference(&self, ours: usize, theirs: usize) -> bool {
         let ancestry = |book: usize| {
             std::iter::successors(Some((book, u64::MAX)), |&(book, _)| {
                 Some((self.books[book].donor?, self.books[book].first_frame))
@@ -142,11 +145,16 @@ impl Referee {
         (0..books.len()).filter(move |&book| self.lives[books[book].life].peer == peer)
     }
 
-    pub(super) fn inherits_a_difference(&self, life: usize, other: usize) -> bool {
+    /// The pair of books, `life`'s and `other`'s, that inherit a difference.
+    pub(super) fn heirs_to_a_difference(
+        &self,
+        life: usize,
+        other: usize,
+    ) -> Option<(usize, usize)> {
         let ours = self.lives[life].book;
         // The other may have adopted a state itself since it last spoke.
-        let mut theirs = self.books_of(other).rev().take(2);
-        theirs.any(|theirs| self.agreement.inherits_a_difference(ours, theirs))
+        let mut pairs = self.books_of(other).rev().take(2).map(|theirs| (ours, theirs));
+        pairs.find(|&(ours, theirs)| self.agreement.inherits_a_difference(ours, theirs))
     }
 
     /// Whether its states are neither corrupted nor known to be wrong.

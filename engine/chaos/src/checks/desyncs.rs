@@ -31,7 +31,9 @@ impl Referee {
     }
 
     pub(super) fn has_raised(&self, life: usize, other: usize) -> bool {
-        self.differences(life, other).any(|(_, difference)| difference.is_raised)
+        self.differences(life, other).any(|(pair, difference)| {
+            difference.is_raised || self.agreement.raised_as_inherited.contains(&pair)
+        })
     }
 
     /// The first frame at which two processes' present lines of states differ.
@@ -51,9 +53,9 @@ impl Referee {
         let unraised = self.differences(life, other).filter(|(_, it)| !it.is_raised);
         if let Some((pair, _)) = unraised.max_by_key(|(pair, _)| *pair) {
             self.agreement.differences.entry(pair).and_modify(|it| it.is_raised = true);
-        } else if !self.lives_of[other].iter().rev().take(2).any(is_watched_anew)
-            && !self.inherits_a_difference(life, other)
-        {
+        } else if let Some(pair) = self.heirs_to_a_difference(life, other) {
+            self.agreement.raised_as_inherited.insert(pair);
+        } else if !self.lives_of[other].iter().rev().take(2).any(is_watched_anew) {
             let other = self.name(other);
             let what = format!("raised a desync with {other}, though their confirmed states agree");
             self.violate(life, "false-desync", what);
@@ -67,8 +69,14 @@ impl Referee {
         });
         let Some(((ours, theirs), Difference { first_frame: frame, .. })) = nearest else { return };
         // One that came with an adopted state is older than the adopter can tell.
-        let is_inherited =
-            [ours, theirs].iter().any(|&book| self.agreement.books[book].first_frame == frame);
+        let starts = [ours, theirs].map(|book| self.agreement.books[book].first_frame);
+        let is_inherited = starts.contains(&frame);
+        if (starts[0].max(starts[1])..frame).contains(&claimed)
+            && self.agreement.inherits_a_difference(ours, theirs)
+        {
+            // It is of running checksums that differed before the states did.
+            return;
+        }
         if claimed < frame || (claimed > frame && dump.frame_is_exact && !is_inherited) {
             let other = self.name(other);
             let what = format!("named frame {claimed}, but first differs from {other} at {frame}");

@@ -24,6 +24,8 @@ pub(super) struct Hearing {
     answered_after: Option<u64>,
     /// It has heard that process playing, by a datagram that was no handshake.
     has_heard_play: bool,
+    /// The number of the newest datagram that was no handshake.
+    newest_data: u64,
 }
 
 /// When a peer's address last changed, by how many of these all peers had had.
@@ -74,6 +76,9 @@ impl Referee {
             hearing.has_heard_play = false;
         }
         hearing.first_heard_after.get_or_insert(self.datagrams_sent);
+        if !stamp.is_handshake {
+            hearing.newest_data = stamp.number;
+        }
         if is_an_answer {
             hearing.answered_after.get_or_insert(self.datagrams_sent);
         }
@@ -146,14 +151,16 @@ impl Referee {
     /// Whether a spectator's source has moved out of its sight, and cannot call it either: it has
     /// moved too, or the source is a new process that has no link to it.
     pub(super) fn have_lost_addresses(&self, spectator: usize, source: usize) -> bool {
-        let has_moved_unheard = |other: usize, life: usize| {
+        let has_moved_unheard = |other: usize, life: usize, heard: u64| {
             let peer = self.lives[other].peer;
-            self.has_moved_since(peer, life)
-                && self.lives[life].hearing[peer].newest.number <= self.last_moves[peer].datagrams
+            self.has_moved_since(peer, life) && heard <= self.last_moves[peer].datagrams
         };
-        let hearing = &self.lives[source].hearing[self.lives[spectator].peer];
-        has_moved_unheard(source, spectator)
-            && (hearing.answered_after.is_none() || has_moved_unheard(spectator, source))
+        let of_source = &self.lives[spectator].hearing[self.lives[source].peer];
+        let of_spectator = &self.lives[source].hearing[self.lives[spectator].peer];
+        // A call may be a replay from a forged address, so a source must not go on calling back.
+        has_moved_unheard(source, spectator, of_source.newest.number)
+            && (of_spectator.answered_after.is_none()
+                || has_moved_unheard(spectator, source, of_spectator.newest_data))
     }
 
     /// Whether `peer` has left the address that `life` was started with.
