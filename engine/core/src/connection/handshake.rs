@@ -43,7 +43,7 @@ impl Connection {
             self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
         }
         let (local, remote) = ((self.local_id, self.nonce), (self.remote_id, hello.nonce));
-        self.remote = Some(Remote {
+        let before = self.remote.replace(Remote {
             incarnation: hello.incarnation,
             nonce: hello.nonce,
             sent_at_nanos: hello.sent_at_nanos,
@@ -51,10 +51,23 @@ impl Connection {
             outgoing: Tagger::for_data(&self.key, local, remote),
             incoming: Tagger::for_data(&self.key, remote, local),
         });
+        if !is_known {
+            self.displaced = before.filter(|it| it.incarnation == hello.incarnation).map(Box::new);
+        }
         // While connecting, the retry timer answers repeats.
         let is_news = !is_known || self.state != State::Connecting;
         self.owes_hello |= hello.wants_reply && is_news && !self.remote_is_established;
         Ok(())
+    }
+
+    /// Takes up the displaced nonce again, if a data packet is tagged under it. Its sender has had
+    /// our answer, and has called afresh only because nothing of ours has reached it since.
+    #[cold]
+    pub(super) fn return_to_displaced(&mut self, sequence: u64, datagram: &[u8]) -> bool {
+        let is_open = self.state == State::Connecting;
+        let proven =
+            self.displaced.take_if(|it| is_open && it.incoming.verifies(sequence, datagram));
+        proven.map(|remote| self.remote = Some(*remote)).is_some()
     }
 
     fn judge(&self, hello: &Hello, terms: &[u8]) -> Result<State, Rejection> {

@@ -74,6 +74,8 @@ pub struct Connection {
     nonce: u128,
     state: State,
     remote: Option<Remote>,
+    /// What the same process said before it called with another nonce.
+    displaced: Option<Box<Remote>>,
     next_hello: Time,
     owes_hello: bool,
     /// Data from the other end shows that it needs no more hellos.
@@ -102,6 +104,7 @@ impl Connection {
             is_playing: false,
             state: State::Connecting,
             remote: None,
+            displaced: None,
             next_hello: Time::ZERO,
             owes_hello: false,
             remote_is_established: false,
@@ -205,7 +208,9 @@ impl Connection {
         };
         let is_authentic =
             |remote: &mut Remote| remote.incoming.verifies(sequence, packet.datagram);
-        if !self.remote.as_mut().is_some_and(is_authentic) {
+        if !self.remote.as_mut().is_some_and(is_authentic)
+            && !self.return_to_displaced(sequence, packet.datagram)
+        {
             return Err(Rejection::Unauthentic);
         }
         match self.state {

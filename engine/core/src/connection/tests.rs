@@ -150,6 +150,41 @@ fn a_recording_of_an_earlier_match_neither_connects_nor_blocks() {
     assert_eq!(receive(&mut b, at_ms(70), &data(&mut a, at_ms(60), b"new")).unwrap(), b"new");
 }
 
+/// A callee that has answered one call and then had a second, and both callers.
+fn called_twice(incarnations: [u64; 2]) -> (Connection, Connection, Connection) {
+    let mut callee = end(300, 0, Terms::default(), 9);
+    let [mut first, mut second] = [0, 1]
+        .map(|it| end(0, 300, Terms::default(), it as u128).with_incarnation(incarnations[it]));
+    receive(&mut callee, at_ms(0), &hello(&mut first, at_ms(0)).unwrap()).unwrap();
+    receive(&mut first, at_ms(0), &hello(&mut callee, at_ms(0)).unwrap()).unwrap();
+    for ms in [1000, 1100] {
+        receive(&mut callee, at_ms(ms), &hello(&mut second, at_ms(ms)).unwrap()).unwrap();
+    }
+    (callee, first, second)
+}
+
+#[test]
+fn data_from_a_first_call_is_read_though_the_same_process_has_called_again() {
+    let (mut callee, mut first, _) = called_twice([7, 7]);
+    let now = at_ms(1200);
+    assert_eq!(receive(&mut callee, now, &data(&mut first, now, b"in")), Ok(b"in".to_vec()));
+    assert_eq!(receive(&mut first, now, &data(&mut callee, now, b"out")), Ok(b"out".to_vec()));
+}
+
+#[test]
+fn a_first_call_is_void_once_another_process_calls_or_the_second_is_finished() {
+    let now = at_ms(1200);
+    for (incarnations, finishes) in [([7, 8], false), ([7, 7], true)] {
+        let (mut callee, mut first, mut second) = called_twice(incarnations);
+        if finishes {
+            receive(&mut second, now, &hello(&mut callee, now).unwrap()).unwrap();
+            receive(&mut callee, now, &hello(&mut second, now).unwrap()).unwrap();
+        }
+        let late = data(&mut first, now, b"in");
+        assert_eq!(receive(&mut callee, now, &late), Err(Rejection::Unauthentic));
+    }
+}
+
 #[test]
 fn a_packet_sent_back_to_its_sender_is_refused() {
     let (mut a, _) = pair(1);
