@@ -4,6 +4,7 @@
 
 mod codes;
 mod game;
+mod own_socket;
 mod paths;
 mod rig;
 mod slots;
