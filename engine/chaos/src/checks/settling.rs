@@ -76,7 +76,8 @@ impl Referee {
         overtime >= limit
     }
 
-    /// Whole seconds are added for the frames that a spectator lags, or that pass between two saves.
+    /// Whole seconds are added for the frames that a spectator lags, that pass between two saves,
+    /// or that a member with a wider window may have run ahead.
     fn settling_limit(&self) -> Duration {
         let timeout = self.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
         let lag = self.peers.iter().map(|peer| {
@@ -85,15 +86,17 @@ impl Referee {
             peer.session.save_interval - 1
                 + if peer.is_member() { 0 } else { delays * peer.session.spectator_delay }
         });
-        let lag_ticks = lag.max().unwrap_or(0) * self.ticks_per_frame();
+        let members = self.peers.iter().filter(|peer| peer.is_member());
+        let windows = members.map(|peer| peer.session.max_prediction);
+        let [narrowest, widest] = [windows.clone().min(), windows.max()].map(|it| it.unwrap_or(0));
+        let lag_frames = lag.max().unwrap_or(0) + widest - narrowest;
+        let lag_ticks = lag_frames * self.ticks_per_frame(narrowest);
         let lag = Duration::from_secs((lag_ticks / self.tick_rate).into());
         timeout.unwrap_or_default() * 2 + GRACE + lag
     }
 
     /// Even on perfect links an input can take a tick for each hop, which lockstep waits out.
-    fn ticks_per_frame(&self) -> u32 {
-        let members = self.peers.iter().filter(|peer| peer.is_member());
-        let window = members.map(|peer| peer.session.max_prediction).min().unwrap_or(0);
+    fn ticks_per_frame(&self, window: u32) -> u32 {
         let hops: u32 = if self.host.is_some() { 2 } else { 1 };
         (hops + 1).div_ceil(window + 1)
     }
