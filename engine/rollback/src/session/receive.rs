@@ -49,10 +49,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         } else if arrival.has_moved {
             self.events.push_back(Event::AddressChanged { peer });
         }
-        let Some(payload) = arrival.payload else {
-            self.hear_hello(slot);
-            return Ok(());
-        };
+        self.reprieve(slot, &packet, arrival.has_linked, now);
+        let Some(payload) = arrival.payload else { return Ok(()) };
         self.handle_payload(slot, now, &payload).map_err(|Malformed| Rejection::Malformed)
     }
 
@@ -135,12 +133,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         (contact.heard_directly_at, contact.heard_at) = (now, now);
     }
 
-    /// A hello shows that a member which has yet to play is there. Its `due_at` limits the reprieve.
-    fn hear_hello(&mut self, slot: usize) {
-        let is_member = self.is_linked_to_member(slot);
+    /// Any hello or note shows that a member which has yet to play is there, and its `due_at` limits
+    /// that. The end of a handshake counts for any member, whose data may still come on the old link.
+    fn reprieve(&mut self, slot: usize, packet: &Packet, has_linked: bool, now: Time) {
+        let is_member = self.phase == Phase::Playing && self.others().has(slot);
         let Remote { contact, door, .. } = &mut self.remotes[slot];
-        if let Some(link) = door.link().filter(|_| is_member && contact.due_at.is_some()) {
-            contact.heard_at = contact.heard_at.max(link.last_heard_at());
+        if is_member && (has_linked || contact.due_at.is_some()) {
+            let sender = packet.claimed_incarnation().or(door.incarnation());
+            if sender == self.view.roll.tenures[slot].incarnation {
+                contact.heard_at = now;
+            }
         }
     }
 
