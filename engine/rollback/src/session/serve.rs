@@ -23,6 +23,13 @@ const MAX_BACKLOG_FRAMES: u64 = 30_000;
 /// A joiner that would need longer than this to play the match from its start is sent a state.
 const MAX_CATCH_UP: Duration = Duration::from_secs(2);
 
+/// A follower that falls further behind than this skips ahead to a new state, if that is small enough.
+const MAX_LAG: Duration = Duration::from_secs(30);
+
+/// Small enough is this for each frame skipped. A link that can carry the match carries twice as
+/// much, so the follower ends up at most half as far behind, and is not sent states for ever.
+const STATE_BYTES_PER_SKIPPED_FRAME: u64 = 24;
+
 /// Further spectators wait their turn for a state, so that a crowd cannot use up memory.
 const MAX_SPECTATOR_TRANSFERS: usize = 4;
 
@@ -111,7 +118,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn update_feed(&mut self, slot: usize, feed: &mut Feed) {
         let follow = &feed.follow;
         feed.stage = match std::mem::replace(&mut feed.stage, FeedStage::New) {
-            FeedStage::New | FeedStage::Inputs if !self.can_continue(follow) => {
+            FeedStage::New | FeedStage::Inputs
+                if !self.can_continue(follow) || self.should_skip_ahead(follow) =>
+            {
                 FeedStage::Stateless
             }
             FeedStage::New if self.is_too_late_for_inputs(slot, follow) => FeedStage::Stateless,
@@ -135,6 +144,14 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 let unchanged = self.view.unchanged_through(follow.lineage.epoch, want.seat);
                 (stream.log.oldest()..=stream.known().min(unchanged)).contains(&want.held)
             })
+    }
+
+    fn should_skip_ahead(&self, follow: &Follow) -> bool {
+        let frame = self.timeline.confirmed_save();
+        let lag = frame.min(self.stable).saturating_sub(follow.held());
+        let state = || self.timeline.history.get(frame)?.state.as_ref();
+        lag > self.settings.frames_in(MAX_LAG)
+            && state().is_some_and(|it| it.len() as u64 <= lag * STATE_BYTES_PER_SKIPPED_FRAME)
     }
 
     fn is_too_late_for_inputs(&self, slot: usize, follow: &Follow) -> bool {

@@ -37,6 +37,26 @@ fn a_late_spectator_is_sent_a_state_and_one_that_falls_behind_catches_up() {
 }
 
 #[test]
+fn a_state_that_comes_over_30_seconds_late_is_followed_by_a_newer_one_if_that_is_small_enough() {
+    for (held_up, ballast, skips) in
+        [(1700, 2000, false), (1850, 40_000, true), (1850, 50_000, false)]
+    {
+        let mut rig = Rig::cast("PS", |_, builder| builder);
+        rig.ends[0].world.state.ballast = vec![0; ballast];
+        rig.crash(1);
+        rig.play(1000, 1);
+        rig.restart(1, cast("PS", 1));
+        for round in 0..held_up + 400 {
+            rig.ends[1].world.may_jump = true;
+            rig.play(1, 1);
+            rig.in_flight.retain(|sent| round >= held_up || sent.bytes.len() < 500);
+        }
+        assert_eq!(rig.ends[1].world.skipped > 2000, skips, "{held_up} rounds, {ballast} bytes");
+        rig.assert_together(&[0, 1], rig.confirmed(0) - 20);
+    }
+}
+
+#[test]
 fn a_spectator_moves_on_from_a_source_that_dies_without_missing_a_frame() {
     let mut rig = Rig::cast("PPPS", |_, builder| impatient(builder));
     rig.play(1000, 2);
