@@ -122,6 +122,9 @@ pub(crate) struct Contact {
     /// A status that can be passed on has come since the last tick.
     pub(crate) has_news: bool,
     pub(crate) heard_directly_at: Time,
+    /// The last sign of a founder that has sent no data yet. Late reports of the process before it
+    /// may still be on their way.
+    pub(crate) introduced_at: Time,
     pub(crate) heard_at: Time,
     /// Until it has been heard playing: from when that counts as silence, whatever else it sends.
     pub(crate) due_at: Option<Time>,

@@ -136,12 +136,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// Any hello or note shows that a member which has yet to play is there, and its `due_at` limits
     /// that. The end of a handshake counts for any member, whose data may still come on the old link.
     fn reprieve(&mut self, slot: usize, packet: &Packet, has_linked: bool, now: Time) {
-        let is_member = self.phase == Phase::Playing && self.others().has(slot);
+        let is_member = self.others().has(slot);
         let Remote { contact, door, .. } = &mut self.remotes[slot];
-        if is_member && (has_linked || contact.due_at.is_some()) {
+        let (is_awaited, last_sign) = match self.phase {
+            Phase::Playing => (contact.due_at.is_some(), &mut contact.heard_at),
+            _ => (door.link().is_some_and(|link| !link.is_mutual()), &mut contact.introduced_at),
+        };
+        if is_member && (has_linked || is_awaited) {
             let sender = packet.claimed_incarnation().or(door.incarnation());
             if sender == self.view.roll.tenures[slot].incarnation {
-                contact.heard_at = now;
+                *last_sign = now;
             }
         }
     }
@@ -301,10 +305,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         remote.address_mail_to(Some(tenant));
         if tenant != incarnation {
             // Before the start, the peer in between may know of a restart that this one does not.
-            if self.phase != Phase::Playing && remote.contact.silence(now) >= self.silences.stale {
+            let silence = remote.contact.silence(now).min(now.since(remote.contact.introduced_at));
+            if self.phase != Phase::Playing && silence >= self.silences.stale {
                 remote.door.keep_only(Some(incarnation));
                 remote.restart_mail(Some(incarnation));
                 self.handle_tenant(seat, Some(incarnation), now);
+                self.remotes[seat].contact.introduced_at = now;
             }
         } else if remote.contact.direct_silence(now) >= self.silences.bridge
             && remote.contact.take_status(status, self.layout.local)

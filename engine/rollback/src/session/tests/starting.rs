@@ -142,6 +142,24 @@ fn a_founder_believes_in_a_restart_at_second_hand_after_a_second_of_silence() {
 }
 
 #[test]
+fn a_restart_heard_of_at_second_hand_is_not_undone_by_a_late_report() {
+    let mut table = new("PPPP");
+    table.stop(3);
+    table.run(20);
+    let old = table.peer(0).view.roll.tenures[2].incarnation.unwrap();
+    table.stop(2);
+    table.run(1 + STALE);
+    for incarnation in [999, old] {
+        let mut errands = Errands::default();
+        errands.reports = Seats::only(2);
+        let status = Status { trouble: Some(Box::new(Trouble::default())), ..Status::default() };
+        let payload = table.items(errands, &[], Some((incarnation, &status)));
+        table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
+        assert_eq!(table.peer(0).view.roll.tenures[2].incarnation, Some(999));
+    }
+}
+
+#[test]
 fn founders_are_ready_to_start_with_these_processes_and_no_others() {
     let mut table = new("PP");
     let lineup = |table: &mut Table| {
