@@ -30,6 +30,8 @@ pub(crate) struct Remote<I, A> {
     pub(crate) mail: Mail,
     /// The process that `mail` is exchanged with, once that is known.
     pub(crate) mail_incarnation: Option<u64>,
+    /// The last process to say goodbye, of which others may still pass on reports.
+    pub(crate) leaver: Option<u64>,
     pub(crate) watch: Watch<I>,
     pub(crate) contact: Contact,
     /// Set while it follows this peer.
@@ -48,6 +50,7 @@ impl<I: Input, A: Clone + PartialEq> Remote<I, A> {
             door,
             mail: Mail::default(),
             mail_incarnation: None,
+            leaver: None,
             watch: Watch::new(),
             contact: Contact::default(),
             feed: None,
@@ -151,6 +154,10 @@ impl Contact {
     #[inline]
     pub(crate) fn silence(&self, now: Time) -> Duration {
         now.since(self.due_at.map_or(self.heard_at, |due_at| due_at.min(self.heard_at)))
+    }
+
+    pub(crate) fn time_without_sign(&self, now: Time) -> Duration {
+        self.silence(now).min(now.since(self.introduced_at))
     }
 
     #[inline]

@@ -44,6 +44,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             self.events.push_back(Event::Refused { peer, mismatches });
         } else if arrival.has_linked && door.incarnation() == was_linked_to {
             remote.contact.sequence = 0;
+        } else if arrival.has_linked && self.may_be_outlived(slot, was_linked_to, now) {
+            self.remotes[slot].door.hang_up();
+            return Err(Rejection::Foreign);
         } else if arrival.has_linked {
             self.handle_link(slot, now);
         } else if arrival.has_moved {
@@ -60,6 +63,16 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         self.phase == Phase::Playing
             && self.others().has(slot)
             && self.view.roll.tenures[slot].incarnation.is_some_and(|it| Some(it) != incarnation)
+    }
+
+    /// Whether a process that has just linked may be an older one, whose hello was slower than word
+    /// of its successor by way of others. If it is newer, it calls again, and the tenant falls silent.
+    fn may_be_outlived(&self, slot: usize, was_linked_to: Option<u64>, now: Time) -> bool {
+        let Remote { contact, door, .. } = &self.remotes[slot];
+        let is_unmet = |tenant| ![was_linked_to, door.incarnation()].contains(&Some(tenant));
+        self.neighbours().has(slot)
+            && self.view.roll.tenures[slot].incarnation.is_some_and(is_unmet)
+            && contact.time_without_sign(now) < self.silences.stale
     }
 
     /// Before a match, a hello is routed by its address if it can be: its sender may hold another
@@ -207,7 +220,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         }
         self.end_feed(slot, now);
         self.lose_source(slot, now);
-        self.remotes[slot].door.hang_up();
+        let remote = &mut self.remotes[slot];
+        remote.leaver = remote.door.incarnation();
+        remote.door.hang_up();
     }
 
     #[inline]
@@ -297,7 +312,9 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
 
     /// Takes a status that a third peer has passed on.
     fn handle_report(&mut self, seat: usize, incarnation: u64, status: Status, now: Time) {
-        if !self.neighbours().has(seat) || status.trouble.is_none() {
+        let is_awaited =
+            self.neighbours().has(seat) && self.remotes[seat].leaver != Some(incarnation);
+        if !is_awaited || status.trouble.is_none() {
             return;
         }
         let tenant = *self.view.roll.tenures[seat].incarnation.get_or_insert(incarnation);
@@ -305,8 +322,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         remote.address_mail_to(Some(tenant));
         if tenant != incarnation {
             // Before the start, the peer in between may know of a restart that this one does not.
-            let silence = remote.contact.silence(now).min(now.since(remote.contact.introduced_at));
-            if self.phase != Phase::Playing && silence >= self.silences.stale {
+            let is_gone = remote.contact.time_without_sign(now) >= self.silences.stale;
+            if self.phase != Phase::Playing && is_gone {
                 remote.door.keep_only(Some(incarnation));
                 remote.restart_mail(Some(incarnation));
                 self.handle_tenant(seat, Some(incarnation), now);
