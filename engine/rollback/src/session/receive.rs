@@ -52,8 +52,10 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         } else if arrival.has_moved {
             self.events.push_back(Event::AddressChanged { peer });
         }
-        self.reprieve(slot, &packet, arrival.has_linked, now);
-        let Some(payload) = arrival.payload else { return Ok(()) };
+        let Some(payload) = arrival.payload else {
+            self.hear_hello(slot, packet.claimed_incarnation(), arrival.has_linked, now);
+            return Ok(());
+        };
         self.handle_payload(slot, now, &payload).map_err(|Malformed| Rejection::Malformed)
     }
 
@@ -108,8 +110,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         let is_member = self.is_linked_to_member(slot);
         if payload.channel == wire::NOTE_CHANNEL {
             let note = canonical::decode(payload.bytes).map_err(|_| Malformed)?;
-            if is_member && matches!(note, Note::Knock) {
-                self.hear_directly(slot, now);
+            if is_member {
+                self.hear_note(slot, note, now);
             }
             self.handle_note(slot, now, note, payload.behind == 0);
             return Ok(());
@@ -146,20 +148,30 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
         (contact.heard_directly_at, contact.heard_at) = (now, now);
     }
 
-    /// Any hello or note shows that a member which has yet to play is there, and its `due_at` limits
-    /// that. The end of a handshake counts for any member, whose data may still come on the old link.
-    fn reprieve(&mut self, slot: usize, packet: &Packet, has_linked: bool, now: Time) {
-        let is_member = self.others().has(slot);
+    /// Other notes may come for ever from one that does not count this peer in its match, so they
+    /// count only up to its `due_at`. An offer answers a knock from before this peer joined.
+    fn hear_note(&mut self, seat: usize, note: Note, now: Time) {
+        let contact = &mut self.remotes[seat].contact;
+        if matches!(note, Note::Knock) {
+            self.hear_directly(seat, now);
+        } else if matches!(note, Note::Offer { .. }) || contact.due_at.is_some() {
+            contact.heard_at = now;
+        }
+    }
+
+    /// A hello may be a replay, so it counts only for a member that has yet to send data or, up to its
+    /// `due_at`, to play. One that ends a handshake is fresh, and data may still come on the old link.
+    fn hear_hello(&mut self, slot: usize, sender: Option<u64>, has_linked: bool, now: Time) {
+        if !self.others().has(slot) || sender != self.view.roll.tenures[slot].incarnation {
+            return;
+        }
         let Remote { contact, door, .. } = &mut self.remotes[slot];
         let (is_awaited, last_sign) = match self.phase {
             Phase::Playing => (contact.due_at.is_some(), &mut contact.heard_at),
             _ => (door.link().is_some_and(|link| !link.is_mutual()), &mut contact.introduced_at),
         };
-        if is_member && (has_linked || is_awaited) {
-            let sender = packet.claimed_incarnation().or(door.incarnation());
-            if sender == self.view.roll.tenures[slot].incarnation {
-                *last_sign = now;
-            }
+        if has_linked || is_awaited {
+            *last_sign = now;
         }
     }
 

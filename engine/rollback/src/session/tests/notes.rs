@@ -99,8 +99,9 @@ fn a_founder_that_knocks_has_given_up_its_seat_but_a_joiner_has_only_yet_to_hear
 }
 
 #[test]
-fn of_all_notes_only_a_members_knock_shows_that_it_is_alive() {
-    for (note, is_heard) in [(Note::Knock, true), (Note::Here, false)] {
+fn of_all_notes_only_a_members_knock_or_offer_shows_that_it_is_alive() {
+    let offer = Note::Offer { members: 1, origin: None };
+    for (note, is_heard) in [(Note::Knock, true), (offer, true), (Note::Here, false)] {
         let mut table = joined("PO");
         table.stop(1);
         for _ in 0..4 {
