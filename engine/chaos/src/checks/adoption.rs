@@ -4,6 +4,7 @@ use lagstorm_scenario::{OnDesync, Situation};
 
 use super::Referee;
 use super::agreement::Entry;
+use super::life::FormerBook;
 use super::life::Life;
 
 /// A process takes `donor`'s state at `frame`.
@@ -45,6 +46,8 @@ impl Referee {
         self.agreement.books[book].wrong_from = wrong_from.filter(|&first| first <= frame);
         self.agreement.books[book].donor = donor_book;
         let adopter = &mut self.lives[life];
+        let (confirmed, datagrams_sent) = (adopter.progress.confirmed, self.datagrams_sent);
+        adopter.former_book = Some(FormerBook { book: old_book, confirmed, datagrams_sent });
         adopter.book = book;
         adopter.progress.adopt(frame, is_resync);
         if is_resync {

@@ -9,6 +9,9 @@ use super::Referee;
 use super::agreement::Difference;
 use crate::DesyncReport;
 
+/// The pace of a spectator that is catching up.
+const MAX_FRAMES_IN_A_TICK: u64 = 8;
+
 /// The dumps of the first two processes that reported one frame, each with its writer's book.
 pub(super) struct Evidence {
     ends: BTreeSet<usize>,
@@ -42,13 +45,24 @@ impl Referee {
         self.agreement.differences.get(&pair).map(|difference| difference.first_frame)
     }
 
+    /// Whether `other` differed until it adopted a state, and `life` may be comparing a checksum from
+    /// before that: it has read none since, or has only now got to the frame that it was for.
+    fn was_just_healed(&self, life: usize, other: usize) -> bool {
+        let (ours, theirs) = (&self.lives[life], &self.lives[other]);
+        theirs.former_book.is_some_and(|former| {
+            self.agreement.differences.contains_key(&(ours.book, former.book))
+                && (!ours.hearing[theirs.peer].has_heard_since(former.datagrams_sent)
+                    || ours.progress.confirmed < former.confirmed + MAX_FRAMES_IN_A_TICK)
+        })
+    }
+
     pub(crate) fn handle_desync(&mut self, life: usize, other: usize) {
         self.record.reached.insert(Situation::Desync);
         // A spectator that comes back to a source finds their difference again, and so does the
-        // source, even if the spectator has just been restarted.
+        // source, even if the spectator has just been restarted or healed.
         let is_watched_anew = |&it: &usize| {
             [life, it].iter().any(|&end| !self.peer_of(end).is_member())
-                && self.first_difference(life, it).is_some()
+                && (self.first_difference(life, it).is_some() || self.was_just_healed(life, it))
         };
         let unraised = self.differences(life, other).filter(|(_, it)| !it.is_raised);
         if let Some((pair, _)) = unraised.max_by_key(|(pair, _)| *pair) {

@@ -40,6 +40,11 @@ impl Hearing {
         self.newest.number > 0
     }
 
+    /// Whether it has read any that came after the first `datagrams` of all.
+    pub(super) fn has_heard_since(&self, datagrams: u64) -> bool {
+        self.newest.number > datagrams
+    }
+
     pub(super) fn has_heard_a_match(&self) -> bool {
         self.newest.is_playing
     }

@@ -11,6 +11,15 @@ use super::membership::Seat;
 use super::progress::Progress;
 use crate::{NodeStats, Outcome};
 
+/// The book that a process gave up last, and how things stood then.
+#[derive(Clone, Copy)]
+pub(super) struct FormerBook {
+    pub(super) book: usize,
+    pub(super) confirmed: u64,
+    /// By all peers together.
+    pub(super) datagrams_sent: u64,
+}
+
 pub(crate) struct Life {
     pub(super) peer: usize,
     pub(super) is_restart: bool,
@@ -33,6 +42,7 @@ pub(crate) struct Life {
     pub(super) refusals: BTreeMap<usize, String>,
     /// Where its confirmed frames now go.
     pub(super) book: usize,
+    pub(super) former_book: Option<FormerBook>,
     pub(super) resyncs: Vec<(usize, u64)>,
     pub(super) has_vetoed: bool,
     /// A link has lost a packet to or from it.
@@ -76,6 +86,7 @@ impl Life {
             refusals: BTreeMap::new(),
             book,
             resyncs: Vec::new(),
+            former_book: None,
             has_vetoed: false,
             has_met_loss: false,
             delay: Delay {
