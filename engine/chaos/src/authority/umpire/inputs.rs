@@ -45,6 +45,7 @@ pub(crate) struct ClientTick {
 impl Umpire<'_> {
     pub(crate) fn note_server_tick(&mut self, frame: u64) {
         self.own().frame = frame;
+        self.server_ticked_at_micros = self.now_micros;
         let report = &mut self.reports[self.server];
         (report.confirmed_frame, report.ticks) = (frame, report.ticks + 1);
         self.record.observer.note_tick(self.server, self.now_micros, false);
@@ -54,6 +55,9 @@ impl Umpire<'_> {
     /// the press before that one too.
     pub(super) fn note_arrival(&mut self, stay: usize, tick: u64) {
         let (next, rate) = (self.own().frame + 1, self.rate());
+        // A press is not early just because the server has stood still.
+        let idle_micros = self.now_micros - self.server_ticked_at_micros;
+        let is_running = idle_micros <= CREEP_MILLIS * 1000 + 1_000_000 / rate;
         let (stay, in_time) = (&mut self.stays[stay], next..next + MAX_EARLY_SECONDS * rate);
         let presses = self.lives[stay.client].presses.iter_mut().rev();
         let carried = presses.skip_while(|it| it.tick > tick).take_while(|it| it.tick + 1 >= tick);
@@ -61,7 +65,8 @@ impl Umpire<'_> {
             let is_news = press.tick == tick && !press.is_in_time;
             press.is_in_time |= in_time.contains(&press.tick);
             if is_news {
-                let is_needless = tick > next + CREEP_TICKS + rate * CREEP_MILLIS / 1000;
+                let is_needless =
+                    is_running && tick > next + CREEP_TICKS + rate * CREEP_MILLIS / 1000;
                 stay.early_presses = if is_needless { stay.early_presses + 1 } else { 0 };
             }
         }

@@ -52,6 +52,7 @@ pub(super) struct Umpire<'a> {
     stays: Vec<Stay>,
     awake: usize,
     now_micros: u64,
+    server_ticked_at_micros: u64,
     datagrams_sent: u64,
     /// The most that the world has taken, as entities and as bytes.
     largest_world: (usize, usize),
@@ -137,6 +138,7 @@ impl<'a> Umpire<'a> {
             stays: Vec::new(),
             awake: 0,
             now_micros: 0,
+            server_ticked_at_micros: 0,
             datagrams_sent: 0,
             largest_world: (0, 0),
             at_duration: Vec::new(),
