@@ -4,8 +4,7 @@ use lagstorm_scenario::{OnDesync, Situation};
 
 use super::Referee;
 use super::agreement::Entry;
-use super::life::FormerBook;
-use super::life::Life;
+use super::life::{FormerBook, Life};
 
 /// A process takes `donor`'s state at `frame`.
 #[derive(Clone, Copy)]
