@@ -13,4 +13,4 @@ events:
   - {at: 1.767s, restart: p4}
   - {at: 2.24s, crash: p1}
   - {at: 3.38s, restart: p1}
-expect: {reached: [link-queue-full, fault-in-handshake]}
+expect: {never_played: allowed, reached: [link-queue-full, fault-in-handshake]}

@@ -9,4 +9,4 @@ peers:
   - {name: host, role: host}
   - {name: s1, role: spectator}
 session: {input_delay: 0, max_prediction: 0, spectator_delay: 200}
-expect: {reached: [window-full]}
+expect: {never_played: allowed, reached: [window-full]}

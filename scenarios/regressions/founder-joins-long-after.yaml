@@ -8,4 +8,4 @@ peers: 2
 network: {ping: 100ms, corrupt: 20%, rate: 30kbit}
 events:
   - {at: 400ms, partition: [[p2], [p1]]}
-expect: {reached: [rollback, deepest-rollback, window-full, drop, joined, fault-in-handshake, knockout]}
+expect: {never_played: allowed, reached: [rollback, deepest-rollback, window-full, drop, joined, fault-in-handshake, knockout]}

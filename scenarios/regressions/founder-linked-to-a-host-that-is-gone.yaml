@@ -12,4 +12,4 @@ session: {disconnect_timeout: 700ms}
 network: {ping: 150ms, loss: 30%}
 events:
   - {at: 1.04s, for: 3.77s, freeze: host}
-expect: {reached: [rollback, deepest-rollback, first-frame-rollback, window-full, drop, host-lost, joined, fault-in-handshake, knockout]}
+expect: {never_played: allowed, reached: [rollback, deepest-rollback, first-frame-rollback, window-full, drop, host-lost, joined, fault-in-handshake, knockout]}

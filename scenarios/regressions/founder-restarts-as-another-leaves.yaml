@@ -9,4 +9,4 @@ events:
   - {at: 50ms, leave: p3}
   - {at: 50ms, crash: p1}
   - {at: 100ms, restart: p1}
-expect: {reached: [fault-in-handshake]}
+expect: {never_played: allowed, reached: [fault-in-handshake]}

@@ -12,4 +12,4 @@ events:
   - {at: 100ms, partition: [[p3], [p4]]}
   - {at: 100ms, restart: p3}
   - {at: 0s, corrupt_state: p2}
-expect: {desync: allowed, reached: [fault-in-handshake]}
+expect: {never_played: allowed, desync: allowed, reached: [fault-in-handshake]}

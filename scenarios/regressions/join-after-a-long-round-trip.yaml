@@ -14,4 +14,4 @@ links:
   - {to: host, loss: 91%, burst_loss: {rate: 40%, length: 2}, reorder: {rate: 20%, by: 360ms}}
 events:
   - {at: 400ms, for: 300ms, network: {jitter: {amount: 80ms, distribution: pareto}, reorder: {rate: 10%, by: 1.9s}}}
-expect: {reached: [rollback, window-full, drop, host-lost, split, joined, fault-in-handshake, knockout]}
+expect: {never_played: allowed, reached: [rollback, window-full, drop, host-lost, split, joined, fault-in-handshake, knockout]}

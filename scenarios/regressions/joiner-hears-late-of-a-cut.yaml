@@ -13,4 +13,4 @@ events:
   - {at: 50ms, restart: p1}
   - {at: 200ms, cut: {to: p1}}
   - {at: 200ms, restart: p2}
-expect: {reached: [rollback, window-full, drop, rejoined, rejoin-during-loss, fault-in-handshake, fault-in-transfer, knockout]}
+expect: {never_played: allowed, reached: [rollback, window-full, drop, rejoined, rejoin-during-loss, fault-in-handshake, fault-in-transfer, knockout]}

@@ -15,4 +15,4 @@ events:
   - {at: 0s, corrupt_state: p1}
   - {at: 2s, corrupt_state: p1}
   - {at: 10ms, corrupt_state: p2}
-expect: {desync: allowed, reached: [desync, joined]}
+expect: {never_played: allowed, desync: allowed, reached: [desync, joined]}

@@ -13,4 +13,4 @@ links:
 events:
   - {at: 2.5s, crash: p7}
   - {at: 3.39s, restart: p7}
-expect: {reached: [rollback, deepest-rollback, window-full, drop, joined, rejoined, rejoin-during-loss, fault-in-transfer, fireball, knockout]}
+expect: {never_played: allowed, reached: [rollback, deepest-rollback, window-full, drop, joined, rejoined, rejoin-during-loss, fault-in-transfer, fireball, knockout]}

@@ -12,4 +12,4 @@ peers:
 session: {input_delay: 40, disconnect_timeout: 1s}
 events:
   - {at: 200ms, partition: [[p1, p2], [host]]}
-expect: {reached: [drop, joined, fault-in-handshake, fireball, knockout]}
+expect: {never_played: allowed, reached: [drop, joined, fault-in-handshake, fireball, knockout]}

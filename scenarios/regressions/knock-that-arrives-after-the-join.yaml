@@ -9,4 +9,4 @@ peers:
   - {name: p3, open: true}
 links:
   - {between: [p3, p1], rate: 10kbit, queue: 1s}
-expect: {reached: [rollback, rollback-while-stalled, link-queue-full, joined, knockout]}
+expect: {never_played: allowed, reached: [rollback, rollback-while-stalled, link-queue-full, joined, knockout]}

@@ -15,4 +15,4 @@ links:
   - {peer: p2, ping: 110ms}
 events:
   - {at: 2.03s, cut: {from: p1}}
-expect: {reached: [rollback, window-full, rollback-while-stalled, joined, fault-in-agreement, fault-in-transfer, knockout]}
+expect: {never_played: allowed, reached: [rollback, window-full, rollback-while-stalled, joined, fault-in-agreement, fault-in-transfer, knockout]}

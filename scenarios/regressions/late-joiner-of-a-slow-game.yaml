@@ -10,4 +10,4 @@ network: {ping: 110ms, jitter: 9ms}
 events:
   - {at: 500ms, crash: p3}
   - {at: 84s, restart: p3}
-expect: {reached: [window-full, drop, rejoined, state-transfer]}
+expect: {never_played: allowed, reached: [window-full, drop, rejoined, state-transfer]}

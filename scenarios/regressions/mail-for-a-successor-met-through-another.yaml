@@ -13,4 +13,4 @@ events:
   - {at: 100ms, cut: {peer: p3}}
   - {at: 100ms, restart: p1}
   - {at: 50ms, corrupt_state: p3}
-expect: {desync: allowed, reached: [desync, fault-in-handshake]}
+expect: {never_played: allowed, desync: allowed, reached: [desync, fault-in-handshake]}

@@ -14,4 +14,4 @@ events:
   - {at: 400ms, for: 500ms, freeze: p2}
   - {at: 500ms, freeze: p1}
   - {at: 1.1s, freeze: host}
-expect: {reached: [drop, split, joined, fault-in-handshake, knockout]}
+expect: {never_played: allowed, reached: [drop, split, joined, fault-in-handshake, knockout]}

@@ -11,4 +11,4 @@ peers:
 session: {on_desync: resync, spectator_delay: 200}
 events:
   - {at: 0s, corrupt_state: p1}
-expect: {desync: allowed, reached: [desync, resynced]}
+expect: {never_played: allowed, desync: allowed, reached: [desync, resynced]}

@@ -15,4 +15,4 @@ network: {ping: 30ms, loss: 40%}
 events:
   - {at: 0s, slow: {peer: p1, tick_rate: 1}}
   - {at: 880ms, for: 2025ms, cut: {from: p3, to: p1}}
-expect: {reached: [joined, fault-in-handshake]}
+expect: {never_played: allowed, reached: [joined, fault-in-handshake]}

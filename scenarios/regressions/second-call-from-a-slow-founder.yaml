@@ -9,4 +9,4 @@ network: {ping: 300ms, loss: 8%}
 events:
   - {at: 0s, slow: {peer: p3, tick_rate: 1}}
   - {at: 200ms, cut: {from: p1, to: p3}}
-expect: {reached: [window-full, fault-in-handshake]}
+expect: {never_played: allowed, reached: [window-full, fault-in-handshake]}

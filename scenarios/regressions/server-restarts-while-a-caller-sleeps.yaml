@@ -10,4 +10,4 @@ events:
   - {at: 20ms, freeze: p1}
   - {at: 50ms, crash: server}
   - {at: 50ms, restart: server}
-expect: {playing: [server, p1], reached: [joined]}
+expect: {never_played: allowed, playing: [server, p1], reached: [joined]}

@@ -14,4 +14,4 @@ network: {ping: 800ms}
 events:
   - {at: 900ms, crash: p4}
   - {at: 930ms, restart: p4}
-expect: {reached: [window-full, drop, joined, rejoined, fault-in-handshake]}
+expect: {never_played: allowed, reached: [window-full, drop, joined, rejoined, fault-in-handshake]}

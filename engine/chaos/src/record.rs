@@ -119,6 +119,7 @@ impl Record {
     ) -> Run {
         // A run that was cut short misses its expectations for that reason alone.
         if !self.is_aborted {
+            report.violations.extend(self.observer.never_played(scenario, end));
             let unmet = expectations::unmet(&scenario.expect, &report, end);
             report.violations.extend(unmet);
             report.violations.extend(self.observer.unmet(scenario));

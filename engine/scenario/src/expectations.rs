@@ -17,6 +17,8 @@ pub struct Expectations {
     pub disconnected: Option<Vec<PeerRef>>,
     /// Exactly these meet a mismatch at the handshake.
     pub refused: Vec<PeerRef>,
+    /// Who may be running at the end without having played.
+    pub never_played: NeverPlayed,
     /// Exactly these end in the match of the first.
     pub playing: Option<Vec<PeerRef>>,
     /// Everyone still running has confirmed this frame at the end.
@@ -126,5 +128,23 @@ impl Serialize for ExpectedDesync {
             Self::Allowed => out.serialize_str("allowed"),
             _ => out.serialize_bool(*self == Self::Yes),
         }
+    }
+}
+
+/// Whose process may run at `duration` without having confirmed a frame in a match. It serialises
+/// as a list of names, or as `allowed`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NeverPlayed {
+    /// Anyone's.
+    Allowed,
+    /// These peers', and no others'.
+    #[serde(untagged)]
+    Exactly(Vec<PeerRef>),
+}
+
+impl Default for NeverPlayed {
+    fn default() -> Self {
+        Self::Exactly(Vec::new())
     }
 }

@@ -50,7 +50,7 @@ pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role,
 pub use datum::Datum;
 pub use error::{Error, Place};
 #[doc(hidden)]
-pub use expectations::{Expectations, ExpectedDesync, StateAssertion, When, Window};
+pub use expectations::{Expectations, ExpectedDesync, NeverPlayed, StateAssertion, When, Window};
 pub use games::{GameInfo, GameOptions};
 #[doc(hidden)]
 pub use inputs::InputChecks;

@@ -111,6 +111,8 @@ impl Observer {
 
     /// One snapshot can confirm several frames.
     pub(crate) fn note_confirmed_frames(&mut self, peer: usize, now: u64, frames: u64) {
+        self.participation.note_in_match(peer);
+        self.participation.note_confirmed(peer, now);
         self.windows.note_confirmed(peer, now, frames);
     }
 

@@ -2,6 +2,7 @@
 
 mod client_sample;
 mod clients;
+mod participation;
 mod recovery;
 mod states;
 mod timeline;
@@ -12,6 +13,8 @@ use clients::ClientTally;
 use lagstorm_core::Value;
 use lagstorm_link::{Fate, HEADER_BYTES};
 use lagstorm_scenario::Scenario;
+pub(crate) use participation::NEVER_PLAYED;
+use participation::Participation;
 use recovery::Recovery;
 use serde::Serialize;
 use states::States;
@@ -20,6 +23,7 @@ pub use timeline::{Mark, Sample, Timeline, Track};
 use windows::Windows;
 
 use crate::Violation;
+use crate::expectations::Standings;
 
 /// It is told of each peer's ticks and packets, in true time, and looks at none after `duration`.
 #[derive(Default)]
@@ -27,6 +31,7 @@ pub(crate) struct Observer {
     pub(crate) timeline: Timeline,
     /// By position, as the server is last.
     clients: Vec<ClientTally>,
+    participation: Participation,
     windows: Windows,
     recovery: Recovery,
     states: States,
@@ -40,6 +45,7 @@ impl Observer {
         Self {
             timeline: Timeline::new(scenario),
             clients: vec![ClientTally::default(); scenario.server().unwrap_or(0)],
+            participation: Participation::new(scenario),
             windows: Windows::new(scenario),
             recovery: Recovery::new(scenario),
             states: States::new(scenario),
@@ -68,6 +74,7 @@ impl Observer {
     /// A tick in a match, which played a new frame unless it `is_stalled`.
     #[inline]
     pub(crate) fn note_tick(&mut self, peer: usize, now: u64, is_stalled: bool) {
+        self.participation.note_in_match(peer);
         if let Some(sample) = self.timeline.sample(peer, now) {
             sample.ticks += 1;
             sample.stalled_ticks += u32::from(is_stalled);
@@ -94,6 +101,7 @@ impl Observer {
         frame: u64,
         state: Option<&impl Serialize>,
     ) {
+        self.participation.note_confirmed(peer, now);
         if !self.has_expectations {
             return;
         }
@@ -106,6 +114,7 @@ impl Observer {
 
     /// Its process has crashed or left.
     pub(crate) fn note_exit(&mut self, peer: usize, now: u64) {
+        self.participation.note_exit(peer);
         self.windows.note_exit(peer, now);
         self.recovery.note_exit(peer, now);
     }
@@ -113,6 +122,10 @@ impl Observer {
     /// `peer` has dropped `other`, which is still playing.
     pub(crate) fn note_parting(&mut self, peer: usize, other: usize, now: u64) {
         self.recovery.note_parting([peer, other], now);
+    }
+
+    pub(crate) fn never_played(&self, scenario: &Scenario, end: &dyn Standings) -> Vec<Violation> {
+        self.participation.violations(scenario, end)
     }
 
     pub(crate) fn unmet(&self, scenario: &Scenario) -> Vec<Violation> {

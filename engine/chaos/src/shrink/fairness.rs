@@ -4,15 +4,25 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use lagstorm_scenario::{Expectations, Mode, Role, Scenario, Situation};
+use lagstorm_scenario::{Expectations, Mode, NeverPlayed, Role, Scenario, Situation};
 
 use crate::RunReport;
+use crate::cause::Symptom;
+use crate::observer::NEVER_PLAYED;
+
+/// The key of the expectation that a run missed. Every scenario expects its peers to play.
+pub(super) fn missed_key(symptom: &Symptom) -> Option<&str> {
+    if symptom.kind == NEVER_PLAYED { Some("never_played") } else { symptom.expectation() }
+}
 
 /// The one that fails, and those that excuse something. The rest were written for a larger scenario.
 pub(super) fn expectations_behind(missed: Option<&str>, all: &Expectations) -> Expectations {
     let mut kept = Expectations::default();
     (kept.desync, kept.refused) = (all.desync, all.refused.clone());
+    // A shorter run may end before a peer has joined, which is not the failure that is kept.
+    kept.never_played = NeverPlayed::Allowed;
     match missed {
+        Some("never_played") => kept.never_played = all.never_played.clone(),
         Some("disconnected") => kept.disconnected.clone_from(&all.disconnected),
         Some("playing") => kept.playing.clone_from(&all.playing),
         Some("min_frames") => kept.min_frames = all.min_frames,
@@ -78,12 +88,13 @@ pub(super) fn signs_of(missed: Option<&str>, scenario: &Scenario) -> Vec<Situati
 }
 
 /// An edit must change something, and add no peer. It must not be what makes an expectation fail:
-/// by leaving too little time for `min_frames`, or so little that joining fills a client's share of
+/// by leaving too little time to play or for `min_frames`, or so little that joining fills a client's share of
 /// ticks; by making a fault last for ever; or by changing what a client is sent.
 pub(super) fn is_fair(best: &Scenario, edited: &Scenario, missed: Option<&str>) -> bool {
     let time = |it: &Scenario| (it.duration, it.tick_rate);
     let endless = |it: &Scenario| it.events.iter().filter(|it| it.lasts.is_none()).count();
-    let needs_its_time = matches!(missed, Some("min_frames" | "max_corrected" | "max_underrun"));
+    let needs_its_time =
+        matches!(missed, Some("never_played" | "min_frames" | "max_corrected" | "max_underrun"));
     let needs_its_feeds = matches!(
         missed,
         Some("max_corrected" | "max_underrun" | "max_staleness" | "max_bandwidth" | "during")

@@ -11,7 +11,7 @@ use std::fmt;
 use std::time::Duration;
 
 use edits::{Edit, Pass};
-use fairness::{expectations_behind, is_fair, signs_of, was_played};
+use fairness::{expectations_behind, is_fair, missed_key, signs_of, was_played};
 use lagstorm_scenario::draft::Draft;
 use lagstorm_scenario::{ExpectedDesync, Named, Scenario, Situation};
 use serde::{Deserialize, Serialize};
@@ -106,13 +106,13 @@ pub fn shrink(
     let (symptom, run) =
         runs.into_iter().chain(more).find_map(|run| Some((Symptom::of(&run.report)?, run)))?;
     let mut best = scenario.clone();
-    (best.seeds, best.expect) = (1, expectations_behind(symptom.expectation(), &scenario.expect));
+    (best.seeds, best.expect) = (1, expectations_behind(missed_key(&symptom), &scenario.expect));
     let mut shrinker = Shrinker {
         catalog,
         should_stop,
         draft: Draft::of(&best),
         best,
-        must_play: symptom.expectation().is_some() && was_played(&run.report),
+        must_play: missed_key(&symptom).is_some() && was_played(&run.report),
         symptom,
         reached: run.reached_before_failure.clone(),
         always_reached: run.reached_before_failure,
@@ -188,7 +188,7 @@ impl Shrinker<'_> {
     fn attempt(&mut self, edit: &Edit, seed: u64) -> bool {
         self.attempts += 1;
         let edited = edit.apply(&self.draft).read(&self.best.name, self.catalog.games());
-        let fair = edited.ok().filter(|it| is_fair(&self.best, it, self.symptom.expectation()));
+        let fair = edited.ok().filter(|it| is_fair(&self.best, it, missed_key(&self.symptom)));
         let Some(mut scenario) = fair else { return false };
         scenario.seed = seed;
         let draft = Draft::of(&scenario);
@@ -220,7 +220,7 @@ impl Shrinker<'_> {
         let reach = |offset| self.catalog.run(&self.best, self.best.seed.wrapping_add(offset));
         let others: Vec<_> = (1..=SEEDS_THAT_CONFIRM).map(|it| reach(it).report.reached).collect();
         let is_sure = |name: &String| others.iter().all(|reached| reached.contains(name));
-        let signs = signs_of(self.symptom.expectation(), &self.best);
+        let signs = signs_of(missed_key(&self.symptom), &self.best);
         let mut kept = self.reached.clone();
         kept.retain(|name| self.always_reached.contains(name) || is_sure(name));
         kept.retain(|name| signs.iter().all(|sign| sign.name() != name));

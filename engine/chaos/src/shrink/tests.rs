@@ -65,7 +65,7 @@ fn a_limit_is_not_missed_by_changing_what_a_client_is_sent_or_cutting_the_run_sh
 fn only_the_limit_that_was_missed_is_kept() {
     let all = scenario("expect: {max_corrected: 1%, max_underrun: 2%, max_staleness: 3s}").expect;
     for (key, limit) in [("max_corrected", "1%"), ("max_underrun", "2%"), ("max_staleness", "3s")] {
-        let alone = scenario(&format!("expect: {{{key}: {limit}}}")).expect;
+        let alone = scenario(&format!("expect: {{{key}: {limit}, never_played: allowed}}")).expect;
         assert_eq!(expectations_behind(Some(key), &all), alone);
     }
 }

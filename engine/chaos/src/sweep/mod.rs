@@ -12,6 +12,7 @@ pub use rollback::{RollbackAdvice, RollbackFigures, RollbackLimits};
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::in_parallel;
+use crate::observer::NEVER_PLAYED;
 use crate::{RunReport, Violation};
 
 /// One sweep. `docs/reports.md` describes its JSON.
@@ -230,7 +231,10 @@ impl Sweep<'_> {
             R::add(&mut figures, &run);
             let violation = run.violations.first().map(|it| format!("{}: {}", it.kind, it.message));
             reason = reason.or(violation).or_else(|| rules.fault_of(&run));
-            let check = run.violations.into_iter().find(|it| !it.kind.starts_with("expect."));
+            // A network too bad to play on makes its cell unplayable, and is no bug.
+            let is_a_bug =
+                |it: &Violation| !it.kind.starts_with("expect.") && it.kind != NEVER_PLAYED;
+            let check = run.violations.into_iter().find(is_a_bug);
             if let Some(violation) = check.filter(|_| failure.is_none()) {
                 let mut failed = scenario.clone();
                 (failed.seed, failed.seeds) = (seed, 1);

@@ -9,6 +9,7 @@ mod lifecycles;
 mod networks;
 mod over_time;
 mod own_checksum;
+mod participation;
 mod puppet;
 mod quirks;
 mod scripts;

@@ -275,7 +275,7 @@ fn no_limit_is_met_by_having_no_client_in_play() {
         "network: {loss: 100%}, expect: {max_corrected: 0, max_underrun: 0, max_staleness: 1s}",
     ));
     assert!(
-        found.len() == 3 && found[0].ends_with("no client had a tick in a match to be judged by")
+        found.len() == 4 && found[1].ends_with("no client had a tick in a match to be judged by")
     );
     let found =
         violations(&run("events: [{at: 1s, cut: {peer: server}}], expect: {min_frames: 500}"));

@@ -196,7 +196,8 @@ fn a_process_that_could_be_in_a_match_must_get_into_it() {
     assert_first(puppets(NEWCOMER, "", |_, _| {}), "stuck: p2 was not in a match, though p1 was");
     let never: Script = |puppet, _| (puppet.plays, puppet.presses) = (false, false);
     assert_first(puppets("", "", never), "stuck: p1 had not started the match");
-    assert_passes(puppets("events: [{at: 1s, crash: p2}]", "", never));
+    let alone = "events: [{at: 1s, crash: p2}]\nexpect: {never_played: [p1]}";
+    assert_passes(puppets(alone, "", never));
 }
 
 const WATCHED: &str = "peers: [p1, p2, {role: spectator}]";

@@ -169,7 +169,7 @@ expect: {max_stall: 10%, disconnected: [], reached: [window-full]}";
 fn many_failures_take_a_line_each_and_a_hollow_pass_is_noted() {
     let sandbox = Sandbox::with(&[
         ("a.yaml", "{duration: 1s, seeds: 5, expect: {min_frames: 100}}"),
-        ("b.yaml", "{duration: 1s, network: {loss: 100%}}"),
+        ("b.yaml", "{duration: 1s, network: {loss: 100%}, expect: {never_played: allowed}}"),
         ("c.yaml", "{duration: 8s, events: [{at: 1s, freeze: p1}]}"),
         ("d.yaml", "{duration: 2s, events: [{at: 1s, crash: p1}, {at: 1s, crash: p2}]}"),
     ]);

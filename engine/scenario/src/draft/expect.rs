@@ -4,7 +4,7 @@ use super::Draft::{self, Count, Flag, List, Map, Text, Time};
 use super::inputs::datum;
 use super::links::{percent, rate};
 use super::of::{Entries, given, list, name, unless_empty};
-use crate::{Expectations, ExpectedDesync, StateAssertion, When, Window};
+use crate::{Expectations, ExpectedDesync, NeverPlayed, StateAssertion, When, Window};
 
 pub(super) fn expect(expect: &Expectations) -> Entries {
     let desync = match expect.desync {
@@ -12,11 +12,16 @@ pub(super) fn expect(expect: &Expectations) -> Entries {
         ExpectedDesync::Yes => Some(Flag(true)),
         ExpectedDesync::Allowed => Some(Text("allowed".to_owned())),
     };
+    let never_played = match &expect.never_played {
+        NeverPlayed::Allowed => Some(Text("allowed".to_owned())),
+        NeverPlayed::Exactly(peers) => unless_empty(list(peers, name)),
+    };
     let reached = expect.reached.iter().map(|name| Text(name.clone()));
     given([
         ("desync", desync),
         ("disconnected", expect.disconnected.as_ref().map(|peers| list(peers, name))),
         ("refused", unless_empty(list(&expect.refused, name))),
+        ("never_played", never_played),
         ("playing", expect.playing.as_ref().map(|peers| list(peers, name))),
         ("min_frames", expect.min_frames.map(Count)),
         ("max_rollback", expect.max_rollback.map(Count)),

@@ -6,12 +6,16 @@ use super::cast::Cast;
 use super::fields::{Field, Fields};
 use super::{frames, moment, states};
 use crate::error::{Problem, quoted};
-use crate::{Expectations, ExpectedDesync, GameInfo, Mode, SMOOTH_PLAY, Scenario, Window, units};
+use crate::{
+    Expectations, ExpectedDesync, GameInfo, Mode, NeverPlayed, Role, SMOOTH_PLAY, Scenario, Window,
+    units,
+};
 
 pub(super) const KEYS: &[&str] = &[
     "desync",
     "disconnected",
     "refused",
+    "never_played",
     "playing",
     "repeatable",
     "reached",
@@ -55,6 +59,9 @@ pub(super) fn read(
         desync: fields.read("desync", desync)?.unwrap_or_default(),
         disconnected: fields.read("disconnected", disconnected)?,
         refused: fields.read("refused", named_peers)?.unwrap_or_default(),
+        never_played: fields
+            .read("never_played", |it| never_played(it, &cast))?
+            .unwrap_or_default(),
         playing: fields.read("playing", playing)?,
         repeatable: fields.parse("repeatable", units::flag)?.unwrap_or(false),
         reached: fields.read("reached", situations)?.unwrap_or_default(),
@@ -62,6 +69,19 @@ pub(super) fn read(
         during: fields.read("during", |list| windows(list, scenario))?.unwrap_or_default(),
         ..limits(&fields)?
     })
+}
+
+fn never_played(list: Field, cast: &Cast) -> Result<NeverPlayed, Problem> {
+    if list.is_word(&["allowed"]) {
+        return Ok(NeverPlayed::Allowed);
+    } else if list.parse(units::flag).is_ok() && cast.find(list).is_err() {
+        return Err(list.problem("expected a list of peers, as in `[p2]`, or `allowed`"));
+    }
+    let named = cast.find_all(list)?;
+    match list.items().zip(&named).find(|(_, peer)| cast.peers[peer.index].role == Role::Host) {
+        Some((item, _)) => Err(item.problem("a host or server does not play, and needs no excuse")),
+        None => Ok(NeverPlayed::Exactly(named)),
+    }
 }
 
 fn limits(fields: &Fields) -> Result<Expectations, Problem> {

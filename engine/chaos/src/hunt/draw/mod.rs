@@ -10,7 +10,7 @@ mod tests;
 
 use dice::{Dice, millis};
 use lagstorm_scenario::draft::Draft;
-use lagstorm_scenario::{ExpectedDesync, GameInfo, InputStyle, Mode, Scenario};
+use lagstorm_scenario::{ExpectedDesync, GameInfo, InputStyle, Mode, NeverPlayed, Scenario};
 use peers::Roster;
 
 use super::{Ingredient, Quarry};
@@ -76,6 +76,8 @@ pub(super) fn scenario(quarry: &Quarry, game: &GameInfo, seed: u64) -> Scenario 
     if scenario.corrupts_a_state() && scenario.mode == Mode::Rollback {
         scenario.expect.desync = ExpectedDesync::Allowed;
     }
+    // A drawn fault may rightly keep a peer out of the match to the end.
+    scenario.expect.never_played = NeverPlayed::Allowed;
     scenario.expect.repeatable = dice.chance(PERCENT_RUN_TWICE);
     scenario
 }

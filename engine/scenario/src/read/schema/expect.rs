@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Described;
-use super::shapes::{flag, frames, list, named, object, rate, reference, share, text, time};
+use super::shapes::{
+    any_of, flag, frames, list, named, object, rate, reference, share, text, time,
+};
 use crate::read::expect::{AUTHORITY_KEYS, KEYS, WINDOW_KEYS};
 use crate::read::states;
 use crate::{GameInfo, Named, Situation, When};
@@ -30,6 +32,10 @@ fn whole_run(key: &str, games: &[GameInfo]) -> Option<Described> {
         ),
         "disconnected" => (list(text()), "Exactly these were at some time dropped by another."),
         "refused" => (list(text()), "Exactly these, both ends counted, met a mismatch."),
+        "never_played" => (
+            any_of([json!({"const": "allowed"}), list(text())]),
+            "Exactly these run at the end and have confirmed no frame. By default one fails the run.",
+        ),
         "playing" => (list(text()), "Exactly these end the run in the match of the first."),
         "repeatable" => (flag(), "Playing the seed again gives the same packets and states."),
         "reached" => (
