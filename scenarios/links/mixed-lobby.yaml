@@ -5,7 +5,6 @@ peers:
   - {name: couch, players: 2}
   - {name: wifi, clock_drift: -300ppm, session: {predictor: markov}}
   - {name: phone, start: 2s, session: {input_delay: 3}}
-network: {preset: broadband}
 links:
   - {peer: wifi, preset: wifi}
   - {peer: phone, preset: lte}

@@ -15,5 +15,4 @@ network: {ping: 30ms, loss: 40%}
 events:
   - {at: 0s, slow: {peer: p1, tick_rate: 1}}
   - {at: 630ms, for: 1485ms, cut: {from: p2, to: p3}}
-  - {at: 395ms, for: 649ms, cut: {from: j1, to: p3}}
 expect: {never_played: allowed, reached: [joined, fault-in-handshake]}

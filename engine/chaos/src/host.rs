@@ -122,6 +122,7 @@ impl<G: Game> Host<'_, G> {
     /// Says that this node has chosen an input delay, which holds from the next press.
     pub fn report_input_delay(&mut self, frames: u32) {
         self.referee.handle_delay_report(self.console.life, frames);
+        self.referee.record.observer.note_input_delay(self.console.peer, frames);
     }
 
     /// Says that `peer` is out of this node's match, and absent after `last_frame`. Call it before

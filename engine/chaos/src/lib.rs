@@ -65,6 +65,7 @@ mod fingerprint;
 mod host;
 #[doc(hidden)]
 pub mod hunt;
+mod known_failure;
 mod live;
 mod node;
 mod observer;
@@ -87,6 +88,7 @@ mod soundness;
 #[doc(hidden)]
 pub mod sweep;
 mod synctest;
+mod warnings;
 mod world;
 
 pub use arbitrary_player::arbitrary_player;
@@ -112,6 +114,8 @@ pub use probe::Probe;
 pub use replays::Delivery;
 pub use replays::ReplayChunk;
 pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
+#[doc(hidden)]
+pub use report::{highest, share};
 pub use rollback_node::RollbackNode;
 pub use simple_game::SimpleGame;
 pub use synctest::SyncTest;

@@ -2,13 +2,14 @@
 
 use lagstorm_core::RejectedPackets;
 use lagstorm_scenario::{Peer, Role};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{DelayReport, NodeStats};
+use crate::{DelayReport, NodeStats, share};
 
 /// One peer's figures, over all its processes, and up to the scenario's `duration` unless they say
 /// otherwise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct PeerReport {
     /// Its name.
@@ -28,6 +29,7 @@ pub struct PeerReport {
     /// Times that it went back to an earlier state.
     pub rollbacks: u64,
     /// The most frames that it simulated again at once.
+    #[serde(skip_serializing, deserialize_with = "zero_if_null")]
     pub max_rollback: u64,
     /// Remote inputs that differed from the guess in use when they arrived.
     pub mispredictions: u64,
@@ -36,7 +38,11 @@ pub struct PeerReport {
     /// Those spent waiting for remote input.
     pub stalled_ticks: u64,
     /// Its longest wait.
+    #[serde(skip_serializing, deserialize_with = "zero_if_null")]
     pub max_stall_ms: f64,
+    /// The longest input delay that it played with, in frames, if it is a rollback player that played.
+    #[serde(default)]
+    pub max_input_delay: Option<u32>,
     /// Datagrams that it dropped.
     pub rejected_packets: RejectedPackets,
     /// Datagrams that its full socket buffer dropped.
@@ -56,7 +62,34 @@ pub struct PeerReport {
     pub client: Option<ClientReport>,
 }
 
-/// The figures that only a client has, in authority mode.
+/// The worst of no ticks is `null`, so that a peer that never played does not look the best.
+impl Serialize for PeerReport {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Stored<'a> {
+            #[serde(flatten, serialize_with = "PeerReport::serialize")]
+            rest: &'a PeerReport,
+            max_rollback: Option<u64>,
+            max_stall_ms: Option<f64>,
+        }
+        let (max_rollback, max_stall_ms) = (self.deepest_rollback(), self.longest_stall_ms());
+        Stored { rest: self, max_rollback, max_stall_ms }.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for PeerReport {
+    fn deserialize<D: Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
+        Self::deserialize(stored)
+    }
+}
+
+fn zero_if_null<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    stored: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(stored).map(Option::unwrap_or_default)
+}
+
+/// The figures that only a client has, in authority mode. One with no samples is `None`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -64,13 +97,13 @@ pub struct ClientReport {
     /// Its ticks on which its prediction was moved beyond tolerance.
     pub corrected_ticks: u64,
     /// How far those corrections moved it on average, in the game's units.
-    pub mean_correction: f64,
+    pub mean_correction: Option<f64>,
     /// The furthest that one did.
-    pub max_correction: f64,
+    pub max_correction: Option<f64>,
     /// Its ticks with no snapshot to interpolate towards.
     pub underrun_ticks: u64,
     /// The longest that a changed entity went without an update.
-    pub max_staleness_ms: f64,
+    pub max_staleness_ms: Option<f64>,
     /// The time from a press to the server's applying it.
     pub input_latency_ms: DelayReport,
     /// The server's ticks that had no input from it.
@@ -81,14 +114,14 @@ pub struct ClientReport {
     pub snapshot_bytes: SizeReport,
 }
 
-/// Sizes in bytes; both 0 if there was nothing to measure.
+/// Sizes in bytes; both `None` if there was nothing to measure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SizeReport {
     /// The mean.
-    pub mean: f64,
+    pub mean: Option<f64>,
     /// The largest.
-    pub max: u64,
+    pub max: Option<u64>,
 }
 
 /// What has become of a process.
@@ -156,6 +189,7 @@ impl PeerReport {
             ticks: 0,
             stalled_ticks: 0,
             max_stall_ms: 0.0,
+            max_input_delay: None,
             rejected_packets: RejectedPackets::default(),
             overflowed_packets: 0,
             failed_sends: 0,
@@ -175,22 +209,30 @@ impl PeerReport {
         self.rejected_packets.replayed += rejected.replayed;
     }
 
-    /// The share of its ticks that were stalled, from 0 to 1.
-    pub fn stall_share(&self) -> f64 {
-        self.share_of_ticks(self.stalled_ticks)
+    /// `max_rollback`, if it had a tick.
+    #[doc(hidden)]
+    pub fn deepest_rollback(&self) -> Option<u64> {
+        (self.ticks > 0).then_some(self.max_rollback)
     }
 
-    /// The share on which it was corrected; 0 unless it is a client.
-    pub fn corrected_share(&self) -> f64 {
-        self.share_of_ticks(self.client.map_or(0, |client| client.corrected_ticks))
+    /// `max_stall_ms`, if it had a tick.
+    #[doc(hidden)]
+    pub fn longest_stall_ms(&self) -> Option<f64> {
+        (self.ticks > 0).then_some(self.max_stall_ms)
     }
 
-    /// The share with nothing to interpolate towards; 0 unless it is a client.
-    pub fn underrun_share(&self) -> f64 {
-        self.share_of_ticks(self.client.map_or(0, |client| client.underrun_ticks))
+    /// The share of its ticks that were stalled, from 0 to 1; `None` if it had none.
+    pub fn stall_share(&self) -> Option<f64> {
+        share(self.stalled_ticks, self.ticks)
     }
 
-    fn share_of_ticks(&self, ticks: u64) -> f64 {
-        ticks as f64 / self.ticks.max(1) as f64
+    /// The share on which it was corrected; `None` too unless it is a client.
+    pub fn corrected_share(&self) -> Option<f64> {
+        share(self.client?.corrected_ticks, self.ticks)
+    }
+
+    /// The share with nothing to interpolate towards; `None` too unless it is a client.
+    pub fn underrun_share(&self) -> Option<f64> {
+        share(self.client?.underrun_ticks, self.ticks)
     }
 }

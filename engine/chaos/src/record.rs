@@ -9,7 +9,7 @@ use crate::cause::{self, Cause};
 use crate::expectations::{self, Standings};
 use crate::fingerprint::Fingerprint;
 use crate::observer::Observer;
-use crate::{Run, RunReport, Violation};
+use crate::{Run, RunReport, Violation, warnings};
 
 #[derive(Default)]
 pub(crate) struct Record {
@@ -98,9 +98,11 @@ impl Record {
             scenario: scenario.name.clone(),
             seed,
             passed: false,
+            excused: false,
             known_failure: None,
             fingerprint: self.fingerprint.to_hex(),
             violations: Vec::new(),
+            warnings: Vec::new(),
             desyncs: Vec::new(),
             reached: self.names_reached(),
             peers: Vec::new(),
@@ -117,13 +119,19 @@ impl Record {
         mut report: RunReport,
         end: &dyn Standings,
     ) -> Run {
-        // A run that was cut short misses its expectations for that reason alone.
+        for (index, peer) in report.peers.iter_mut().enumerate() {
+            peer.max_input_delay = self.observer.longest_input_delay(index);
+        }
+        let mut warnings = scenario.warnings.clone();
+        // A run that was cut short misses its expectations and events for that reason alone.
         if !self.is_aborted {
             report.violations.extend(self.observer.never_played(scenario, end));
-            let unmet = expectations::unmet(&scenario.expect, &report, end);
+            let unmet = expectations::unmet(scenario, &report, end);
             report.violations.extend(unmet);
             report.violations.extend(self.observer.unmet(scenario));
+            warnings.add(warnings::of_run(scenario, &report.links, self.observer.idle_events()));
         }
+        report.warnings = warnings.to_texts();
         report.passed = report.violations.is_empty();
         let reached_before_failure =
             self.reached_before_failure.unwrap_or_else(|| report.reached.clone());

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ClientReport, PeerReport, Timeline, cause};
 
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// Every run of one command. `docs/reports.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ pub(crate) const FORMAT: u32 = 1;
 pub struct Report {
     /// The version of this format.
     pub format: u32,
-    /// Whether every run passed.
+    /// Whether no run failed, known failures apart.
     pub passed: bool,
     /// The runs.
     pub runs: Vec<RunReport>,
@@ -26,7 +26,7 @@ pub struct Report {
 impl Report {
     /// The report of these runs.
     pub fn new(runs: Vec<RunReport>) -> Self {
-        Self { format: FORMAT, passed: runs.iter().all(|run| run.passed), runs }
+        Self { format: FORMAT, passed: !runs.iter().any(RunReport::has_failed), runs }
     }
 }
 
@@ -54,8 +54,11 @@ pub struct RunReport {
     pub scenario: String,
     /// The seed.
     pub seed: u64,
-    /// Whether there is no violation; or, for a known failure, whether there is one.
+    /// Whether there is no violation.
     pub passed: bool,
+    /// Whether it failed just as its `known_failure` says, which fails no command.
+    #[serde(default)]
+    pub excused: bool,
     /// The scenario's `known_failure`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_failure: Option<String>,
@@ -63,6 +66,9 @@ pub struct RunReport {
     pub fingerprint: String,
     /// The checks and expectations that failed.
     pub violations: Vec<Violation>,
+    /// Each setting, rule or event that had no effect or far from its apparent one, with its place.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// The desyncs that were raised, by frame.
     pub desyncs: Vec<DesyncReport>,
     /// The names of the situations that the run met, and then of the game's marks.
@@ -83,7 +89,12 @@ impl RunReport {
     #[doc(hidden)]
     pub fn fail(&mut self, violation: Violation) {
         self.violations.push(violation);
-        self.passed = false;
+        (self.passed, self.excused) = (false, false);
+    }
+
+    /// Whether it has a violation that no known failure excuses.
+    pub fn has_failed(&self) -> bool {
+        !self.passed && !self.excused
     }
 
     /// The figures of its clients, which only a run in authority mode has.
@@ -119,6 +130,11 @@ impl Violation {
     #[doc(hidden)]
     pub fn new(kind: &str, message: String) -> Self {
         Self { kind: kind.to_owned(), cause: cause::Cause::default(), message }
+    }
+
+    /// Whether a check found it, rather than an expectation.
+    pub(crate) fn is_of_a_check(&self) -> bool {
+        !self.kind.starts_with("expect.")
     }
 
     /// Of the expectation with this key. `way` tells apart the ways to miss it, if it has several.
@@ -169,16 +185,37 @@ pub struct LinkReport {
     pub bits_per_second: u64,
 }
 
-/// One-way delays in milliseconds; all 0 if nothing arrived.
+/// Delays in milliseconds; all `None` if there was nothing to measure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct DelayReport {
     /// The shortest.
-    pub min: f64,
+    pub min: Option<f64>,
     /// The mean.
-    pub mean: f64,
+    pub mean: Option<f64>,
     /// The longest.
-    pub max: f64,
+    pub max: Option<f64>,
+}
+
+impl DelayReport {
+    /// Of so many samples, with this least, mean and most.
+    pub(crate) fn of_micros(samples: u64, micros: [u64; 3]) -> Self {
+        let [min, mean, max] = micros.map(|micros| (samples > 0).then(|| millis(micros)));
+        Self { min, mean, max }
+    }
+}
+
+/// The share of `whole` that `part` is, from 0 to 1; `None` of nothing.
+#[doc(hidden)]
+pub fn share(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// The highest of the figures that have samples.
+#[doc(hidden)]
+pub fn highest(figures: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    figures.into_iter().flatten().reduce(f64::max)
 }
 
 pub(crate) fn millis(micros: u64) -> f64 {
@@ -202,11 +239,10 @@ impl LinkReport {
             duplicated: totals.duplicated,
             reordered: totals.reordered,
             corrupted: totals.corrupted,
-            delay_ms: DelayReport {
-                min: millis(totals.min_delay_micros),
-                mean: millis(totals.mean_delay_micros()),
-                max: millis(totals.max_delay_micros),
-            },
+            delay_ms: DelayReport::of_micros(
+                totals.packets - totals.lost,
+                [totals.min_delay_micros, totals.mean_delay_micros(), totals.max_delay_micros],
+            ),
             bits_per_second: bits_per_second(wire_bytes, duration_micros),
         }
     }

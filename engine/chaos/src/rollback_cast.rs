@@ -104,6 +104,9 @@ impl<F: GameFactory> RollbackCast<'_, F> {
         let program = self.programs[peer].as_mut().filter(|_| settings.players > 0);
         let Some(program) = program.filter(|it| it.input_delay != wanted) else { return Ok(()) };
         program.input_delay = wanted;
+        if let InputDelay::Frames(frames) = wanted {
+            self.referee.record.observer.note_input_delay(peer, frames);
+        }
         self.referee.enter(program.console.life);
         self.referee.handle_delay_setting(program.console.life, wanted);
         program.node.set_input_delay(wanted)

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use lagstorm_scenario::Scenario;
+use lagstorm_scenario::{CHECK_KINDS, Scenario};
 
 use crate::record::Abort;
 use crate::replays::{Recorder, Tap};
 use crate::world::{Cast, Paths, World};
 use crate::{
-    Breakdown, GameFactory, LinkReport, NodeError, Run, RunReport, Violation, cause, observer,
-    panic,
+    Breakdown, GameFactory, LinkReport, NodeError, Run, Violation, cause, known_failure, panic,
 };
 
 /// Who is told of a run while it goes on.
@@ -40,24 +39,16 @@ pub(crate) fn run<F: GameFactory>(
             run.report.fail(Violation::unmet("repeatable", "", message.to_owned()));
         }
     }
-    if let Some(ticket) = &scenario.known_failure {
-        excuse(&mut run.report, ticket);
-    }
+    debug_assert_eq!(
+        run.report
+            .violations
+            .iter()
+            .find(|it| it.is_of_a_check() && !CHECK_KINDS.contains(&&*it.kind)),
+        None,
+        "`known_failure` can name only the kinds in `CHECK_KINDS`"
+    );
+    known_failure::judge(scenario, &mut run.report);
     run
-}
-
-/// A known failure passes if it fails, unless that is for a mistake in the scenario itself.
-fn excuse(report: &mut RunReport, ticket: &str) {
-    report.known_failure = Some(ticket.to_owned());
-    if report.passed {
-        let message = format!(
-            "it is a known failure ({ticket}), but passed; remove `known_failure` if the bug is \
-             fixed, or keep to a `seed` that shows it"
-        );
-        report.fail(Violation::new("unexpected-pass", message));
-    } else {
-        report.passed = !report.violations.iter().any(observer::is_a_mistake);
-    }
 }
 
 /// Plays a cast in a world of its own.

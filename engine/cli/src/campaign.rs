@@ -15,6 +15,7 @@ use crate::args::Keep;
 use crate::kept::{self, Keeper};
 use crate::out_dir::{OutDir, Slugs, run_folder};
 use crate::pinned::Pins;
+use crate::shell;
 use crate::sources::Source;
 
 /// What to play, and how.
@@ -36,6 +37,9 @@ pub(crate) struct Listed {
     /// Its name, if the file has others too.
     #[serde(default)]
     variation: Option<String>,
+    /// The `--snapshots` that it was compared with, if that was given.
+    #[serde(default)]
+    snapshots: Option<String>,
     /// In all shards together.
     pub(crate) runs: u64,
     #[serde(default)]
@@ -66,33 +70,55 @@ impl Campaign<'_> {
         let stories = Mutex::new(Stories::default());
         let keeper = Keeper { out_dir, catalog, captures: self.captures };
         let finish = |index: usize, mut run: Run| {
-            self.pins.compare(index, &mut run)?;
-            let (passed, seed) = (run.report.passed, run.report.seed);
+            out_dir.defer(self.pins.compare(index, &mut run));
+            let (passed, seed) = (!run.report.has_failed(), run.report.seed);
             let story = PlacedStory { passed, scenario: index, seed, story: Story::of(&run) };
             stories.lock().expect(UNPOISONED).add(story);
             if self.keep == Keep::Failures && !kept::is_of_interest(&run.report) {
                 return Ok(run.report);
             }
             let folder = run_folder(&slugs[index], seed);
-            keeper.write(&folder, &scenarios[index], &sources[index].bytes, run)
+            Ok(keeper.write(&folder, &scenarios[index], &sources[index].bytes, run))
         };
         let report = run_campaign(catalog, scenarios, shard, jobs, progress, finish)?;
         let mut stories = stories.into_inner().expect(UNPOISONED);
         stories.settle();
-        let scenarios = sources.iter().zip(scenarios).map(Listed::new).collect();
-        Ok((report, Contents { scenarios, stories, file_sizes: BTreeMap::new() }))
+        Ok((report, Contents { scenarios: self.listed(), stories, file_sizes: BTreeMap::new() }))
+    }
+
+    fn listed(&self) -> Vec<Listed> {
+        let mut namesakes = BTreeMap::<&str, usize>::new();
+        self.scenarios.iter().for_each(|it| *namesakes.entry(&it.name).or_default() += 1);
+        let listed = |(source, scenario): (&Source, &Scenario)| {
+            let Scenario { name, description, tags, .. } = scenario;
+            let file = source.path.to_string_lossy().into_owned();
+            let label = (namesakes[&**name] > 1).then(|| format!("{name} ({file})"));
+            let snapshots = self.pins.given_folder().filter(|_| scenario.snapshot);
+            Listed {
+                file,
+                variation: source.has_others.then(|| name.clone()),
+                snapshots: snapshots.map(|folder| folder.to_string_lossy().into_owned()),
+                runs: scenario.seeds,
+                about: About {
+                    label,
+                    description: description.clone(),
+                    tags: tags.clone(),
+                    yaml: None,
+                },
+            }
+        };
+        self.sources.iter().zip(self.scenarios).map(listed).collect()
     }
 }
 
 impl Listed {
-    fn new((source, scenario): (&Source, &Scenario)) -> Self {
-        let (description, tags) = (scenario.description.clone(), scenario.tags.clone());
-        Self {
-            file: source.path.to_string_lossy().into_owned(),
-            variation: source.has_others.then(|| scenario.name.clone()),
-            runs: scenario.seeds,
-            about: About { description, tags, yaml: None },
-        }
+    /// The command line that runs it, without a seed.
+    fn command(&self, program: &str) -> String {
+        let flags = [("name", &self.variation), ("snapshots", &self.snapshots)];
+        let given = flags
+            .map(|(flag, value)| Some(format!(" --{flag}={}", shell::quoted(value.as_ref()?))));
+        shell::run_with(program, self.file.as_ref())
+            + &String::from_iter(given.into_iter().flatten())
     }
 }
 
@@ -118,16 +144,9 @@ impl Contents {
         let groups =
             self.scenarios.iter().zip(counts).enumerate().filter_map(|(index, (listed, count))| {
                 let runs = rest.split_off(..count as usize).filter(|runs| !runs.is_empty())?;
-                let mut command = crate::shell::run_with(program, listed.file.as_ref());
-                command.extend(
-                    listed
-                        .variation
-                        .iter()
-                        .map(|it| format!(" --name={}", crate::shell::quoted(it))),
-                );
                 Some(Group {
                     about: &listed.about,
-                    command,
+                    command: listed.command(program),
                     runs,
                     stories: self.stories.of_scenario(index),
                 })

@@ -22,7 +22,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// From now on Ctrl-C ends the process at once, with the last report as it was.
+/// From now on Ctrl-C ends the process at once, and leaves no half-written file.
 pub(crate) fn abandon_on_interrupt(terminal: Terminal) -> io::Result<()> {
     let abandon = move || {
         let (_finishing, unfinished) = (lock(&FINISHING), lock(&UNFINISHED));
@@ -30,7 +30,7 @@ pub(crate) fn abandon_on_interrupt(terminal: Terminal) -> io::Result<()> {
             let _ = fs::remove_file(path);
         }
         terminal.warn(&format!("\n{}", warning("interrupted")));
-        std::process::exit(INTERRUPTED_STATUS)
+        std::process::exit(INTERRUPTED_STATUS.into())
     };
     Interrupts::catch(abandon).map(drop)
 }

@@ -59,11 +59,12 @@ pub(crate) fn write(
     };
     let scenario = Template::parse(Path::new(&path), yaml.as_bytes(), &original.attachments())?
         .scenario(catalog.games())?;
-    out_dir.write_scenario(&original_path, original.to_yaml().as_bytes(), original)?;
-    let command = command_to_run(&out_dir.write_scenario(&path, yaml.as_bytes(), &scenario)?);
+    out_dir.defer(out_dir.write_scenario(&original_path, original.to_yaml().as_bytes(), original));
+    out_dir.defer(out_dir.write_scenario(&path, yaml.as_bytes(), &scenario));
+    let command = command_to_run(&out_dir.root().join(&path));
     let (folder, run) = (run_folder(&name, scenario.seed), catalog.run(&scenario, scenario.seed));
     let (story, keeper) = (Story::of(&run), Keeper { out_dir, catalog, captures: false });
-    let mut report = keeper.write(&folder, &scenario, yaml.as_bytes(), run)?;
+    let mut report = keeper.write(&folder, &scenario, yaml.as_bytes(), run);
     let dump = report.desyncs.iter().find_map(|desync| desync.dump.clone());
     let failure = Failure {
         dump: dump.filter(|_| symptom.is_shown_by_a_dump()),
@@ -80,7 +81,7 @@ pub(crate) fn write(
     if report.passed {
         report.fail(Violation::new(&failure.symptom.kind, failure.symptom.message.clone()));
     }
-    let about = About { description: history(&failure), tags: Vec::new(), yaml: Some(yaml) };
+    let about = About { description: history(&failure), yaml: Some(yaml), ..About::default() };
     Ok((failure, Exhibit { about, command, report, story }))
 }
 

@@ -39,41 +39,50 @@ impl<T> Sink<T> {
 }
 
 impl Keeper<'_> {
-    /// Fills `folder` for a run of a scenario, which `source` says. The report names the files.
+    /// Fills `folder` for a run of a scenario, which `source` says. The report names the files that
+    /// were written; a failure to write is deferred.
     pub(crate) fn write(
         &self,
         folder: &str,
         scenario: &Scenario,
         source: &[u8],
-        run: Run,
-    ) -> io::Result<RunReport> {
+        mut run: Run,
+    ) -> RunReport {
+        self.out_dir.defer(self.write_files(folder, scenario, source, &mut run));
+        run.report
+    }
+
+    fn write_files(
+        &self,
+        folder: &str,
+        scenario: &Scenario,
+        source: &[u8],
+        run: &mut Run,
+    ) -> io::Result<()> {
         self.out_dir.remove_evidence(folder)?;
         let [copy, telemetry] = [SCENARIO_COPY, TELEMETRY].map(|name| format!("{folder}/{name}"));
         self.out_dir.write_scenario(&copy, source, scenario)?;
         let mut csv = Vec::new();
-        telemetry_csv([(&run.report, &Story::of(&run))].into_iter(), &mut csv)?;
+        telemetry_csv([(&run.report, &Story::of(run))].into_iter(), &mut csv)?;
         self.out_dir.write_bytes(&telemetry, &csv)?;
-        let mut report = self.write_dumps(folder, run)?;
-        report.files.extend([("scenario".to_owned(), copy), ("telemetry".to_owned(), telemetry)]);
-        self.write_recordings(folder, scenario, &mut report)?;
-        Ok(report)
+        self.write_dumps(folder, run)?;
+        run.report
+            .files
+            .extend([("scenario".to_owned(), copy), ("telemetry".to_owned(), telemetry)]);
+        self.write_recordings(folder, scenario, &mut run.report)
     }
 
-    fn write_dumps(
-        &self,
-        folder: &str,
-        Run { mut report, dumps, .. }: Run,
-    ) -> io::Result<RunReport> {
+    fn write_dumps(&self, folder: &str, Run { report, dumps, .. }: &mut Run) -> io::Result<()> {
         for (desync, dumps) in report.desyncs.iter_mut().zip(dumps) {
             let mut writers = Slugs::default();
             for dump in dumps {
                 let writer = writers.claim(&dump.peers[0].name);
                 let path = format!("{folder}/{DUMP_PREFIX}{}-{writer}.json", desync.frame);
-                self.out_dir.write_json(&path, &dump)?;
+                self.out_dir.write_json(&path, dump)?;
                 desync.dump.get_or_insert(path);
             }
         }
-        Ok(report)
+        Ok(())
     }
 
     /// Plays the run again to record it, so that the runs that are not kept pay nothing for that.

@@ -30,6 +30,7 @@
 mod args;
 mod campaign;
 mod captures;
+mod claim;
 mod commands;
 mod drafts;
 mod findings;
@@ -37,6 +38,7 @@ mod game_lib;
 mod games;
 mod kept;
 mod match_files;
+mod orphans;
 mod out_dir;
 mod own_game;
 mod pinned;
@@ -47,33 +49,42 @@ mod shell;
 mod sources;
 mod terminal;
 mod testing;
+mod usage;
 mod views;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use args::{Args, Command};
-use clap::Parser;
+use args::game::GameLibArgs;
+use args::{Args, Command, OtherCommand, ReportingCommand};
+use claim::Claim;
 use commands::{Refusal, Verdict};
 pub use games::reference_games;
 pub use own_game::*;
+use runtime::INTERRUPTED_STATUS;
 use terminal::Terminal;
 pub use testing::assert_passes;
 
 /// Runs the command in this process's arguments.
 ///
-/// The exit status is 0 if everything passed, 1 if a check or expectation failed, and 2 for bad
-/// input or usage. Call it before any other work: for `--game-lib` it starts this program again.
+/// The exit status is 0 if everything passed, 1 if a check or expectation failed, 2 for bad
+/// input or usage, and 130 if it was interrupted. Call it before any other work: for `--game-lib`
+/// it starts this program again.
 pub fn main(catalog: &Catalog) -> ExitCode {
     #[cfg(unix)]
     lagstorm_gamelib::serve_if_asked();
-    let Args { command, json, out, game_lib } = Args::parse();
+    let Args { command, json, out, game_lib } = usage::parse_or_exit();
     let terminal = Terminal { is_json: json };
-    let outcome = game_lib::load(&game_lib)
-        .and_then(|loaded| dispatch(command, loaded.as_ref().unwrap_or(catalog), &out, terminal));
+    let outcome = match command {
+        Command::Reporting(command) => report(&command, catalog, &game_lib, &out, terminal),
+        Command::Other(command) => game_lib::load(&game_lib).and_then(|loaded| {
+            dispatch(command, loaded.as_ref().unwrap_or(catalog), &out, terminal)
+        }),
+    };
     match outcome {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
+        Ok(Verdict::Interrupted) => ExitCode::from(INTERRUPTED_STATUS),
         Err(refusal) => {
             refusal.show(terminal);
             ExitCode::from(2)
@@ -81,25 +92,50 @@ pub fn main(catalog: &Catalog) -> ExitCode {
     }
 }
 
+fn report(
+    command: &ReportingCommand,
+    catalog: &Catalog,
+    game_lib: &GameLibArgs,
+    out: &Path,
+    terminal: Terminal,
+) -> Result<Verdict, Refusal> {
+    if let ReportingCommand::Merge { folders } = command {
+        commands::check_out_is_no_shard(folders, out)?;
+    }
+    let claim = Claim::take(command.name(), out, terminal)?;
+    let outcome = game_lib::load(game_lib).and_then(|loaded| {
+        let (catalog, out_dir) = (loaded.as_ref().unwrap_or(catalog), &claim.out_dir);
+        match command {
+            ReportingCommand::Run(args) => commands::run(catalog, args, out_dir, terminal),
+            ReportingCommand::Sweep(args) => commands::sweep(catalog, args, out_dir, terminal),
+            ReportingCommand::Hunt(args) => commands::hunt(catalog, args, out_dir, terminal),
+            ReportingCommand::Shrink(args) => commands::shrink(catalog, args, out_dir, terminal),
+            ReportingCommand::Merge { folders } => {
+                commands::merge(catalog, folders, out_dir, terminal)
+            }
+            ReportingCommand::Synctest(args) => {
+                commands::synctest(catalog, args, out_dir, terminal)
+            }
+        }
+    });
+    outcome.inspect_err(|refusal| claim.refuse(refusal))
+}
+
 fn dispatch(
-    command: Command,
+    command: OtherCommand,
     catalog: &Catalog,
     out: &Path,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
+    use OtherCommand as Command;
     match command {
-        Command::Run(args) => commands::run(catalog, &args, out, terminal),
         Command::Check { paths, selection } => {
             commands::check(catalog, &paths, &selection, terminal)
         }
-        Command::Sweep(args) => commands::sweep(catalog, &args, out, terminal),
-        Command::Review(args) => commands::review(&args, terminal),
+        Command::Review(args) => commands::review(catalog, &args, terminal),
         Command::New { file } => commands::new(catalog, &file, terminal),
         Command::Schema => commands::schema(catalog),
         Command::Completions { shell } => commands::completions(shell, terminal),
-        Command::Hunt(args) => commands::hunt(catalog, &args, out, terminal),
-        Command::Shrink(args) => commands::shrink(catalog, &args, out, terminal),
-        Command::Merge { folders } => commands::merge(catalog, &folders, out, terminal),
         Command::Match(args) => commands::live_match(catalog, &args, out, terminal),
         Command::Lobby(args) => commands::lobby(&args, terminal),
         Command::Proxy(args) => commands::proxy(catalog, &args, out, terminal),
@@ -109,7 +145,6 @@ fn dispatch(
         Command::Analyze(args) => commands::analyze(&args, out, terminal),
         Command::Fit(args) => commands::fit(catalog, &args, out, terminal),
         Command::Regions(args) => commands::regions(&args, out, terminal),
-        Command::Synctest(args) => commands::synctest(catalog, &args, out, terminal),
         Command::Bench(args) => commands::bench(catalog, &args, terminal),
         Command::Replay(args) => commands::replay(catalog, &args, terminal),
         Command::Diff { a, b } => commands::diff(catalog, [&a, &b], terminal),

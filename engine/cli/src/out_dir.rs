@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
@@ -15,6 +16,9 @@ use crate::terminal::write_json;
 pub(crate) const REPORT: &str = "report.json";
 pub(crate) const PAGE: &str = "index.html";
 pub(crate) const SUMMARY: &str = "summary.md";
+pub(crate) const JUNIT: &str = "junit.xml";
+pub(crate) const RUNS_SHEET: &str = "runs.csv";
+pub(crate) const SWEEP_SHEET: &str = "sweep.csv";
 pub(crate) const TELEMETRY: &str = "telemetry.csv";
 pub(crate) const CAPTURE: &str = "traffic.pcapng";
 const RUNS_FOLDER: &str = "runs";
@@ -45,7 +49,10 @@ pub(crate) fn kept_folder(copy: &str) -> Option<&str> {
     copy.rsplit_once('/').filter(|_| is_kept).map(|(folder, _)| folder)
 }
 
-pub(crate) struct OutDir<'a>(&'a Path);
+pub(crate) struct OutDir<'a> {
+    root: &'a Path,
+    first_error: OnceLock<String>,
+}
 
 pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write to {}: {error}", path.display()))
@@ -59,17 +66,27 @@ impl<'a> OutDir<'a> {
         }
         (fs::create_dir_all(root).and_then(|()| tempfile::tempfile_in(root)))
             .map_err(|error| cannot_write(root, &error))?;
-        Ok(Self(root))
+        Ok(Self { root, first_error: OnceLock::new() })
     }
 
     pub(crate) fn root(&self) -> &Path {
-        self.0
+        self.root
+    }
+
+    /// Sets a failure to write aside, so that what the command finds can still be printed.
+    pub(crate) fn defer<T>(&self, written: io::Result<T>) -> Option<T> {
+        written.inspect_err(|error| _ = self.first_error.set(error.to_string())).ok()
+    }
+
+    /// The first failure that was set aside.
+    pub(crate) fn deferred_error(&self) -> Option<&str> {
+        self.first_error.get().map(String::as_str)
     }
 
     /// Beside a newer copy of the scenario, an older run's dumps, replays and capture would be
     /// false evidence.
     pub(crate) fn remove_evidence(&self, folder: &str) -> io::Result<()> {
-        for entry in fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten() {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
             let is_named = |prefix, suffix| name.starts_with(prefix) && name.ends_with(suffix);
             if is_named(DUMP_PREFIX, ".json")
@@ -84,10 +101,12 @@ impl<'a> OutDir<'a> {
 
     /// Each file in `folder` by its relative path, with its length.
     pub(crate) fn file_sizes(&self, folder: &str) -> impl Iterator<Item = (String, u64)> {
-        fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten().filter_map(move |entry| {
-            let size = entry.metadata().ok().filter(|it| it.is_file())?.len();
-            Some((format!("{folder}/{}", entry.file_name().to_str()?), size))
-        })
+        fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten().filter_map(
+            move |entry| {
+                let size = entry.metadata().ok().filter(|it| it.is_file())?.len();
+                Some((format!("{folder}/{}", entry.file_name().to_str()?), size))
+            },
+        )
     }
 
     pub(crate) fn write_bytes(&self, relative: &str, bytes: &[u8]) -> io::Result<PathBuf> {
@@ -133,7 +152,7 @@ impl<'a> OutDir<'a> {
 
     /// An empty file that takes its name only when it is finished.
     pub(crate) fn draft(&self, relative: &str) -> io::Result<Draft> {
-        Draft::new(self.0.join(relative))
+        Draft::new(self.root.join(relative))
     }
 }
 

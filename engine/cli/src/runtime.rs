@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// As a shell reports a process that Ctrl-C has ended.
-pub(crate) const INTERRUPTED_STATUS: i32 = 130;
+pub(crate) const INTERRUPTED_STATUS: u8 = 130;
 
 pub(crate) fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
@@ -44,7 +44,7 @@ impl Interrupts {
                     acknowledge();
                 }
             }
-            std::process::exit(INTERRUPTED_STATUS)
+            std::process::exit(INTERRUPTED_STATUS.into())
         })?;
         Ok(interrupts)
     }

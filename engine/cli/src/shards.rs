@@ -98,11 +98,15 @@ pub(crate) struct SavedShard {
     bytes: Vec<u8>,
 }
 
+/// A shard is given as its folder, or as the report in it.
+pub(crate) fn folder_of(shard: &Path) -> &Path {
+    let is_report = shard.is_file() && shard.ends_with(REPORT);
+    shard.parent().filter(|_| is_report).unwrap_or(shard)
+}
+
 impl SavedShard {
-    /// `path` is the folder, or the report in it.
     fn open(path: &Path) -> Result<Self, Refusal> {
-        let is_report = path.is_file() && path.ends_with(REPORT);
-        let folder = path.parent().filter(|_| is_report).unwrap_or(path).to_owned();
+        let folder = folder_of(path).to_owned();
         let path = folder.join(REPORT);
         let bytes = saved::read_json(&path)?;
         let Head { format, shard } = serde_json::from_slice(&bytes)
@@ -120,6 +124,9 @@ impl SavedShard {
         &self,
         newest: u32,
     ) -> Result<(R, T), Refusal> {
+        if self.format < newest.into() {
+            return Err(self.refusal("it has an earlier format; merge with the build that made it"));
+        }
         let report = saved::document(&self.bytes, "report", self.format, newest);
         let report = report.map_err(|cause| self.refusal(cause))?;
         let content = T::deserialize(&self.stamp.content)

@@ -59,9 +59,10 @@ impl SelectionArgs {
             let index = find_name("tag", typed, known.iter().copied())?;
             Ok(known.iter().nth(index).map(|&tag| tag.to_owned()).unwrap_or_default())
         };
-        let wanted: Vec<String> =
-            self.tag.iter().map(tag).collect::<Result<_, _>>().map_err(Refusal::Other)?;
-        let skipped: Vec<String> = self.skip_tag.iter().flat_map(tag).collect();
+        let tags = |typed: &[String]| {
+            typed.iter().map(tag).collect::<Result<Vec<String>, _>>().map_err(Refusal::Other)
+        };
+        let (wanted, skipped) = (tags(&self.tag)?, tags(&self.skip_tag)?);
         let names = || scenarios.iter().map(|it| it.name.as_str());
         let name = match &self.name {
             Some(typed) if names().all(|name| name != typed) => Some(
@@ -86,7 +87,7 @@ impl SelectionArgs {
     }
 }
 
-fn files_in(path: &Path) -> Vec<Result<PathBuf, Error>> {
+pub(crate) fn files_in(path: &Path) -> Vec<Result<PathBuf, Error>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }

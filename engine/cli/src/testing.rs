@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anstream::adapter::strip_str;
 use lagstorm_chaos::{Catalog, Shard};
-use lagstorm_report::{failures, results_table, summary};
+use lagstorm_report::{error, results, summary};
 
 use crate::args::Keep;
 use crate::campaign::Campaign;
+use crate::claim::Claim;
 use crate::commands::Refusal;
 use crate::out_dir::{OutDir, Slugs};
 use crate::pinned::Pins;
 use crate::sources;
+use crate::terminal::Terminal;
 use crate::views::Views;
 
 /// Runs a scenario file, or a folder of them, as `lagstorm run` does. It makes a whole test:
@@ -45,9 +47,13 @@ fn report_folder(path: &Path) -> PathBuf {
 
 /// Gives what failed, if anything did.
 fn run(catalog: &Catalog, path: &Path) -> Result<Option<String>, Refusal> {
-    let (sources, scenarios) = sources::load(&[path.to_owned()], catalog.games())?;
     let out = report_folder(path);
-    let out_dir = OutDir::open(&out)?;
+    let claim = Claim::take("run", &out, Terminal { is_json: false })?;
+    play(catalog, path, &claim.out_dir).inspect_err(|refusal| claim.refuse(refusal))
+}
+
+fn play(catalog: &Catalog, path: &Path, out_dir: &OutDir) -> Result<Option<String>, Refusal> {
+    let (sources, scenarios) = sources::load(&[path.to_owned()], catalog.games())?;
     let campaign = Campaign {
         catalog,
         sources: &sources,
@@ -58,11 +64,12 @@ fn run(catalog: &Catalog, path: &Path) -> Result<Option<String>, Refusal> {
         shard: Shard::WHOLE,
         jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
     };
-    let (report, contents) = campaign.play(&out_dir, |_| {})?;
+    let (report, contents) = campaign.play(out_dir, |_| {})?;
     let digest = contents.digest(&report, Shard::WHOLE, "cargo run --");
-    let page = Views::new(&out_dir).with_report(&report)?.with_digest(&digest)?.finish()?;
-    let mut sections = vec![results_table(&digest.groups)];
-    sections.extend(digest.groups.iter().flat_map(|group| failures(group, &out)));
-    sections.push(summary("", &page, digest.counts()));
-    Ok((!report.passed).then(|| sections.join("\n")))
+    let page = Views::write(out_dir, |views| views.with_report(&report)?.with_digest(&digest));
+    let text = results(&digest, out_dir.root()) + &summary("", page.as_deref(), digest.counts());
+    Ok(match out_dir.deferred_error() {
+        Some(cause) => Some(text + &error(cause)),
+        None => (!report.passed).then_some(text),
+    })
 }

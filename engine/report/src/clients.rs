@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lagstorm_chaos::playback::{LinkTotals, PeerTotals, ScenarioSummary};
-use lagstorm_chaos::{ClientReport, LinkReport, PeerReport, RunReport};
+use lagstorm_chaos::{ClientReport, DelayReport, LinkReport, PeerReport, RunReport, share};
 
 use crate::results::story;
-use crate::style::{distance, percent, shortened, whole};
+use crate::style::{distance, or_dash, percent, shortened, whole};
 
 /// Of more clients than this, only so many of the worst have a row.
 const MAX_ROWS: usize = 20;
@@ -27,16 +27,14 @@ pub(crate) struct Client<'a> {
 /// One direction of its link.
 #[derive(Clone, Copy, Default)]
 struct Leg {
-    mean_delay_ms: f64,
-    max_delay_ms: f64,
-    loss: f64,
+    delay_ms: DelayReport,
+    loss: Option<f64>,
     kbit_per_second: f64,
 }
 
 impl Leg {
-    fn new([mean_delay_ms, max_delay_ms]: [f64; 2], [lost, packets]: [u64; 2], bits: u64) -> Self {
-        let (loss, kbit_per_second) = (lost as f64 / packets.max(1) as f64, bits as f64 / 1000.0);
-        Self { mean_delay_ms, max_delay_ms, loss, kbit_per_second }
+    fn new(delay_ms: DelayReport, [lost, packets]: [u64; 2], bits: u64) -> Self {
+        Self { delay_ms, loss: share(lost, packets), kbit_per_second: bits as f64 / 1000.0 }
     }
 }
 
@@ -59,9 +57,8 @@ impl<'a> Legs<'a> {
 
 impl<'a> Client<'a> {
     pub(crate) fn all_of_run(run: &'a RunReport) -> Vec<Self> {
-        let leg = |it: &LinkReport| {
-            Leg::new([it.delay_ms.mean, it.delay_ms.max], [it.lost, it.packets], it.bits_per_second)
-        };
+        let leg =
+            |it: &LinkReport| Leg::new(it.delay_ms, [it.lost, it.packets], it.bits_per_second);
         let legs = Legs::new(run.links.iter().map(|it| (&*it.from, &*it.to, leg(it))));
         let client = |peer: &'a PeerReport| {
             let PeerReport { ref name, confirmed_frame: frames, ticks, stalled_ticks, .. } = *peer;
@@ -72,9 +69,8 @@ impl<'a> Client<'a> {
     }
 
     pub(crate) fn all_of_summary(summary: &'a ScenarioSummary) -> Vec<Self> {
-        let leg = |it: &LinkTotals| {
-            Leg::new([it.delay_ms.mean, it.delay_ms.max], [it.lost, it.packets], it.bits_per_second)
-        };
+        let leg =
+            |it: &LinkTotals| Leg::new(it.delay_ms, [it.lost, it.packets], it.bits_per_second);
         let legs = Legs::new(summary.links.iter().map(|it| (&*it.from, &*it.to, leg(it))));
         let client = |peer: &'a PeerTotals| {
             let PeerTotals { ref name, confirmed_frame: frames, ticks, stalled_ticks, .. } = *peer;
@@ -84,16 +80,16 @@ impl<'a> Client<'a> {
         summary.peers.iter().filter_map(client).collect()
     }
 
-    fn share(&self, ticks: u64) -> f64 {
-        ticks as f64 / self.ticks.max(1) as f64
+    fn share(&self, ticks: u64) -> Option<f64> {
+        share(ticks, self.ticks)
     }
 }
 
 /// A heading, a figure that is worse the higher it is, and how to show that.
-type Column = (&'static str, fn(&Client) -> f64, fn(f64) -> String);
+type Column = (&'static str, fn(&Client) -> Option<f64>, fn(f64) -> String);
 
 const PLAY: &[Column] = &[
-    ("frames", |it| -(it.frames as f64), |negated| whole(-negated)),
+    ("frames", |it| Some(-(it.frames as f64)), |negated| whole(-negated)),
     ("corrected", |it| it.share(it.own.corrected_ticks), percent),
     ("mean size", |it| it.own.mean_correction, distance),
     ("furthest", |it| it.own.max_correction, distance),
@@ -101,19 +97,19 @@ const PLAY: &[Column] = &[
     ("stalled", |it| it.share(it.stalled_ticks), percent),
     ("stale ms", |it| it.own.max_staleness_ms, whole),
     ("input ms", |it| it.own.input_latency_ms.mean, whole),
-    ("late inputs", |it| it.own.late_inputs as f64, whole),
+    ("late inputs", |it| Some(it.own.late_inputs as f64), whole),
     ("snapshot bytes", |it| it.own.snapshot_bytes.mean, whole),
 ];
 
 const LINKS: &[Column] = &[
-    ("up ms", |it| it.up.mean_delay_ms, whole),
-    ("up max", |it| it.up.max_delay_ms, whole),
+    ("up ms", |it| it.up.delay_ms.mean, whole),
+    ("up max", |it| it.up.delay_ms.max, whole),
     ("up lost", |it| it.up.loss, percent),
-    ("up kbit/s", |it| it.up.kbit_per_second, |kbit| format!("{kbit:.1}")),
-    ("down ms", |it| it.down.mean_delay_ms, whole),
-    ("down max", |it| it.down.max_delay_ms, whole),
+    ("up kbit/s", |it| Some(it.up.kbit_per_second), |kbit| format!("{kbit:.1}")),
+    ("down ms", |it| it.down.delay_ms.mean, whole),
+    ("down max", |it| it.down.delay_ms.max, whole),
     ("down lost", |it| it.down.loss, percent),
-    ("down kbit/s", |it| it.down.kbit_per_second, |kbit| format!("{kbit:.1}")),
+    ("down kbit/s", |it| Some(it.down.kbit_per_second), |kbit| format!("{kbit:.1}")),
 ];
 
 pub(crate) struct Table {
@@ -146,7 +142,7 @@ pub(crate) fn links(clients: &[Client]) -> Table {
 fn table(clients: &[Client], columns: &[Column]) -> Table {
     let row = |client: &Client| Row {
         name: shortened(client.name, MAX_NAME_WIDTH),
-        figures: columns.iter().map(|(_, figure, show)| show(figure(client))).collect(),
+        figures: columns.iter().map(|(_, figure, show)| or_dash(figure(client), show)).collect(),
         story: client.story.clone(),
     };
     let headings = columns.iter().map(|(heading, ..)| *heading).collect();
@@ -155,29 +151,41 @@ fn table(clients: &[Client], columns: &[Column]) -> Table {
     }
     let rankings: Vec<_> =
         columns.iter().map(|(_, figure, _)| worst_first(clients, *figure)).collect();
-    let at_rank = |name: &str, rank: usize| Row {
+    let at_rank = |name: &str, figure: fn(&Ranking) -> Option<f64>| Row {
         name: name.to_owned(),
-        figures: columns.iter().zip(&rankings).map(|((.., show), it)| show(it[rank].0)).collect(),
+        figures: columns
+            .iter()
+            .zip(&rankings)
+            .map(|((.., show), it)| or_dash(figure(it), show))
+            .collect(),
         story: String::new(),
     };
-    let (median, shown) = (clients.len() / 2, worst_by_turns(&rankings));
+    let shown = worst_by_turns(&rankings);
     let caption = format!(
         "Of {} clients: each column's median and worst, and {} of the worst by name.",
         clients.len(),
         shown.len()
     );
-    let rows = [at_rank("median", median), at_rank("worst", 0)].into_iter();
+    let rows = [at_rank("median", median), at_rank("worst", |it| Some(it.first()?.0))].into_iter();
     let rows = rows.chain(shown.into_iter().map(|position| row(&clients[position])));
     Table { headings, rows: rows.collect(), caption: Some(caption) }
 }
 
-/// Each client's figure, and its position.
+/// The figure of each client that has one, and its position.
 type Ranking = Vec<(f64, usize)>;
 
-fn worst_first(clients: &[Client], figure: fn(&Client) -> f64) -> Ranking {
-    let mut ranking: Ranking = clients.iter().map(figure).zip(0..).collect();
+fn worst_first(clients: &[Client], figure: fn(&Client) -> Option<f64>) -> Ranking {
+    let mut ranking: Ranking = clients
+        .iter()
+        .zip(0..)
+        .filter_map(|(it, position)| Some((figure(it)?, position)))
+        .collect();
     ranking.sort_by(|a, b| b.0.total_cmp(&a.0));
     ranking
+}
+
+fn median(ranking: &Ranking) -> Option<f64> {
+    Some(ranking.get(ranking.len() / 2)?.0)
 }
 
 /// The worst in each column, then the next worst in each, and so on, while worse than its median.
@@ -185,8 +193,8 @@ fn worst_by_turns(rankings: &[Ranking]) -> BTreeSet<usize> {
     let mut shown = BTreeSet::new();
     for rank in 0..MAX_ROWS {
         for ranking in rankings {
-            let ((figure, position), (median, _)) = (ranking[rank], ranking[ranking.len() / 2]);
-            if figure > median && shown.len() < MAX_ROWS {
+            let Some(&(figure, position)) = ranking.get(rank) else { continue };
+            if Some(figure) > median(ranking) && shown.len() < MAX_ROWS {
                 shown.insert(position);
             }
         }

@@ -1,11 +1,13 @@
 //! What one command did, as the page, JUnit, Markdown and CSV views take it.
 
+use std::fmt;
+
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
 use lagstorm_scenario::Mode;
 use serde::{Deserialize, Serialize};
 
-use crate::Story;
+use crate::{Story, counted};
 
 /// What one command did.
 pub struct Digest<'a> {
@@ -33,12 +35,46 @@ pub struct Group<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct About {
+    /// What views call it, if another scenario has its name.
+    pub label: Option<String>,
     /// Free text.
     pub description: String,
     /// Its tags.
     pub tags: Vec<String>,
     /// Its text, where that is news to the reader.
     pub yaml: Option<String>,
+}
+
+/// How many runs ended in each way.
+#[derive(Clone, Copy)]
+pub struct Counts {
+    /// With no violation.
+    pub passed: u64,
+    /// With one that nothing excuses.
+    pub failed: u64,
+    /// As their `known_failure` says.
+    pub known: u64,
+}
+
+impl Counts {
+    /// Those of a hunt.
+    pub fn of_hunt(hunt: &HuntReport) -> Self {
+        Self {
+            passed: hunt.runs.saturating_sub(hunt.failed_runs),
+            failed: hunt.failed_runs,
+            known: 0,
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} passed, {} failed", self.passed, self.failed)?;
+        match self.known {
+            0 => Ok(()),
+            known => write!(out, ", {}", counted(known as usize, "known failure")),
+        }
+    }
 }
 
 /// How a run, or all of a scenario's, ended. The worse come first.
@@ -51,10 +87,10 @@ pub(crate) enum Standing {
 
 impl Standing {
     pub(crate) fn of(runs: &[RunReport]) -> Self {
-        let of_one = |run: &RunReport| match (run.passed, &run.known_failure) {
-            (false, _) => Self::Failed,
-            (true, Some(_)) => Self::KnownFailure,
-            (true, None) => Self::Passed,
+        let of_one = |run: &RunReport| match (run.passed, run.excused) {
+            (true, _) => Self::Passed,
+            (false, true) => Self::KnownFailure,
+            (false, false) => Self::Failed,
         };
         runs.iter().map(of_one).min().unwrap_or(Self::Passed)
     }
@@ -73,14 +109,15 @@ impl Digest<'_> {
         self.groups.iter().flat_map(|group| group.runs)
     }
 
-    /// How many runs passed, and how many failed.
-    pub fn counts(&self) -> [u64; 2] {
-        match self.hunt {
-            Some(hunt) => [hunt.runs.saturating_sub(hunt.failed_runs), hunt.failed_runs],
-            None => {
-                [true, false].map(|it| self.runs().filter(|run| run.passed == it).count() as u64)
-            }
-        }
+    /// How many runs ended in each way.
+    pub fn counts(&self) -> Counts {
+        let count =
+            |is_so: fn(&RunReport) -> bool| self.runs().filter(|it| is_so(it)).count() as u64;
+        self.hunt.map(Counts::of_hunt).unwrap_or_else(|| Counts {
+            passed: count(|run| run.passed),
+            failed: count(RunReport::has_failed),
+            known: count(|run| run.excused),
+        })
     }
 
     pub(crate) fn title(&self) -> String {
@@ -97,7 +134,7 @@ impl Digest<'_> {
 
 impl Group<'_> {
     pub(crate) fn name(&self) -> &str {
-        self.runs.first().map_or("", |run| &run.scenario)
+        self.about.label.as_ref().or(self.runs.first().map(|run| &run.scenario)).map_or("", |it| it)
     }
 
     pub(crate) fn mode(&self) -> Mode {

@@ -1,11 +1,11 @@
 //! The few figures that stand for a scenario's runs. Each mode has its own.
 
-use lagstorm_chaos::{ClientReport, PeerReport, RunReport};
+use lagstorm_chaos::{PeerReport, RunReport, highest};
 use lagstorm_scenario::{Mode, Named};
 
 use crate::Group;
 use crate::digest::has_gone;
-use crate::style::{distance, percent, whole};
+use crate::style::{distance, or_dash, percent, whole};
 
 pub(crate) fn headings(mode: Mode) -> &'static [&'static str] {
     match mode {
@@ -26,22 +26,21 @@ pub(crate) fn by_mode<'a, 'b>(groups: &[&'a Group<'b>]) -> Vec<(Mode, Vec<&'a Gr
 /// The worst of any peer or link in any of the runs, for each of their mode's [`headings`].
 pub(crate) fn figures(runs: &[RunReport]) -> Vec<String> {
     let peers = || runs.iter().flat_map(|run| &run.peers);
-    let most = |figure: fn(&PeerReport) -> f64| peers().map(figure).fold(0.0, f64::max);
-    let of_clients = |figure: fn(ClientReport) -> f64| {
-        peers().filter_map(|peer| peer.client).map(figure).fold(0.0, f64::max)
+    let most = |figure: fn(&PeerReport) -> Option<f64>, show: fn(f64) -> String| {
+        or_dash(highest(peers().map(figure)), show)
     };
     let own = match runs.first().map(RunReport::mode) {
         Some(Mode::Authority) => vec![
-            percent(most(PeerReport::corrected_share)),
-            distance(of_clients(|it| it.max_correction)),
-            percent(most(PeerReport::underrun_share)),
-            whole(of_clients(|it| it.max_staleness_ms)),
-            whole(of_clients(|it| it.input_latency_ms.mean)),
+            most(PeerReport::corrected_share, percent),
+            most(|peer| peer.client?.max_correction, distance),
+            most(PeerReport::underrun_share, percent),
+            most(|peer| peer.client?.max_staleness_ms, whole),
+            most(|peer| peer.client?.input_latency_ms.mean, whole),
         ],
         _ => vec![
-            whole(most(|peer| peer.rollbacks as f64)),
-            whole(most(|peer| peer.max_rollback as f64)),
-            percent(most(PeerReport::stall_share)),
+            most(|peer| Some(peer.rollbacks as f64), whole),
+            most(|peer| Some(peer.deepest_rollback()? as f64), whole),
+            most(PeerReport::stall_share, percent),
         ],
     };
     let frames = runs.iter().map(fewest_frames).min().unwrap_or(0).to_string();

@@ -27,6 +27,7 @@ mod html;
 mod hunts;
 mod junit;
 mod markdown;
+mod notes;
 mod outcome;
 mod replays;
 mod results;
@@ -37,22 +38,23 @@ mod summaries;
 mod sweeps;
 mod table;
 mod traffic;
+mod warnings;
 
 pub use analysis::{
     ANALYSIS_SHEETS, REGION_SHEETS, Sheet, analysis_summary, progress_lines, regions_summary,
 };
 pub use capture::Capture;
 pub use costs::{engine_costs, game_costs, short_time};
-pub use digest::{About, Digest, Group};
+pub use digest::{About, Counts, Digest, Group};
 pub use errors::{error, scenario_error, warning};
 pub use fields::desync_details;
 pub use html::{html, sweep_page, sync_test_page};
 pub use hunts::{hunt_results, shrunk_failure};
-pub use junit::junit;
+pub use junit::{junit, junit_error};
 pub use markdown::{markdown, sweep_markdown};
 pub use outcome::pinned_outcome;
 pub use replays::{as_played, comparison, fail_lines, flaw, verification};
-pub use results::{coloured_diff, failures, results_table, speed, summary};
+pub use results::{coloured_diff, report_line, results, results_table, speed, summary};
 pub use spreadsheets::{runs_csv, sweep_csv, telemetry_csv};
 pub use story::{PlacedStory, Stories, Story};
 pub use style::{counted, printable};

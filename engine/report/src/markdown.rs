@@ -1,6 +1,7 @@
 //! A summary in Markdown, short enough for a CI page.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use lagstorm_chaos::RunReport;
 use lagstorm_chaos::sweep::SweepReport;
@@ -8,8 +9,9 @@ use maud::html;
 
 use crate::digest::{Standing, passed_of_all};
 use crate::figures::{by_mode, figures, headings};
+use crate::notes::notes;
 use crate::style::shortened;
-use crate::{Digest, Group, counted, printable, sweeps};
+use crate::{Digest, Group, counted, printable, sweeps, warnings};
 
 const MAX_FAILURES: usize = 20;
 const MAX_VIOLATIONS: usize = 5;
@@ -50,20 +52,20 @@ fn block(language: &str, text: &str) -> String {
     }
 }
 
-/// The first row is the headings. The columns from `first_number` on are set to the right.
-fn table(rows: &[Vec<String>], first_number: usize) -> String {
+/// The first row is the headings. The columns in `numbers` are set to the right.
+fn table(rows: &[Vec<String>], numbers: Range<usize>) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let mut lines: Vec<String> =
         rows.iter().map(|row| line(row.iter().map(|cell| escaped(cell)).collect())).collect();
-    let rule = (0..rows[0].len()).map(|column| if column < first_number { "---" } else { "--:" });
+    let rule =
+        (0..rows[0].len()).map(|column| if numbers.contains(&column) { "--:" } else { "---" });
     lines.insert(1, line(rule.map(str::to_owned).collect()));
     lines.concat() + "\n"
 }
 
 /// `summary.md`: the counts, each failure, and a row for each scenario.
 pub fn markdown(digest: &Digest) -> String {
-    let [passed, failed] = digest.counts();
-    let mut text = format!("## {}: {passed} passed, {failed} failed\n\n", escaped(&digest.title()));
+    let mut text = format!("## {}: {}\n\n", escaped(&digest.title()), digest.counts());
     if let Some(hunt) = digest.hunt {
         text += if hunt.interrupted { "The hunt was interrupted.\n\n" } else { "" };
         if !hunt.never_reached.is_empty() {
@@ -75,14 +77,20 @@ pub fn markdown(digest: &Digest) -> String {
     if let Some(more @ 1..) = failures.len().checked_sub(MAX_FAILURES) {
         let _ = write!(text, "And {} in `index.html`.\n\n", counted(more, "more failed scenario"));
     }
+    text += &warning_list(&warnings::of_runs(digest));
     if digest.hunt.is_none() && !digest.groups.is_empty() {
         text += &scenarios(digest);
     }
     text.trim_end().to_owned() + "\n"
 }
 
+fn warning_list(warnings: &[String]) -> String {
+    let items = String::from_iter(warnings.iter().map(|it| format!("- {}\n", escaped(it))));
+    if items.is_empty() { items } else { format!("### Warnings\n\n{items}\n") }
+}
+
 fn failure(group: &Group) -> String {
-    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| !run.passed).collect();
+    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| run.has_failed()).collect();
     let others = match failed.len() - 1 {
         0 => String::new(),
         others => format!(" and {}", counted(others, "other")),
@@ -99,7 +107,7 @@ fn failure(group: &Group) -> String {
         let mut rows = vec![[&[format!("frame {}", desync.frame)], &desync.peers[..]].concat()];
         let fields = desync.differing.iter().take(MAX_FIELDS);
         rows.extend(fields.map(|it| [std::slice::from_ref(&it.path), &it.values].concat()));
-        text += &table(&rows, 1);
+        text += &table(&rows, 1..3);
     }
     text.extend(run.snapshot_diff.iter().map(|diff| block("diff", diff)));
     text.extend(group.about.yaml.iter().map(|yaml| block("yaml", yaml)));
@@ -110,20 +118,17 @@ fn scenarios(digest: &Digest) -> String {
     let mut groups: Vec<&Group> = digest.groups.iter().collect();
     groups.sort_by_key(|group| Standing::of(group.runs));
     let row = |group: &Group| {
-        let standing = Standing::of(group.runs);
-        let word = match &group.runs[0].known_failure {
-            Some(ticket) if standing == Standing::KnownFailure => format!("known: {ticket}"),
-            _ => standing.word().to_owned(),
-        };
+        let word = Standing::of(group.runs).word().to_owned();
         let first = [word, group.name().to_owned(), passed_of_all(group.runs)];
-        first.into_iter().chain(figures(group.runs)).collect()
+        first.into_iter().chain(figures(group.runs)).chain([notes(group.runs)]).collect()
     };
     let mut tables = String::new();
     for (mode, groups) in by_mode(&groups[..groups.len().min(MAX_ROWS)]) {
-        let headings = ["", "scenario", "passed"].iter().chain(headings(mode));
+        let figures = headings(mode);
+        let headings = ["", "scenario", "passed"].iter().chain(figures).chain(&["notes"]);
         let mut rows = vec![headings.map(|&heading| heading.to_owned()).collect()];
         rows.extend(groups.into_iter().map(row));
-        tables += &table(&rows, 2);
+        tables += &table(&rows, 2..3 + figures.len());
     }
     let more = groups.len().checked_sub(MAX_ROWS).filter(|&more| more > 0);
     let more =
@@ -146,9 +151,15 @@ pub fn sweep_markdown(report: &SweepReport) -> String {
             [value.clone()].into_iter().chain(spots.iter().map(cell)).collect()
         });
         let rows: Vec<Vec<String>> = [grid.headings.clone()].into_iter().chain(rows).collect();
-        let _ =
-            write!(text, "### {}\n\n{}\n\n{}", grid.title, escaped(&grid.legend), table(&rows, 1));
+        let _ = write!(
+            text,
+            "### {}\n\n{}\n\n{}",
+            grid.title,
+            escaped(&grid.legend),
+            table(&rows, 1..usize::MAX)
+        );
     }
+    text += &warning_list(&warnings::of_sweep(report));
     for (place, violation) in sweeps::failures(report).take(MAX_FAILURES) {
         let _ = writeln!(text, "- **FAIL** {}", escaped(&format!("{place}: {violation}")));
     }

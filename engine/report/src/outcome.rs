@@ -12,10 +12,10 @@ use crate::story::SideBySide;
 /// The verdict, what each peer went through, and each desync's fields. It has no fingerprint, checksum
 /// or count of bytes, as those change for no reason that a reviewer cares about.
 pub fn pinned_outcome(Run { report: run, dumps, .. }: &Run) -> String {
-    let verdict = match (&run.known_failure, run.passed) {
-        (Some(ticket), true) => format!("known failure ({ticket})"),
-        (_, true) => "passed".to_owned(),
-        (_, false) => "failed".to_owned(),
+    let verdict = match &run.known_failure {
+        Some(ticket) if run.excused => format!("known failure ({ticket})"),
+        _ if run.passed => "passed".to_owned(),
+        _ => "failed".to_owned(),
     };
     let mut lines = vec![format!("{}, seed {}: {verdict}", run.scenario, run.seed)];
     for violation in &run.violations {

@@ -6,20 +6,31 @@ use std::time::Duration;
 
 use anstyle::Style;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
-use lagstorm_scenario::{Mode, Named, Role, Situation};
+use lagstorm_scenario::{Mode, Named, Role};
 
-use crate::digest::{Standing, has_gone, passed_of_all};
+use crate::digest::{Standing, passed_of_all};
 use crate::fields::indented;
 use crate::figures::{by_mode, figures, headings};
+use crate::notes::notes;
 use crate::style::{BAD, CAUTION, FAINT, GOOD, STRONG, shortened};
 use crate::table::{self, Cell};
-use crate::{Group, counted, printable};
+use crate::{Counts, Digest, Group, counted, printable, warnings};
 
 const MAX_NAME_WIDTH: usize = 34;
 const MAX_DETAILED_FAILURES: usize = 3;
 const MAX_SHOWN_VIOLATIONS: usize = 5;
 const MAX_SHOWN_STORIES: usize = 8;
 const MAX_STORY_STEPS: usize = 6;
+
+/// The table, the warnings and each failure. Dumps are under `out`.
+pub fn results(digest: &Digest, out: &Path) -> String {
+    let mut sections = vec![results_table(&digest.groups)];
+    sections.extend(
+        warnings::paragraph(&warnings::of_runs(digest)).map(|it| it.trim_end().to_owned() + "\n"),
+    );
+    sections.extend(digest.groups.iter().flat_map(|group| failures(group, out)));
+    sections.join("\n") + "\n"
+}
 
 /// One row for each scenario's runs, in a table for each mode. Each figure is the worst of any peer
 /// or link in any of them.
@@ -67,51 +78,15 @@ fn short_name(name: &str) -> String {
     )
 }
 
-/// What a run can pass with, but that the figures would hide.
-fn notes(runs: &[RunReport]) -> String {
-    let peers = || runs.iter().flat_map(|run| &run.peers);
-    let reached = |situation| runs.iter().any(|run| run.has_reached(situation));
-    // A server always runs, and its clients always join.
-    let is_served = runs.iter().any(|run| run.mode() == Mode::Authority);
-    let all_but_a_server = |is_so: fn(&PeerReport) -> bool| {
-        let is_server = |peer: &PeerReport| is_served && peer.client.is_none();
-        runs.iter().any(|run| run.peers.iter().all(|peer| is_server(peer) || is_so(peer)))
-    };
-    let never_started = all_but_a_server(|peer| peer.ticks == 0);
-    let notes = [
-        ("never started", never_started),
-        ("left waiting", !never_started && peers().any(|peer| peer.outcome == Outcome::Waiting)),
-        ("nobody left", all_but_a_server(has_gone)),
-        ("host", !is_served && peers().any(|peer| peer.role == Role::Host)),
-        ("spectator", peers().any(|peer| peer.role == Role::Spectator)),
-        ("drop", reached(Situation::Drop)),
-        ("split", reached(Situation::Split)),
-        ("restart", !reached(Situation::Rejoined) && peers().any(|peer| peer.restarts > 0)),
-        ("join", !is_served && reached(Situation::Joined)),
-        ("rejoin", reached(Situation::Rejoined)),
-        ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),
-        ("resync", reached(Situation::Resynced)),
-    ];
-    let ticket = runs.first().and_then(|run| run.known_failure.as_deref());
-    let notes = notes.iter().filter(|(_, is_so)| *is_so).map(|(note, _)| *note);
-    ticket
-        .into_iter()
-        .chain(notes)
-        .map(|note| shortened(note, MAX_NAME_WIDTH))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
 /// A paragraph for each of one scenario's first failed runs, and then a line for each of the rest.
 /// Dumps are under `out`.
-pub fn failures(group: &Group, out: &Path) -> Vec<String> {
+fn failures(group: &Group, out: &Path) -> Vec<String> {
     let command = |seed| group.command_for(seed);
-    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| !run.passed).collect();
+    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| run.has_failed()).collect();
     let (detailed, rest) = failed.split_at(failed.len().min(MAX_DETAILED_FAILURES));
-    let mut paragraphs: Vec<String> =
-        detailed.iter().map(|run| failure(run, out, &command(run.seed))).collect();
-    if let Some(first) = rest.first() {
-        let (name, more) = (printable(&first.scenario), counted(rest.len(), "more seed"));
+    let mut paragraphs: Vec<String> = detailed.iter().map(|run| failure(group, run, out)).collect();
+    if !rest.is_empty() {
+        let (name, more) = (printable(group.name()), counted(rest.len(), "more seed"));
         let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}{name}, {more}{STRONG:#}\n");
         for run in rest {
             let kind = run.violations.first().map_or("", |violation| &violation.kind);
@@ -119,22 +94,22 @@ pub fn failures(group: &Group, out: &Path) -> Vec<String> {
         }
         paragraphs.push(text);
     }
-    paragraphs.extend(group.runs.iter().find_map(known_failure));
+    paragraphs.extend(group.runs.iter().find_map(|run| known_failure(group, run)));
     paragraphs
 }
 
 /// Why it fails is shown, in case that is no longer the ticket's bug.
-fn known_failure(run: &RunReport) -> Option<String> {
+fn known_failure(group: &Group, run: &RunReport) -> Option<String> {
     let (ticket, first) =
-        run.known_failure.as_ref().filter(|_| run.passed).zip(run.violations.first())?;
-    let [name, ticket, message] = [&run.scenario, ticket, &first.message].map(|it| printable(it));
+        run.known_failure.as_ref().filter(|_| run.excused).zip(run.violations.first())?;
+    let [name, ticket, message] = [group.name(), ticket, &first.message].map(printable);
     Some(format!("{CAUTION}known{CAUTION:#} {name}, as {ticket}\n  {}: {message}\n", first.kind))
 }
 
-fn failure(run: &RunReport, out: &Path, command: &str) -> String {
+fn failure(group: &Group, run: &RunReport, out: &Path) -> String {
     let mut text = format!(
         "{BAD}FAIL{BAD:#} {STRONG}{}, seed {}{STRONG:#}\n",
-        printable(&run.scenario),
+        printable(group.name()),
         run.seed
     );
     for violation in run.violations.iter().take(MAX_SHOWN_VIOLATIONS) {
@@ -161,7 +136,8 @@ fn failure(run: &RunReport, out: &Path, command: &str) -> String {
             printable(&out.join(dump).to_string_lossy())
         );
     }
-    let _ = writeln!(text, "  {FAINT}repeat it:{FAINT:#} {}", printable(command));
+    let _ =
+        writeln!(text, "  {FAINT}repeat it:{FAINT:#} {}", printable(&group.command_for(run.seed)));
     text
 }
 
@@ -211,9 +187,15 @@ pub fn speed(simulated: Duration, elapsed: Duration) -> String {
     format!("Simulated {simulated:.0} s in {elapsed:.2} s ({speed:.decimals$} times real time).")
 }
 
-/// The closing lines: what was done, where the report is, and the counts.
-pub fn summary(effort: &str, report: &Path, [passed, failed]: [u64; 2]) -> String {
-    let style = if failed == 0 { GOOD } else { BAD };
-    let first = format!("{effort} Report: {}", printable(&report.to_string_lossy()));
-    format!("{}\n{style}{passed} passed, {failed} failed{style:#}\n", first.trim_start())
+/// The closing lines: what was done, where the report is if it could be written, and the counts.
+pub fn summary(effort: &str, report: Option<&Path>, counts: Counts) -> String {
+    let style = if counts.failed == 0 { GOOD } else { BAD };
+    let first = format!("{effort} {}", report_line(report));
+    format!("{}{style}{counts}{style:#}\n", first.trim_start())
+}
+
+/// Where the report is, if it could be written.
+pub fn report_line(report: Option<&Path>) -> String {
+    let path = report.map(|path| printable(&path.to_string_lossy()));
+    path.map_or("No report was written.\n".to_owned(), |path| format!("Report: {path}\n"))
 }

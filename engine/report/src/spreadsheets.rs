@@ -65,7 +65,12 @@ fn cells(numbers: &[&dyn ToString]) -> Vec<String> {
     numbers.iter().map(|number| number.to_string()).collect()
 }
 
-const PEER_COLUMNS: [Columns; 4] = [
+/// A figure with no samples is an empty cell.
+fn blank_or(figure: Option<impl ToString>) -> String {
+    figure.map_or(String::new(), |figure| figure.to_string())
+}
+
+const PEER_COLUMNS: [Columns; 6] = [
     (None, "scenario,seed,passed,violation,peer,role,confirmed_frame"),
     (Some(Mode::Rollback), "rollbacks,max_rollback,mispredictions"),
     (None, "ticks,stalled_ticks,max_stall_ms,packets,lost,bits_per_second"),
@@ -75,6 +80,8 @@ const PEER_COLUMNS: [Columns; 4] = [
          mean_input_latency_ms,max_input_latency_ms,late_inputs,snapshots,mean_snapshot_bytes,\
          max_snapshot_bytes",
     ),
+    (Some(Mode::Rollback), "max_input_delay"),
+    (None, "excused,warnings"),
 ];
 
 /// Writes `runs.csv`: a row for each peer of each run.
@@ -86,7 +93,7 @@ pub fn runs_csv(digest: &Digest, out: impl Write) -> io::Result<()> {
     write(out, layout.headings(), digest.runs().flat_map(|run| peer_rows(run, &layout)))
 }
 
-fn peer_rows(run: &RunReport, layout: &Layout<4>) -> impl Iterator<Item = Vec<String>> {
+fn peer_rows(run: &RunReport, layout: &Layout<6>) -> impl Iterator<Item = Vec<String>> {
     let mut sent: BTreeMap<&str, [u64; 3]> = BTreeMap::new();
     for link in &run.links {
         let totals = sent.entry(&link.from).or_default().iter_mut();
@@ -94,15 +101,20 @@ fn peer_rows(run: &RunReport, layout: &Layout<4>) -> impl Iterator<Item = Vec<St
         totals.zip(figures).for_each(|(total, more)| *total = total.saturating_add(more));
     }
     let (mode, kind) = (run.mode(), run.violations.first().map_or("", |it| &it.kind));
+    let warnings = text(&run.warnings.join(" | "));
     run.peers.iter().map(move |peer| {
         let [scenario, kind, name] = [&run.scenario, kind, &peer.name].map(text);
         let (role, frame) = (peer.role.name(), peer.confirmed_frame);
         let [packets, lost, bits] = sent.get(&*peer.name).copied().unwrap_or_default();
+        let (deepest, longest) =
+            (blank_or(peer.deepest_rollback()), blank_or(peer.longest_stall_ms()));
         let parts = [
             cells(&[&scenario, &run.seed, &run.passed, &kind, &name, &role, &frame]),
-            cells(&[&peer.rollbacks, &peer.max_rollback, &peer.mispredictions]),
-            cells(&[&peer.ticks, &peer.stalled_ticks, &peer.max_stall_ms, &packets, &lost, &bits]),
+            cells(&[&peer.rollbacks, &deepest, &peer.mispredictions]),
+            cells(&[&peer.ticks, &peer.stalled_ticks, &longest, &packets, &lost, &bits]),
             peer.client.as_ref().map(client_cells).unwrap_or_default(),
+            vec![blank_or(peer.max_input_delay)],
+            cells(&[&run.excused, &warnings]),
         ];
         layout.row(mode, parts)
     })
@@ -111,16 +123,16 @@ fn peer_rows(run: &RunReport, layout: &Layout<4>) -> impl Iterator<Item = Vec<St
 fn client_cells(it: &ClientReport) -> Vec<String> {
     cells(&[
         &it.corrected_ticks,
-        &it.mean_correction,
-        &it.max_correction,
+        &blank_or(it.mean_correction),
+        &blank_or(it.max_correction),
         &it.underrun_ticks,
-        &it.max_staleness_ms,
-        &it.input_latency_ms.mean,
-        &it.input_latency_ms.max,
+        &blank_or(it.max_staleness_ms),
+        &blank_or(it.input_latency_ms.mean),
+        &blank_or(it.input_latency_ms.max),
         &it.late_inputs,
         &it.snapshots,
-        &it.snapshot_bytes.mean,
-        &it.snapshot_bytes.max,
+        &blank_or(it.snapshot_bytes.mean),
+        &blank_or(it.snapshot_bytes.max),
     ])
 }
 
@@ -209,19 +221,21 @@ pub fn sweep_csv(report: &SweepReport, out: impl Write) -> io::Result<()> {
         }
     };
     let headings = report.axes.iter().map(|axis| text(&axis.key));
-    let headings = headings.chain(own.split(',').chain(["reason"]).map(str::to_owned));
-    let share = |share: f64| format!("{share:.4}");
+    let headings = headings.chain(own.split(',').chain(["reason", "warnings"]).map(str::to_owned));
+    let share = |share: Option<f64>| blank_or(share.map(|share| format!("{share:.4}")));
     let rows = report.cells.iter().map(|cell| {
         let mut row: Vec<String> = cell.values.iter().map(|it| text(it)).collect();
         row.push(cell.outcome.playable.to_string());
         row.extend(match cell.outcome.figures {
-            Figures::Rollback(it) => cells(&[&share(it.stall), &it.max_stall_ms, &it.max_rollback]),
-            Figures::Authority(it) => cells(&[
-                &share(it.corrected),
-                &share(it.underrun),
-                &it.max_staleness_ms,
-                &it.input_latency_ms,
-            ]),
+            Figures::Rollback(it) => {
+                vec![share(it.stall), blank_or(it.max_stall_ms), blank_or(it.max_rollback)]
+            }
+            Figures::Authority(it) => vec![
+                share(it.corrected),
+                share(it.underrun),
+                blank_or(it.max_staleness_ms),
+                blank_or(it.input_latency_ms),
+            ],
         });
         row.extend(match cell.advice {
             Some(Advice::Rollback(it)) => cells(&[&it.input_delay, &it.max_prediction]),
@@ -230,6 +244,7 @@ pub fn sweep_csv(report: &SweepReport, out: impl Write) -> io::Result<()> {
         });
         row.resize(report.axes.len() + own.split(',').count(), String::new());
         row.push(text(cell.outcome.reason.as_deref().unwrap_or_default()));
+        row.push(text(&cell.warnings.join(" | ")));
         row
     });
     write(out, headings, rows)

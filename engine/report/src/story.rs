@@ -118,7 +118,7 @@ fn find_agreeing(path: String, states: [&Value; 2], found: &mut Vec<[String; 2]>
 /// One run's story, and its place in its campaign.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PlacedStory {
-    /// Whether the run passed.
+    /// Whether the run passed, or failed only as it is known to.
     pub passed: bool,
     /// Its scenario's position.
     pub scenario: usize,

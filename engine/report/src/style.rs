@@ -48,6 +48,11 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+/// A figure as `show` gives it, or a dash if it has no samples.
+pub(crate) fn or_dash<T>(figure: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    figure.map_or("-".to_owned(), show)
+}
+
 pub(crate) fn whole(number: f64) -> String {
     format!("{number:.0}")
 }

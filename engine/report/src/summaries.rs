@@ -7,14 +7,15 @@ use lagstorm_chaos::playback::{
     Adoption, DesyncIncident, Incident, LinkTotals, PeerSummary, PeerTotals, ReplaySummary,
     ReportSummary, ScenarioSummary,
 };
+use lagstorm_chaos::{DelayReport, share};
 use lagstorm_rollback::replay::{LinkTelemetry, Telemetry};
 use lagstorm_rollback::{Dump, Frame, PeerState, Value};
 
 use crate::clients::{self, Client, Table};
 use crate::fields::{field_table, indented, notes};
 use crate::replays::rollback;
-use crate::style::{BAD, FAINT, GOOD, STRONG, shortened};
-use crate::{counted, printable, table};
+use crate::style::{BAD, FAINT, GOOD, STRONG, or_dash, percent, shortened, whole};
+use crate::{counted, printable, table, warning};
 
 const MAX_CELL_WIDTH: usize = 40;
 const MAX_LISTED: usize = 5;
@@ -44,10 +45,6 @@ fn client_rows(Table { headings, rows, caption }: Table) -> String {
     format!("\n{}", indented(&(caption + &table::render(&cells, 1..headings.len() + 1))))
 }
 
-fn percent(part: u64, whole: u64) -> String {
-    format!("{:.1}%", part as f64 * 100.0 / whole.max(1) as f64)
-}
-
 /// The first few of `items`, and how many more there are.
 fn listed(items: impl ExactSizeIterator<Item = impl ToString>, separator: &str) -> String {
     let more = items.len().checked_sub(MAX_LISTED).filter(|&more| more > 0);
@@ -66,10 +63,14 @@ pub fn report_summary(report: &ReportSummary) -> String {
 fn scenario(summary: &ScenarioSummary) -> String {
     let (name, failed) = (printable(&summary.scenario), summary.failures.len());
     let (style, runs) = (if failed == 0 { GOOD } else { BAD }, summary.runs);
-    let mut text =
-        format!("{STRONG}{name}{STRONG:#}: {style}{} of {runs} passed{style:#}\n", runs - failed);
+    let passed = runs - failed - summary.known_failures.len();
+    let mut text = format!("{STRONG}{name}{STRONG:#}: {style}{passed} of {runs} passed{style:#}\n");
     let failures = summary.failures.iter().map(|(seed, why)| format!("seed {seed}, {why}"));
     text += &indented(&listed(failures, "\n"));
+    let known =
+        summary.known_failures.iter().map(|(seed, ticket)| format!("seed {seed} ({ticket})"));
+    text += &line("Known failures", known, "; ");
+    text.extend(summary.warnings.iter().map(|it| indented(&warning(it))));
     text += &incidents(summary);
     let clients = Client::all_of_summary(summary);
     if !clients.is_empty() {
@@ -143,23 +144,24 @@ fn peer_totals(peer: &PeerTotals) -> [String; 9] {
         peer.role.clone(),
         peer.confirmed_frame.to_string(),
         peer.rollbacks.to_string(),
-        peer.max_rollback.to_string(),
+        or_dash(peer.max_rollback, |frames| frames.to_string()),
         peer.mispredictions.to_string(),
-        percent(peer.stalled_ticks, peer.ticks),
-        format!("{:.0}", peer.max_stall_ms),
+        or_dash(share(peer.stalled_ticks, peer.ticks), percent),
+        or_dash(peer.max_stall_ms, whole),
         listed(peer.dropped.iter(), ", "),
     ]
 }
 
 fn link_totals(link: &LinkTotals) -> [String; 8] {
+    let DelayReport { min, mean, max, .. } = link.delay_ms;
     [
         link.from.clone(),
         link.to.clone(),
         link.packets.to_string(),
-        percent(link.lost, link.packets),
+        or_dash(share(link.lost, link.packets), percent),
         link.duplicated.to_string(),
         link.reordered.to_string(),
-        format!("{:.0}/{:.0}/{:.0}", link.delay_ms.min, link.delay_ms.mean, link.delay_ms.max),
+        [min, mean, max].map(|ms| or_dash(ms, whole)).join("/"),
         format!("{:.1}", link.bits_per_second as f64 / 1000.0),
     ]
 }

@@ -3,8 +3,8 @@
 use anstyle::Style;
 use lagstorm_chaos::sweep::{Advice, AuthorityAdvice, Cell, Figures, Limits, Outcome, SweepReport};
 
-use crate::style::{BAD, FAINT, GOOD, STRONG, percent, shortened};
-use crate::{printable, table};
+use crate::style::{BAD, FAINT, GOOD, STRONG, or_dash, percent, shortened};
+use crate::{printable, table, warnings};
 
 /// A row for each value of the first setting, and a column for each of the second.
 pub(crate) struct Grid {
@@ -82,13 +82,15 @@ pub(crate) fn grids(report: &SweepReport) -> [Grid; 2] {
 
 fn outcome(report: &SweepReport, cell: &Cell) -> Spot {
     let Outcome { playable, ref reason, figures } = cell.outcome;
-    let heat = |share: f64, limit: f64| share / if playable { limit.max(1e-9) } else { 0.5 };
+    let heat = |share: Option<f64>, limit: f64| {
+        share.unwrap_or(1.0) / if playable { limit.max(1e-9) } else { 0.5 }
+    };
     let (text, heat) = match (figures, report.limits) {
         (Figures::Rollback(it), Limits::Rollback(most)) => {
-            (percent(it.stall), heat(it.stall, most.max_stall))
+            (or_dash(it.stall, percent), heat(it.stall, most.max_stall))
         }
         (Figures::Authority(it), Limits::Authority(most)) => (
-            format!("{}/{}", percent(it.corrected), percent(it.underrun)),
+            format!("{}/{}", or_dash(it.corrected, percent), or_dash(it.underrun, percent)),
             heat(it.corrected, most.max_corrected).max(heat(it.underrun, most.max_underrun)),
         ),
         _ => Default::default(),
@@ -145,6 +147,7 @@ pub fn sweep_results(report: &SweepReport) -> String {
         let table = table::render(&cells, 0..headings.len());
         text += &format!("{STRONG}{title}{STRONG:#}\n{legend}\n\n{table}\n");
     }
+    text.extend(warnings::paragraph(&warnings::of_sweep(report)));
     for (place, violation) in failures(report).take(MAX_SHOWN_FAILURES) {
         text += &format!(
             "{BAD}FAIL{BAD:#} {STRONG}{}{STRONG:#}\n  {}\n",

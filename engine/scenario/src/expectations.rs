@@ -39,6 +39,11 @@ pub struct Expectations {
     /// No changed entity goes longer without an update.
     #[serde(rename = "max_staleness_ms", serialize_with = "optional_millis")]
     pub max_staleness: Option<Duration>,
+    /// No player's input delay is longer, in frames.
+    pub max_input_delay: Option<u64>,
+    /// No press takes longer to be applied by the server.
+    #[serde(rename = "max_input_latency_ms", serialize_with = "optional_millis")]
+    pub max_input_latency: Option<Duration>,
     /// Playing the run again gives the same run.
     pub repeatable: bool,
     /// The run meets all of these: names of [`Situation`](crate::Situation)s, and the game's marks.

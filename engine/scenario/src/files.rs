@@ -5,15 +5,19 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::attachment::AttachmentKind;
 use crate::error::Problem;
 use crate::tree::{self, Node};
-use crate::{Attachment, Error, MAX_FILE_BYTES, encoding, trace};
+use crate::{Attachment, Error, Location, MAX_FILE_BYTES, encoding, trace};
 
 struct Text {
     path: PathBuf,
+    /// The path as warnings show it.
+    name: Arc<str>,
     text: String,
+    line_starts: Vec<usize>,
     /// Spans count on from one text to the next, so that a span also says whose it is.
     start: usize,
 }
@@ -59,7 +63,9 @@ impl Files {
         let text = encoding::decode(path, source)?;
         let start = self.texts.last().map_or(0, |last| last.start + last.text.len() + 1);
         let root = tree::parse(&text).map_err(|problem| problem.locate(path, &text))?;
-        self.texts.push(Text { path: path.to_owned(), text, start });
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        let (name, line_starts) = (path.to_string_lossy().into(), line_starts.collect());
+        self.texts.push(Text { path: path.to_owned(), name, text, line_starts, start });
         Ok(root.moved_by(start))
     }
 
@@ -68,9 +74,15 @@ impl Files {
     }
 
     pub(crate) fn locate(&self, mut problem: Problem) -> Error {
-        let Text { path, text, start } = self.text_at(&problem.span);
+        let Text { path, text, start, .. } = self.text_at(&problem.span);
         problem.span = problem.span.start - start..problem.span.end.saturating_sub(*start);
         problem.locate(path, text)
+    }
+
+    pub(crate) fn location(&self, span: &Range<usize>) -> Location {
+        let Text { name, line_starts, start, .. } = self.text_at(span);
+        let line = line_starts.partition_point(|line_start| start + line_start <= span.start);
+        Location { file: name.clone(), line, offset: span.start }
     }
 
     /// A path as typed at `span`, which is relative to the file that it is in.

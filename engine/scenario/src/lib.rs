@@ -33,6 +33,7 @@ mod names;
 mod netem;
 mod network;
 mod presets;
+mod processes;
 mod read;
 mod recovery;
 mod schedule;
@@ -40,6 +41,8 @@ mod template;
 mod trace;
 mod tree;
 mod units;
+mod violation_kinds;
+mod warning;
 
 #[doc(hidden)]
 pub use attachment::Attachment;
@@ -64,6 +67,8 @@ pub use names::Named;
 pub use names::find as find_name;
 #[doc(hidden)]
 pub use network::{LinkRule, LinkSettings, Links};
+#[doc(hidden)]
+pub use processes::Processes;
 pub use read::schema;
 #[doc(hidden)]
 pub use read::yaml;
@@ -74,6 +79,10 @@ pub use schedule::Schedule;
 pub use template::Template;
 #[doc(hidden)]
 pub use units::{bits_per_second as parse_rate, duration as parse_duration, share as parse_share};
+#[doc(hidden)]
+pub use violation_kinds::{CHECK_KINDS, NEVER_EXCUSED};
+#[doc(hidden)]
+pub use warning::{Location, Warning, Warnings};
 
 /// The largest scenario file, in bytes.
 const MAX_FILE_BYTES: usize = 1 << 20;

@@ -1,5 +1,6 @@
 //! A scenario with its defaults, names and units resolved.
 
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 use crate::json::{millis, optional_millis};
 use crate::{
     Cheat, ChecksumKind, Error, Expectations, GameInfo, GameOptions, Inputs, LinkRule,
-    LinkSettings, Links, Mode, OnDesync, PredictorKind, Role, Template,
+    LinkSettings, Links, Location, Mode, OnDesync, PredictorKind, Role, Template, Warnings,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -24,10 +25,16 @@ pub struct Scenario {
     pub description: String,
     /// Words to select it by, in lower case and with `-` between parts.
     pub tags: Vec<String>,
-    /// The ticket of a bug that makes it fail. A run then passes only if it does fail.
+    /// The ticket of a bug that makes it fail. Its failure is excused, and its passing is not.
     pub known_failure: Option<String>,
+    /// The kinds of violation that the known failure excuses. With none, it excuses any one kind.
+    pub known_failure_kinds: Vec<String>,
     /// Whether each run's outcome is compared with a stored one.
     pub snapshot: bool,
+    /// Where it says so.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub snapshot_location: Location,
     /// The kind of netcode.
     pub mode: Mode,
     /// The game's name.
@@ -57,6 +64,9 @@ pub struct Scenario {
     /// What must hold, beyond the checks that always run.
     #[doc(hidden)]
     pub expect: Expectations,
+    /// What can be seen to have no effect without running it.
+    #[doc(hidden)]
+    pub warnings: Warnings,
 }
 
 impl Scenario {
@@ -230,6 +240,25 @@ pub struct Event {
     /// What.
     #[serde(flatten)]
     pub action: Action,
+    /// Where it is written.
+    #[serde(skip)]
+    pub location: Location,
+}
+
+impl Event {
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        if self.at.is_zero() {
+            "the event at 0s".to_owned()
+        } else {
+            format!("the event at {:?}", self.at)
+        }
+    }
+
+    /// While it is in force, in a run of this `duration`.
+    pub fn span(&self, duration: Duration) -> Range<Duration> {
+        self.at..self.lasts.map_or(duration, |lasts| duration.min(self.at + lasts))
+    }
 }
 
 /// What an [`Event`] does.

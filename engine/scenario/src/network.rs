@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::netem::{DEFAULT_LIMIT, NetemSetting};
 use crate::trace::{Recording, Trace};
-use crate::{Named, PeerRef};
+use crate::{Location, Named, PeerRef};
 
 /// The link settings given in one place. Those not given are left as an outer place set them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,9 +29,26 @@ pub struct LinkSettings {
     pub(crate) mtu: Option<Option<u32>>,
     pub(crate) netem: Option<Box<NetemSetting>>,
     pub(crate) trace: Option<Box<Trace>>,
+    pub(crate) typed: TypedKeys,
+}
+
+/// The keys as they were typed, and where. A preset and the keys that it stands for are the same
+/// settings, so all of these are equal.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TypedKeys(pub(crate) Vec<(&'static str, Location)>);
+
+impl PartialEq for TypedKeys {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl LinkSettings {
+    /// Where `key` is written, if it is.
+    pub fn location_of(&self, key: &str) -> Option<&Location> {
+        self.typed.0.iter().find(|(typed, _)| *typed == key).map(|(_, location)| location)
+    }
+
     /// Overrides `conditions`, key by key.
     pub fn apply_to(&self, conditions: &mut Conditions) {
         // A trace replaces what comes from outside, and what is beside it adds to it.
@@ -62,7 +79,7 @@ impl LinkSettings {
         let mut netem = conditions.netem.as_deref().copied().unwrap_or_default();
         macro_rules! apply {
             ($($key:ident => [$($ended:expr),*],)*) => {
-                let Self { $($key,)* netem: _, trace: _ } = self;
+                let Self { $($key,)* netem: _, trace: _, typed: _ } = self;
                 $(if let Some(value) = $key {
                     conditions.$key.clone_from(value);
                     $($ended = None;)*
@@ -86,7 +103,7 @@ impl LinkSettings {
     }
 
     /// The keys that a trace stands for, at the values that leave it all the work.
-    fn replaced_by_trace(trace: &Trace) -> Self {
+    pub(crate) fn replaced_by_trace(trace: &Trace) -> Self {
         match trace.recording {
             Recording::RoundTrips { .. } => Self {
                 delay: Some(Duration::ZERO),
@@ -99,7 +116,7 @@ impl LinkSettings {
     }
 
     /// The same for a netem, whose packets leave as they fall due, in whatever order.
-    fn replaced_by_netem(NetemSetting { delay, parts, .. }: &NetemSetting) -> Self {
+    pub(crate) fn replaced_by_netem(NetemSetting { delay, parts, .. }: &NetemSetting) -> Self {
         let mut unordered = Jitter::default();
         unordered.reorders = true;
         Self {
@@ -197,6 +214,9 @@ pub struct LinkRule {
     pub links: Links,
     /// What changes on them.
     pub settings: LinkSettings,
+    /// Where it is written.
+    #[serde(skip)]
+    pub location: Location,
 }
 
 impl Named for Distribution {

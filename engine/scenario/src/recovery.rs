@@ -56,4 +56,20 @@ impl Scenario {
         }
         lulls
     }
+
+    /// Why `recovers_within: limit` cannot be judged for some fault, if it cannot. Recovering from a
+    /// later fault covers the earlier ones, so only the last must be followed by a lull.
+    #[doc(hidden)]
+    pub fn unjudged_recovery(&self, limit: Duration) -> Option<String> {
+        let last = self.events.iter().max_by_key(|event| over_at(event))?;
+        let (name, over, needed) = (last.name(), over_at(last), limit + SMOOTH_PLAY);
+        let cause = if over + needed > self.duration {
+            format!("that takes {needed:?} after {over:?}, and `duration` is {:?}", self.duration)
+        } else if self.lulls(limit).last().is_none_or(|lull| lull.to < self.duration) {
+            "no player or host runs after it".to_owned()
+        } else {
+            return None;
+        };
+        Some(format!("recovery from {name} cannot be judged: {cause}"))
+    }
 }

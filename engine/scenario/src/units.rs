@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::error::quoted;
 
-const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+pub(crate) const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 const MAX_DRIFT_PPM: f64 = 200_000.0;
 
 const MICROS_PER_UNIT: [(&[&str], f64); 5] = [

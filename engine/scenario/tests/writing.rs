@@ -16,7 +16,7 @@ description: "One line.\nAnother: \"quoted\", and é."
 tags:
   - smoke
   - two-words
-known_failure: GAME-12
+known_failure: {ticket: GAME-12, fails: [desync, "expect.max_stall"]}
 snapshot: true
 game: brawler
 game_options: {bug: "map order"}
@@ -54,7 +54,7 @@ events:
   - {at: 9s, session: {input_delay: auto}}
   - {at: 10s, replay_packets: {peer: ann, age: 2s}}
   - {at: 11s, junk: ann}
-expect: {desync: allowed, disconnected: [], refused: [ann], playing: [ann], min_frames: 9, max_rollback: 8, max_stall: 2%, max_stall_duration: 250ms, max_bandwidth: 64kbit, repeatable: true, reached: [drop, "Double KO"], recovers_within: 2s, state: [{path: "/a/*/b", when: end, at_least: -1.5}], during: [{from: 1s, to: 2s, max_stall: 1%, state: [{path: "/a", frame: 9, equals: [1, 2]}]}]}
+expect: {desync: allowed, disconnected: [], refused: [ann], never_played: [ann], playing: [ann], min_frames: 9, max_rollback: 8, max_stall: 2%, max_stall_duration: 250ms, max_bandwidth: 64kbit, max_input_delay: 4, repeatable: true, reached: [drop, "Double KO"], recovers_within: 2s, state: [{path: "/a/*/b", when: end, at_least: -1.5}], during: [{from: 1s, to: 2s, max_stall: 1%, state: [{path: "/a", frame: 9, equals: [1, 2]}]}]}
 "#;
 
 #[test]

@@ -25,6 +25,7 @@ impl Spread {
 /// One client's figures so far.
 #[derive(Clone, Default)]
 pub(super) struct ClientTally {
+    has_ticked: bool,
     corrected_ticks: u64,
     /// In millionths of the game's unit, so that no NaN or infinity reaches the JSON.
     corrections: Spread,
@@ -42,18 +43,21 @@ impl ClientTally {
         let mean = |spread: &Spread, scale: u64| spread.sum * scale / spread.count.max(1);
         ClientReport {
             corrected_ticks: self.corrected_ticks,
-            mean_correction: mean(corrections, 1) as f64 / 1e6,
-            max_correction: corrections.max as f64 / 1e6,
+            mean_correction: (corrections.count > 0).then(|| mean(corrections, 1) as f64 / 1e6),
+            max_correction: self.has_ticked.then(|| corrections.max as f64 / 1e6),
             underrun_ticks: self.underrun_ticks,
-            max_staleness_ms: millis(self.max_staleness_micros),
-            input_latency_ms: DelayReport {
-                min: millis(latency.min),
-                mean: millis(mean(latency, 1)),
-                max: millis(latency.max),
-            },
+            max_staleness_ms: (self.has_ticked || self.max_staleness_micros > 0)
+                .then(|| millis(self.max_staleness_micros)),
+            input_latency_ms: DelayReport::of_micros(
+                latency.count,
+                [latency.min, mean(latency, 1), latency.max],
+            ),
             late_inputs: self.late_inputs,
             snapshots: bytes.count,
-            snapshot_bytes: SizeReport { mean: mean(bytes, 100) as f64 / 100.0, max: bytes.max },
+            snapshot_bytes: SizeReport {
+                mean: (bytes.count > 0).then(|| mean(bytes, 100) as f64 / 100.0),
+                max: (bytes.count > 0).then_some(bytes.max),
+            },
         }
     }
 }
@@ -71,6 +75,7 @@ impl Observer {
         sample.corrected_ticks += u32::from(correction.is_some());
         sample.underrun_ticks += u32::from(is_underrun);
         let tally = &mut self.clients[peer];
+        tally.has_ticked = true;
         tally.corrected_ticks += u64::from(correction.is_some());
         tally.underrun_ticks += u64::from(is_underrun);
         if let Some(distance) = correction.filter(|distance| distance.is_finite()) {
@@ -94,6 +99,7 @@ impl Observer {
         sample.applied_inputs += 1;
         sample.input_latency_sum_micros += micros;
         self.clients[peer].input_latency_micros.add(micros);
+        self.windows.note_input_latency(peer, now, micros);
     }
 
     pub(crate) fn note_late_input(&mut self, peer: usize, now: u64) {
@@ -181,6 +187,8 @@ mod tests {
         for second in 0..10 {
             observer.note_tick(1, second * SECOND, false);
             observer.note_client_tick(1, second * SECOND, (second < 3).then_some(1.0), second != 2);
+            observer.note_confirmed_frames(0, second * SECOND, 4);
+            observer.note_confirmed_frames(2, second * SECOND, 4);
             observer.note_confirmed_frames(1, second * SECOND, 3);
         }
         observer.note_staleness(1, 5 * SECOND / 2, 2 * SECOND);

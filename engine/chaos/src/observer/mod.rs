@@ -2,6 +2,8 @@
 
 mod client_sample;
 mod clients;
+mod idle_events;
+mod input_delays;
 mod participation;
 mod recovery;
 mod states;
@@ -10,6 +12,8 @@ mod windows;
 
 pub use client_sample::ClientSample;
 use clients::ClientTally;
+use idle_events::IdleEvents;
+use input_delays::InputDelays;
 use lagstorm_core::Value;
 use lagstorm_link::{Fate, HEADER_BYTES};
 use lagstorm_scenario::Scenario;
@@ -31,6 +35,8 @@ pub(crate) struct Observer {
     pub(crate) timeline: Timeline,
     /// By position, as the server is last.
     clients: Vec<ClientTally>,
+    idle_events: IdleEvents,
+    input_delays: InputDelays,
     participation: Participation,
     windows: Windows,
     recovery: Recovery,
@@ -45,6 +51,8 @@ impl Observer {
         Self {
             timeline: Timeline::new(scenario),
             clients: vec![ClientTally::default(); scenario.server().unwrap_or(0)],
+            idle_events: IdleEvents::new(scenario),
+            input_delays: InputDelays::new(scenario),
             participation: Participation::new(scenario),
             windows: Windows::new(scenario),
             recovery: Recovery::new(scenario),
@@ -65,6 +73,7 @@ impl Observer {
         let wire_bytes = (bytes + HEADER_BYTES) as u64;
         if let Some(sample) = self.timeline.sample(from, at) {
             sample.add_packet(at, wire_bytes, fate);
+            self.idle_events.note_packet([from, to], at);
         }
         if self.has_expectations {
             self.windows.note_packet([from, to], at, wire_bytes);
@@ -75,14 +84,30 @@ impl Observer {
     #[inline]
     pub(crate) fn note_tick(&mut self, peer: usize, now: u64, is_stalled: bool) {
         self.participation.note_in_match(peer);
+        let mut input_delay = None;
         if let Some(sample) = self.timeline.sample(peer, now) {
+            input_delay = self.input_delays.note_tick(peer);
             sample.ticks += 1;
             sample.stalled_ticks += u32::from(is_stalled);
         }
         if self.has_expectations {
-            self.windows.note_tick(peer, now, is_stalled);
+            self.windows.note_tick(peer, now, is_stalled, input_delay);
             self.recovery.note_tick(peer, now, is_stalled);
         }
+    }
+
+    /// It holds from the peer's next tick, until its process exits.
+    pub(crate) fn note_input_delay(&mut self, peer: usize, frames: u32) {
+        self.input_delays.set(peer, frames);
+    }
+
+    pub(crate) fn longest_input_delay(&self, peer: usize) -> Option<u32> {
+        self.input_delays.longest(peer)
+    }
+
+    /// The positions of the events that touched no packet.
+    pub(crate) fn idle_events(&self) -> impl Iterator<Item = usize> {
+        self.idle_events.positions()
     }
 
     pub(crate) fn note_rollback(&mut self, peer: usize, now: u64, depth: u64) {
@@ -114,6 +139,7 @@ impl Observer {
 
     /// Its process has crashed or left.
     pub(crate) fn note_exit(&mut self, peer: usize, now: u64) {
+        self.input_delays.note_exit(peer);
         self.participation.note_exit(peer);
         self.windows.note_exit(peer, now);
         self.recovery.note_exit(peer, now);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use lagstorm_scenario::{Lull, SMOOTH_PLAY, Scenario};
 
 use crate::Violation;
+use crate::expectations::NOT_JUDGED;
 use crate::world::micros;
 
 /// A process that is frozen or slow has no stalls, only gaps. Longer ones than both of these count.
@@ -87,7 +88,7 @@ impl Recovery {
 
     pub(super) fn unmet(&self, scenario: &Scenario) -> Option<Violation> {
         let limit = scenario.expect.recovers_within?;
-        self.lulls.iter().find_map(|(lull, took)| {
+        let missed = self.lulls.iter().find_map(|(lull, took)| {
             if let Some(peers) = self.parted(lull, scenario) {
                 let ([name, other], from) = (peers.map(|it| &scenario.peers[it].name), lull.from);
                 let message =
@@ -107,6 +108,13 @@ impl Recovery {
             let message =
                 format!("after the fault until {from:?}, {name} {what}, expected within {limit:?}");
             Some(Violation::unmet("recovers_within", "", message))
+        });
+        missed.or_else(|| {
+            Some(Violation::unmet(
+                "recovers_within",
+                NOT_JUDGED,
+                scenario.unjudged_recovery(limit)?,
+            ))
         })
     }
 }

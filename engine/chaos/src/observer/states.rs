@@ -7,7 +7,7 @@ use lagstorm_scenario::{Scenario, StateAssertion, When};
 
 use super::windows;
 use crate::checks::shown;
-use crate::expectations::Miss;
+use crate::expectations::{Miss, NOT_JUDGED};
 use crate::world::micros;
 use crate::{Violation, datum};
 
@@ -44,6 +44,8 @@ struct Watch {
     span: Range<u64>,
     /// For each peer: the frame that matters most so far, and what it gave.
     seen: Vec<Option<(u64, Finding)>>,
+    /// The peer and frame of the first state that lacked the path, and why it did.
+    first_absence: Option<(usize, u64, String)>,
 }
 
 #[derive(Default)]
@@ -60,6 +62,7 @@ impl States {
                 window,
                 span: span.clone(),
                 seen: vec![None; scenario.peers.len()],
+                first_absence: None,
             })
         });
         Self(watches.collect())
@@ -72,6 +75,9 @@ impl States {
     pub(super) fn note(&mut self, peer: usize, now: u64, frame: u64, state: &Value) {
         for watch in self.0.iter_mut().filter(|watch| watch.wants(now, frame)) {
             let finding = judge(&watch.assertion, state);
+            if let Finding::Absent(cause) = &finding {
+                watch.first_absence.get_or_insert_with(|| (peer, frame, cause.clone()));
+            }
             let stands = matches!(
                 (watch.assertion.when, &watch.seen[peer], &finding),
                 (When::Always, Some((_, Finding::Breaks(..))), _)
@@ -104,6 +110,20 @@ impl Watch {
             && !matches!(self.assertion.when, When::Frame(only) if only != frame)
     }
 
+    /// A field that must always have some value must be there. A `*` is for what comes and goes.
+    fn missed_by_absence(&self, scenario: &Scenario) -> Option<(&'static str, String)> {
+        let StateAssertion { path, when, equals, at_least, at_most, .. } = &self.assertion;
+        let needs_a_value = equals.is_some() || at_least.is_some() || at_most.is_some();
+        let is_required =
+            needs_a_value && *when == When::Always && !path.split('/').any(|it| it == "*");
+        let (peer, frame, cause) = self.first_absence.as_ref().filter(|_| is_required)?;
+        let name = &scenario.peers[*peer].name;
+        let message = format!(
+            "{name}'s frame {frame} has no {path}: {cause}; use a `*` for what comes and goes"
+        );
+        Some(("is absent at times", message))
+    }
+
     /// The way in which it was missed, and a message.
     fn missed(&self, scenario: &Scenario) -> Option<(&'static str, String)> {
         let StateAssertion { path, when, .. } = &self.assertion;
@@ -132,14 +152,14 @@ impl Watch {
                     "a state".to_owned()
                 };
                 return Some((
-                    "is not judged",
+                    NOT_JUDGED,
                     format!("no peer saved and confirmed {state} to judge {path} in"),
                 ));
             }
         };
         let wanted = wanted(&self.assertion);
         Some(match finding {
-            Finding::Holds => return None,
+            Finding::Holds => return self.missed_by_absence(scenario),
             Finding::Absent(cause) => (
                 if cause.contains(" has no field ") { MISTAKEN } else { "is absent" },
                 format!("the state has no {path}: {cause}"),

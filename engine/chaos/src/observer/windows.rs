@@ -1,21 +1,21 @@
 //! `expect.during`: the limits on parts of a run.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use lagstorm_scenario::{Scenario, Window};
+use lagstorm_scenario::{Processes, Scenario, Window};
 
-use crate::expectations::{Miss, missed_limits};
+use crate::expectations::{Miss, fewest_frames, missed_limits};
 use crate::report::{bits_per_second, millis};
 use crate::world::micros;
-use crate::{ClientReport, PeerReport, Violation};
+use crate::{ClientReport, PeerReport, Violation, highest};
 
 /// The figures of one window.
 struct Tally {
     span: Range<u64>,
     /// Here `confirmed_frame` is how many it confirmed.
     peers: Vec<PeerReport>,
-    has_exited: Vec<bool>,
     wire_bytes: BTreeMap<[usize; 2], u64>,
 }
 
@@ -48,7 +48,6 @@ impl Windows {
         let tally = |window| Tally {
             span: span_of(window),
             peers: scenario.peers.iter().enumerate().map(report).collect(),
-            has_exited: vec![false; scenario.peers.len()],
             wire_bytes: BTreeMap::new(),
         };
         let tallies = scenario.expect.during.iter().map(tally).collect();
@@ -63,12 +62,20 @@ impl Windows {
         self.open_at(at).for_each(|tally| *tally.wire_bytes.entry(link).or_default() += wire_bytes);
     }
 
-    pub(super) fn note_tick(&mut self, peer: usize, now: u64, is_stalled: bool) {
+    pub(super) fn note_tick(
+        &mut self,
+        peer: usize,
+        now: u64,
+        is_stalled: bool,
+        input_delay: Option<u32>,
+    ) {
         self.measure_stall(peer, now);
         self.stalled_since[peer] = is_stalled.then(|| self.stalled_since[peer].unwrap_or(now));
         for tally in self.open_at(now) {
-            tally.peers[peer].ticks += 1;
-            tally.peers[peer].stalled_ticks += u64::from(is_stalled);
+            let report = &mut tally.peers[peer];
+            report.ticks += 1;
+            report.stalled_ticks += u64::from(is_stalled);
+            report.max_input_delay = report.max_input_delay.max(input_delay);
         }
     }
 
@@ -97,6 +104,7 @@ impl Windows {
         for client in self.open_at(now).filter_map(|tally| tally.peers[peer].client.as_mut()) {
             client.corrected_ticks += u64::from(is_corrected);
             client.underrun_ticks += u64::from(is_underrun);
+            client.max_staleness_ms.get_or_insert(0.0);
         }
     }
 
@@ -105,7 +113,16 @@ impl Windows {
         for Tally { span, peers, .. } in &mut self.tallies {
             let Some(client) = &mut peers[peer].client else { continue };
             let within = millis_within(span, now.saturating_sub(micros)..now);
-            client.max_staleness_ms = client.max_staleness_ms.max(within);
+            client.max_staleness_ms =
+                highest([client.max_staleness_ms, (within > 0.0).then_some(within)]);
+        }
+    }
+
+    /// A press counts in the windows in which the server applies it.
+    pub(super) fn note_input_latency(&mut self, peer: usize, now: u64, micros: u64) {
+        for client in self.open_at(now).filter_map(|tally| tally.peers[peer].client.as_mut()) {
+            let longest = &mut client.input_latency_ms.max;
+            *longest = highest([*longest, Some(millis(micros))]);
         }
     }
 
@@ -116,35 +133,27 @@ impl Windows {
     pub(super) fn note_exit(&mut self, peer: usize, now: u64) {
         self.measure_stall(peer, now);
         self.stalled_since[peer] = None;
-        self.open_at(now).for_each(|tally| tally.has_exited[peer] = true);
     }
 
     pub(super) fn unmet(&self, scenario: &Scenario) -> Vec<Violation> {
+        let processes = LazyCell::new(|| Processes::of(scenario));
         let unmet = |(tally, window): (&Tally, &Window)| {
             let busiest = tally.wire_bytes.iter().rev().max_by_key(|(_, bytes)| **bytes);
             let busiest = busiest.map(|(link, &bytes)| {
                 let [from, to] = link.map(|peer| &*tally.peers[peer].name);
                 (from, to, bits_per_second(bytes, tally.span.end - tally.span.start))
             });
-            let min_frames = window.expect.min_frames.and_then(|least| tally.min_frames(least));
+            let min_frames = window.expect.min_frames.and_then(|least| {
+                let frames: Vec<u64> = tally.peers.iter().map(|it| it.confirmed_frame).collect();
+                let short =
+                    fewest_frames(scenario, &processes, window.from..window.to, &frames, least)?;
+                Some(short.miss(format_args!("confirmed {} frames", short.frames)))
+            });
             let misses = [("min_frames", min_frames)].into_iter();
-            (misses.chain(missed_limits(&window.expect, &tally.peers, busiest)))
+            (misses.chain(missed_limits(scenario.mode, &window.expect, &tally.peers, busiest)))
                 .filter_map(|(key, miss)| Some(violation(window, key, miss?)))
                 .collect::<Vec<_>>()
         };
         self.tallies.iter().zip(&scenario.expect.during).flat_map(unmet).collect()
-    }
-}
-
-impl Tally {
-    /// One that went, or had no tick in a match, is excused. If all are, none is.
-    fn min_frames(&self, least: u64) -> Option<Miss> {
-        let played = |peer: &usize| self.peers[*peer].ticks > 0 && !self.has_exited[*peer];
-        let did_any_play = (0..self.peers.len()).any(|peer| played(&peer));
-        let judged = (0..self.peers.len()).filter(|peer| !did_any_play || played(peer));
-        let PeerReport { name, confirmed_frame: frames, .. } =
-            judged.map(|peer| &self.peers[peer]).min_by_key(|peer| peer.confirmed_frame)?;
-        (*frames < least)
-            .then(|| format!("{name} confirmed {frames} frames, expected at least {least}").into())
     }
 }

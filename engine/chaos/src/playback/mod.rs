@@ -10,9 +10,7 @@ mod summary;
 pub use compare::{Comparison, InputDifference, PrintedState};
 pub use export::Export;
 pub use incidents::{DesyncIncident, Incident, Incidents};
-pub use report_summary::{
-    Delays, LinkTotals, PeerTotals, ReportSummary, SavedReport, ScenarioSummary,
-};
+pub use report_summary::{LinkTotals, PeerTotals, ReportSummary, SavedReport, ScenarioSummary};
 pub(crate) use resimulator::Resimulate;
 pub use resimulator::{PlayError, Resimulator};
 pub use summary::{Adoption, DumpSummary, PeerSummary, ReplaySummary};

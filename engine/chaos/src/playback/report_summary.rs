@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{DesyncIncident, Incident, Incidents};
-use crate::ClientReport;
+use crate::{ClientReport, DelayReport, highest};
 
-/// What a summary needs of a `report.json`. Other keys are ignored, and missing figures are 0.
+/// What a summary needs of a `report.json`. Other keys are ignored. Both formats read alike:
+/// the first has 0 for a figure with no samples, and has a known failure as passed.
 #[derive(Debug, Deserialize)]
 pub struct SavedReport {
     runs: Vec<SavedRun>,
@@ -23,6 +24,11 @@ struct SavedRun {
     scenario: String,
     seed: u64,
     passed: bool,
+    #[serde(default)]
+    excused: bool,
+    known_failure: Option<String>,
+    #[serde(default)]
+    warnings: Vec<String>,
     #[serde(default)]
     violations: Vec<SavedViolation>,
     #[serde(default)]
@@ -57,6 +63,10 @@ pub struct ScenarioSummary {
     pub runs: usize,
     /// Each seed that failed, with its first violation.
     pub failures: BTreeMap<u64, String>,
+    /// Each seed whose failure was a known one, with its ticket.
+    pub known_failures: BTreeMap<u64, String>,
+    /// Those of any run.
+    pub warnings: BTreeSet<String>,
     /// Its desyncs, resyncs, drops and joins.
     #[serde(flatten)]
     pub incidents: Incidents,
@@ -82,7 +92,7 @@ pub struct PeerTotals {
     /// The sum.
     pub rollbacks: u64,
     /// The deepest of any run.
-    pub max_rollback: u64,
+    pub max_rollback: Option<u64>,
     /// The sum.
     pub mispredictions: u64,
     /// The sum.
@@ -90,7 +100,7 @@ pub struct PeerTotals {
     /// The sum.
     pub stalled_ticks: u64,
     /// The longest of any run.
-    pub max_stall_ms: f64,
+    pub max_stall_ms: Option<f64>,
     /// The peers that it dropped in any run.
     pub dropped: BTreeSet<String>,
     /// If it is a server's client: sums of counts, and otherwise the mean or the worst of all runs.
@@ -124,22 +134,9 @@ pub struct LinkTotals {
     /// The sum.
     pub reordered: u64,
     /// Over the packets that arrived in all runs.
-    pub delay_ms: Delays,
+    pub delay_ms: DelayReport,
     /// The highest of any run.
     pub bits_per_second: u64,
-}
-
-/// One-way delays in milliseconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Delays {
-    /// The shortest.
-    pub min: f64,
-    /// The mean.
-    pub mean: f64,
-    /// The longest.
-    pub max: f64,
 }
 
 fn add_up<const N: usize>(pairs: [(&mut u64, u64); N]) {
@@ -147,23 +144,27 @@ fn add_up<const N: usize>(pairs: [(&mut u64, u64); N]) {
 }
 
 /// Of two means, each over so many things.
-fn joint_mean([ours, theirs]: [f64; 2], counts: [u64; 2]) -> f64 {
+fn joint_mean(means: [Option<f64>; 2], counts: [u64; 2]) -> Option<f64> {
+    let [Some(ours), Some(theirs)] = means else { return means[0].or(means[1]) };
     let [before, now] = counts.map(|count| count as f64);
-    (ours * before + theirs * now) / (before + now).max(1.0)
+    Some((ours * before + theirs * now) / (before + now).max(1.0))
+}
+
+fn joint_delays([ours, theirs]: [DelayReport; 2], counts: [u64; 2]) -> DelayReport {
+    DelayReport {
+        min: ours.min.into_iter().chain(theirs.min).reduce(f64::min),
+        mean: joint_mean([ours.mean, theirs.mean], counts),
+        max: highest([ours.max, theirs.max]),
+    }
 }
 
 /// A client has an input for each of its `ticks`, or nearly.
 fn add_client(total: &mut ClientReport, run: ClientReport, ticks: [u64; 2]) {
     let corrections = [total.corrected_ticks, run.corrected_ticks];
     total.mean_correction = joint_mean([total.mean_correction, run.mean_correction], corrections);
-    total.max_correction = total.max_correction.max(run.max_correction);
-    total.max_staleness_ms = total.max_staleness_ms.max(run.max_staleness_ms);
-    let (ours, theirs) = (&mut total.input_latency_ms, run.input_latency_ms);
-    if ticks[1] > 0 {
-        ours.min = if ticks[0] > 0 { ours.min.min(theirs.min) } else { theirs.min };
-        ours.mean = joint_mean([ours.mean, theirs.mean], ticks);
-        ours.max = ours.max.max(theirs.max);
-    }
+    total.max_correction = highest([total.max_correction, run.max_correction]);
+    total.max_staleness_ms = highest([total.max_staleness_ms, run.max_staleness_ms]);
+    total.input_latency_ms = joint_delays([total.input_latency_ms, run.input_latency_ms], ticks);
     let (ours, theirs) = (&mut total.snapshot_bytes, run.snapshot_bytes);
     ours.mean = joint_mean([ours.mean, theirs.mean], [total.snapshots, run.snapshots]);
     ours.max = ours.max.max(theirs.max);
@@ -176,13 +177,29 @@ fn add_client(total: &mut ClientReport, run: ClientReport, ticks: [u64; 2]) {
 }
 
 impl PeerTotals {
+    fn forget_unsampled(&mut self) {
+        let has_ticks = self.ticks > 0;
+        self.max_rollback.take_if(|_| !has_ticks);
+        self.max_stall_ms.take_if(|_| !has_ticks);
+        let Some(client) = &mut self.client else { return };
+        client.mean_correction.take_if(|_| client.corrected_ticks == 0);
+        client.max_correction.take_if(|_| !has_ticks);
+        client.max_staleness_ms.take_if(|ms| !has_ticks && *ms == 0.0);
+        if client.input_latency_ms.max == Some(0.0) {
+            client.input_latency_ms = Default::default();
+        }
+        if client.snapshots == 0 {
+            client.snapshot_bytes = Default::default();
+        }
+    }
+
     fn add(&mut self, run: Self) {
         if let Some((ours, theirs)) = self.client.as_mut().zip(run.client) {
             add_client(ours, theirs, [self.ticks, run.ticks]);
         }
         self.confirmed_frame = self.confirmed_frame.min(run.confirmed_frame);
         self.max_rollback = self.max_rollback.max(run.max_rollback);
-        self.max_stall_ms = self.max_stall_ms.max(run.max_stall_ms);
+        self.max_stall_ms = highest([self.max_stall_ms, run.max_stall_ms]);
         add_up([
             (&mut self.restarts, run.restarts),
             (&mut self.rollbacks, run.rollbacks),
@@ -195,17 +212,19 @@ impl PeerTotals {
 }
 
 impl LinkTotals {
-    fn add(&mut self, run: Self) {
-        let [before, now] =
-            [&*self, &run].map(|link| link.packets.saturating_sub(link.lost) as f64);
-        let (ours, theirs) = (self.delay_ms, run.delay_ms);
-        if now > 0.0 {
-            self.delay_ms = Delays {
-                min: if before > 0.0 { ours.min.min(theirs.min) } else { theirs.min },
-                mean: (ours.mean * before + theirs.mean * now) / (before + now),
-                max: ours.max.max(theirs.max),
-            };
+    fn arrivals(&self) -> u64 {
+        self.packets.saturating_sub(self.lost)
+    }
+
+    fn forget_unsampled(&mut self) {
+        if self.arrivals() == 0 {
+            self.delay_ms = DelayReport::default();
         }
+    }
+
+    fn add(&mut self, run: Self) {
+        let arrivals = [self.arrivals(), run.arrivals()];
+        self.delay_ms = joint_delays([self.delay_ms, run.delay_ms], arrivals);
         self.bits_per_second = self.bits_per_second.max(run.bits_per_second);
         add_up([
             (&mut self.packets, run.packets),
@@ -248,12 +267,17 @@ impl ReportSummary {
             }
             let Some(summary) = scenarios.last_mut() else { continue };
             (summary.runs, last_seed) = (summary.runs + 1, run.seed);
-            if !run.passed {
+            summary.warnings.extend(run.warnings);
+            if let Some(ticket) = run.known_failure.filter(|_| run.excused || run.passed) {
+                summary.known_failures.insert(run.seed, ticket);
+            } else if !run.passed {
                 let first = run.violations.first().map(|v| format!("{}: {}", v.kind, v.message));
                 summary.failures.insert(run.seed, first.unwrap_or_default());
             }
             summary.incidents.add(run.seed, run.desyncs, &mut run.peers);
             run.links.retain(|link| link.packets > 0);
+            run.peers.iter_mut().for_each(PeerTotals::forget_unsampled);
+            run.links.iter_mut().for_each(LinkTotals::forget_unsampled);
             merge(&mut summary.peers, run.peers, |peer| peer.name.clone(), PeerTotals::add);
             let ends = |link: &LinkTotals| (link.from.clone(), link.to.clone());
             merge(&mut summary.links, run.links, ends, LinkTotals::add);

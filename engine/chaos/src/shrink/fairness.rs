@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use lagstorm_scenario::{Expectations, Mode, NeverPlayed, Role, Scenario, Situation};
+use lagstorm_scenario::{Expectations, InputDelay, Mode, NeverPlayed, Role, Scenario, Situation};
 
 use crate::RunReport;
 use crate::cause::Symptom;
@@ -35,6 +35,8 @@ pub(super) fn expectations_behind(missed: Option<&str>, all: &Expectations) -> E
         Some("max_corrected") => kept.max_corrected = all.max_corrected,
         Some("max_underrun") => kept.max_underrun = all.max_underrun,
         Some("max_staleness") => kept.max_staleness = all.max_staleness,
+        Some("max_input_delay") => kept.max_input_delay = all.max_input_delay,
+        Some("max_input_latency") => kept.max_input_latency = all.max_input_latency,
         Some("repeatable") => kept.repeatable = true,
         Some("reached") => kept.reached.clone_from(&all.reached),
         Some("recovers_within") => kept.recovers_within = all.recovers_within,
@@ -75,6 +77,8 @@ pub(super) fn signs_of(missed: Option<&str>, scenario: &Scenario) -> Vec<Situati
             FullStateFallback,
         ],
         Some("max_corrected") => vec![Corrected, LateInput, ClockJump],
+        Some("max_input_delay") => vec![AutoDelay],
+        Some("max_input_latency") => vec![LateInput, ClockJump],
         Some("max_underrun") => vec![Underrun],
         Some("max_staleness") => vec![BudgetFull, FullStateFallback],
         Some("max_rollback") => vec![DeepestRollback],
@@ -89,7 +93,7 @@ pub(super) fn signs_of(missed: Option<&str>, scenario: &Scenario) -> Vec<Situati
 
 /// An edit must change something, and add no peer. It must not be what makes an expectation fail:
 /// by leaving too little time to play or for `min_frames`, or so little that joining fills a client's share of
-/// ticks; by making a fault last for ever; or by changing what a client is sent.
+/// ticks; by making a fault last for ever; or by changing what a client is sent, or an input delay.
 pub(super) fn is_fair(best: &Scenario, edited: &Scenario, missed: Option<&str>) -> bool {
     let time = |it: &Scenario| (it.duration, it.tick_rate);
     let endless = |it: &Scenario| it.events.iter().filter(|it| it.lasts.is_none()).count();
@@ -97,13 +101,22 @@ pub(super) fn is_fair(best: &Scenario, edited: &Scenario, missed: Option<&str>) 
         matches!(missed, Some("never_played" | "min_frames" | "max_corrected" | "max_underrun"));
     let needs_its_feeds = matches!(
         missed,
-        Some("max_corrected" | "max_underrun" | "max_staleness" | "max_bandwidth" | "during")
+        Some(
+            "max_corrected"
+                | "max_underrun"
+                | "max_staleness"
+                | "max_input_latency"
+                | "max_bandwidth"
+                | "during"
+        )
     );
     edited != best
         && edited.peers.len() <= best.peers.len()
         && (missed.is_none() || endless(edited) <= endless(best))
         && (!needs_its_time || time(edited) == time(best))
         && (!needs_its_feeds || feeds(edited).is_subset(&feeds(best)))
+        && (missed != Some("max_input_delay") || delays(edited).is_subset(&delays(best)))
+        && (missed != Some("max_input_latency") || edited.tick_rate == best.tick_rate)
         && (edited.expect.during.is_empty() || edited.tick_rate == best.tick_rate)
 }
 
@@ -113,4 +126,11 @@ fn feeds(scenario: &Scenario) -> BTreeSet<(u32, Duration, Option<u64>)> {
     (clients.map(|peer| peer.session))
         .map(|it| (it.snapshot_rate, it.interpolation_delay, it.bandwidth_budget_bits_per_second))
         .collect()
+}
+
+/// Each input delay that some player starts with; `None` for `auto`.
+fn delays(scenario: &Scenario) -> BTreeSet<Option<u32>> {
+    let players = scenario.peers.iter().filter(|peer| peer.players > 0);
+    let delays = players.map(|peer| peer.session.input_delay);
+    delays.map(|delay| (delay != InputDelay::Auto).then(|| delay.at_first())).collect()
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Advice, Figures, Held, Rules};
 use crate::report::millis;
 use crate::world::micros;
-use crate::{Outcome, PeerReport, RunReport};
+use crate::{Outcome, PeerReport, RunReport, highest};
 
 /// What counts as playable.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,17 +20,19 @@ pub struct AuthorityLimits {
     pub max_underrun: f64,
 }
 
-/// The worst of any client, with any seed.
+/// The worst of any client, with any seed; `None` if none played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AuthorityFigures {
     /// The share of ticks on which it was corrected.
-    pub corrected: f64,
+    // It must be there, as it tells these figures from those of the other mode.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub corrected: Option<f64>,
     /// The share with nothing to interpolate towards.
-    pub underrun: f64,
+    pub underrun: Option<f64>,
     /// The longest that a changed entity went without an update.
-    pub max_staleness_ms: f64,
+    pub max_staleness_ms: Option<f64>,
     /// The mean time from a press to the server's applying it.
-    pub input_latency_ms: f64,
+    pub input_latency_ms: Option<f64>,
 }
 
 /// The shortest interpolation delay that is playable.
@@ -62,10 +64,11 @@ impl Rules for AuthorityLimits {
 
     fn add(worst: &mut AuthorityFigures, run: &RunReport) {
         for (peer, client) in run.clients() {
-            worst.corrected = worst.corrected.max(peer.corrected_share());
-            worst.underrun = worst.underrun.max(peer.underrun_share());
-            worst.max_staleness_ms = worst.max_staleness_ms.max(client.max_staleness_ms);
-            worst.input_latency_ms = worst.input_latency_ms.max(client.input_latency_ms.mean);
+            worst.corrected = highest([worst.corrected, peer.corrected_share()]);
+            worst.underrun = highest([worst.underrun, peer.underrun_share()]);
+            worst.max_staleness_ms = highest([worst.max_staleness_ms, client.max_staleness_ms]);
+            worst.input_latency_ms =
+                highest([worst.input_latency_ms, client.input_latency_ms.mean]);
         }
     }
 
@@ -74,13 +77,19 @@ impl Rules for AuthorityLimits {
             let (peer, _) = run.clients().find(|(peer, _)| is_so(peer))?;
             Some(format!("{} {what}", peer.name))
         };
-        // With no ticks its shares are 0, which would pass.
+        // With no ticks it has no shares to be over a limit.
         let is_left_out = |peer: &PeerReport| {
             peer.ticks == 0 && !matches!(peer.outcome, Outcome::Crashed | Outcome::Left)
         };
         first(&is_left_out, "never got into the game")
-            .or(first(&|it| it.corrected_share() > self.max_corrected, "is corrected too often"))
-            .or(first(&|it| it.underrun_share() > self.max_underrun, "has too many underruns"))
+            .or(first(
+                &|it| it.corrected_share() > Some(self.max_corrected),
+                "is corrected too often",
+            ))
+            .or(first(
+                &|it| it.underrun_share() > Some(self.max_underrun),
+                "has too many underruns",
+            ))
     }
 
     fn advise(
@@ -90,7 +99,8 @@ impl Rules for AuthorityLimits {
         mut attempt: impl FnMut(&Scenario) -> Option<AuthorityFigures>,
     ) -> Option<Advice> {
         let mut advice = |tried: &Scenario| {
-            let AuthorityFigures { corrected, underrun, .. } = attempt(tried)?;
+            let figures = attempt(tried)?;
+            let (corrected, underrun) = figures.corrected.zip(figures.underrun)?;
             let interpolation_delay_ms = millis(micros(tried.peers[0].session.interpolation_delay));
             Some(Advice::Authority(AuthorityAdvice { interpolation_delay_ms, corrected, underrun }))
         };

@@ -66,6 +66,9 @@ pub struct Cell {
     pub advice: Option<Advice>,
     /// The first run that failed a check, with any of the settings that were tried.
     pub failure: Option<CellFailure>,
+    /// Those of its runs with the scenario's own settings.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 /// How a scenario went, over all its seeds.
@@ -149,7 +152,7 @@ trait Rules {
 
 impl SweepReport {
     /// The newest version of the format.
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     /// The report of these cells.
     pub fn new(scenario: &str, limits: Limits, axes: Vec<Axis>, cells: Vec<Cell>) -> Self {
@@ -209,31 +212,35 @@ impl Sweep<'_> {
 
     fn cell(&self, rules: &impl Rules, values: &[String], scenario: &Scenario) -> Cell {
         let mut failure = None;
-        let (figures, reason) = self.judge(rules, scenario, &mut failure);
+        let (figures, reason, warnings) = self.judge(rules, scenario, &mut failure);
         let advice = rules.advise(scenario, self.held, |tried| {
-            let (figures, reason) = self.judge(rules, tried, &mut failure);
+            let (figures, reason, _) = self.judge(rules, tried, &mut failure);
             reason.is_none().then_some(figures)
         });
         let outcome = Outcome { playable: reason.is_none(), reason, figures: figures.into() };
-        Cell { values: values.to_vec(), outcome, advice, failure }
+        Cell { values: values.to_vec(), outcome, advice, failure, warnings }
     }
 
-    /// Gives the figures of all its seeds, and the first reason why it is not playable.
+    /// Gives the figures of all its seeds, the first reason why it is not playable, and the warnings.
     fn judge<R: Rules>(
         &self,
         rules: &R,
         scenario: &Scenario,
         failure: &mut Option<CellFailure>,
-    ) -> (R::Figures, Option<String>) {
-        let (mut figures, mut reason) = (R::Figures::default(), None);
+    ) -> (R::Figures, Option<String>, Vec<String>) {
+        let (mut figures, mut reason, mut warnings) = (R::Figures::default(), None, Vec::new());
         for seed in (0..scenario.seeds).map(|offset| scenario.seed.wrapping_add(offset)) {
             let run = (self.play)(scenario, seed);
             R::add(&mut figures, &run);
             let violation = run.violations.first().map(|it| format!("{}: {}", it.kind, it.message));
             reason = reason.or(violation).or_else(|| rules.fault_of(&run));
+            for warning in run.warnings {
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
+            }
             // A network too bad to play on makes its cell unplayable, and is no bug.
-            let is_a_bug =
-                |it: &Violation| !it.kind.starts_with("expect.") && it.kind != NEVER_PLAYED;
+            let is_a_bug = |it: &Violation| it.is_of_a_check() && it.kind != NEVER_PLAYED;
             let check = run.violations.into_iter().find(is_a_bug);
             if let Some(violation) = check.filter(|_| failure.is_none()) {
                 let mut failed = scenario.clone();
@@ -241,6 +248,6 @@ impl Sweep<'_> {
                 *failure = Some(CellFailure { violation, yaml: failed.to_yaml() });
             }
         }
-        (figures, reason)
+        (figures, reason, warnings)
     }
 }

@@ -4,7 +4,7 @@ use lagstorm_scenario::{InputDelay, Scenario};
 use serde::{Deserialize, Serialize};
 
 use super::{Advice, Figures, Held, Rules};
-use crate::{PeerReport, RunReport};
+use crate::{PeerReport, RunReport, highest};
 
 /// What counts as playable, and what can be advised.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,15 +17,17 @@ pub struct RollbackLimits {
     pub max_window: u32,
 }
 
-/// The worst of any peer, with any seed.
+/// The worst of any peer, with any seed; `None` if nobody played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RollbackFigures {
     /// The share of ticks that were stalled.
-    pub stall: f64,
+    // It must be there, as it tells these figures from those of the other mode.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub stall: Option<f64>,
     /// The longest stall.
-    pub max_stall_ms: f64,
+    pub max_stall_ms: Option<f64>,
     /// The deepest rollback.
-    pub max_rollback: u64,
+    pub max_rollback: Option<u64>,
 }
 
 /// The shortest input delay that is playable, and then the narrowest window.
@@ -50,18 +52,18 @@ impl Rules for RollbackLimits {
 
     fn add(worst: &mut RollbackFigures, run: &RunReport) {
         for peer in &run.peers {
-            worst.stall = worst.stall.max(peer.stall_share());
-            worst.max_stall_ms = worst.max_stall_ms.max(peer.max_stall_ms);
-            worst.max_rollback = worst.max_rollback.max(peer.max_rollback);
+            worst.stall = highest([worst.stall, peer.stall_share()]);
+            worst.max_stall_ms = highest([worst.max_stall_ms, peer.longest_stall_ms()]);
+            worst.max_rollback = worst.max_rollback.max(peer.deepest_rollback());
         }
     }
 
     fn fault_of(&self, run: &RunReport) -> Option<String> {
-        let stall = run.peers.iter().map(PeerReport::stall_share).fold(0.0, f64::max);
+        let stall = highest(run.peers.iter().map(PeerReport::stall_share));
         if run.peers.iter().all(|peer| peer.confirmed_frame == 0) {
             Some("the match never started".to_owned())
         } else {
-            (stall > self.max_stall).then(|| "it stalls too much".to_owned())
+            (stall > Some(self.max_stall)).then(|| "it stalls too much".to_owned())
         }
     }
 
@@ -82,7 +84,7 @@ impl Rules for RollbackLimits {
             Some(RollbackAdvice {
                 input_delay: session.input_delay.at_first(),
                 max_prediction: session.max_prediction,
-                stall: attempt(&tried)?.stall,
+                stall: attempt(&tried)?.stall?,
             })
         };
         let choices = |is_held: bool, most: u32| -> Vec<Option<u32>> {

@@ -83,3 +83,13 @@ fn min_frames_spares_a_frozen_peer_unless_all_are() {
     assert!(run(&yaml(&["p2"])).passed);
     assert!(!run(&yaml(&["p1", "p2"])).passed);
 }
+
+#[test]
+fn min_frames_spares_a_frozen_peer_only_its_freeze_and_a_waiting_one_nothing() {
+    let cut_off = "duration: 5s\npeers: [p1, p2, {name: sam, role: spectator}]\n\
+                   links: [{peer: sam, loss: 100%}]\nexpect: {min_frames: 200, never_played: allowed}";
+    let missed = "expect.min_frames: sam had confirmed frame 0, expected at least 200";
+    assert_eq!(violations(&run(cut_off)), [missed]);
+    let frozen = run(&format!("{cut_off}\nevents: [{{at: 4s, freeze: sam}}]"));
+    assert_eq!(violations(&frozen), [format!("{missed}, less 60 while it was frozen")]);
+}

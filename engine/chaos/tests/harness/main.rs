@@ -17,6 +17,7 @@ mod served;
 mod shrinking;
 mod situations;
 mod states;
+mod warnings;
 mod world;
 mod wrong_nodes;
 mod wrong_sessions;

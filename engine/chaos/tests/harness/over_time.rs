@@ -86,9 +86,11 @@ fn those_that_play_on_apart_have_not_recovered() {
 }
 
 #[test]
-fn a_known_failure_passes_only_while_it_fails() {
+fn a_known_failure_is_excused_only_while_it_fails() {
     let failing = run(&format!("{OUTAGE}\nknown_failure: NET-7\nexpect: {{max_stall: 0%}}"));
-    assert!(failing.passed && failing.known_failure.as_deref() == Some("NET-7"));
+    assert!(
+        failing.excused && !failing.passed && failing.known_failure.as_deref() == Some("NET-7")
+    );
     assert_eq!(failing.violations[0].kind, "expect.max_stall");
     let fixed = violations(&run(&format!("{OUTAGE}\nknown_failure: NET-7")));
     assert!(fixed[0].starts_with("unexpected-pass: it is a known failure (NET-7), but passed;"));
@@ -110,4 +112,80 @@ fn a_missed_window_is_shrunk_and_kept() {
     let smaller = scenario(&shrunk.yaml);
     assert!(smaller.peers.len() == 2 && smaller.events.len() <= 1, "{}", shrunk.yaml);
     assert_eq!(run(&shrunk.yaml).violations[0].kind, "expect.during");
+}
+
+#[test]
+fn a_known_failure_excuses_only_its_own_kinds() {
+    let kinds = |known: &str, expect: &str| {
+        let report = run(&format!("{OUTAGE}\nknown_failure: {known}\nexpect: {{{expect}}}"));
+        let kinds: Vec<&str> = report.violations.iter().map(|it| &*it.kind).collect();
+        (report.excused, kinds.join(" "))
+    };
+    let (two, both) = ("max_rollback: 0, max_stall: 0%", "expect.max_rollback expect.max_stall");
+    let listing = |kinds: &str| format!("{{ticket: NET-7, fails: [{kinds}]}}");
+    assert_eq!(kinds("NET-7", two), (false, format!("{both} unexpected-failure")));
+    assert_eq!(
+        kinds(&listing("expect.max_stall, expect.max_rollback, desync"), two),
+        (true, both.into())
+    );
+    assert_eq!(
+        kinds(&listing("expect.max_rollback"), two),
+        (false, "expect.max_stall expect.max_rollback unexpected-failure".into())
+    );
+    assert_eq!(
+        kinds("NET-7", "reached: [drop]"),
+        (false, "expect.reached unexpected-failure".into())
+    );
+}
+
+#[test]
+fn a_fault_is_judged_or_covered_by_a_later_one_that_is() {
+    let with = |second: &str| OUTAGE.replace("}}]", &format!("}}}}, {second}]"));
+    assert_eq!(missed(&with("{at: 4.5s, for: 1s, junk: p1}"), "recovers_within: 1s"), [""; 0]);
+    assert_eq!(
+        missed(&with("{at: 7s, for: 1s, junk: p1}"), "recovers_within: 1s"),
+        ["expect.recovers_within: recovery from the event at 7s cannot be judged: that takes 2s \
+          after 8s, and `duration` is 9s"]
+    );
+}
+
+#[test]
+fn a_window_in_which_nothing_happens_meets_no_limit() {
+    let late = "duration: 4s\npeers: [{start: 2s}, {start: 2s}]";
+    for limit in [
+        "max_stall: 0%",
+        "max_stall_duration: 1s",
+        "max_rollback: 8",
+        "max_input_delay: 9",
+        "max_bandwidth: 1Mbit",
+    ] {
+        let found = missed(late, &format!("during: [{{to: 1s, {limit}}}]"));
+        assert!(found.len() == 1 && found[0].ends_with("to be judged by"), "{limit}: {found:?}");
+        assert_eq!(missed(late, &format!("during: [{{from: 3s, {limit}}}]")), [""; 0]);
+    }
+}
+
+#[test]
+fn a_window_counts_the_frames_of_whoever_runs_at_its_end() {
+    let base = "duration: 6s\npeers: [p1, p2, {name: p3, open: true, start: 3s}]";
+    assert_eq!(missed(base, "during: [{from: 1s, to: 3s, min_frames: 110}]"), [""; 0]);
+    let found = missed(base, "during: [{from: 1s, to: 3.01s, min_frames: 110}]");
+    assert!(found[0].ends_with("p3 confirmed 0 frames, expected at least 110"), "{found:?}");
+}
+
+#[test]
+fn the_input_delay_is_judged_as_it_starts_is_set_and_is_chosen() {
+    let set = "duration: 4s\nevents: [{at: 1s, for: 1s, session: {peer: p2, input_delay: 6}}]";
+    let around = "during: [{to: 1s, max_input_delay: 2}, {from: 2s, max_input_delay: 2}]";
+    assert_eq!(missed(set, &format!("max_input_delay: 6, {around}")), [""; 0]);
+    assert_eq!(
+        missed(set, "max_input_delay: 5"),
+        ["expect.max_input_delay: p2 had an input delay of 6 frames, expected at most 5"]
+    );
+    assert!(missed(set, "during: [{to: 1s, max_input_delay: 1}]")[0].contains("delay of 2 frames"));
+    let auto = "duration: 15s\nsession: {input_delay: auto}\nnetwork: {ping: 300ms}";
+    let chosen = passing(auto).peers.iter().filter_map(|peer| peer.max_input_delay).max().unwrap();
+    assert!(chosen > 2, "{chosen}");
+    assert_eq!(missed(auto, &format!("max_input_delay: {chosen}")), [""; 0]);
+    assert_eq!(missed(auto, &format!("max_input_delay: {}", chosen - 1)).len(), 1);
 }

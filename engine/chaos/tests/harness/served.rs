@@ -141,10 +141,10 @@ fn the_report_lists_the_server_and_measures_each_client() {
     let client = p1.client.unwrap();
     assert_eq!((client.corrected_ticks, client.underrun_ticks, client.late_inputs), (0, 0, 0));
     assert!(
-        client.input_latency_ms.min >= 100.0 && client.input_latency_ms.max < 200.0,
+        client.input_latency_ms.min >= Some(100.0) && client.input_latency_ms.max < Some(200.0),
         "{client:?}"
     );
-    assert!((50.0..=70.0).contains(&client.max_staleness_ms), "{client:?}");
+    assert!((50.0..=70.0).contains(&client.max_staleness_ms.unwrap()), "{client:?}");
     assert_eq!(report.links.len(), 4);
 }
 
@@ -191,14 +191,17 @@ fn an_outage_shows_in_the_figures_and_misses_each_limit() {
             .map(|it| format!("expect.{it}"))
     );
     let [hit, spared] = [0, 1].map(|it| report.peers[it].client.unwrap());
-    assert!((2000.0..2100.0).contains(&hit.max_staleness_ms) && hit.late_inputs >= 115, "{hit:?}");
+    assert!(
+        (2000.0..2100.0).contains(&hit.max_staleness_ms.unwrap()) && hit.late_inputs >= 115,
+        "{hit:?}"
+    );
     assert_eq!((spared.underrun_ticks, spared.late_inputs), (0, 0));
 }
 
 #[test]
 fn an_entity_that_is_never_updated_again_is_stale_to_the_end() {
     let report = passing("events: [{at: 7s, cut: {to: p1}}]");
-    assert!(report.peers[0].client.unwrap().max_staleness_ms > 2900.0);
+    assert!(report.peers[0].client.unwrap().max_staleness_ms > Some(2900.0));
 }
 
 #[test]

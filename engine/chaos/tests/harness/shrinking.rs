@@ -109,3 +109,10 @@ fn a_run_that_passes_is_not_shrunk_and_one_that_is_stopped_still_fails() {
     assert_eq!(scenario.peers.len(), 4);
     assert_eq!(catalog.run(&scenario, scenario.seed).report.violations[0].kind, "invariant");
 }
+
+#[test]
+fn a_peer_that_never_plays_is_not_had_by_cutting_the_run_short() {
+    let yaml = shrunk(&catalog(), "  - {at: 0s, cut: {peer: sam}}");
+    assert!(yaml.starts_with("duration: 21.3s\n") && !yaml.contains("never_played"), "{yaml}");
+    assert!(shrunk(&quirky(Quirk::BreaksOnReturn), RETURN).contains("never_played: allowed"));
+}

@@ -33,10 +33,10 @@ fn each_direction_has_its_own_settings() {
     );
     let (out, back) = (&report.links[0], &report.links[1]);
     assert_eq!(
-        (&out.from[..], out.lost, out.delay_ms.min, out.delay_ms.max),
+        (&out.from[..], out.lost, out.delay_ms.min.unwrap(), out.delay_ms.max.unwrap()),
         ("p1", 0, 50.0, 50.0)
     );
-    assert_eq!((back.lost, back.delay_ms.mean), (back.packets / 4, 20.0));
+    assert_eq!((back.lost, back.delay_ms.mean.unwrap()), (back.packets / 4, 20.0));
     assert_near(out.packets, 1800, 10);
 }
 
@@ -64,8 +64,8 @@ events:
     let (out, back) = (&report.links[0], &report.links[1]);
     assert_near(out.lost, 120, 2);
     // 60 packets arrive at 10 ms, then 60 and 120 at 30 ms, of 480.
-    assert_near((out.delay_ms.mean * 10.0) as u64, 125, 3);
-    assert_near((back.delay_ms.mean * 10.0) as u64, 25, 2);
+    assert_near((out.delay_ms.mean.unwrap() * 10.0) as u64, 125, 3);
+    assert_near((back.delay_ms.mean.unwrap() * 10.0) as u64, 25, 2);
 }
 
 #[test]

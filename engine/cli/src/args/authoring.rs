@@ -31,7 +31,7 @@ pub(crate) struct SweepArgs {
     /// Rollback: the most stalled ticks that are still playable [default: the scenario's max_stall, or 2%]
     #[arg(long, value_name = "SHARE", value_parser = parse_share)]
     pub(crate) max_stall: Option<f64>,
-    /// Rollback: the longest input delay to advise, in frames [default: 10]
+    /// Rollback: the longest input delay to advise, in frames [default: the scenario's max_input_delay, or 10]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(MAX_INPUT_DELAY)))]
     pub(crate) max_input_delay: Option<u32>,
     /// Rollback: the deepest rollback that the game can afford [default: the scenario's max_prediction]

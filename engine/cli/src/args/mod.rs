@@ -22,12 +22,14 @@ use lagstorm_scenario::{MAX_SEEDS, Scenario};
 use net::{LobbyArgs, MatchArgs};
 use proxy::ProxyArgs;
 
+pub(crate) const DEFAULT_OUT: &str = "reports";
+
 /// Plays matches over a simulated bad network, and says whether they stayed in step.
 #[derive(Parser)]
 #[command(
     name = "lagstorm",
     version,
-    after_help = "Exit status: 0 if all passed, 1 if a check failed, 2 for bad input or usage."
+    after_help = "Exit status: 0 if all passed, 1 if a check failed, 2 for bad input or usage, 130 if interrupted."
 )]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -36,7 +38,7 @@ pub(crate) struct Args {
     #[arg(long, global = true, display_order = 100)]
     pub(crate) json: bool,
     /// The folder for reports and dumps
-    #[arg(long, global = true, value_name = "DIR", default_value = "reports", display_order = 101)]
+    #[arg(long, global = true, value_name = "DIR", default_value = DEFAULT_OUT, display_order = 101)]
     pub(crate) out: PathBuf,
     #[command(flatten)]
     pub(crate) game_lib: GameLibArgs,
@@ -44,26 +46,19 @@ pub(crate) struct Args {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Write a commented scenario to start from
-    New {
-        /// The file to make; - prints it instead
-        #[arg(default_value = "my-scenario.yaml")]
-        file: PathBuf,
-    },
+    #[command(flatten)]
+    Reporting(ReportingCommand),
+    #[command(flatten)]
+    Other(OtherCommand),
+}
+
+// The commands that replace the views at the top of `--out`.
+#[derive(Subcommand)]
+pub(crate) enum ReportingCommand {
     /// Run scenarios
     Run(RunArgs),
-    /// Validate scenarios without running them; --json prints them resolved
-    Check {
-        /// Scenario files, or folders of them
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        #[command(flatten)]
-        selection: SelectionArgs,
-    },
     /// Map where a game stays playable, and the settings to choose, over one or two settings
     Sweep(SweepArgs),
-    /// Accept or reject each snapshot that has changed
-    Review(ReviewArgs),
     /// Invent scenarios, run them, and shrink those that fail
     Hunt(HuntArgs),
     /// Make a failing scenario as small as it can be
@@ -76,6 +71,40 @@ pub(crate) enum Command {
     },
     /// Check a game's determinism: roll back on every frame, with no network, and compare
     Synctest(SyncTestArgs),
+}
+
+impl ReportingCommand {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Run(_) => "run",
+            Self::Sweep(_) => "sweep",
+            Self::Hunt(_) => "hunt",
+            Self::Shrink(_) => "shrink",
+            Self::Merge { .. } => "merge",
+            Self::Synctest(_) => "synctest",
+        }
+    }
+}
+
+#[derive(Subcommand)]
+pub(crate) enum OtherCommand {
+    /// Write a commented scenario to start from
+    #[command(display_order = 0)]
+    New {
+        /// The file to make; - prints it instead
+        #[arg(default_value = "my-scenario.yaml")]
+        file: PathBuf,
+    },
+    /// Validate scenarios without running them; --json prints them resolved
+    Check {
+        /// Scenario files, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        selection: SelectionArgs,
+    },
+    /// Accept or reject each snapshot that has changed
+    Review(ReviewArgs),
     /// Measure the engine and a game, and find the deepest rollback that fits a frame
     Bench(BenchArgs),
     /// Resimulate a replay and verify it, or repeat the rollbacks of a desync dump

@@ -1,9 +1,10 @@
 //! `lagstorm check`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use lagstorm_chaos::Catalog;
-use lagstorm_report::counted;
+use lagstorm_report::{counted, warning};
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
@@ -24,6 +25,12 @@ pub(crate) fn check(
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let (_, scenarios) = selection.load(paths, catalog.games())?;
+    // The combinations of a `matrix` have most of their warnings in common.
+    let (warnings, mut seen) =
+        (scenarios.iter().flat_map(|it| it.warnings.to_texts()), BTreeSet::new());
+    terminal.say(&String::from_iter(
+        warnings.filter(|it| seen.insert(it.clone())).map(|it| warning(&it)),
+    ))?;
     if !terminal.is_json {
         terminal.say(&format!("{} valid.\n", counted(scenarios.len(), "scenario")))?;
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use lagstorm_chaos::playback::{DumpSummary, ReplaySummary, ReportSummary};
 use lagstorm_report::{
-    analysis_summary, dump_summary, hunt_results, printable, regions_summary, replay_summary,
-    report_summary, summary, sweep_results,
+    Counts, analysis_summary, dump_summary, hunt_results, printable, regions_summary,
+    replay_summary, report_summary, summary, sweep_results,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -33,9 +33,8 @@ pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusa
         }
         Saved::Hunt(report) => {
             let out = path.parent().unwrap_or(path);
-            let counts = [report.runs.saturating_sub(report.failed_runs), report.failed_runs];
-            let text =
-                hunt_results(&report, &[], out, command_to_run) + &summary("Hunted.", path, counts);
+            let text = hunt_results(&report, &[], out, command_to_run)
+                + &summary("Hunted.", Some(path), Counts::of_hunt(&report));
             if terminal.is_json { terminal.document(&report)? } else { terminal.say(&text)? }
         }
         Saved::Sweep(report) if terminal.is_json => terminal.document(&report)?,

@@ -18,23 +18,30 @@ use crate::saved::refusal;
 use crate::shards::{self, SavedShard, Terms};
 use crate::terminal::Terminal;
 
+/// It comes before `--out` is cleared.
+pub(crate) fn check_out_is_no_shard(shards: &[PathBuf], out: &Path) -> Result<(), Refusal> {
+    // An empty path is the current folder.
+    let real = |folder: &Path| folder.join(".").canonicalize().ok();
+    let is_out =
+        |shard: &PathBuf| real(shards::folder_of(shard)).is_some_and(|it| Some(it) == real(out));
+    if shards.iter().any(is_out) {
+        return Err(refusal(out, "--out is one of the shards, whose report would be lost"));
+    }
+    Ok(())
+}
+
 pub(crate) fn merge(
     catalog: &Catalog,
     folders: &[PathBuf],
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let shards = shards::open_all(folders)?;
-    // An empty path is the current folder.
-    let real = |folder: &Path| folder.join(".").canonicalize().ok();
-    if shards.iter().any(|shard| real(&shard.folder) == real(out)) {
-        return Err(refusal(out, "--out is one of the shards, whose report would be lost"));
-    }
     abandon_on_interrupt(terminal)?;
     let effort = format!("Merged {}.", counted(shards.len(), "shard"));
     match shards[0].stamp.terms.command() {
-        "hunt" => merge_hunts(catalog, &shards, &effort, out, terminal),
-        _ => merge_runs(&shards, &effort, out, terminal),
+        "hunt" => merge_hunts(catalog, &shards, &effort, out_dir, terminal),
+        _ => merge_runs(&shards, &effort, out_dir, terminal),
     }
 }
 
@@ -42,7 +49,7 @@ fn merge_hunts(
     catalog: &Catalog,
     shards: &[SavedShard],
     effort: &str,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let (first, _): (HuntReport, Ledger) = shards[0].read(HuntReport::FORMAT)?;
@@ -50,7 +57,9 @@ fn merge_hunts(
     // The shrunk scenarios are played again here.
     let ours = Terms::new("hunt", catalog, [&*first.quarry.game].into_iter());
     shards[0].stamp.terms.check_against(&ours).map_err(|cause| shards[0].refusal(cause))?;
-    let mut outcome = Outcome { seed: first.seed, ledger: Ledger::default(), interrupted: false };
+    let is_counted = shards[0].stamp.terms.seeds().is_some();
+    let mut outcome =
+        Outcome { seed: first.seed, ledger: Ledger::default(), interrupted: false, is_counted };
     for shard in shards {
         let (report, ledger): (HuntReport, Ledger) = shard.read(HuntReport::FORMAT)?;
         check_totals(shard, &report, &ledger)?;
@@ -61,7 +70,7 @@ fn merge_hunts(
         outcome.interrupted |= report.interrupted;
         outcome.ledger.add(ledger);
     }
-    hunt::publish(catalog, &hunt, outcome, None, effort, &OutDir::open(out)?, terminal)
+    hunt::publish(catalog, &hunt, outcome, None, effort, out_dir, terminal)
 }
 
 fn check_totals(shard: &SavedShard, report: &HuntReport, ledger: &Ledger) -> Result<(), Refusal> {
@@ -85,7 +94,7 @@ fn check_share(shard: &SavedShard, runs: u64, in_all: u64) -> Result<(), Refusal
 fn merge_runs(
     shards: &[SavedShard],
     effort: &str,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let (mut parts, mut whole) = (Vec::new(), Contents::default());
@@ -102,15 +111,14 @@ fn merge_runs(
         parts.push((report.runs.into_iter(), files?));
         check_sizes(shard, &contents.file_sizes)?;
     }
-    let out_dir = OutDir::open(out)?;
     for (folder, files) in parts.iter().flat_map(|(_, kept)| kept).flatten() {
-        out_dir.remove_evidence(folder)?;
-        files.iter().try_for_each(|file| out_dir.copy_into(folder, file))?;
+        let copy = |()| files.iter().try_for_each(|file| out_dir.copy_into(folder, file));
+        out_dir.defer(out_dir.remove_evidence(folder).and_then(copy));
     }
     // Each shard has every Nth run, so they take turns.
     let runs = (0..shards.len()).cycle().map_while(|shard| parts[shard].0.next()).collect();
     whole.stories.settle();
-    run::publish(&Report::new(runs), &whole, None, effort, &out_dir, terminal)
+    run::publish(&Report::new(runs), &whole, None, effort, out_dir, terminal)
 }
 
 /// Finds a file that was lost or cut short on the way here.

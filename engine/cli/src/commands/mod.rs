@@ -41,7 +41,7 @@ use lagstorm_rollback::replay::{Ending, Replay};
 pub(crate) use live_match::live_match;
 pub(crate) use loadtest::loadtest;
 pub(crate) use lobby::lobby;
-pub(crate) use merge::merge;
+pub(crate) use merge::{check_out_is_no_shard, merge};
 pub(crate) use new::new;
 pub(crate) use proxy::proxy;
 pub(crate) use refusal::Refusal;
@@ -56,6 +56,7 @@ pub(crate) use sweep::sweep;
 pub(crate) use synctest::synctest;
 pub(crate) use train::train;
 
+use crate::out_dir::OutDir;
 use crate::terminal::Terminal;
 
 /// The version of the JSON documents that the commands print, apart from reports and dumps.
@@ -111,13 +112,37 @@ fn warn_of_flaw(replay: &Replay, path: &Path, terminal: Terminal) -> bool {
     is_unedited
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Passed,
     Failed,
+    /// It was cut short, and had found nothing by then.
+    Interrupted,
 }
 
 impl Verdict {
     fn of(passed: bool) -> Self {
         if passed { Self::Passed } else { Self::Failed }
+    }
+
+    /// To find nothing in part of the work is no pass.
+    fn unless_cut_short(self, was_cut_short: bool) -> Self {
+        if self == Self::Passed && was_cut_short { Self::Interrupted } else { self }
+    }
+
+    /// Ends a command that writes views, and prints its `document`. A file that could not be
+    /// written refuses the command, but does not hide a failure that it found.
+    fn conclude(
+        self,
+        document: &impl Serialize,
+        out_dir: &OutDir,
+        terminal: Terminal,
+    ) -> Result<Self, Refusal> {
+        let error = out_dir.deferred_error().map(str::to_owned);
+        if let Some(error) = error.clone().filter(|_| self != Self::Failed) {
+            return Err(Refusal::Other(error));
+        }
+        terminal.document(document)?;
+        error.map_or(Ok(self), |error| Err(Refusal::Unwritten(error)))
     }
 }

@@ -14,6 +14,8 @@ pub(crate) enum Refusal {
     Scenarios(Vec<lagstorm_scenario::Error>),
     File(PathBuf, String),
     Other(String),
+    /// A failure was found and printed, but not all of its files could be written.
+    Unwritten(String),
 }
 
 impl From<Vec<lagstorm_scenario::Error>> for Refusal {
@@ -52,7 +54,7 @@ struct ErrorEntry {
 impl Refusal {
     pub(crate) fn to_text(&self) -> String {
         match self {
-            Self::Other(message) => error(message),
+            Self::Other(message) | Self::Unwritten(message) => error(message),
             Self::File(path, message) => error(&format!("{}: {message}", path.display())),
             Self::Scenarios(errors) => {
                 let mut texts: Vec<String> = errors.iter().map(scenario_error).collect();
@@ -66,6 +68,8 @@ impl Refusal {
     pub(crate) fn show(&self, terminal: Terminal) {
         terminal.warn(&self.to_text());
         let errors = match self {
+            // The one JSON document is the failure's.
+            Self::Unwritten(_) => return,
             Self::Other(message) => {
                 vec![ErrorEntry { message: message.clone(), ..ErrorEntry::default() }]
             }

@@ -4,11 +4,13 @@ use std::fs;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
+use lagstorm_chaos::Catalog;
 use lagstorm_report::{coloured_diff, printable};
 use serde::Serialize;
 
 use super::{Labelled, Refusal, Verdict};
 use crate::args::authoring::ReviewArgs;
+use crate::orphans;
 use crate::out_dir::{OutDir, cannot_write};
 use crate::pinned::{self, PENDING_SUFFIX};
 use crate::saved::refusal;
@@ -19,6 +21,7 @@ struct Decisions {
     accepted: Vec<String>,
     rejected: Vec<String>,
     skipped: Vec<String>,
+    orphans: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,13 +32,18 @@ enum Decision {
 }
 
 /// It fails while any change is left undecided.
-pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, Refusal> {
+pub(crate) fn review(
+    catalog: &Catalog,
+    args: &ReviewArgs,
+    terminal: Terminal,
+) -> Result<Verdict, Refusal> {
     let mut decisions = Decisions::default();
     let folder = args.snapshots.clone().or_else(pinned::nearest_folder);
-    for pending in folder.as_deref().map_or(Ok(Vec::new()), pending_in)? {
-        let stored = pinned::stored_path(&pending);
+    let files = folder.as_deref().map_or(Ok(Vec::new()), files_in)?;
+    for pending in files.iter().filter(|path| path.to_string_lossy().ends_with(PENDING_SUFFIX)) {
+        let stored = pinned::stored_path(pending);
         let (name, old) = (stored.to_string_lossy().into_owned(), pinned::read(&stored)?);
-        let new = pinned::read(&pending)?.unwrap_or_default();
+        let new = pinned::read(pending)?.unwrap_or_default();
         let (state, diff) =
             (if old.is_some() { "changed" } else { "new" }, pinned::diff(old.as_deref(), &new));
         terminal.say(&format!("{} ({state})\n{}\n", printable(&name), coloured_diff(&diff)))?;
@@ -51,10 +59,18 @@ pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, R
         };
         list.push(name);
         if !matches!(decision, Decision::Skip) {
-            fs::remove_file(&pending).map_err(|error| cannot_write(&pending, &error))?;
+            fs::remove_file(pending).map_err(|error| cannot_write(pending, &error))?;
         }
     }
-    let Decisions { accepted, rejected, skipped } = &decisions;
+    for orphan in orphans::among(&files, catalog.games()) {
+        let name = orphan.to_string_lossy().into_owned();
+        terminal.say(&format!(
+            "{} (orphan): no scenario pins it, so it can be deleted\n",
+            printable(&name)
+        ))?;
+        decisions.orphans.push(name);
+    }
+    let Decisions { accepted, rejected, skipped, .. } = &decisions;
     terminal.say(&match [accepted, rejected, skipped].map(Vec::len) {
         [0, 0, 0] => {
             "No snapshot is waiting for review. A run leaves those that have changed.\n".to_owned()
@@ -67,12 +83,11 @@ pub(crate) fn review(args: &ReviewArgs, terminal: Terminal) -> Result<Verdict, R
     Ok(Verdict::of(skipped.is_empty()))
 }
 
-fn pending_in(folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
     let entries =
         fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
     let mut paths: Vec<PathBuf> =
         entries.map_err(|error| refusal(folder, format!("cannot read it: {error}")))?;
-    paths.retain(|path| path.to_string_lossy().ends_with(PENDING_SUFFIX));
     paths.sort();
     Ok(paths)
 }

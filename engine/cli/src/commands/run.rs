@@ -1,11 +1,10 @@
 //! `lagstorm run`.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use lagstorm_chaos::{Catalog, Report, Shard};
-use lagstorm_report::{counted, failures, results_table, speed, summary};
+use lagstorm_report::{counted, results, speed, summary};
 use lagstorm_scenario::Scenario;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,13 +22,12 @@ use crate::views::Views;
 pub(crate) fn run(
     catalog: &Catalog,
     args: &RunArgs,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let (sources, mut scenarios) = args.selection.load(&args.paths, catalog.games())?;
     let pins = Pins::new(args.snapshots.as_deref(), &sources, &scenarios)?;
     scenarios.iter_mut().for_each(|scenario| args.seeds.apply_to(scenario));
-    let out_dir = OutDir::open(out)?;
     abandon_on_interrupt(terminal)?;
     let campaign = Campaign {
         catalog,
@@ -49,7 +47,7 @@ pub(crate) fn run(
         scenarios.iter().zip(own_runs()).map(|(it, runs)| it.duration * runs as u32).sum();
     let progress = progress_bar(simulated, own_runs().sum());
     let (report, mut contents) =
-        campaign.play(&out_dir, |time: Duration| progress.inc(time.as_millis() as u64))?;
+        campaign.play(out_dir, |time: Duration| progress.inc(time.as_millis() as u64))?;
     drop(progress);
     let effort = speed(simulated, started.elapsed());
 
@@ -58,7 +56,7 @@ pub(crate) fn run(
         contents.file_sizes = kept.flat_map(|folder| out_dir.file_sizes(folder)).collect();
         (part, terms(&campaign, args))
     });
-    publish(&report, &contents, shard, &effort, &out_dir, terminal)
+    publish(&report, &contents, shard, &effort, out_dir, terminal)
 }
 
 fn terms(campaign: &Campaign, args: &RunArgs) -> Terms {
@@ -95,12 +93,8 @@ pub(super) fn publish(
     let digest = contents.digest(report, part, &shell::program());
     let shard = shard.map(|(part, terms)| Stamp { part, terms, content: contents });
     let document = Stamped { report, shard };
-    let page = Views::new(out_dir).with_report(&document)?.with_digest(&digest)?.finish()?;
-    terminal.document(&document)?;
-
-    let mut sections = vec![results_table(&digest.groups)];
-    sections.extend(digest.groups.iter().flat_map(|group| failures(group, out_dir.root())));
-    sections.push(summary(effort, &page, digest.counts()));
-    terminal.say(&sections.join("\n"))?;
-    Ok(Verdict::of(report.passed))
+    let page = Views::write(out_dir, |views| views.with_report(&document)?.with_digest(&digest));
+    terminal.say(&results(&digest, out_dir.root()))?;
+    terminal.say(&summary(effort, page.as_deref(), digest.counts()))?;
+    Verdict::of(report.passed).conclude(&document, out_dir, terminal)
 }

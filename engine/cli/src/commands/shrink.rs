@@ -1,13 +1,12 @@
 //! `lagstorm shrink`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
 use lagstorm_chaos::Catalog;
 use lagstorm_chaos::hunt::{Failure, Finding};
 use lagstorm_chaos::shrink::{self, Size};
-use lagstorm_report::{counted, printable, shrunk_failure, warning};
+use lagstorm_report::{counted, printable, report_line, shrunk_failure, warning};
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
@@ -31,7 +30,7 @@ struct Document {
 pub(crate) fn shrink(
     catalog: &Catalog,
     args: &ShrinkArgs,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let (_, mut scenarios) =
@@ -42,7 +41,6 @@ pub(crate) fn shrink(
         (scenario.seed, scenario.seeds) =
             args.seed.map_or((scenario.seed, scenario.seeds), |seed| (seed, 1));
     }
-    let out_dir = OutDir::open(out)?;
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     let shown = spinner.downgrade();
     let interrupts = Interrupts::catch(move || {
@@ -60,7 +58,12 @@ pub(crate) fn shrink(
     });
     let mut failures = Vec::new();
     let text = match failed {
+        None if interrupts.count() > 0 => {
+            format!("No failure in {} so far.\n", counted(runs as usize, "run"))
+        }
         None => {
+            // With nothing to show, it leaves no view.
+            Views::write(out_dir, Ok);
             let [Scenario { name, seed: first, .. }, others @ ..] = &scenarios[..] else {
                 unreachable!("a selection is never empty");
             };
@@ -79,12 +82,13 @@ pub(crate) fn shrink(
                 interrupts.count() > 0
             });
             let stem = args.file.file_stem().unwrap_or_default().to_string_lossy();
-            let (failure, exhibit) = findings::write(&out_dir, catalog, &stem, &scenario, finding)?;
-            let text = shrunk_failure(&failure, Some(&exhibit.yaml()), out, command_to_run);
+            let (failure, exhibit) = findings::write(out_dir, catalog, &stem, &scenario, finding)?;
+            let text =
+                shrunk_failure(&failure, Some(&exhibit.yaml()), out_dir.root(), command_to_run);
             failures.push(failure);
             let digest = findings::digest("shrink", std::slice::from_ref(&exhibit), None);
-            let page = Views::new(&out_dir).with_digest(&digest)?.finish()?;
-            format!("{text}\nReport: {}\n", printable(&page.to_string_lossy()))
+            let page = Views::write(out_dir, |views| views.with_digest(&digest));
+            format!("{text}\n{}", report_line(page.as_deref()))
         }
     };
     drop(spinner);
@@ -94,7 +98,6 @@ pub(crate) fn shrink(
         terminal.warn(&warning("it was interrupted, and could have gone further"));
     }
     let document = Document { passed: failures.is_empty(), interrupted, runs, failures };
-    let verdict = Verdict::of(document.passed);
-    terminal.document(&Labelled::new("shrink", document))?;
-    Ok(verdict)
+    let verdict = Verdict::of(document.passed).unless_cut_short(interrupted);
+    verdict.conclude(&Labelled::new("shrink", document), out_dir, terminal)
 }

@@ -3,7 +3,7 @@
 format: 1
 description: A home connection, with one lag spike on the way.
 tags: [smoke]                 # pick scenarios with `run FOLDER --tag smoke`
-# known_failure: GAME-123     # it must fail until that bug is fixed
+# known_failure: GAME-123     # it must fail, in one way, until that bug is fixed
 # snapshot: true              # any change in its outcome fails, until `review` accepts it
 
 game: GAME

@@ -1,9 +1,7 @@
 //! `lagstorm synctest`.
 
-use std::path::Path;
-
 use lagstorm_chaos::{Catalog, SyncTest};
-use lagstorm_report::{desync_details, error, printable, sync_test_page};
+use lagstorm_report::{desync_details, error, printable, report_line, sync_test_page};
 use lagstorm_scenario::{GameInfo, Named};
 use serde::Serialize;
 
@@ -12,6 +10,7 @@ use crate::args::game::SyncTestArgs;
 use crate::out_dir::{OutDir, PAGE, Slugs};
 use crate::shell;
 use crate::terminal::Terminal;
+use crate::views::Views;
 
 #[derive(Serialize)]
 struct Document {
@@ -34,18 +33,17 @@ struct Desync {
 pub(crate) fn synctest(
     catalog: &Catalog,
     args: &SyncTestArgs,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let test = plan(catalog.games(), args).map_err(Refusal::Other)?;
-    let out_dir = OutDir::open(out)?;
     let (game, seed) = (test.game.clone(), test.seed);
     let mut document =
         Document { format: FORMAT, passed: false, game, seed, desyncs: vec![], error: None };
     let outcome = catalog.sync_test(&test);
     let found = outcome.as_ref().map(Option::as_ref).map_err(String::as_str);
     let page = sync_test_page(&test.game, found, &command_line(&test));
-    let page = out_dir.write_bytes(PAGE, page.as_bytes())?;
+    let page = Views::write(out_dir, |views| views.with_text(PAGE, &page));
     match outcome {
         Ok(None) => {
             document.passed = true;
@@ -57,8 +55,9 @@ pub(crate) fn synctest(
         Ok(Some(dump)) => {
             terminal.say(&desync_details(&dump))?;
             let name = format!("synctest-{}-seed-{seed}.json", Slugs::default().claim(&test.game));
-            let path = out_dir.write_json(&name, &dump)?;
-            terminal.say(&format!("  dump: {}\n", printable(&path.to_string_lossy())))?;
+            if let Some(path) = out_dir.defer(out_dir.write_json(&name, &dump)) {
+                terminal.say(&format!("  dump: {}\n", printable(&path.to_string_lossy())))?;
+            }
             let fields = dump.fields().map(str::to_owned).collect();
             document.desyncs.push(Desync { frame: dump.frame.get(), fields, dump: name });
         }
@@ -67,9 +66,8 @@ pub(crate) fn synctest(
             document.error = Some(message);
         }
     }
-    terminal.say(&format!("Report: {}\n", printable(&page.to_string_lossy())))?;
-    terminal.document(&document)?;
-    Ok(Verdict::of(document.passed))
+    terminal.say(&report_line(page.as_deref()))?;
+    Verdict::of(document.passed).conclude(&document, out_dir, terminal)
 }
 
 fn command_line(test: &SyncTest) -> String {

@@ -207,9 +207,10 @@ fn tags_select_scenarios_and_a_misspelt_one_is_refused() {
     assert_eq!(names(&sandbox, ". --tag smoke"), ["a", "b"]);
     assert_eq!(names(&sandbox, ". --tag HOME_WIFI,slow"), ["a", "b"]);
     assert_eq!(names(&sandbox, ". --tag smoke --skip-tag slow"), ["a"]);
-    assert_eq!(names(&sandbox, ". --skip-tag smoke --skip-tag absent"), ["c"]);
+    assert_eq!(names(&sandbox, ". --skip-tag smoke"), ["c"]);
     for (args, cause) in [
         ("--tag smoek", "unknown tag `smoek`; did you mean `smoke`?"),
+        ("--skip-tag smoek", "unknown tag `smoek`; did you mean `smoke`?"),
         ("--tag slow --skip-tag smoke", "leave no scenario"),
         ("--name d", "unknown scenario `d`"),
     ] {

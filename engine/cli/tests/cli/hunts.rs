@@ -137,7 +137,7 @@ fn a_failure_is_not_given_the_dump_of_a_corruption_that_was_asked_for() {
 }
 
 #[test]
-fn bad_usage_is_refused_before_anything_is_written() {
+fn bad_usage_is_refused_before_anything_is_run() {
     let sandbox = Sandbox::with(&[("bad.yaml", "peers: 1")]);
     for (command, cause) in [
         ("hunt", "<--for <TIME>|--seeds <K>>"),
@@ -154,5 +154,5 @@ fn bad_usage_is_refused_before_anything_is_written() {
         let Output { status, stderr, .. } = sandbox.lagstorm(command);
         assert!(status == 2 && stderr.contains(cause), "{command}: {stderr}");
     }
-    assert_eq!(sandbox.files(), ["bad.yaml"]);
+    assert_eq!(sandbox.files(), ["bad.yaml", "reports/junit.xml"]);
 }

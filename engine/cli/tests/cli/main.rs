@@ -15,6 +15,8 @@ mod game_lib;
 mod hunts;
 mod matches;
 mod nat;
+#[cfg(unix)]
+mod out_folder;
 mod outside_crate;
 mod own_game;
 mod pinned;
@@ -30,3 +32,4 @@ mod sandbox;
 mod served;
 mod shards;
 mod sweeps;
+mod verdicts;

@@ -104,3 +104,33 @@ fn combinations_with_long_names_keep_their_own_snapshots_and_rows() {
     assert_eq!(snapshots(&sandbox).len(), 2);
     assert_eq!(sandbox.lagstorm("run m.yaml").status, 0);
 }
+
+#[test]
+fn a_seed_with_no_snapshot_says_so_and_the_repeat_command_keeps_the_folder() {
+    let sandbox = Sandbox::with(&[("pinned.yaml", PINNED)]);
+    let stdout = sandbox.lagstorm("run pinned.yaml --seeds 2 --snapshots 'my pins'").stdout;
+    assert!(stdout.contains("pinned.yaml:2: no snapshot was compared"), "{stdout}");
+    assert!(stdout.contains("(in 1 of 2 runs)"), "{stdout}");
+    assert!(stdout.contains("run pinned.yaml --snapshots='my pins' --seed 0"), "{stdout}");
+}
+
+#[test]
+fn review_lists_the_snapshots_that_no_scenario_pins() {
+    let yaml = "{duration: 1s, snapshot: true, seeds: 2}";
+    let sandbox = Sandbox::with(
+        &["s/kept.yaml", "s/fewer.yaml", "s/gone.yaml", "s/moved.yaml"].map(|it| (it, yaml)),
+    );
+    sandbox.lagstorm("run s");
+    assert_eq!(sandbox.lagstorm("review --accept --json").json()["orphans"], serde_json::json!([]));
+    sandbox.write("s/fewer.yaml", yaml.replace('2', "1").as_bytes());
+    sandbox.write("s/deeper/moved.yaml", yaml.as_bytes());
+    ["s/gone.yaml", "s/moved.yaml"]
+        .iter()
+        .for_each(|it| std::fs::remove_file(sandbox.path(it)).unwrap());
+    let output = sandbox.lagstorm("review");
+    let orphans = output.stdout.lines().filter_map(|line| line.split_once(".snap (orphan)"));
+    let orphans: Vec<&str> =
+        orphans.map(|(path, _)| &path["snapshots/scenario-".len()..]).collect();
+    assert_eq!((output.status, orphans), (0, vec!["fewer-seed-1", "gone-seed-0", "gone-seed-1"]));
+    assert_eq!(snapshots(&sandbox).len(), 8);
+}

@@ -121,7 +121,7 @@ fn one_bad_file_stops_everything_and_all_are_named() {
         Sandbox::with(&[("s/a.yaml", "seed: 1"), ("s/b.yml", "seed: x"), ("s/c.YAML", "sed: 1")]);
     let output = sandbox.lagstorm("run s missing.yaml --json");
     assert_eq!(output.status, 2);
-    assert!(!sandbox.path("reports").exists());
+    assert!(!sandbox.path("reports/report.json").exists());
     let errors = output.json()["errors"].clone();
     assert_eq!((&errors[0]["line"], &errors[0]["column"]), (&1.into(), &7.into()));
     assert_eq!(errors[2]["file"], "missing.yaml");

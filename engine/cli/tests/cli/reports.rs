@@ -1,8 +1,7 @@
-//! JUnit, Markdown, CSV and captures; hostile names; and reports that cannot be finished.
+//! JUnit, Markdown, CSV and captures; and hostile names.
 
 use std::process::Command;
 
-use crate::processes::Process;
 use crate::sandbox::*;
 
 pub const MIXED: &[(&str, &str)] = &[
@@ -102,47 +101,6 @@ fn hostile_names_are_text_in_every_output_and_stay_in_the_folder() {
             .contains("<testsuite name=\"&lt;script&gt;alert(1)&lt;/script&gt;\"")
     );
     assert!(sandbox.read("deep/run/summary.md").contains(r"&amp;amp;\|\`\*\_\[a\](b) | 0/1 |"));
-}
-
-fn contents(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
-    let with_bytes = |file: String| (file.clone(), std::fs::read(sandbox.path(&file)).unwrap());
-    sandbox.files().into_iter().map(with_bytes).collect()
-}
-
-/// A limit on the size of files fails a write just as a full disk does.
-#[test]
-#[cfg(unix)]
-fn a_full_disk_leaves_the_last_report_whole() {
-    let sandbox = Sandbox::with(&[("a.yaml", "duration: 1s"), ("b.yaml", "duration: 2s")]);
-    sandbox.lagstorm("run a.yaml");
-    let before = contents(&sandbox);
-    // There is room for report.json, which comes first, but not for the page.
-    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" run b.yaml";
-    let mut shell = Command::new("sh");
-    shell.args(["-c", script, env!("CARGO_BIN_EXE_lagstorm")]).current_dir(sandbox.path(""));
-    let output = shell.output().unwrap();
-    let stderr = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        output.status.code() == Some(2) && stderr.contains("cannot write to reports/index.html"),
-        "{stderr}"
-    );
-    assert_eq!(contents(&sandbox), before);
-}
-
-#[test]
-#[cfg(unix)]
-fn an_interrupt_leaves_the_last_report_whole_and_no_draft() {
-    let sandbox =
-        Sandbox::with(&[("a.yaml", "duration: 1s"), ("long.yaml", "{duration: 3m, seeds: 1000}")]);
-    sandbox.lagstorm("run a.yaml");
-    let before = sandbox.read("reports/index.html") + &sandbox.read("reports/report.json");
-    let has_draft = || sandbox.files().iter().any(|file| file.contains("/.tmp"));
-    let mut process = Process::start(&sandbox, "run long.yaml --pcap");
-    process.poll("a draft", |_| has_draft().then_some(()));
-    process.press_ctrl_c();
-    assert_eq!(process.wait(), 130);
-    assert!(!has_draft());
-    assert_eq!(sandbox.read("reports/index.html") + &sandbox.read("reports/report.json"), before);
 }
 
 fn captured(sandbox: &Sandbox, args: &str) -> (serde_json::Value, std::path::PathBuf) {

@@ -9,6 +9,8 @@ use crate::sandbox::*;
 const REPLAY: &str = include_str!("../samples/replay-1.jsonl");
 const DUMP: &str = include_str!("../samples/dump-1.json");
 const REPORT: &str = include_str!("../samples/report-1.json");
+const REPORT_2: &str = include_str!("../samples/report-2.json");
+const SWEEP_2: &str = include_str!("../samples/sweep-2.json");
 const HUNT: &str = include_str!("../samples/hunt-1.json");
 const ANALYSIS: &str = include_str!("../samples/analysis-1.json");
 const REGIONS: &str = include_str!("../samples/regions-1.json");
@@ -21,6 +23,8 @@ fn samples() -> Sandbox {
         ("replay", REPLAY),
         ("dump", DUMP),
         ("report", REPORT),
+        ("report-2", REPORT_2),
+        ("sweep-2", SWEEP_2),
         ("hunt", HUNT),
         ("sweep", SWEEP),
         ("analysis", ANALYSIS),
@@ -40,7 +44,7 @@ fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
             .collect();
         writeln!(text, "$ {command}\n{stderr}{stdout}[{status}]\n").unwrap();
         let document = sandbox.lagstorm(&format!("{command} --json"));
-        assert_eq!((document.status, &document.json()["format"]), (status, &1.into()), "{command}");
+        assert!(document.status == status && document.json()["format"].is_u64(), "{command}");
     }
     text.replace(env!("CARGO_BIN_EXE_lagstorm"), "lagstorm")
 }
@@ -51,6 +55,8 @@ fn the_samples_open() {
         "inspect replay",
         "inspect dump",
         "inspect report",
+        "inspect report-2",
+        "inspect sweep-2",
         "inspect hunt",
         "inspect sweep",
         "inspect analysis",
@@ -110,6 +116,19 @@ fn a_report_has_every_key_that_it_had() {
 }
 
 #[test]
+fn a_known_failure_and_a_figure_with_no_samples_read_alike_in_both_formats() {
+    let first = (REPORT_2.replace("\"format\": 2", "\"format\": 1"))
+        .replace("false,\n      \"excused\": true", "true")
+        .replace("null", "0");
+    assert!(!first.contains("\"excused\": true"));
+    let sandbox = Sandbox::with(&[("first", &first), ("second", REPORT_2)]);
+    let [first, second] =
+        ["first", "second"].map(|it| sandbox.lagstorm(&format!("inspect {it} --json")).json());
+    assert_eq!(first, second);
+    assert_eq!(second["scenarios"][0]["known_failures"]["0"], "NET-7");
+}
+
+#[test]
 fn the_sample_of_a_servers_replay_verifies() {
     let sandbox = Sandbox::with(&[("replay", include_str!("../samples/replay-server-1.jsonl"))]);
     let output = sandbox.lagstorm("replay replay --json");
@@ -150,9 +169,9 @@ fn damaged_and_mistaken_files_are_named() {
         ("renamed", REPLAY.replacen("brawler", "crowd", 1)),
         ("newer-replay", newer(REPLAY)),
         ("newer-dump", newer(DUMP)),
-        ("newer-report", newer(REPORT)),
+        ("newer-report", REPORT_2.replacen("\"format\": 2", "\"format\": 3", 1)),
         ("newer-hunt", newer(HUNT)),
-        ("newer-sweep", newer(SWEEP)),
+        ("newer-sweep", SWEEP_2.replacen("\"format\": 2", "\"format\": 3", 1)),
         ("newer-model", newer(MODEL)),
         ("uneven-sweep", SWEEP.replacen("\"100ms\",", "", 1)),
         ("cut-dump", DUMP[..500].to_owned()),

@@ -56,7 +56,7 @@ fn a_failed_check_fails_the_sweep_and_can_be_repeated() {
 }
 
 #[test]
-fn bad_flags_are_refused_before_anything_is_written() {
+fn bad_flags_are_refused_before_anything_is_run() {
     let sandbox = Sandbox::with(&[("base.yaml", BASE), ("m.yaml", "matrix: {seed: [1, 2]}")]);
     for (args, cause) in [
         ("base.yaml --vary ping", "expected KEY=A..B"),
@@ -74,5 +74,5 @@ fn bad_flags_are_refused_before_anything_is_written() {
         let Output { status, stderr, .. } = sandbox.lagstorm(&format!("sweep {args}"));
         assert!(status == 2 && stderr.contains(cause), "{args}: {stderr}");
     }
-    assert_eq!(sandbox.files(), ["base.yaml", "m.yaml"]);
+    assert_eq!(sandbox.files(), ["base.yaml", "m.yaml", "reports/junit.xml"]);
 }

@@ -6,7 +6,7 @@ use lagstorm_chaos::{LinkReport, RunReport};
 use maud::{Markup, html};
 
 use crate::printable;
-use crate::style::shortened;
+use crate::style::{or_dash, shortened, whole};
 
 /// With more peers than this, a cell has room for one number.
 const MAX_ROOMY_PEERS: usize = 8;
@@ -29,7 +29,7 @@ pub(super) fn links(run: &RunReport) -> Markup {
     }
     html! {
         (dense(run, "Mean delay in ms", |link| link.delay_ms.mean))
-        (dense(run, "Loss in %", loss_percent))
+        (dense(run, "Loss in %", |link| Some(loss_percent(link))))
     }
 }
 
@@ -41,7 +41,8 @@ fn roomy_cell(link: &LinkReport) -> Markup {
     );
     html! {
         td title=(more) {
-            b { (format!("{:.0} ms", delay.mean)) } span.faint { (format!(" {:.0}–{:.0}", delay.min, delay.max)) }
+            b { (or_dash(delay.mean, |mean| format!("{mean:.0} ms"))) }
+            @if let (Some(min), Some(max)) = (delay.min, delay.max) { span.faint { (format!(" {min:.0}–{max:.0}")) } }
             br; (format!("{:.1}% lost", loss_percent(link)))
             br; (format!("{:.1} kbit/s", link.bits_per_second as f64 / 1000.0))
         }
@@ -49,20 +50,19 @@ fn roomy_cell(link: &LinkReport) -> Markup {
 }
 
 /// One figure, shaded from the lowest to the highest.
-fn dense(run: &RunReport, title: &str, figure: fn(&LinkReport) -> f64) -> Markup {
-    let mut used: Vec<&LinkReport> = run.links.iter().filter(|link| link.packets > 0).collect();
-    used.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
-    let [most, least] = [used.first(), used.last()].map(|link| link.map_or(0.0, |it| figure(it)));
+fn dense(run: &RunReport, title: &str, figure: fn(&LinkReport) -> Option<f64>) -> Markup {
+    let used = run.links.iter().filter(|link| link.packets > 0);
+    let mut used: Vec<(&LinkReport, f64)> = used.filter_map(|it| Some((it, figure(it)?))).collect();
+    used.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let [most, least] = [used.first(), used.last()].map(|link| link.map_or(0.0, |it| it.1));
     // A spread of a few percent is only noise, and is not to look like a fault.
     let spread = (most - least).max(most / 2.0).max(1.0);
     let cell = |link: &LinkReport| {
-        let class = format!("h{}", shade((figure(link) - least) / spread - 0.1));
-        html! { td class=(class) { (format!("{:.0}", figure(link))) } }
+        let heat = figure(link).map_or(1.0, |figure| (figure - least) / spread - 0.1);
+        html! { td class=(format!("h{}", shade(heat))) { (or_dash(figure(link), whole)) } }
     };
-    let worst = used
-        .iter()
-        .take(WORST_LINKS)
-        .map(|it| format!("{} to {} {:.1}", it.from, it.to, figure(it)));
+    let worst = used.iter().take(WORST_LINKS);
+    let worst = worst.map(|(it, figure)| format!("{} to {} {figure:.1}", it.from, it.to));
     html! {
         p {
             b { (title) }

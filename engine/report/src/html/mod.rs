@@ -16,7 +16,7 @@ pub use sweep::sweep_page;
 
 use crate::digest::Standing;
 use crate::story::SideBySide;
-use crate::{Digest, counted, printable};
+use crate::{Counts, Digest, counted, printable};
 
 /// Even if some text were not escaped, the page could run nothing and load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -55,26 +55,34 @@ fn command(line: &str) -> Markup {
     html! { pre.command { (printable(line)) } }
 }
 
+fn warnings(texts: &[String]) -> Markup {
+    html! {
+        @if !texts.is_empty() {
+            section {
+                h2.caution { "Warnings" }
+                ul."warnings"."scroll" { @for text in texts { li { (printable(text)) } } }
+            }
+        }
+    }
+}
+
 /// `index.html`, for a run, a hunt or a shrink.
 pub fn html(digest: &Digest) -> String {
-    let [passed, failed] = digest.counts();
-    let known = digest.runs().filter(|run| run.passed && run.known_failure.is_some()).count();
+    let Counts { passed, failed, known } = digest.counts();
     let mut verdict = match failed {
         0 => format!("{} passed", counted(passed as usize, "run")),
-        _ => format!("{failed} of {} failed", counted((passed + failed) as usize, "run")),
+        _ => format!("{failed} of {} failed", counted((passed + failed + known) as usize, "run")),
     };
     if known > 0 {
-        verdict += &format!(", with {}", counted(known, "known failure"));
+        verdict += &format!(", with {}", counted(known as usize, "known failure"));
     }
-    let sections = [
-        (Standing::Failed, "Failed"),
-        (Standing::KnownFailure, "Known failures"),
-        (Standing::Passed, "Passed"),
-    ];
     let mut list = scenarios::List::new(digest);
     let body = html! {
         @if digest.hunt.is_some_and(|hunt| hunt.interrupted) { p.caution { "The hunt was interrupted." } }
-        @for (standing, heading) in sections { (list.section(heading, standing)) }
+        (warnings(&crate::warnings::of_runs(digest)))
+        (list.section("Failed", Standing::Failed))
+        (list.section("Known failures", Standing::KnownFailure))
+        (list.section("Passed", Standing::Passed))
         @if let Some(hunt) = digest.hunt { (coverage(hunt)) }
     };
     page(&digest.title(), &verdict, failed == 0, &body)

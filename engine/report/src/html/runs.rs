@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use super::{chart, clients, command, desync, lines, links};
 use crate::results::story;
+use crate::style::{or_dash, percent};
 use crate::{Group, counted, printable};
 
 const MAX_VIOLATIONS: usize = 20;
@@ -85,11 +86,12 @@ fn peers(peers: &[PeerReport]) -> Markup {
                 tr {
                     th.text { (printable(&peer.name)) }
                     td.text { (peer.role.name()) }
-                    @for count in [peer.confirmed_frame, peer.rollbacks, peer.max_rollback, peer.mispredictions] {
-                        td { (count) }
-                    }
-                    td { (format!("{:.1}%", peer.stall_share() * 100.0)) }
-                    td { (format!("{:.0} ms", peer.max_stall_ms)) }
+                    td { (peer.confirmed_frame) }
+                    td { (peer.rollbacks) }
+                    td { (or_dash(peer.deepest_rollback(), |frames| frames.to_string())) }
+                    td { (peer.mispredictions) }
+                    td { (or_dash(peer.stall_share(), percent)) }
+                    td { (or_dash(peer.longest_stall_ms(), |ms| format!("{ms:.0} ms"))) }
                     td."text"."faint" { (printable(&story(peer).unwrap_or_default())) }
                 }
             }

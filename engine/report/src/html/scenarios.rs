@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use super::{command, lines, runs};
 use crate::digest::{Standing, passed_of_all};
 use crate::figures::{figures, headings};
+use crate::notes::notes;
 use crate::style::shortened;
 use crate::{Digest, Group, counted, printable};
 
@@ -27,7 +28,7 @@ fn summary(name: &str, runs: &[RunReport]) -> Markup {
     html! {
         summary.line.authority[runs[0].mode() == Mode::Authority] {
             (badge(standing))
-            span.name { (printable(name)) }
+            span.name { (printable(name)) " " span.faint { (notes(runs)) } }
             span { (passed_of_all(runs)) }
             @for figure in figures(runs) { span { (figure) } }
         }
@@ -89,7 +90,7 @@ impl<'a> List<'a> {
 
     fn scenario(&mut self, group: &Group) -> Markup {
         let mut in_order: Vec<&RunReport> = group.runs.iter().collect();
-        in_order.sort_by_key(|run| run.passed);
+        in_order.sort_by_key(|run| !run.has_failed());
         let (told, others): (Vec<_>, Vec<_>) =
             in_order.into_iter().partition(|run| group.story_of(run).is_some());
         let about = group.about;
@@ -114,7 +115,7 @@ impl<'a> List<'a> {
     fn other_runs(&mut self, group: &Group, runs: &[&RunReport]) -> Markup {
         let listed = &runs[..runs.len().min(self.rows_left)];
         self.rows_left -= listed.len();
-        let failed = runs.iter().filter(|run| !run.passed).count();
+        let failed = runs.iter().filter(|run| run.has_failed()).count();
         html! {
             details.others {
                 summary { (counted(runs.len(), "run")) " without charts, of which " (failed) " failed" }
@@ -128,7 +129,7 @@ impl<'a> List<'a> {
                             td { (badge(Standing::of(run))) }
                             td { (run[0].seed) }
                             @for figure in figures(run) { td { (figure) } }
-                            td.text { (first_violation(&run[0])) }
+                            td.text { (first_violation(&run[0])) " " span.faint { (notes(run)) } }
                         }
                     }
                 } }
@@ -146,7 +147,7 @@ fn index(groups: &[&Group]) -> Markup {
                 li {
                     a href=(format!("#failure-{number}")) { (printable(group.name())) }
                     " "
-                    span.faint { @if let Some(run) = group.runs.iter().find(|run| !run.passed) { (first_violation(run)) } }
+                    span.faint { @if let Some(run) = group.runs.iter().find(|run| run.has_failed()) { (first_violation(run)) } }
                 }
             }
         }

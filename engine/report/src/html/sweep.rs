@@ -4,9 +4,9 @@ use lagstorm_chaos::sweep::{Advice, Cell, Figures, Limits, SweepReport};
 use maud::{Markup, html};
 
 use super::links::shade;
-use super::{command, page};
+use super::{command, page, warnings};
 use crate::printable;
-use crate::style::percent;
+use crate::style::{or_dash, percent};
 use crate::sweeps::{Grid, failures, grids};
 
 /// A sweep's `index.html`. `commands` repeat its failed cells, in order.
@@ -26,6 +26,7 @@ pub fn sweep_page(report: &SweepReport, commands: &[String]) -> String {
                 }
             }
         }
+        (warnings(&crate::warnings::of_sweep(report)))
         div.maps { @for grid in grids(report) { (heat_map(&grid)) } }
         (cells(report))
     };
@@ -59,13 +60,14 @@ fn columns(cell: &Cell) -> Vec<String> {
     let ms = |ms: f64| format!("{ms:.0} ms");
     let mut columns = match cell.outcome.figures {
         Figures::Rollback(it) => {
-            vec![percent(it.stall), ms(it.max_stall_ms), it.max_rollback.to_string()]
+            let deepest = or_dash(it.max_rollback, |frames| frames.to_string());
+            vec![or_dash(it.stall, percent), or_dash(it.max_stall_ms, ms), deepest]
         }
         Figures::Authority(it) => vec![
-            percent(it.corrected),
-            percent(it.underrun),
-            ms(it.max_staleness_ms),
-            ms(it.input_latency_ms),
+            or_dash(it.corrected, percent),
+            or_dash(it.underrun, percent),
+            or_dash(it.max_staleness_ms, ms),
+            or_dash(it.input_latency_ms, ms),
         ],
     };
     columns.extend(match cell.advice {

@@ -55,7 +55,7 @@ fn a_report_of_one_mode_has_no_column_of_the_other() {
 #[test]
 fn of_a_thousand_clients_the_median_and_the_worst_are_shown() {
     let mut horde = served("horde", 0, 1000);
-    horde.peers[776].client.as_mut().unwrap().max_staleness_ms = 54_321.0;
+    horde.peers[776].client.as_mut().unwrap().max_staleness_ms = Some(54_321.0);
     horde.peers[887].confirmed_frame = 12;
     horde.links[2 * 998].lost = 900;
     let runs = [horde];

@@ -31,6 +31,8 @@ pub(super) fn expect(expect: &Expectations) -> Entries {
         ("max_corrected", expect.max_corrected.map(percent)),
         ("max_underrun", expect.max_underrun.map(percent)),
         ("max_staleness", expect.max_staleness.map(Time)),
+        ("max_input_delay", expect.max_input_delay.map(Count)),
+        ("max_input_latency", expect.max_input_latency.map(Time)),
         ("repeatable", expect.repeatable.then_some(Flag(true))),
         ("reached", unless_empty(List(reached.collect()))),
         ("recovers_within", expect.recovers_within.map(Time)),

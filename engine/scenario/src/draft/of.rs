@@ -56,7 +56,7 @@ impl Draft {
             ("name", Some(Text(scenario.name.clone()))),
             ("description", (!description.is_empty()).then(|| Text(description.clone()))),
             ("tags", unless_empty(list(&scenario.tags, |tag| Text(tag.clone())))),
-            ("known_failure", scenario.known_failure.clone().map(Text)),
+            ("known_failure", known_failure(scenario)),
             ("snapshot", scenario.snapshot.then_some(Flag(true))),
             ("mode", (scenario.mode != Mode::Rollback).then(|| Self::named(scenario.mode))),
             ("game", Some(Text(scenario.game.clone()))),
@@ -74,6 +74,14 @@ impl Draft {
             ("expect", unless_empty(Map(expect(&scenario.expect)))),
         ]))
     }
+}
+
+fn known_failure(scenario: &Scenario) -> Option<Draft> {
+    let ticket = Text(scenario.known_failure.clone()?);
+    Some(match unless_empty(list(&scenario.known_failure_kinds, |kind| Text(kind.clone()))) {
+        Some(kinds) => Draft::map([("ticket", ticket), ("fails", kinds)]),
+        None => ticket,
+    })
 }
 
 /// The server is there without being listed, and is the host without being told.

@@ -68,7 +68,7 @@ fn event(item: Field, cast: &Cast, duration: Duration) -> Result<Event, Problem>
     if let Action::Network(rule) = &mut action {
         rule.settings.start_trace_at(at);
     }
-    Ok(Event { at, lasts, label: fields.read("label", name)?, action })
+    Ok(Event { at, lasts, label: fields.read("label", name)?, action, location: item.location() })
 }
 
 fn action(field: Field, event: &Fields, cast: &Cast) -> Result<Action, Problem> {

@@ -25,10 +25,21 @@ pub(super) const KEYS: &[&str] = &[
 /// These can be asked of a part of the run too.
 pub(super) const WINDOW_KEYS: &[&str] =
     &["min_frames", "max_rollback", "max_stall", "max_stall_duration", "max_bandwidth", "state"];
-/// So can these.
-pub(super) const AUTHORITY_KEYS: &[&str] = &["max_corrected", "max_underrun", "max_staleness"];
+/// So can these, in their own modes.
+pub(super) const AUTHORITY_KEYS: &[&str] =
+    &["max_corrected", "max_underrun", "max_staleness", "max_input_latency"];
+pub(super) const ROLLBACK_KEYS: &[&str] = &["max_input_delay"];
 
 const MAX_WINDOWS: usize = 100;
+
+pub(crate) fn keys() -> impl Iterator<Item = &'static str> {
+    [KEYS, WINDOW_KEYS, AUTHORITY_KEYS, ROLLBACK_KEYS].into_iter().flatten().copied()
+}
+
+fn in_mode(fields: Fields, mode: Mode) -> Result<Fields, Problem> {
+    let fields = fields.only_in(Mode::Authority, AUTHORITY_KEYS, mode)?;
+    fields.only_in(Mode::Rollback, ROLLBACK_KEYS, mode)
+}
 
 pub(super) fn read(
     field: Field,
@@ -36,8 +47,8 @@ pub(super) fn read(
     game: &GameInfo,
 ) -> Result<Expectations, Problem> {
     let Scenario { mode, ref peers, .. } = *scenario;
-    let fields = field.fields(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS])?;
-    let (fields, cast) = (fields.only_in_authority(AUTHORITY_KEYS, mode)?, Cast::new(mode, peers));
+    let fields = field.fields(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS, ROLLBACK_KEYS])?;
+    let (fields, cast) = (in_mode(fields, mode)?, Cast::new(mode, peers));
     let named_peers = |list: Field| cast.find_all(list);
     let playing = |list: Field| match named_peers(list)? {
         playing if playing.is_empty() => Err(list.problem("needs at least one peer")),
@@ -94,6 +105,8 @@ fn limits(fields: &Fields) -> Result<Expectations, Problem> {
         max_corrected: fields.parse("max_corrected", units::share)?,
         max_underrun: fields.parse("max_underrun", units::share)?,
         max_staleness: fields.parse("max_staleness", units::duration)?,
+        max_input_delay: fields.read("max_input_delay", |field| frames(field, u64::MAX))?,
+        max_input_latency: fields.parse("max_input_latency", units::duration)?,
         state: fields.read("state", states::read)?.unwrap_or_default(),
         ..Expectations::default()
     })
@@ -122,9 +135,11 @@ fn windows(list: Field, scenario: &Scenario) -> Result<Vec<Window>, Problem> {
 
 fn window(item: Field, scenario: &Scenario) -> Result<Window, Problem> {
     let Scenario { mode, duration, .. } = *scenario;
-    let fields = item.fields(&[&["from", "to"], WINDOW_KEYS, AUTHORITY_KEYS, KEYS])?;
-    let fields = fields.only_in_authority(AUTHORITY_KEYS, mode)?;
-    let keys = [WINDOW_KEYS, if mode == Mode::Authority { AUTHORITY_KEYS } else { &[] }].concat();
+    let fields =
+        item.fields(&[&["from", "to"], WINDOW_KEYS, AUTHORITY_KEYS, ROLLBACK_KEYS, KEYS])?;
+    let fields = in_mode(fields, mode)?;
+    let keys = [WINDOW_KEYS, if mode == Mode::Authority { AUTHORITY_KEYS } else { ROLLBACK_KEYS }]
+        .concat();
     if let Some((key, place)) = fields.present(KEYS).first() {
         let message = format!("`{key}` is about the whole run, so it cannot go under `during`");
         return Err(Problem::new(place.clone(), message));

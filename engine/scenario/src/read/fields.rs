@@ -7,7 +7,7 @@ use crate::error::{Problem, quoted};
 use crate::files::Files;
 use crate::names::{self, fold};
 use crate::tree::{Entry, Kind, Node};
-use crate::{Attachment, Mode, Named};
+use crate::{Attachment, Location, Mode, Named};
 
 /// A value, and the key that it stands under.
 #[derive(Clone, Copy)]
@@ -79,6 +79,20 @@ impl<'a> Field<'a> {
         Self { key: &entry.folded_key, node: &entry.value, ..self }
     }
 
+    /// A key's value, if it is a map that has the key. Its other keys are not checked.
+    pub(super) fn entry(self, key: &str) -> Option<Self> {
+        self.node.entry(key).map(|entry| self.child(entry))
+    }
+
+    pub(super) fn location(self) -> Location {
+        self.files.location(&self.node.span)
+    }
+
+    /// Where one of its keys is written, if it is a map that has the key.
+    pub(super) fn location_of(self, key: &str) -> Option<Location> {
+        self.node.entry(key).map(|entry| self.files.location(&entry.key_span))
+    }
+
     /// The items of a list. Nothing is an empty list, and a lone value a list of one.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
         self.node.items().iter().map(move |node| Self { node, ..self })
@@ -140,7 +154,7 @@ impl<'a> Fields<'a> {
 
     /// A key's value, if it is there.
     pub fn get(&self, key: &str) -> Option<Field<'a>> {
-        self.entry(key).map(|entry| self.whole.child(entry))
+        self.whole.entry(key)
     }
 
     /// A key's value, which must be there.
@@ -166,11 +180,11 @@ impl<'a> Fields<'a> {
         self.read(key, |field| field.parse(parse))
     }
 
-    /// Refuses any of `keys`, unless the scenario is in authority mode.
-    pub(super) fn only_in_authority(self, keys: &[&str], mode: Mode) -> Result<Self, Problem> {
-        match self.present(keys).first().filter(|_| mode != Mode::Authority) {
+    /// Refuses any of `keys`, unless the scenario's `mode` is the one that they need.
+    pub(super) fn only_in(self, needed: Mode, keys: &[&str], mode: Mode) -> Result<Self, Problem> {
+        match self.present(keys).first().filter(|_| mode != needed) {
             Some((key, place)) => {
-                Err(Problem::new(place.clone(), format!("`{key}` needs `mode: authority`")))
+                Err(Problem::new(place.clone(), format!("`{key}` needs `mode: {}`", needed.name())))
             }
             None => Ok(self),
         }

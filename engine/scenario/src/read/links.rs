@@ -9,6 +9,7 @@ use super::cast::Cast;
 use super::fields::{Field, Fields};
 use crate::error::{Problem, quoted};
 use crate::netem::NetemSetting;
+use crate::network::TypedKeys;
 use crate::presets;
 use crate::trace::{self, Source, Trace};
 use crate::{LinkRule, LinkSettings, Links, units};
@@ -47,7 +48,8 @@ pub(super) fn rules(list: Field, cast: &Cast) -> Result<Vec<LinkRule>, Problem> 
 /// Settings, with any keys that pick links among them.
 pub(super) fn rule(field: Field, cast: &Cast) -> Result<LinkRule, Problem> {
     let fields = field.fields(&[SETTINGS, SELECTORS])?;
-    Ok(LinkRule { links: selection(&fields, cast)?, settings: settings(&fields)? })
+    let (links, settings) = (selection(&fields, cast)?, settings(&fields)?);
+    Ok(LinkRule { links, settings, location: field.location() })
 }
 
 pub(super) fn settings_alone(field: Field) -> Result<LinkSettings, Problem> {
@@ -87,6 +89,7 @@ pub(super) fn selection(fields: &Fields, cast: &Cast) -> Result<Links, Problem> 
 fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
     let preset: LinkSettings =
         fields.read("preset", Field::named)?.map(presets::settings).unwrap_or_default();
+    let typed = SETTINGS.iter().filter_map(|&key| Some((key, fields.whole.location_of(key)?)));
     let own = LinkSettings {
         delay: one_way_delay(fields)?,
         jitter: fields.read("jitter", jitter)?,
@@ -101,6 +104,7 @@ fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
         mtu: fields.read("mtu", |field| limit(field, mtu))?,
         netem: fields.read("netem", netem)?.map(Box::new),
         trace: fields.read("trace", trace)?.map(Box::new),
+        typed: TypedKeys(typed.collect()),
     };
     Ok(own.over_preset(preset))
 }
@@ -118,7 +122,7 @@ fn netem(field: Field) -> Result<NetemSetting, Problem> {
     })
 }
 
-fn trace(field: Field) -> Result<Trace, Problem> {
+pub(super) fn trace(field: Field) -> Result<Trace, Problem> {
     let source = if field.is_map() {
         let fields = field.fields(&[&["file", "format", "column", "interval"]])?;
         Source {

@@ -2,11 +2,13 @@
 
 mod cast;
 mod clients;
+mod duration;
 mod events;
 mod expect;
 pub(crate) mod extends;
 mod fields;
 mod inputs;
+mod known_failure;
 mod lifecycles;
 mod links;
 pub(crate) mod matrix;
@@ -14,11 +16,13 @@ mod peers;
 mod schema;
 mod session;
 mod states;
+mod warnings;
 pub mod yaml;
 
 use std::time::Duration;
 
 use cast::Cast;
+pub(crate) use expect::keys as expectation_keys;
 pub use fields::{Field, Fields};
 pub(crate) use inputs::DEFAULT_INPUTS;
 use inputs::InputReader;
@@ -77,21 +81,25 @@ pub(crate) fn scenario(
     }
     let mode = fields.read("mode", Field::named)?.unwrap_or(Mode::Rollback);
     let game = game(&fields, games, mode)?;
-    let duration = fields.read("duration", positive_duration)?.unwrap_or(Duration::from_secs(30));
+    let duration = fields.read("duration", positive_duration)?;
+    let duration = duration.unwrap_or_else(|| duration::by_default(root));
     let tick_rate = fields.read("tick_rate", tick_rate)?.unwrap_or(DEFAULT_TICK_RATE);
     let peers = peers::read(&fields, mode, duration, InputReader { game, tick_rate })?;
     (game.check_players(peers.iter().map(|peer| peer.players).sum()))
         .map_err(|cause| fields.get("peers").unwrap_or(root).problem(cause))?;
     let cast = Cast::new(mode, &peers);
     let description = fields.get("description").filter(|field| !field.is_empty());
-    let known_failure = fields.get("known_failure").filter(|it| !it.is_word(&["false", "no"]));
+    let (known_failure, known_failure_kinds) =
+        fields.read("known_failure", known_failure::read)?.unwrap_or_default();
     let mut scenario = Scenario {
         format: FORMAT,
         name: fields.read("name", name)?.unwrap_or_else(|| stem.to_owned()),
         description: description.map_or(Ok(""), Field::text)?.trim_end().to_owned(),
         tags: fields.read("tags", tags)?.unwrap_or_default(),
-        known_failure: known_failure.map(ticket).transpose()?,
+        known_failure,
+        known_failure_kinds,
         snapshot: fields.parse("snapshot", units::flag)?.unwrap_or(false),
+        snapshot_location: root.location_of("snapshot").unwrap_or_default(),
         mode,
         game: game.name().to_owned(),
         game_options: fields.read("game_options", |f| game_options(f, game))?.unwrap_or_default(),
@@ -103,10 +111,12 @@ pub(crate) fn scenario(
         links: fields.read("links", |list| links::rules(list, &cast))?.unwrap_or_default(),
         events: fields.read("events", |f| events::read(f, &cast, duration))?.unwrap_or_default(),
         expect: Default::default(),
+        warnings: Default::default(),
         peers,
     };
     scenario.expect =
         fields.read("expect", |map| expect::read(map, &scenario, game))?.unwrap_or_default();
+    scenario.warnings = warnings::find(root, &scenario);
     Ok(scenario)
 }
 
@@ -170,14 +180,6 @@ fn tags(list: Field) -> Result<Vec<String>, Problem> {
     tags.sort();
     tags.dedup();
     Ok(tags)
-}
-
-fn ticket(field: Field) -> Result<String, Problem> {
-    if field.is_empty() || field.is_word(&["", "true", "yes"]) {
-        // An unquoted `#123` is a comment.
-        return Err(field.problem("needs the bug's ticket, as in `GAME-123` or `\"#123\"`"));
-    }
-    Ok(field.text()?.trim().to_owned())
 }
 
 fn datum(field: Field) -> Datum {

@@ -52,7 +52,7 @@ pub(super) fn read(
     mode: Mode,
 ) -> Result<SessionSettings, Problem> {
     let fields = field.fields(&[LIVE_KEYS, FIXED_KEYS, AUTHORITY_KEYS])?;
-    let fields = fields.only_in_authority(AUTHORITY_KEYS, mode)?;
+    let fields = fields.only_in(Mode::Authority, AUTHORITY_KEYS, mode)?;
     let timeout = fields.read("disconnect_timeout", positive_duration)?;
     let interval = fields
         .parse("save_interval", |text| units::whole(text, 1..=MAX_SAVE_INTERVAL, FRAME_UNITS))?;
@@ -78,7 +78,7 @@ pub(super) fn read(
 
 pub(super) fn change(field: Field, cast: &Cast) -> Result<Action, Problem> {
     let fields = field.fields(&[&["peer"], LIVE_KEYS, FIXED_KEYS, AUTHORITY_KEYS])?;
-    let fields = fields.only_in_authority(AUTHORITY_KEYS, cast.mode)?;
+    let fields = fields.only_in(Mode::Authority, AUTHORITY_KEYS, cast.mode)?;
     if let Some((key, place)) = fields.present(&[FIXED_KEYS, AUTHORITY_KEYS].concat()).first() {
         let other = if cast.mode == Mode::Rollback { "; only `input_delay` can" } else { "" };
         let message = format!("`{key}` cannot change in play{other}");

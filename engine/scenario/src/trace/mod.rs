@@ -64,6 +64,16 @@ pub(crate) struct Trace {
     pub(crate) start: Duration,
 }
 
+impl Trace {
+    /// How long it plays before it loops.
+    pub(crate) fn length(&self) -> Duration {
+        Duration::from_micros(match &self.recording {
+            Recording::RoundTrips { played, .. } => played.length_micros(),
+            Recording::Deliveries(played) => played.length_micros(),
+        })
+    }
+}
+
 /// Why a trace was refused.
 enum Fault {
     /// The scenario can mend it.

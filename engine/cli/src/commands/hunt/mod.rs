@@ -2,7 +2,6 @@
 
 mod progress;
 
-use std::path::Path;
 use std::time::Duration;
 
 use lagstorm_chaos::hunt::{Hunt, HuntReport, Ledger, Quarry};
@@ -25,12 +24,14 @@ pub(super) struct Outcome {
     pub(super) seed: u64,
     pub(super) ledger: Ledger,
     pub(super) interrupted: bool,
+    /// It was to run a number of seeds. One that was to run for a time is whole however soon it ends.
+    pub(super) is_counted: bool,
 }
 
 pub(crate) fn hunt(
     catalog: &Catalog,
     args: &HuntArgs,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let (game, options) =
@@ -42,7 +43,6 @@ pub(crate) fn hunt(
         without: args.without.iter().copied().collect(),
     };
     let hunt = Hunt::new(catalog, &quarry).map_err(Refusal::Other)?;
-    let out_dir = OutDir::open(out)?;
     let shard = args.campaign.shard.unwrap_or(Shard::WHOLE);
     let seeds = (args.seed, args.seeds.unwrap_or(MAX_HUNTED_SEEDS));
 
@@ -58,8 +58,9 @@ pub(crate) fn hunt(
     let stamp =
         |part| Stamp { part, terms: terms(catalog, &quarry, args), content: ledger.clone() };
     let stamp = args.campaign.shard.map(stamp);
-    let outcome = Outcome { seed: args.seed, ledger, interrupted };
-    publish(catalog, &hunt, outcome, stamp, &effort, &out_dir, terminal)
+    let outcome =
+        Outcome { seed: args.seed, ledger, interrupted, is_counted: args.seeds.is_some() };
+    publish(catalog, &hunt, outcome, stamp, &effort, out_dir, terminal)
 }
 
 fn terms(catalog: &Catalog, quarry: &Quarry, args: &HuntArgs) -> Terms {
@@ -82,7 +83,7 @@ fn terms(catalog: &Catalog, quarry: &Quarry, args: &HuntArgs) -> Terms {
 pub(super) fn publish(
     catalog: &Catalog,
     hunt: &Hunt,
-    Outcome { seed, ledger, interrupted }: Outcome,
+    Outcome { seed, ledger, interrupted, is_counted }: Outcome,
     shard: Option<Stamp<Ledger>>,
     effort: &str,
     out_dir: &OutDir,
@@ -100,10 +101,10 @@ pub(super) fn publish(
     let report = HuntReport::new(hunt, seed, &ledger, failures, interrupted);
     let document = Stamped { report: &report, shard };
     let digest = findings::digest("hunt", &exhibits, Some(&report));
-    let page = Views::new(out_dir).with_report(&document)?.with_digest(&digest)?.finish()?;
+    let page = Views::write(out_dir, |views| views.with_report(&document)?.with_digest(&digest));
     let scenarios: Vec<String> = exhibits.iter().map(Exhibit::yaml).collect();
-    terminal.document(&document)?;
     terminal.say(&hunt_results(&report, &scenarios, out_dir.root(), command_to_run))?;
-    terminal.say(&summary(effort, &page, digest.counts()))?;
-    Ok(Verdict::of(report.passed))
+    terminal.say(&summary(effort, page.as_deref(), digest.counts()))?;
+    let verdict = Verdict::of(report.passed).unless_cut_short(interrupted && is_counted);
+    verdict.conclude(&document, out_dir, terminal)
 }

@@ -1,6 +1,7 @@
 //! What a sweep counts as playable: by its flags, or else by its scenario, or else by default.
 
 use lagstorm_chaos::sweep::{AuthorityLimits, Limits, RollbackLimits};
+use lagstorm_rollback::MAX_INPUT_DELAY;
 use lagstorm_scenario::{Mode, Named};
 
 use super::Cells;
@@ -18,6 +19,7 @@ pub(super) fn of(args: &SweepArgs, cells: &Cells) -> Result<Limits, String> {
     }
     refuse_flags_of_another_mode(args, mode)?;
     let windows = cells.iter().flat_map(|(_, it)| &it.peers).map(|it| it.session.max_prediction);
+    let expected_delay = expect.max_input_delay.map(|it| it.min(MAX_INPUT_DELAY.into()) as u32);
     Ok(match mode {
         Mode::Authority => Limits::Authority(AuthorityLimits {
             max_corrected: args
@@ -28,7 +30,10 @@ pub(super) fn of(args: &SweepArgs, cells: &Cells) -> Result<Limits, String> {
         }),
         _ => Limits::Rollback(RollbackLimits {
             max_stall: args.max_stall.or(expect.max_stall).unwrap_or(DEFAULT_MAX_STALL),
-            max_input_delay: args.max_input_delay.unwrap_or(DEFAULT_MAX_INPUT_DELAY),
+            max_input_delay: args
+                .max_input_delay
+                .or(expected_delay)
+                .unwrap_or(DEFAULT_MAX_INPUT_DELAY),
             max_window: args.max_window.or(windows.max()).unwrap_or_default(),
         }),
     })

@@ -3,18 +3,18 @@
 mod axis;
 mod limits;
 
-use std::path::Path;
-
 use indicatif::{ProgressBar, ProgressFinish};
 use lagstorm_chaos::Catalog;
 use lagstorm_chaos::sweep::{Axis, Held, Limits, Sweep, SweepReport};
-use lagstorm_report::{printable, sweep_csv, sweep_markdown, sweep_page, sweep_results};
+use lagstorm_report::{
+    printable, report_line, sweep_csv, sweep_markdown, sweep_page, sweep_results,
+};
 use lagstorm_scenario::{GameInfo, Scenario, Template, find_name};
 
 use super::{Refusal, Verdict};
 use crate::args::authoring::SweepArgs;
 use crate::drafts::abandon_on_interrupt;
-use crate::out_dir::{OutDir, PAGE, SUMMARY, Slugs};
+use crate::out_dir::{OutDir, PAGE, SUMMARY, SWEEP_SHEET, Slugs};
 use crate::shell::command_to_run;
 use crate::terminal::Terminal;
 use crate::views::Views;
@@ -27,7 +27,7 @@ type Cells = Vec<(Vec<String>, Scenario)>;
 pub(crate) fn sweep(
     catalog: &Catalog,
     args: &SweepArgs,
-    out: &Path,
+    out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let axes = axes(&args.vary).map_err(Refusal::Other)?;
@@ -45,7 +45,6 @@ pub(crate) fn sweep(
         }
         args.seeds.apply_to(scenario);
     }
-    let out_dir = OutDir::open(out)?;
     abandon_on_interrupt(terminal)?;
     let delay = match limits {
         Limits::Rollback(_) => "input_delay",
@@ -58,21 +57,17 @@ pub(crate) fn sweep(
     drop(progress);
 
     let report = SweepReport::new(&name, limits, axes, judged);
-    let commands = write_failures(&report, &cells, &out_dir)?;
-    let page = (Views::new(&out_dir).with_report(&report)?)
-        .with_text(PAGE, &sweep_page(&report, &commands))?
-        .with_text(SUMMARY, &sweep_markdown(&report))?
-        .with("sweep.csv", |out| sweep_csv(&report, out))?
-        .finish()?;
-    terminal.document(&report)?;
+    let commands = write_failures(&report, &cells, out_dir);
+    let page = Views::write(out_dir, |views| {
+        (views.with_report(&report)?)
+            .with_text(PAGE, &sweep_page(&report, &commands))?
+            .with_text(SUMMARY, &sweep_markdown(&report))?
+            .with(SWEEP_SHEET, |out| sweep_csv(&report, out))
+    });
     let repeat = commands.first().map(|line| format!("Repeat the first: {}\n", printable(line)));
-    let page = printable(&page.to_string_lossy());
-    terminal.say(&format!(
-        "{}{}Report: {page}\n",
-        sweep_results(&report),
-        repeat.unwrap_or_default()
-    ))?;
-    Ok(Verdict::of(report.passed))
+    let closing = repeat.unwrap_or_default() + &report_line(page.as_deref());
+    terminal.say(&(sweep_results(&report) + &closing))?;
+    Verdict::of(report.passed).conclude(&report, out_dir, terminal)
 }
 
 fn varies(axes: &[Axis], setting: &str) -> bool {
@@ -106,21 +101,14 @@ fn cells(args: &SweepArgs, axes: &[Axis], games: &[GameInfo]) -> Result<Cells, R
 }
 
 /// Writes the scenario of each cell in which a check failed, and gives the commands that run them.
-fn write_failures(
-    report: &SweepReport,
-    cells: &Cells,
-    out_dir: &OutDir,
-) -> Result<Vec<String>, Refusal> {
+fn write_failures(report: &SweepReport, cells: &Cells, out_dir: &OutDir) -> Vec<String> {
     let (mut slugs, mut commands) = (Slugs::default(), Vec::new());
     for (cell, (values, scenario)) in report.cells.iter().zip(cells) {
         let Some(failure) = &cell.failure else { continue };
         let name = slugs.claim(&format!("{}-{}", report.scenario, values.join("-")));
-        let path = out_dir.write_scenario(
-            &format!("sweep/{name}.yaml"),
-            failure.yaml.as_bytes(),
-            scenario,
-        )?;
-        commands.push(command_to_run(&path));
+        let path = format!("sweep/{name}.yaml");
+        out_dir.defer(out_dir.write_scenario(&path, failure.yaml.as_bytes(), scenario));
+        commands.push(command_to_run(&out_dir.root().join(path)));
     }
-    Ok(commands)
+    commands
 }

@@ -8,7 +8,7 @@ use super::Described;
 use super::shapes::{
     any_of, flag, frames, list, named, object, rate, reference, share, text, time,
 };
-use crate::read::expect::{AUTHORITY_KEYS, KEYS, WINDOW_KEYS};
+use crate::read::expect::{AUTHORITY_KEYS, KEYS, ROLLBACK_KEYS, WINDOW_KEYS};
 use crate::read::states;
 use crate::{GameInfo, Named, Situation, When};
 
@@ -16,7 +16,7 @@ use crate::{GameInfo, Named, Situation, When};
 const MAX_FRAME: u64 = 1 << 53;
 
 pub(super) fn expect(games: &[GameInfo]) -> Value {
-    object(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS], &[], |key| {
+    object(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS, ROLLBACK_KEYS], &[], |key| {
         whole_run(key, games).or_else(|| window(key))
     })
 }
@@ -46,7 +46,11 @@ fn whole_run(key: &str, games: &[GameInfo]) -> Option<Described> {
             (time(), "This soon after each fault, every player begins a second with no stall.")
         }
         "during" => (
-            list(object(&[&["from", "to"], WINDOW_KEYS, AUTHORITY_KEYS], &[], window)),
+            list(object(
+                &[&["from", "to"], WINDOW_KEYS, AUTHORITY_KEYS, ROLLBACK_KEYS],
+                &[],
+                window,
+            )),
             "Expectations of parts of the run.",
         ),
         _ => return None,
@@ -57,14 +61,16 @@ fn window(key: &str) -> Option<Described> {
     Some(match key {
         "from" => (time(), "When the window opens. The default is the start."),
         "to" => (time(), "When it closes. The default is the end."),
-        "min_frames" => (frames(MAX_FRAME), "Everyone still running confirmed this many frames."),
-        "max_rollback" => (frames(MAX_FRAME), "No rollback was deeper."),
+        "min_frames" => (frames(MAX_FRAME), "Every running process confirmed this many frames."),
+        "max_rollback" => (frames(MAX_FRAME), "Rollback: no rollback was deeper."),
         "max_stall" => (share(), "No peer spent a larger share of its ticks waiting for input."),
         "max_stall_duration" => (time(), "No single stall was longer."),
         "max_bandwidth" => (rate(), "No link direction averaged more, headers included."),
         "max_corrected" => (share(), "Authority: no client was corrected on more of its ticks."),
         "max_underrun" => (share(), "Authority: no client ran out of snapshots on more ticks."),
         "max_staleness" => (time(), "Authority: no changed entity went longer without an update."),
+        "max_input_delay" => (frames(MAX_FRAME), "Rollback: no player's input delay was longer."),
+        "max_input_latency" => (time(), "Authority: the server applied no press later than this."),
         "state" => (reference("state"), "Assertions on the game's own confirmed states."),
         _ => return None,
     })

@@ -11,11 +11,11 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use shapes::{any_of, flag, frames, list, named, object, rate, reference, text, time, whole};
 
-use super::{FORMAT, KEYS, MAX_TICK_RATE, inputs, peers, session};
+use super::{FORMAT, KEYS, MAX_TICK_RATE, inputs, known_failure, peers, session};
 use crate::games::Values;
 use crate::{
-    ChecksumKind, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode, Named, OnDesync,
-    PredictorKind, Role,
+    ChecksumKind, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode, NEVER_EXCUSED,
+    Named, OnDesync, PredictorKind, Role, violation_kinds,
 };
 
 /// A key's schema, and what it means.
@@ -51,7 +51,10 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
         "name" => (text(), "What reports call it. The default is the file's stem."),
         "description" => (text(), "What it stands for. Reports show it."),
         "tags" => (list(text()), "Words to select it by, with `run --tag` and `--skip-tag`."),
-        "known_failure" => (text(), "The ticket of a bug. Each run passes only if it fails."),
+        "known_failure" => (
+            any_of([text(), object(&[known_failure::KEYS], &["ticket"], known_failure)]),
+            "The ticket of a bug. Each run must fail in one kind of violation, or in those listed.",
+        ),
         "snapshot" => (flag(), "Pins each run's outcome and dump in `snapshots/`."),
         "extends" => (text(), "A scenario to start from, by its path from this file."),
         "matrix" => (
@@ -61,7 +64,10 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
         "mode" => (named::<Mode>(), "The kind of netcode."),
         "game" => (json!({"enum": names}), "The default is the first, or in authority mode arena."),
         "game_options" => (game_options(games), "Passed to the game."),
-        "duration" => (time(), "Simulated time, handshake included. The default is 30s."),
+        "duration" => (
+            time(),
+            "Simulated time, handshake included. The default is 30s, or a longer trace's length.",
+        ),
         "tick_rate" => (whole(1, MAX_TICK_RATE), "Frames a second. The default is 60."),
         "seed" => (json!({"type": "integer", "minimum": 0}), "The first seed. The default is 0."),
         "seeds" => (whole(1, MAX_SEEDS), "How many runs, with seed, seed + 1 and so on."),
@@ -78,6 +84,16 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
         "links" => (list(reference("link_rule")), "Overrides for some links. Later ones win."),
         "events" => (list(events::event()), "What happens on the way."),
         "expect" => (expect::expect(games), "What must hold, beyond the checks that always run."),
+        _ => return None,
+    })
+}
+
+fn known_failure(key: &str) -> Option<Described> {
+    let mut kinds = violation_kinds::all();
+    kinds.retain(|kind| kind != NEVER_EXCUSED);
+    Some(match key {
+        "ticket" => (text(), "The bug's ticket."),
+        "fails" => (list(json!({"enum": kinds})), "The kinds of violation that the bug causes."),
         _ => return None,
     })
 }

@@ -1,0 +1,66 @@
+//! What a scenario said to no effect, as its run shows.
+
+use std::collections::BTreeMap;
+
+use lagstorm_link::Conditions;
+use lagstorm_scenario::{LinkSettings, Links, Scenario, Warning};
+
+use crate::LinkReport;
+
+/// A link direction's sender and receiver, by position, and its figures.
+type Carried<'a> = ([usize; 2], &'a LinkReport);
+
+/// A key, the share that it asks for, and how many packets met that fault.
+type Fault = (&'static str, fn(&Conditions) -> f64, fn(&LinkReport) -> u64);
+
+const FAULTS: [Fault; 5] = [
+    ("loss", |it| it.loss, |it| it.lost),
+    ("burst_loss", |it| it.burst_loss.rate, |it| it.lost),
+    ("reorder", |it| it.reorder.rate, |it| it.reordered),
+    ("duplicate", |it| it.duplicate, |it| it.duplicated),
+    ("corrupt", |it| it.corrupt, |it| it.corrupted),
+];
+
+/// `idle_events` are the positions of the events that touched no packet.
+pub(crate) fn of_run(
+    scenario: &Scenario,
+    links: &[LinkReport],
+    idle_events: impl Iterator<Item = usize>,
+) -> Vec<Warning> {
+    let positions: BTreeMap<&str, usize> =
+        scenario.peers.iter().map(|peer| &*peer.name).zip(0..).collect();
+    let used = links.iter().filter(|link| link.packets > 0);
+    let used: Vec<Carried> =
+        used.map(|it| ([&it.from, &it.to].map(|end| positions[&**end]), it)).collect();
+    let mut warnings = faults_never_met(&scenario.network, &picked(&used, &Links::All));
+    for rule in &scenario.links {
+        let carried = picked(&used, &rule.links);
+        if carried.is_empty() {
+            warnings.push(rule.location.warning("this entry of `links` touched no packet"));
+        }
+        warnings.extend(faults_never_met(&rule.settings, &carried));
+    }
+    warnings.extend(
+        idle_events
+            .map(|index| &scenario.events[index])
+            .map(|event| event.location.warning(format!("{} touched no packet", event.name()))),
+    );
+    warnings
+}
+
+fn picked<'a>(used: &[Carried<'a>], links: &Links) -> Vec<&'a LinkReport> {
+    used.iter().filter(|([from, to], _)| links.contains(*from, *to)).map(|(_, it)| *it).collect()
+}
+
+/// The shares that were too small for a run of this length.
+fn faults_never_met(settings: &LinkSettings, carried: &[&LinkReport]) -> Vec<Warning> {
+    let mut asked = Conditions::default();
+    settings.apply_to(&mut asked);
+    let warning = |(key, share, count): Fault| {
+        let is_idle =
+            !carried.is_empty() && share(&asked) > 0.0 && carried.iter().all(|it| count(it) == 0);
+        let location = settings.location_of(key).filter(|_| is_idle)?;
+        Some(location.warning(format!("`{key}` is so small a share that it hit no packet")))
+    };
+    FAULTS.into_iter().filter_map(warning).collect()
+}

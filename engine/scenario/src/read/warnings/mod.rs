@@ -1,0 +1,57 @@
+//! Finds what a scenario says to no effect, as far as that shows without running it.
+
+mod events;
+mod expect;
+mod links;
+mod netem;
+mod overrides;
+mod peers;
+
+use super::Field;
+use crate::{Links, Role, Scenario, Warnings};
+
+/// `root` is what `scenario` was read from.
+pub(super) fn find(root: Field, scenario: &Scenario) -> Warnings {
+    let directions = Directions::of(scenario);
+    let mut warnings = Warnings::default();
+    // The first warning about a key is the one that stays, so the plainest causes come first.
+    warnings.add(events::find(scenario, &directions));
+    warnings.add(overrides::find(scenario, &directions));
+    warnings.add(links::find(scenario, &directions));
+    warnings.add(peers::find(root, scenario));
+    warnings.add(expect::find(root, scenario));
+    warnings
+}
+
+/// The link directions that can carry packets, each as its sender and receiver.
+struct Directions(Vec<[usize; 2]>);
+
+impl Directions {
+    const UNUSED: &str = "its peers have no link to each other";
+
+    fn of(scenario: &Scenario) -> Self {
+        let peers = &scenario.peers;
+        let has_host = peers.iter().any(|peer| peer.role == Role::Host);
+        let is_used = |[from, to]: &[usize; 2]| match (peers[*from].role, peers[*to].role) {
+            (Role::Spectator, Role::Spectator) => false,
+            (Role::Player, Role::Player) => from != to && !has_host,
+            _ => from != to,
+        };
+        Self(match scenario.server() {
+            Some(server) => (0..server).flat_map(|it| [[it, server], [server, it]]).collect(),
+            None => {
+                let from = |from| (0..peers.len()).map(move |to| [from, to]);
+                (0..peers.len()).flat_map(from).filter(is_used).collect()
+            }
+        })
+    }
+
+    /// The positions in this list of those that `links` picks.
+    fn picked_by(&self, links: &Links) -> impl Iterator<Item = usize> {
+        (0..self.0.len()).filter(|&it| links.contains(self.0[it][0], self.0[it][1]))
+    }
+
+    fn has_none_of(&self, links: &Links) -> bool {
+        self.picked_by(links).next().is_none()
+    }
+}
