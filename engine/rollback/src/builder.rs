@@ -176,7 +176,7 @@ impl<I: Input, A: Clone + PartialEq> SessionBuilder<I, A> {
                 InputQueue::new(capacity, if is_guessed { predictor() } else { Box::new(Neutral) })
             }));
             let key = peer.key.clone().unwrap_or_else(|| key.clone());
-            let door = Door::new(slot, key, peer.address.clone());
+            let door = Door::new(slot, key, peer.address.clone(), settings.silences().stale);
             remotes.push(Remote::new(id, peer.name_or_default(id), door));
         }
         let local_players = streams.get(layout.local).map_or(0..0, |own| own.players.clone());

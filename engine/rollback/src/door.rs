@@ -5,9 +5,6 @@ use std::time::Duration;
 use lagstorm_core::connection::{Connection, Packet, Payload, Rejection, State, Terms};
 use lagstorm_core::{Key, Mismatch, PeerId, Time};
 
-/// A link that has carried no data for this long since its handshake is dialled again.
-const DOUBT_AFTER: Duration = Duration::from_secs(1);
-
 /// What this process makes its connections from.
 pub(crate) struct Credentials {
     slot: usize,
@@ -61,10 +58,13 @@ pub(crate) struct Door<A> {
     /// Where a packet came from that the handshake may answer with one hello.
     caller: Option<A>,
     next_dial: Time,
+    /// A link that has carried no data for this long since its handshake is dialled again. It must
+    /// span several ticks, or every hello of a slow game would start a new handshake.
+    doubt_after: Duration,
 }
 
 impl<A: Clone + PartialEq> Door<A> {
-    pub(crate) fn new(slot: usize, key: Key, address: Option<A>) -> Self {
+    pub(crate) fn new(slot: usize, key: Key, address: Option<A>, doubt_after: Duration) -> Self {
         Self {
             slot,
             key,
@@ -73,6 +73,7 @@ impl<A: Clone + PartialEq> Door<A> {
             handshake: None,
             caller: None,
             next_dial: Time::ZERO,
+            doubt_after,
         }
     }
 
@@ -128,7 +129,7 @@ impl<A: Clone + PartialEq> Door<A> {
 
     #[inline]
     pub(crate) fn is_lately_heard(&self, now: Time) -> bool {
-        self.link().is_some_and(|link| now.since(link.last_heard_at()) < DOUBT_AFTER)
+        self.link().is_some_and(|link| now.since(link.last_heard_at()) < self.doubt_after)
     }
 
     /// Forgets the link. A handshake goes on, as the other end may have finished it.
@@ -178,7 +179,7 @@ impl<A: Clone + PartialEq> Door<A> {
                     if claimed.is_some()
                         && !link.knows_nonce_of(packet)
                         && (!link.is_mutual()
-                            || now.since(link.last_heard_at()) >= DOUBT_AFTER) => {}
+                            || now.since(link.last_heard_at()) >= self.doubt_after) => {}
                 Err(rejection) => return Err(rejection),
                 Ok(payload) => {
                     // An overtaken packet may come from where the peer used to be.

@@ -27,6 +27,8 @@ pub(super) struct Call {
     next_hello: Time,
     must_begin_again: bool,
     is_overdue: bool,
+    /// What the handshakes that it has given up took, headers included.
+    spent_bytes: u64,
 }
 
 impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
@@ -80,13 +82,18 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.clock.note_snapshot(now, self.mirror.tick());
         }
         if let (None, Some(service)) = (service, self.mirror.service) {
-            let (sent, calling) = (self.link_stats(), now.since(self.call.began_at.unwrap_or(now)));
+            let calling = now.since(self.call.began_at.unwrap_or(now));
             self.budget = Budget::new(service.bandwidth_budget, self.rules.tick_rate);
-            self.budget.owe(sent.bytes_sent + sent.packets_sent * HEADER_BYTES as u64, calling);
+            self.budget.owe(self.bytes_spent_calling(), calling);
             self.stage = Stage::Playing;
             self.events.push(ClientEvent::Joined);
         }
         Ok(())
+    }
+
+    fn bytes_spent_calling(&self) -> u64 {
+        let sent = self.link_stats();
+        self.call.spent_bytes + sent.bytes_sent + sent.packets_sent * HEADER_BYTES as u64
     }
 
     /// Works on the handshake, and gives whether to send the clock. It never gives up.
@@ -102,8 +109,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let is_due = !has_failed && connection.is_established() && now >= call.next_hello;
         if has_failed {
             let Call { began_at, is_overdue, .. } = *call;
+            let spent_bytes = self.bytes_spent_calling();
             self.reconnect();
-            self.call = Call { began_at, is_overdue, ..Call::default() };
+            self.call = Call { began_at, is_overdue, spent_bytes, ..Call::default() };
         } else if is_due {
             call.next_hello = now + HELLO_INTERVAL.min(self.rules.disconnect_timeout / 4);
             if !connection.is_mutual() {

@@ -82,6 +82,11 @@ impl Track {
 
     /// Call it once for each tick. Gives whether there is still anything to draw.
     pub(super) fn age(&mut self, moment: u64, max_lag: u64) -> bool {
+        // An entity at rest can make up its lag unseen. The server takes it to have done so, and
+        // would otherwise judge shots at its next move against another place than was drawn.
+        if self.samples.back().is_some_and(|it| it.is_resting && self.has_passed(it.tick, moment)) {
+            (self.lag, self.wanted_lag) = (0, 0);
+        }
         let wanted = self.wanted_lag.min(max_lag);
         self.lag = wanted.clamp(self.lag.saturating_sub(LAG_DECAY), self.lag + LAG_GROWTH);
         self.gone_at.is_none_or(|tick| !self.has_passed(tick, moment))

@@ -80,7 +80,9 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
 
     /// It is long, unless the client is sure to have one that it can read a short one by.
     pub(super) fn header(&mut self, tick: u64, ticket: &Ticket) -> Option<Header> {
-        let lead = self.lead.get()?;
+        let round_trip = self.link.connection.stats().rtt.unwrap_or_default();
+        let lead =
+            self.lead.get(round_trip + Duration::from_secs(1) / ticket.service.snapshot_rate)?;
         let anchor = self.anchor.filter(|(anchor, _)| anchor.abs_diff(lead) < LEAD_REACH / 2);
         let (_, since) = *self.anchor.insert(anchor.unwrap_or((lead, tick)));
         let acked = self.replica.acked_tick;

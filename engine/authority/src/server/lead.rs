@@ -3,6 +3,8 @@
 //! Each datagram says when it left by the client's clock, and is in time for some tick. The
 //! difference does not depend on how the client steers, so there is no loop that could oscillate.
 
+use std::time::Duration;
+
 use crate::settings::{MAX_INPUT_BUFFER, ticks};
 use crate::wire::inputs::Header;
 use crate::wire::snapshot::LEAD_UNIT_MS;
@@ -13,6 +15,9 @@ const MIN_WINDOW_ARRIVALS: u64 = 30;
 
 /// Stands for the jitter that has not been seen yet.
 const FIRST_GUESS_MS: f64 = 40.0;
+
+/// A client's clock that loses less than this share on the server's needs no allowance.
+const LEAST_DRIFT: f64 = 0.005;
 
 /// Both in milliseconds of the server's ticks, less the client's clock.
 #[derive(Clone, Copy)]
@@ -29,6 +34,10 @@ pub(super) struct Lead {
     arrived: Option<Lateness>,
     estimate: Option<Lateness>,
     worst_before: Option<f64>,
+    /// The typical lateness as this window began.
+    typical_before: Option<f64>,
+    /// How fast that grew in each of the last two windows. A slower route raises only one of them.
+    growth: [f64; 2],
     window_ticks: u64,
     window_arrivals: u64,
 }
@@ -57,7 +66,8 @@ impl Lead {
     pub(super) fn fall_behind(&mut self, lost_ms: f64) {
         self.arrived = None;
         let estimates = self.estimate.iter_mut().flat_map(|it| [&mut it.typical, &mut it.worst]);
-        estimates.chain(&mut self.worst_before).for_each(|ms| *ms -= lost_ms);
+        let remembered = self.worst_before.iter_mut().chain(&mut self.typical_before);
+        estimates.chain(remembered).for_each(|ms| *ms -= lost_ms);
     }
 
     pub(super) fn tick(&mut self, tick_rate: u32) {
@@ -71,15 +81,25 @@ impl Lead {
             && self.window_arrivals >= MIN_WINDOW_ARRIVALS
         {
             self.worst_before = Some(std::mem::replace(&mut estimate.worst, worst));
+            let window_ms = self.window_ticks as f64 * 1000.0 / f64::from(tick_rate);
+            let before = self.typical_before.replace(estimate.typical).unwrap_or(estimate.typical);
+            self.growth = [self.growth[1], (estimate.typical - before) / window_ms];
             (self.window_ticks, self.window_arrivals) = (0, 0);
         }
         estimate.worst = estimate.worst.max(worst);
     }
 
-    /// What a snapshot's header says; `None` until a datagram has come.
-    pub(super) fn get(&self) -> Option<i64> {
+    pub(super) fn is_known(&self) -> bool {
+        self.estimate.is_some()
+    }
+
+    /// What a snapshot's header says; `None` until a datagram has come. `age` is how old it will be
+    /// when the last input that is timed by it arrives, in which a slow clock falls further behind.
+    pub(super) fn get(&self, age: Duration) -> Option<i64> {
         let Lateness { typical, worst } = self.estimate?;
         let worst = worst.max(self.worst_before.unwrap_or(worst));
+        let drift = self.growth[0].min(self.growth[1]);
+        let worst = worst + if drift > LEAST_DRIFT { drift * ticks(age, 1000) } else { 0.0 };
         Some((worst.min(typical + ticks(MAX_INPUT_BUFFER, 1000)) / LEAD_UNIT_MS).ceil() as i64)
     }
 }

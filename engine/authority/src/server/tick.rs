@@ -64,7 +64,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         guest.lead.tick(self.rules.tick_rate);
         // A game sees at least one frame of absence between a player's stays.
         let was_absent = self.inputs[player.index()].status() == InputStatus::Absent;
-        if !guest.has_joined && was_absent && guest.lead.get().is_some() {
+        if !guest.has_joined && was_absent && guest.lead.is_known() {
             guest.has_joined = true;
             let first_frame = Frame::new(self.frame + 1);
             self.events.push(ServerEvent::Joined { player, first_frame });
@@ -117,8 +117,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         let (tick, rate) = (self.frame, self.rules.tick_rate);
         let served =
             || self.seats.iter().flatten().filter_map(|it| Some((&it.ticket, it.guest.as_ref()?)));
-        if served().any(|(ticket, _)| ticket.is_due(tick, rate) || ticket.max_rewind.is_zero()) {
-            let ago = |duration| tick.saturating_sub(ticks(duration, rate) as u64);
+        if served().any(|(ticket, _)| ticket.is_due(tick, rate) || ticket.needs_every_tick()) {
+            let ago = |duration| tick.saturating_sub(ticks(duration, rate).ceil() as u64);
             let needed = served().map(|(ticket, guest)| {
                 let awaited =
                     guest.replica.oldest_in_flight().unwrap_or(tick).max(ago(MAX_ACK_WAIT));

@@ -76,6 +76,11 @@ impl Ticket {
         Ok(self)
     }
 
+    /// Whether the newest snapshot can be too old for its player's aimed inputs to be judged in.
+    pub(super) fn needs_every_tick(&self) -> bool {
+        self.max_rewind * self.service.snapshot_rate < Duration::from_secs(1)
+    }
+
     /// Whether its player gets a snapshot of `tick`.
     pub(super) fn is_due(&self, tick: u64, tick_rate: u32) -> bool {
         let rate = u64::from(self.service.snapshot_rate);

@@ -27,6 +27,9 @@ const MAX_SAVED_NANOS: u64 = 16_000_000;
 /// Added to the round trip before a resend, for the time until the other end's next tick.
 const RESEND_MARGIN: Duration = Duration::from_millis(50);
 
+/// After this many sendings, a fragment's waits vary in length.
+const EVEN_SENDINGS: u32 = 3;
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     /// The sender has every fragment before this one.
@@ -41,7 +44,16 @@ struct Fragment {
     bytes: Vec<u8>,
     ends_message: bool,
     sent_at: Option<Time>,
+    sendings: u32,
     is_acked: bool,
+}
+
+impl Fragment {
+    /// Were every wait the same length, a periodic loss could take each resend for ever.
+    fn is_due(&self, now: Time, patience: Duration) -> bool {
+        let sevenths = if self.sendings > EVEN_SENDINGS { self.sendings % 5 } else { 0 };
+        self.sent_at.is_none_or(|at| now.since(at) >= patience + patience * sevenths / 7)
+    }
 }
 
 #[derive(Default)]
@@ -74,6 +86,7 @@ impl Reliable {
                 bytes: bytes.to_vec(),
                 ends_message: rest.is_empty(),
                 sent_at: None,
+                sendings: 0,
                 is_acked: false,
             });
             if rest.is_empty() {
@@ -210,13 +223,14 @@ impl Reliable {
         let (index, _) = (self.outgoing.iter().take(MAX_IN_FLIGHT).enumerate())
             .filter(|(_, fragment)| !fragment.is_acked)
             .take(MIN_IN_FLIGHT + self.opening)
-            .find(|(_, fragment)| fragment.sent_at.is_none_or(|at| now.since(at) >= patience))?;
+            .find(|(_, fragment)| fragment.is_due(now, patience))?;
         Some(index)
     }
 
     fn take_due_fragment(&mut self, now: Time, link: &LinkStats) -> Option<usize> {
         let index = self.due_fragment(now, link)?;
         let fragment = &mut self.outgoing[index];
+        fragment.sendings = fragment.sendings.wrapping_add(1);
         if fragment.sent_at.replace(now).is_some() {
             self.opening /= 2;
         } else {

@@ -45,6 +45,12 @@ pub struct RejectedPackets {
 }
 
 impl RejectedPackets {
+    /// The datagrams dropped for any cause.
+    #[inline]
+    pub fn total(&self) -> u64 {
+        self.malformed + self.foreign + self.unauthentic + self.replayed
+    }
+
     #[doc(hidden)]
     pub fn count(&mut self, rejection: Rejection) {
         *match rejection {

@@ -1,6 +1,6 @@
 //! What the caller can ask of a session, or change in it, between ticks.
 
-use lagstorm_core::{Frame, Input, LinkStats, PeerId, PlayerId, Snapshot};
+use lagstorm_core::{Frame, Input, LinkStats, PeerId, PlayerId, RejectedPackets, Snapshot};
 
 use super::{Phase, Session};
 use crate::remote::Remote;
@@ -100,6 +100,12 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             .chain(self.remotes.iter().map(Remote::buffered_bytes))
             .sum::<usize>();
         stats
+    }
+
+    /// The same as in [`stats`](Self::stats), without the time that it takes to add up the rest.
+    #[doc(hidden)]
+    pub fn rejected(&self) -> RejectedPackets {
+        self.rejected
     }
 
     /// The condition of the direct link to a remote peer, once there is one.

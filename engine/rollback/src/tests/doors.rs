@@ -28,7 +28,7 @@ impl End {
         let mut terms = Terms::default();
         terms.set("build", build);
         Self {
-            door: Door::new(1 - slot, Key::from_secret("secret"), knows),
+            door: Door::new(1 - slot, Key::from_secret("secret"), knows, Duration::from_secs(1)),
             credentials: Credentials::new(slot, terms, entropy),
             address: entropy as u8,
         }
