@@ -1,7 +1,7 @@
 format: 1
 description: A joiner raises a difference that its donor once had, and that one raise stands when it comes to differ itself.
 game: brawler
-duration: 14s
+duration: 16s
 seed: 31049450
 peers:
   - {name: p1}
@@ -9,7 +9,7 @@ peers:
   - {name: p3}
 session: {save_interval: 10}
 events:
-  - {at: 0s, slow: {peer: p2, tick_rate: 1}}
+  - {at: 0s, for: 14s, slow: {peer: p2, tick_rate: 1}}
   - {at: 0s, corrupt_state: p1}
   - {at: 0s, corrupt_state: p3}
   - {at: 0s, corrupt_state: p1}

@@ -1,7 +1,7 @@
 format: 1
 description: Mail for a restarted founder that is known only through a third peer survives the direct handshake.
 game: brawler
-duration: 3s
+duration: 5s
 tick_rate: 144
 seed: 394058
 peers:
@@ -10,7 +10,7 @@ peers:
   - {name: p3, start: 40ms}
 events:
   - {at: 60ms, leave: p1}
-  - {at: 100ms, cut: {peer: p3}}
+  - {at: 100ms, for: 2.9s, cut: {peer: p3}}
   - {at: 100ms, restart: p1}
   - {at: 50ms, corrupt_state: p3}
 expect: {never_played: allowed, desync: allowed, reached: [desync, fault-in-handshake]}

@@ -1,7 +1,7 @@
 format: 1
 description: A spectator that is far behind finds a desync late, and is mended as late again.
 game: brawler
-duration: 1s
+duration: 6s
 tick_rate: 10
 seed: 2808
 peers:

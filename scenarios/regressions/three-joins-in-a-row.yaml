@@ -1,7 +1,7 @@
 format: 1
 description: Joins that are decided together do not each wait out the notice of the one before.
 game: brawler
-duration: 2s
+duration: 4s
 seed: 64536
 peers:
   - {name: p1}
@@ -14,4 +14,5 @@ network: {ping: 800ms}
 events:
   - {at: 900ms, crash: p4}
   - {at: 930ms, restart: p4}
+  - {at: 2s, network: {ping: 0}}
 expect: {never_played: allowed, reached: [window-full, drop, joined, rejoined, fault-in-handshake]}

@@ -121,7 +121,7 @@ pub use settings::{
 pub mod inspect {
     pub use crate::capture::{Capture, Schemas};
     pub use crate::client::Mirror;
-    pub use crate::fields::{Layout, Schema};
+    pub use crate::fields::{Column, Layout, Schema, Shape};
     pub use crate::interest::{Wish, gather};
     pub use crate::wire::PLAY_CHANNEL;
     pub use crate::wire::glimpse::{InputsGlimpse, SnapshotGlimpse};

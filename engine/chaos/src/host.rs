@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::ops::Range;
 
 use lagstorm_core::{ConfirmedFrame, Frame, Game, PeerId, PlayerId, Step};
-use lagstorm_rollback::Dump;
+use lagstorm_rollback::{Dump, Event};
 
 use crate::checks::{Adoption, Referee, References};
 use crate::corruption::{self, Corruption};
@@ -81,7 +81,7 @@ impl<G: Game> Host<'_, G> {
         if !self.referee.allows_send(life, datagram.len()) {
             return Ok(());
         }
-        let stamp = self.referee.stamp(life, is_handshake);
+        let stamp = self.referee.stamp(life, (to, datagram.len()), is_handshake);
         let sent = self.sockets.send(self.now_micros, peer, to, datagram, stamp);
         sent.inspect_err(|_| self.referee.lives[life].progress.failed_sends += 1)
     }
@@ -112,6 +112,27 @@ impl<G: Game> Host<'_, G> {
         if let Some(record) = self.recorder {
             record(ReplayChunk { peer: self.console.peer, restarts: self.console.restarts, bytes });
         }
+    }
+
+    /// The reliable message that the game sends on this tick, if it sends one, and to which peer;
+    /// to all if that is `None`. A node that has such messages calls this once for each tick.
+    pub fn next_message(&mut self) -> Option<(Option<PeerId>, Vec<u8>)> {
+        let (peer, message) = self.referee.next_message(self.console.life)?;
+        Some((peer.map(|peer| PeerId::new(peer as u16)), message))
+    }
+
+    /// Hands over a reliable message that has come from `peer`.
+    pub fn report_message(&mut self, peer: PeerId, message: &[u8]) {
+        self.referee.handle_message(self.console.life, peer.index(), message);
+    }
+
+    /// Holds this node to all that Lagstorm's own session promises: its events, predictors and pace.
+    pub(crate) fn expect_a_session(&mut self) {
+        self.referee.lives[self.console.life].is_session = true;
+    }
+
+    pub(crate) fn check_event(&mut self, event: &Event) {
+        self.referee.check_event(self.console.life, event);
     }
 
     /// Says that a tick could not advance for want of remote input.
@@ -169,6 +190,7 @@ impl<G: Game> Game for Host<'_, G> {
     type Snapshot = G::Snapshot;
 
     fn advance(&mut self, step: &Step<'_, G::Input>) {
+        self.references.check_step(self.referee, self.console.life, step);
         self.referee.handle_advance(self.console.life, step.frame().get(), self.now_micros);
         corruption::advance(&mut self.console.game, step, &self.console.corruptions);
     }

@@ -61,6 +61,12 @@ pub trait Node<G: Game> {
         NodeStats::default()
     }
 
+    /// How many datagrams it has refused, if it promises to refuse every one that is damaged, a
+    /// stranger's, or a copy of one that it has taken. It is asked after each datagram.
+    fn refused_datagrams(&self) -> Option<u64> {
+        None
+    }
+
     /// Whether the run should wait for it before ending, as for a dump that is on its way.
     fn is_busy(&self) -> bool {
         false

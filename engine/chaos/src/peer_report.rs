@@ -1,5 +1,7 @@
 //! What a run found of one peer.
 
+use std::collections::BTreeMap;
+
 use lagstorm_core::RejectedPackets;
 use lagstorm_scenario::{Peer, Role};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -37,6 +39,9 @@ pub struct PeerReport {
     pub ticks: u64,
     /// Those spent waiting for remote input.
     pub stalled_ticks: u64,
+    /// Its stalled ticks in rollback mode, by the name of the peer that each was down to.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub waited_for: BTreeMap<String, u64>,
     /// Its longest wait.
     #[serde(skip_serializing, deserialize_with = "zero_if_null")]
     pub max_stall_ms: f64,
@@ -188,6 +193,7 @@ impl PeerReport {
             mispredictions: 0,
             ticks: 0,
             stalled_ticks: 0,
+            waited_for: BTreeMap::new(),
             max_stall_ms: 0.0,
             max_input_delay: None,
             rejected_packets: RejectedPackets::default(),
@@ -199,6 +205,11 @@ impl PeerReport {
             resyncs: Vec::new(),
             client: None,
         }
+    }
+
+    /// The ticks that `peers` spent waiting for this one.
+    pub fn ticks_waited_for(&self, peers: &[Self]) -> u64 {
+        peers.iter().filter_map(|peer| peer.waited_for.get(&self.name)).sum()
     }
 
     pub(crate) fn add_node(&mut self, NodeStats { mispredictions, rejected, .. }: NodeStats) {

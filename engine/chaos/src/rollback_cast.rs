@@ -12,7 +12,7 @@ use crate::host::Console;
 use crate::record::Record;
 use crate::replays::Recorder;
 use crate::run::{self, Watchers};
-use crate::world::{Birth, Cast, Label, Turn};
+use crate::world::{Birth, Cast, Health, Turn};
 use crate::{GameFactory, Host, Node, NodeError, NodeSetup, Outcome, Run, corruption, panic};
 
 /// All that a process forgets when it ends.
@@ -127,11 +127,6 @@ impl<F: GameFactory> RollbackCast<'_, F> {
         console.corruptions.push(chosen);
         console.corruptions.sort_by_key(|corruption| corruption.frame);
     }
-
-    fn running(&self) -> impl Iterator<Item = &Program<F::Game>> {
-        let programs = self.programs.iter().flatten();
-        programs.filter(|program| self.referee.lives[program.console.life].is_running())
-    }
 }
 
 impl<F: GameFactory> Cast for RollbackCast<'_, F> {
@@ -176,11 +171,12 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
         if was_frozen {
             program.node.resume(local_now);
         }
+        let mut refused = program.node.refused_datagrams();
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
-            if let Label::Intact { from, stamp } = datagram.label {
-                self.referee.hear(life, from, stamp, local_now);
-            }
             program.node.handle_datagram(local_now, datagram.source(), datagram.payload());
+            let before = std::mem::replace(&mut refused, program.node.refused_datagrams());
+            let is_taken = refused.map(|_| refused == before);
+            self.referee.read(life, &datagram, is_taken, (turn.now_micros, local_now));
         }
         let wanted =
             self.with_host(turn, |node, now, host| node.wake(now, host)).expect(STARTED)?;
@@ -208,6 +204,7 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
         if begins {
             self.referee.look_for_tender_moments();
         }
+        self.referee.prompt_messages();
         match &self.scenario.events[index].action {
             Action::CorruptState(peer) => self.corrupt(peer.index),
             Action::Rebind(peer) => self.referee.handle_rebind(peer.index),
@@ -237,8 +234,8 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
         self.referee.end_statistics(now_micros, frozen);
     }
 
-    fn is_running(&self, peer: usize) -> bool {
-        self.running().any(|program| program.console.peer == peer)
+    fn check_health(&mut self, health: &Health) {
+        self.referee.check_health(health, self.references.largest_state_bytes());
     }
 
     fn audit(&mut self, _: u64, overtime: Option<Duration>) -> bool {
@@ -248,7 +245,8 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
         }
         self.references.trim(self.referee);
         overtime.is_some_and(|overtime| {
-            let busy = self.running().find(|it| it.node.is_busy()).map(|it| it.console.life);
+            let busy = self.programs.iter().flatten().find(|it| it.node.is_busy());
+            let busy = busy.map(|it| it.console.life);
             self.referee.try_to_settle(overtime, busy)
         })
     }

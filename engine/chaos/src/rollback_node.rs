@@ -81,7 +81,9 @@ impl<G: Game> RollbackNode<G> {
 
     fn report_events(&mut self, host: &mut Host<'_, G>) {
         while let Some(event) = self.session.poll_event() {
+            host.check_event(&event);
             match event {
+                Event::Message { peer, bytes, .. } => host.report_message(peer, &bytes),
                 Event::Refused { peer, mismatches, .. } => {
                     let reasons: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
                     host.report_refusal(peer, &reasons.join(", "));
@@ -147,7 +149,14 @@ impl<G: Game> Node<G> for RollbackNode<G> {
     }
 
     fn wake(&mut self, now: Time, host: &mut Host<'_, G>) -> Result<Time, NodeError> {
+        host.expect_a_session();
         while self.session.next_tick() <= now {
+            // A message that is refused and should have been taken shows as a lost one.
+            let _ = match host.next_message() {
+                Some((Some(peer), message)) => self.session.send_message(peer, &message),
+                Some((None, message)) => self.session.broadcast_message(&message),
+                None => Ok(()),
+            };
             let tick = self.session.tick(now, |player| host.press(player))?;
             self.report_events(host);
             if tick == Tick::Stalled {
@@ -195,6 +204,10 @@ impl<G: Game> Node<G> for RollbackNode<G> {
             rejected: stats.rejected,
             buffered_bytes: stats.buffered_bytes,
         }
+    }
+
+    fn refused_datagrams(&self) -> Option<u64> {
+        Some(self.session.rejected().total())
     }
 
     fn is_busy(&self) -> bool {

@@ -46,6 +46,8 @@ pub struct Scenario {
     pub duration: Duration,
     /// Frames per second.
     pub tick_rate: u32,
+    /// Whether every process sends reliable messages of the harness's own, which must arrive.
+    pub messages: bool,
     /// The first seed.
     pub seed: u64,
     /// How many consecutive seeds to run.

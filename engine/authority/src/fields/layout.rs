@@ -26,6 +26,16 @@ pub(crate) struct Field {
     pub(crate) last_codes: Vec<u32>,
 }
 
+/// One code of a row.
+#[doc(hidden)]
+pub struct Column {
+    pub field: &'static str,
+    pub place: usize,
+    pub shape: Shape,
+    pub last_code: u32,
+    pub is_reliable: bool,
+}
+
 /// What differs between two rows.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Change {
@@ -82,6 +92,20 @@ impl Layout {
 
     pub(crate) fn fields(&self, row: &[u32]) -> &[Field] {
         &self.kinds[row[0] as usize]
+    }
+
+    pub fn columns(&self, row: &[u32]) -> impl Iterator<Item = Column> {
+        self.fields(row).iter().flat_map(|it| {
+            let (field, shape, is_reliable) = (it.name, it.spec.shape, it.is_reliable);
+            let codes = it.place.clone().zip(it.last_codes.iter().copied());
+            codes.map(move |(place, last_code)| Column {
+                field,
+                place,
+                shape,
+                last_code,
+                is_reliable,
+            })
+        })
     }
 
     /// Text that differs if two ends would read a row differently.

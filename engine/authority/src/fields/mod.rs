@@ -8,10 +8,11 @@ mod shape;
 
 pub use coding::Coding;
 pub(crate) use coding::Spec;
-pub use layout::Layout;
 pub(crate) use layout::differ;
+pub use layout::{Column, Layout};
 pub use numbers::Numbers;
 pub use schema::Schema;
+pub use shape::Shape;
 
 /// A type whose fields are sent to clients.
 ///

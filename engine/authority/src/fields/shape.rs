@@ -5,7 +5,8 @@ use std::f64::consts::{PI, TAU};
 use super::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+#[doc(hidden)]
+pub enum Shape {
     Discrete,
     Number,
     Position,

@@ -3,13 +3,15 @@
 use std::net::SocketAddr;
 
 use lagstorm_authority::inspect::{Schema, Schemas};
-use lagstorm_authority::{Authoritative, Client, ClientEvent, EntityId, Replicated, Tick};
+use lagstorm_authority::{
+    Authoritative, Client, ClientEvent, EntityId, MAX_TICK_RATE, Replicated, Tick,
+};
 use lagstorm_core::{PlayerId, Time};
 use lagstorm_scenario::Situation;
 
 use super::server::Truth;
-use super::staged::{Staged, bytes_of};
-use super::umpire::{ClientTick, Umpire};
+use super::staged::{Staged, bytes_of, validated};
+use super::umpire::{ClientTick, Sighting, Umpire};
 use super::{Stage, post};
 use crate::factory::Player;
 use crate::world::{Birth, Turn};
@@ -27,6 +29,9 @@ pub(super) struct ClientNode<G: Authoritative> {
     pub(super) is_to_be_nudged: bool,
     nudged_frame: Option<u64>,
     newest_frame: u64,
+    last_press: G::Input,
+    /// Scenes are copied only for a player that is known to aim.
+    has_aimed: bool,
 }
 
 impl<G: Authoritative> ClientNode<G> {
@@ -48,6 +53,8 @@ impl<G: Authoritative> ClientNode<G> {
             is_to_be_nudged: false,
             nudged_frame: None,
             newest_frame: 0,
+            last_press: G::Input::default(),
+            has_aimed: false,
         })
     }
 
@@ -65,12 +72,17 @@ impl<G: Authoritative> ClientNode<G> {
             umpire.note_new_call();
             self.client.reconnect();
             (self.nudged_frame, self.newest_frame) = (None, 0);
+            self.last_press = G::Input::default();
         }
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
             let before = self.client.stats();
             self.client.handle_datagram(now, &datagram.source(), datagram.payload());
-            umpire.hear_server(datagram.label);
             let after = self.client.stats();
+            let is_taken = after.rejected == before.rejected;
+            umpire.hear_server(datagram.label, is_taken);
+            if is_taken {
+                umpire.note_source(datagram.label, datagram.source());
+            }
             if after.rejected.malformed > before.rejected.malformed {
                 umpire.note_malformed(datagram.label);
             } else if after.snapshot_datagrams > before.snapshot_datagrams {
@@ -112,8 +124,10 @@ impl<G: Authoritative> ClientNode<G> {
         }
         rules.nudged_frame = self.nudged_frame;
         let before = self.client.avatar().map(|(id, avatar)| (id, avatar.clone()));
-        let (corrections, drawn_tick) =
-            (self.client.stats().corrections, self.client.scene(now).tick());
+        let drawn =
+            Sighting::of(&self.client.scene(now), &rules.schema, self.has_aimed.then_some(next));
+        umpire.check_drawing(&drawn, self.client.mirror(), rules.schema.layout());
+        let corrections = self.client.stats().corrections;
         let mut pressed = None;
         let press = || {
             let id = PlayerId::new(turn.peer as u16);
@@ -128,27 +142,46 @@ impl<G: Authoritative> ClientNode<G> {
         pressed.iter_mut().for_each(G::validate);
         let stats = self.client.stats();
         let mut correction = (stats.corrections > corrections).then_some(stats.last_correction);
-        let mut press = None;
+        let (mut press, is_aimed) = (None, pressed.as_ref().is_some_and(G::is_aimed));
+        self.has_aimed |= is_aimed;
         if let (Tick::Advanced(frame), Some(input)) = (tick, pressed) {
             let unmoved = before.filter(|_| frame.get() == next).map(|(id, mut avatar)| {
                 rules.predict(&mut avatar, frame, &input);
                 (id, avatar)
             });
             correction = correction.or_else(|| self.jump_from(unmoved?, &rules.schema));
-            self.newest_frame = frame.get();
+            if frame.get() > next {
+                umpire.note_skip(next..frame.get(), self.fillers(frame.get() - next));
+            }
             press = Some((frame.get(), bytes_of(&input)));
+            (self.newest_frame, self.last_press) = (frame.get(), input);
         }
         if tick != Tick::Connecting {
-            umpire.check_tick(ClientTick { press, correction, drawn_tick }, self.client.mirror());
+            umpire.check_tick(
+                ClientTick { press, correction, drawn, is_aimed },
+                self.client.mirror(),
+            );
         }
         while let Some(event) = self.client.poll_event() {
             match event {
                 ClientEvent::Dropped { cause, .. } => umpire.handle_disconnection(cause),
+                ClientEvent::Unanswered => umpire.handle_unanswered(),
                 ClientEvent::Message { bytes, .. } => umpire.handle_announcement(&bytes),
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    /// What may stand for the presses of so many skipped ticks: the game's stand-ins, or nothing.
+    fn fillers(&self, skipped: u64) -> Vec<Vec<u8>> {
+        let stand_in = |last: &G::Input| Some(validated::<G>(G::stand_in(last)));
+        let stand_ins = std::iter::successors(stand_in(&self.last_press), stand_in);
+        let inputs = stand_ins.take(skipped.min(MAX_TICK_RATE.into()) as usize);
+        let inputs = inputs.chain([validated::<G>(G::Input::default())]);
+        let mut fillers: Vec<_> = inputs.map(|input| bytes_of(&input)).collect();
+        fillers.dedup();
+        fillers
     }
 
     /// How far the avatar is from where it would be had no snapshot come, if that is surely too far.

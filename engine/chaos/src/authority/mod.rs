@@ -20,7 +20,7 @@ use crate::factory::Maker;
 use crate::record::Record;
 use crate::replays::Recorder;
 use crate::run::{self, Watchers};
-use crate::world::{Birth, Cast, Turn};
+use crate::world::{Birth, Cast, Health, Turn};
 use crate::{GameFactory, NodeError, Outcome, Run};
 
 /// What every process of a run is made from, and checked by.
@@ -111,6 +111,9 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
     fn wake(&mut self, mut turn: Turn, was_frozen: bool) -> Result<Time, NodeError> {
         const STARTED: &str = "only a process that has started is woken";
         self.umpire.enter(turn.peer, turn.now_micros, turn.local_now);
+        if was_frozen {
+            self.umpire.note_resumption();
+        }
         let Some(client) = self.clients.get_mut(turn.peer) else {
             let mirror_of = |peer: usize| Some(self.clients[peer].as_ref()?.client.mirror());
             let server = self.server.as_mut().expect(STARTED);
@@ -123,6 +126,7 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
 
     fn say_goodbye(&mut self, mut turn: Turn) {
         self.umpire.enter(turn.peer, turn.now_micros, turn.local_now);
+        self.umpire.note_leaving();
         match self.clients.get_mut(turn.peer) {
             Some(client) => client.iter_mut().for_each(|it| it.leave(self.umpire, &mut turn)),
             None => self.server.iter_mut().for_each(|it| it.close(self.umpire, &mut turn)),
@@ -172,8 +176,8 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
         self.umpire.end_statistics(now_micros, frozen);
     }
 
-    fn is_running(&self, peer: usize) -> bool {
-        self.clients.get(peer).map_or(self.server.is_some(), Option::is_some)
+    fn check_health(&mut self, health: &Health) {
+        self.umpire.check_health(health);
     }
 
     fn audit(&mut self, now_micros: u64, overtime: Option<Duration>) -> bool {

@@ -16,7 +16,9 @@ pub(super) fn is_of_play(datagram: &[u8]) -> bool {
 /// A send that fails is one more lost packet.
 pub(super) fn send(umpire: &mut Umpire, turn: &mut Turn, to: SocketAddr, datagram: &[u8]) {
     let Some(receiver) = Sockets::host_of(to) else { return };
-    let stamp = umpire.stamp(receiver, datagram.len(), Packet::looks_like_hello(datagram));
+    let is_hello = Packet::looks_like_hello(datagram);
+    umpire.check_address(receiver, to, is_hello);
+    let stamp = umpire.stamp(receiver, datagram.len(), is_hello);
     if turn.sockets.send(turn.now_micros, turn.peer, to, datagram, stamp).is_err() {
         umpire.reports[turn.peer].failed_sends += 1;
     }

@@ -6,6 +6,7 @@ use lagstorm_authority::inspect::Schema;
 use lagstorm_authority::{Authoritative, BuildError, Entities, EntityId, Interest, Scene};
 use lagstorm_core::{ConfirmedFrame, Frame, Game, PlayerId, PlayerInput, Step};
 
+use super::umpire::Sighting;
 use crate::corruption::{self, Corruption};
 
 pub(super) struct Staged<G: Authoritative> {
@@ -18,8 +19,9 @@ pub(super) struct Staged<G: Authoritative> {
     pub(super) nudged_frame: Option<u64>,
     /// Of the last step.
     pub(super) inputs: Vec<PlayerInput<G::Input>>,
-    /// Those of them that were judged, as they were before.
-    pub(super) unjudged: RefCell<Vec<(PlayerId, G::Input)>>,
+    /// Those of them that were judged, as they were before, and the scenes that they were judged in.
+    pub(super) unjudged: RefCell<Vec<(PlayerId, G::Input, Sighting)>>,
+    frame: u64,
 }
 
 impl<G: Authoritative> Staged<G> {
@@ -32,6 +34,7 @@ impl<G: Authoritative> Staged<G> {
             nudged_frame: None,
             inputs: Vec::new(),
             unjudged: RefCell::default(),
+            frame: 0,
         })
     }
 }
@@ -41,6 +44,7 @@ impl<G: Authoritative> Game for Staged<G> {
     type Snapshot = G::Snapshot;
 
     fn advance(&mut self, step: &Step<'_, G::Input>) {
+        self.frame = step.frame().get();
         step.inputs().clone_into(&mut self.inputs);
         if step.frame().get() <= self.last_frame {
             corruption::advance(&mut self.game, step, &self.corruptions);
@@ -106,9 +110,18 @@ impl<G: Authoritative> Authoritative for Staged<G> {
     }
 
     fn judge(&self, player: PlayerId, input: &mut G::Input, seen: &Scene<'_, G::Entity>) {
-        self.unjudged.borrow_mut().push((player, input.clone()));
+        self.unjudged.borrow_mut().push((
+            player,
+            input.clone(),
+            Sighting::of(seen, &self.schema, Some(self.frame + 1)),
+        ));
         self.game.judge(player, input, seen);
     }
+}
+
+pub(super) fn validated<G: Authoritative>(mut input: G::Input) -> G::Input {
+    G::validate(&mut input);
+    input
 }
 
 /// An input's canonical bytes, by which the umpire knows it.

@@ -6,6 +6,11 @@ use super::Referee;
 use super::agreement::Entry;
 use super::life::{FormerBook, Life};
 
+/// A spectator is sent a state only when 512 frames or 30 s behind. It may have made up half of that
+/// by the time the state comes.
+const NEAR_FRAMES: u64 = 256;
+const NEAR_SECONDS: u64 = 15;
+
 /// A process takes `donor`'s state at `frame`.
 #[derive(Clone, Copy)]
 pub(crate) struct Adoption {
@@ -52,9 +57,10 @@ impl Referee {
         if is_resync {
             adopter.unsettled_through = adopter.unsettled_through.max(adopter.progress.confirmed);
             adopter.resyncs.push((donor, frame));
-            self.record.reached.insert(Situation::Resynced);
+            self.reach_if(true, Situation::Resynced);
         } else {
             adopter.source.get_or_insert(donor);
+            adopter.adopted_at = adopter.woke_at;
             // A spectator may have moved to a younger match.
             adopter.unsettled_through = frame.max(adopter.frame_offset());
             adopter.late_frames.clear();
@@ -86,8 +92,12 @@ impl Referee {
         let confirmed = adopter.progress.confirmed;
         let differs = |&(ours, _): &(usize, usize)| ours == adopter.book;
         let why = if !is_resync {
-            let has_played = adopter.first_frame.is_some_and(|first| confirmed.max(frame) >= first);
-            has_played.then_some("in place of frames that it played itself")?
+            if adopter.first_frame.is_some_and(|first| confirmed.max(frame) >= first) {
+                "in place of frames that it played itself"
+            } else {
+                self.could_be_fed(life, donor)
+                    .then_some("in place of frames that it could have had")?
+            }
         } else if self.peer_of(life).session.on_desync != OnDesync::Resync {
             "though desyncs are only to be reported"
         } else if frame > confirmed {
@@ -96,11 +106,67 @@ impl Referee {
             && self.heirs_to_a_difference(life, donor).is_none()
         {
             "though its own differed from nobody's"
+        } else if self.wins_a_plain_vote(life) {
+            "though its own had the most votes, or the first of a tie"
         } else {
             let is_hosted = adopter.first_frame.is_some() && self.host.is_some();
             (is_hosted && self.host != Some(donor)).then_some("though the host's wins")?
         };
         Some(format!("adopted {name}'s state at frame {frame}, {why}"))
+    }
+
+    /// Whether `life` is a spectator that `donor` must still have the next frames for. With a
+    /// split, a restart or a desync, those that it holds may be of another match.
+    fn could_be_fed(&self, life: usize, donor: usize) -> bool {
+        let watched = self.lives[life].progress.confirmed;
+        let reach = NEAR_FRAMES.min(NEAR_SECONDS * u64::from(self.tick_rate));
+        let &[source] = &self.lives_of[donor][..] else { return false };
+        let source = &self.lives[source];
+        let is_of_its_match = |other: &Life| {
+            let mut seats = source.seats.iter().zip(&other.seats);
+            !other.is_restart
+                && seats.all(|(theirs, its)| theirs.changes.starts_with(&its.changes))
+                && (source.counts(other.peer) || !other.is_running() || other.first_frame.is_none())
+        };
+        !self.peer_of(life).is_member()
+            && watched > 0
+            && self.lives[life].former_book.is_none()
+            && source.first_frame == Some(1)
+            && (watched..watched + reach).contains(&source.progress.confirmed)
+            && self.agreement.differences.is_empty()
+            && self.lives.iter().all(is_of_its_match)
+    }
+
+    /// Whether `life` is to keep its state, in a run's first resync, among founders with no host of
+    /// which one has gone wrong. Later votes are on checkpoints that the harness cannot see.
+    fn wins_a_plain_vote(&self, life: usize) -> bool {
+        let members: Vec<usize> =
+            (0..self.lives.len()).filter(|&it| self.lives[it].first_frame.is_some()).collect();
+        let is_unchanged = |&it: &usize| {
+            let member = &self.lives[it];
+            member.is_running()
+                && member.resyncs.is_empty()
+                && member.seats.iter().all(|seat| seat.changes.is_empty())
+                && members
+                    .iter()
+                    .all(|&other| other == it || !self.may_drop(it, self.lives[other].peer))
+        };
+        let wrong: Vec<usize> = members.iter().copied().filter(|&it| !self.is_sound(it)).collect();
+        let loser = match (&members[..], &wrong[..]) {
+            (&[a, b], [_]) => {
+                if self.lives[a].peer > self.lives[b].peer {
+                    a
+                } else {
+                    b
+                }
+            }
+            (_, &[only]) => only,
+            _ => return false,
+        };
+        self.host.is_none()
+            && members.contains(&life)
+            && members.iter().all(is_unchanged)
+            && life != loser
     }
 
     pub(crate) fn handle_veto(&mut self, life: usize) {
@@ -125,6 +191,7 @@ impl Referee {
         entry: Entry,
         holders: Option<u64>,
     ) -> Result<(), String> {
+        self.check_watched_drops(life, frame, entry);
         let is_too_old = || self.agreement.has_forgotten(frame);
         let Some(holders) = holders else {
             let what = "with inputs that no member had confirmed";

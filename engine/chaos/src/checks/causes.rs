@@ -1,25 +1,37 @@
-//! Every drop has a cause.
+//! Every drop has a cause, and the cause that a session gives is true.
+
+use lagstorm_rollback::DropCause;
 
 use super::Referee;
-use super::life::Life;
-use super::membership::Change;
 use crate::Outcome;
 
+/// The losses of contact that can explain a drop by one process, as far as it has played.
+#[derive(Clone, Copy)]
+struct Losses<'a> {
+    referee: &'a Referee,
+    confirmed: u64,
+}
+
 impl Referee {
+    fn losses(&self, dropper: usize) -> Losses<'_> {
+        Losses { referee: self, confirmed: self.lives[dropper].progress.confirmed }
+    }
+
     pub(super) fn check_drop_cause(&mut self, life: usize, other: usize, last_frame: u64) {
         if self.may_drop(life, other) || self.follows_hosts_cut(life, other, last_frame) {
             return;
         }
-        let name = self.name(other);
-        let estranged = self.occupants(life, other).find(|&it| self.are_estranged(life, it));
-        let what = match (self.decider(life, other), estranged.and_then(|it| self.bridge(life, it)))
-        {
+        let (name, losses) = (self.name(other), self.losses(life));
+        let bridge = self.occupants(life, other).find_map(|it| {
+            let unheard =
+                [[life, it], [it, life]].into_iter().find(|&[a, b]| losses.has_lost(a, b));
+            unheard.and_then(|[listener, speaker]| losses.relay(listener, speaker))
+        });
+        let what = match (self.decider(life, other), bridge) {
             (Some(_), _) => format!("dropped {name}, though the host had no cause to"),
             (None, Some(bridge)) => {
-                format!(
-                    "dropped {name}, though {} was in touch with both",
-                    self.peer_of(bridge).name
-                )
+                let bridge = &self.peer_of(bridge).name;
+                format!("dropped {name}, though {bridge} was in touch with both")
             }
             (None, None) => {
                 let timeout = self.peer_of(life).session.disconnect_timeout;
@@ -30,8 +42,48 @@ impl Referee {
         self.violate(life, "causeless-drop", what);
     }
 
+    /// A member may give the cause that a fellow gave it, so any member's view of `other` counts.
+    pub(super) fn check_stated_cause(&mut self, life: usize, other: usize, cause: DropCause) {
+        let (ours, losses) = (&self.lives[life], self.losses(life));
+        let theirs = || self.lives_of[other].iter().map(|&it| &self.lives[it]);
+        let members = || (0..self.lives.len()).filter(|&it| self.lives[it].first_frame.is_some());
+        let is_true = match cause {
+            _ if !self.peer_of(life).is_member() => cause == DropCause::Unknown,
+            DropCause::Left => theirs().any(|it| it.outcome == Outcome::Left),
+            // A founder that turns to another match, or a joiner that is turned away, calls again
+            // as a new process would.
+            DropCause::Restarted => theirs().any(|it| it.is_restart || it.first_frame != Some(1)),
+            DropCause::TimedOut => {
+                let has_lost = |it: usize| {
+                    self.has_lost(it, other, losses.confirmed)
+                        || self.has_outlasted_a_predecessor(it, other)
+                };
+                has_lost(life) || members().any(|it| self.lives[it].peer != other && has_lost(it))
+            }
+            DropCause::DroppedUs => members().filter(|&it| it != life).any(|it| {
+                let is_ours = |&peer: &usize| peer != other && self.was_a_fellow(life, peer);
+                let gave_up = |peer| self.has_dropped(it, peer) || self.may_drop(it, peer);
+                (0..self.peers.len())
+                    .filter(is_ours)
+                    .any(|peer| peer != self.lives[it].peer && gave_up(peer))
+            }),
+            DropCause::Split => members().any(|it| {
+                self.lives[it].seats.iter().zip(&ours.seats).any(|(a, b)| a.changes != b.changes)
+            }),
+            DropCause::HostLost => self
+                .decider(life, other)
+                .is_some_and(|host| !ours.counts(host) || self.may_drop(life, host)),
+            _ => false,
+        };
+        if !is_true {
+            let name = self.name(other).to_owned();
+            let what = format_args!("gave `{cause:?}` as its cause for dropping {name}");
+            self.violate(life, "wrong-cause", what);
+        }
+    }
+
     /// The host, if this drop is its to decide.
-    fn decider(&self, life: usize, other: usize) -> Option<usize> {
+    pub(super) fn decider(&self, life: usize, other: usize) -> Option<usize> {
         self.host.filter(|&host| host != other && host != self.lives[life].peer)
     }
 
@@ -42,30 +94,14 @@ impl Referee {
         !has_cut(life) && self.decider(life, other).is_some_and(is_hosts)
     }
 
-    fn may_drop(&self, life: usize, other: usize) -> bool {
-        if let Some(host) = self.decider(life, other) {
-            let host_drops = |it: usize| {
-                self.lives[it].seats[other].cuts().count() > self.cuts_in_common(life, it, other)
-                    || self.may_drop(it, other)
-            };
-            return !self.lives[life].counts(host)
-                || self.may_drop(life, host)
-                || self.occupants(life, host).any(host_drops);
-        }
-        // With no occupant, it let in a joiner that had gone to another match.
-        let mut occupants = self.occupants(life, other).peekable();
-        occupants.peek().is_none()
-            || occupants.any(|it| self.has_own_cause(life, it) || self.has_a_thirds_cause(life, it))
+    pub(super) fn may_drop(&self, life: usize, other: usize) -> bool {
+        self.losses(life).may_drop(life, other)
     }
 
-    fn has_own_cause(&self, life: usize, other: usize) -> bool {
-        let theirs = &self.lives[other];
-        theirs.outcome == Outcome::Left
-            || self.latest_life(theirs.peer) != Some(other)
-            || self.has_dropped(other, self.lives[life].peer)
-            || self.are_estranged(life, other) && self.bridge(life, other).is_none()
-            || have_split(&self.lives[life], theirs)
-            || self.was_turned_away(other, life)
+    /// A peer that `life` has just dropped may have been dropped along with another.
+    fn was_a_fellow(&self, life: usize, peer: usize) -> bool {
+        let ours = &self.lives[life];
+        ours.counts(peer) || ours.seats[peer].cuts().any(|cut| cut >= ours.progress.confirmed)
     }
 
     /// A joiner that one side of a split drops before it has played starts again as a new process,
@@ -80,26 +116,6 @@ impl Referee {
         self.lives[joiner].first_frame.is_none() && self.running().any(has_dropped_both)
     }
 
-    /// A member takes another's word for a drop. And one that is given up on itself drops all who
-    /// side with the one that did it. Either matters only where links or timeouts are unequal.
-    fn has_a_thirds_cause(&self, life: usize, other: usize) -> bool {
-        let gives_up = |third: usize, on: usize| {
-            self.has_lost(third, self.lives[on].peer) && self.bridge(third, on).is_none()
-        };
-        let ours = &self.lives[life];
-        // One that it has just dropped may have been dropped along with this one.
-        let is_a_fellow = |&peer: &usize| {
-            ours.counts(peer) || ours.seats[peer].cuts().any(|cut| cut >= ours.progress.confirmed)
-        };
-        let seats = (0..self.peers.len()).filter(is_a_fellow);
-        let mut thirds = seats.flat_map(|peer| self.occupants(life, peer));
-        self.host.is_none()
-            && thirds.any(|third| {
-                let is_a_third = third != life && third != other;
-                is_a_third && (gives_up(third, other) || gives_up(third, life))
-            })
-    }
-
     /// The drops of `peer` by `host` that `life` has followed already, or that came before its time.
     fn cuts_in_common(&self, life: usize, host: usize, peer: usize) -> usize {
         let (ours, offset) = (&self.lives[life].seats[peer], self.lives[life].frame_offset());
@@ -109,7 +125,7 @@ impl Referee {
 
     /// The processes that `life` may mean by `peer`. That is one, unless several began alike or
     /// `life` came too late to see it join.
-    fn occupants(&self, life: usize, peer: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn occupants(&self, life: usize, peer: usize) -> impl Iterator<Item = usize> {
         let viewer = &self.lives[life];
         let joined = viewer.seats[peer].changes.iter().rfind(|change| change.is_present);
         let since = joined.map(|change| change.from).or(viewer.first_frame.filter(|&it| it == 1));
@@ -117,35 +133,71 @@ impl Referee {
             self.lives[it].first_frame.zip(since).is_none_or(|(first, since)| first == since)
         })
     }
-
-    /// A member that is in touch with both of two processes, and so can pass their inputs on.
-    fn bridge(&self, a: usize, b: usize) -> Option<usize> {
-        let is_in_touch = |third: usize, end: usize| {
-            // A joiner mends nothing that was lost before it came.
-            self.are_together(third, end)
-                && !self.are_estranged(third, end)
-                && self.has_played_for_a_timeout(third)
-        };
-        let mut thirds = self.running().filter(|&it| it != a && it != b && self.host.is_none());
-        thirds.find(|&it| self.peer_of(it).is_member() && is_in_touch(it, a) && is_in_touch(it, b))
-    }
 }
 
-/// Whether one has decided a drop or join that the other can no longer agree with.
-fn have_split(a: &Life, b: &Life) -> bool {
-    let contradicts = |one: &Life, other: &Life| {
-        let mut seats = one.seats.iter().zip(&other.seats);
-        seats.any(|(ours, theirs)| {
-            let unshared = |own: &[_], other: &[_]| {
-                own.iter().rfind(|change| !other.contains(*change)).copied()
+impl Losses<'_> {
+    fn may_drop(self, life: usize, other: usize) -> bool {
+        let referee = self.referee;
+        if let Some(host) = referee.decider(life, other) {
+            let host_drops = |it: usize| {
+                referee.lives[it].seats[other].cuts().count()
+                    > referee.cuts_in_common(life, it, other)
+                    || self.may_drop(it, other)
             };
-            let Some(Change { from, .. }) = unshared(&ours.changes, &theirs.changes) else {
-                return false;
-            };
-            let is_past = other.progress.confirmed >= from;
-            from > other.frame_offset()
-                && (is_past || unshared(&theirs.changes, &ours.changes).is_some())
-        })
-    };
-    contradicts(a, b) || contradicts(b, a)
+            return !referee.lives[life].counts(host)
+                || self.may_drop(life, host)
+                || referee.occupants(life, host).any(host_drops);
+        }
+        // With no occupant, it let in a joiner that had gone to another match.
+        let mut occupants = referee.occupants(life, other).peekable();
+        occupants.peek().is_none()
+            || occupants.any(|it| self.has_own_cause(life, it) || self.has_a_thirds_cause(life, it))
+    }
+
+    /// Deciding differently is no cause. Two members come to that only by losing contact.
+    fn has_own_cause(self, life: usize, other: usize) -> bool {
+        let (referee, theirs) = (self.referee, &self.referee.lives[other]);
+        theirs.outcome == Outcome::Left
+            || referee.latest_life(theirs.peer) != Some(other)
+            || referee.has_dropped(other, referee.lives[life].peer)
+            || self.gives_up(life, other)
+            || self.gives_up(other, life)
+            || referee.was_turned_away(other, life)
+    }
+
+    /// A member takes another's word for a drop. And one that is given up on itself drops all who
+    /// side with the one that did it. Either matters only where links or timeouts are unequal.
+    fn has_a_thirds_cause(self, life: usize, other: usize) -> bool {
+        let referee = self.referee;
+        let fellows = (0..referee.peers.len()).filter(|&peer| referee.was_a_fellow(life, peer));
+        let mut thirds = fellows.flat_map(|peer| referee.occupants(life, peer));
+        referee.host.is_none()
+            && thirds.any(|third| {
+                let is_a_third = third != life && third != other;
+                is_a_third && (self.gives_up(third, other) || self.gives_up(third, life))
+            })
+    }
+
+    fn has_lost(self, listener: usize, speaker: usize) -> bool {
+        self.referee.has_lost(listener, self.referee.lives[speaker].peer, self.confirmed)
+    }
+
+    fn gives_up(self, listener: usize, speaker: usize) -> bool {
+        self.has_lost(listener, speaker) && self.relay(listener, speaker).is_none()
+    }
+
+    /// A member that hears `speaker` and that `listener` hears, and so can pass the inputs on.
+    fn relay(self, listener: usize, speaker: usize) -> Option<usize> {
+        let referee = self.referee;
+        let can_relay = |&third: &usize| {
+            ![listener, speaker].contains(&third)
+                && referee.peer_of(third).is_member()
+                && referee.are_together(third, listener)
+                && referee.are_together(third, speaker)
+                // A joiner mends nothing that was lost before it came.
+                && referee.has_played_for_a_timeout(third)
+                && !(self.has_lost(listener, third) || self.has_lost(third, speaker))
+        };
+        referee.running().filter(|_| referee.host.is_none()).find(can_relay)
+    }
 }

@@ -18,6 +18,14 @@ pub(super) struct Evidence {
     dumps: Vec<(usize, Dump)>,
 }
 
+/// Whether it has the inputs of every frame between the last agreed state and its own.
+fn leads_from_its_agreed_state(dump: &Dump) -> bool {
+    dump.last_agreed.as_ref().is_none_or(|agreed| {
+        let mut inputs = dump.inputs.iter().map(|it| it.frame.get());
+        (agreed.frame.get() + 1..=dump.frame.get()).all(|frame| inputs.next() == Some(frame))
+    })
+}
+
 impl Referee {
     /// Where any of `life`'s books differs from any of `other`'s.
     fn differences(
@@ -57,7 +65,7 @@ impl Referee {
     }
 
     pub(crate) fn handle_desync(&mut self, life: usize, other: usize) {
-        self.record.reached.insert(Situation::Desync);
+        self.reach_if(true, Situation::Desync);
         // A spectator that comes back to a source finds their difference again, and so does the
         // source, even if the spectator has just been restarted or healed.
         let is_watched_anew = |&it: &usize| {
@@ -78,6 +86,10 @@ impl Referee {
 
     pub(crate) fn handle_dump(&mut self, life: usize, other: usize, dump: Dump) {
         let claimed = dump.frame.get();
+        if !leads_from_its_agreed_state(&dump) {
+            let what = format!("left inputs out of its dump of frame {claimed}");
+            self.violate(life, "wrong-dump", what);
+        }
         let nearest = self.differences(life, other).min_by_key(|(_, it)| {
             (it.first_frame > claimed, it.first_frame.abs_diff(claimed), !it.is_raised)
         });

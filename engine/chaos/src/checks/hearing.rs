@@ -1,29 +1,29 @@
 //! Which process has read whose datagrams, and who has gone a whole timeout without any.
 
+use std::time::Duration;
+
 use lagstorm_core::Time;
 use lagstorm_scenario::Situation;
 
 use super::Referee;
 use crate::world::Stamp;
 
-/// A silence can still explain a drop until the listener has confirmed this many frames more. That
-/// is more than the widest windows and delays let it have held when the silence ended.
-const LAPSE_FRAMES: u64 = 480;
-
 /// What one process has read from one peer.
 #[derive(Clone, Default)]
 pub(super) struct Hearing {
-    newest: Stamp,
-    /// By the reader's clock.
+    pub(super) newest: Stamp,
+    /// By the reader's clock: the last datagram that it must have taken as a sign of life.
     heard_at: Time,
-    /// The reader's newest frame when a silence as long as its timeout last ended.
-    lapsed_at_frame: Option<u64>,
+    /// What `heard_at` was when a restarted process first spoke, which says nothing of the old one.
+    predecessor_heard_at: Option<Time>,
+    /// A silence as long as its timeout has ended. It explains drops until this frame is confirmed.
+    lapse_explains_through: Option<u64>,
     /// How many datagrams all had sent when it first heard the process that it heard last, and when
     /// it first heard from that one an answer to one of its own.
     first_heard_after: Option<u64>,
     answered_after: Option<u64>,
     /// It has heard that process playing, by a datagram that was no handshake.
-    has_heard_play: bool,
+    pub(super) has_heard_play: bool,
     /// The number of the newest datagram that was no handshake.
     newest_data: u64,
 }
@@ -45,28 +45,24 @@ impl Hearing {
         self.newest.number > datagrams
     }
 
+    pub(super) fn has_ever_lapsed(&self) -> bool {
+        self.lapse_explains_through.is_some()
+    }
+
+    /// The last frame that the peer had an input for, as far as its own datagrams have said.
+    pub(super) fn inputs_through(&self) -> u64 {
+        self.newest.inputs_through
+    }
+
     pub(super) fn has_heard_a_match(&self) -> bool {
         self.newest.is_playing
     }
 }
 
 impl Referee {
-    pub(crate) fn stamp(&mut self, life: usize, is_handshake: bool) -> Stamp {
-        self.datagrams_sent += 1;
-        let sender = &self.lives[life];
-        let inputs_through = sender.frame_offset() + sender.delay.filled_through;
-        let is_playing = sender.first_frame.is_some();
-        Stamp {
-            number: self.datagrams_sent,
-            sender: life,
-            inputs_through,
-            is_playing,
-            is_handshake,
-        }
-    }
-
     /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
-    pub(crate) fn hear(&mut self, life: usize, from: usize, stamp: Stamp, local_now: Time) {
+    #[inline]
+    pub(super) fn hear(&mut self, life: usize, from: usize, stamp: Stamp, local_now: Time) {
         if stamp.number <= self.lives[life].hearing[from].newest.number {
             return;
         }
@@ -74,11 +70,20 @@ impl Referee {
         let theirs = &self.lives[stamp.sender].hearing[self.lives[life].peer];
         let [is_an_answer, is_past_handshake] = [theirs.first_heard_after, theirs.answered_after]
             .map(|sent| theirs.newest.sender == life && sent.is_some_and(|it| it < stamp.number));
+        // A session that has confirmed a process's presses has heard it play, if only through others.
+        let first_press = self.lives[stamp.sender].frame_offset()
+            + u64::from(self.peers[from].session.input_delay.at_first());
+        let is_bridged = stamp.is_playing
+            && self.lives[life].is_session
+            && self.lives[life].progress.confirmed > first_press;
+        let is_a_successor = self.lives[stamp.sender].is_restart;
         let reader = &mut self.lives[life];
         let hearing = &mut reader.hearing[from];
         if std::mem::replace(&mut hearing.newest, stamp).sender != stamp.sender {
             (hearing.first_heard_after, hearing.answered_after) = (None, None);
             hearing.has_heard_play = false;
+            let before = is_a_successor.then_some(hearing.heard_at);
+            hearing.predecessor_heard_at = hearing.predecessor_heard_at.or(before);
         }
         hearing.first_heard_after.get_or_insert(self.datagrams_sent);
         if !stamp.is_handshake {
@@ -89,27 +94,42 @@ impl Referee {
         }
         // Until it has been answered, a sender can only be calling, and has no link to play over.
         // Once it has played over one, the reader cannot tell its calls from replays.
-        let may_be_a_replay = stamp.is_handshake && hearing.has_heard_play;
+        let may_be_a_replay = stamp.is_handshake && (hearing.has_heard_play || is_bridged);
         let is_word = is_past_handshake && !may_be_a_replay;
         if is_word && (stamp.is_playing || reader.first_frame.is_none()) {
             hearing.heard_at = local_now;
         }
         hearing.has_heard_play |= is_word && stamp.is_playing && !stamp.is_handshake;
         if has_lapsed && reader.first_frame.is_some() {
-            hearing.lapsed_at_frame = Some(reader.progress.newest);
+            self.lives[life].hearing[from].lapse_explains_through = Some(self.reach_of_a_lapse());
         }
         let has_moved = self.has_moved_since(self.lives[life].peer, life);
         self.reach_if(has_moved && self.has_begun(life), Situation::AddressFollowed);
     }
 
+    /// A member that has given up on another sends it nothing more and takes nothing from it. So
+    /// until the drop, neither can press more than a window and a delay past the other's last input.
+    #[cold]
+    fn reach_of_a_lapse(&self) -> u64 {
+        let stride =
+            |it: usize| self.peer_of(it).session.max_prediction + self.lives[it].delay.frames + 1;
+        let pressed =
+            |it: usize| self.lives[it].inputs_through().max(self.lives[it].progress.newest);
+        let stride = self.playing().map(stride).max().unwrap_or(0);
+        self.playing().map(pressed).max().unwrap_or(0) + u64::from(stride)
+    }
+
     /// A joiner's silence counts from its join.
     pub(super) fn listen_afresh(&mut self, life: usize, to: usize) {
         let reader = &mut self.lives[life];
-        (reader.hearing[to].heard_at, reader.hearing[to].lapsed_at_frame) = (reader.woke_at, None);
+        let hearing = &mut reader.hearing[to];
+        (hearing.heard_at, hearing.lapse_explains_through) = (reader.woke_at, None);
+        hearing.predecessor_heard_at = None;
+        (reader.traffic[to].read_at, reader.told[to]) = (Some(reader.woke_at), Default::default());
     }
 
     /// As of its latest wake, since a process that does not run notices nothing.
-    pub(super) fn silence(&self, life: usize, from: usize) -> std::time::Duration {
+    pub(super) fn silence(&self, life: usize, from: usize) -> Duration {
         let reader = &self.lives[life];
         reader.woke_at.since(reader.hearing[from].heard_at.max(reader.listens_since))
     }
@@ -118,11 +138,18 @@ impl Referee {
         self.silence(life, from) >= self.peer_of(life).session.disconnect_timeout
     }
 
-    pub(super) fn has_lost(&self, life: usize, from: usize) -> bool {
-        let reader = &self.lives[life];
-        let lapse = reader.hearing[from].lapsed_at_frame;
-        self.is_timed_out(life, from)
-            || lapse.is_some_and(|frame| reader.progress.confirmed <= frame + LAPSE_FRAMES)
+    /// Whether `life` has gone its timeout without a process of `from`'s that has since been replaced.
+    pub(super) fn has_outlasted_a_predecessor(&self, life: usize, from: usize) -> bool {
+        let (reader, timeout) = (&self.lives[life], self.peer_of(life).session.disconnect_timeout);
+        let heard_at = reader.hearing[from].predecessor_heard_at;
+        heard_at.is_some_and(|at| reader.woke_at.since(at.max(reader.listens_since)) >= timeout)
+    }
+
+    /// Whether `life` has gone its timeout without `from`, lately enough to explain a drop by a
+    /// member that has confirmed this frame.
+    pub(super) fn has_lost(&self, life: usize, from: usize, confirmed: u64) -> bool {
+        let lapse = self.lives[life].hearing[from].lapse_explains_through;
+        self.is_timed_out(life, from) || lapse.is_some_and(|frame| confirmed <= frame)
     }
 
     /// Whether it began with the match, or long enough ago to have lost anyone that it cannot hear.
@@ -130,11 +157,6 @@ impl Referee {
         let member = &self.lives[life];
         let timeout = self.peer_of(life).session.disconnect_timeout;
         member.first_frame == Some(1) || member.woke_at.since(member.listens_since) >= timeout
-    }
-
-    /// Whether either of two processes has lately gone its timeout without the other.
-    pub(super) fn are_estranged(&self, a: usize, b: usize) -> bool {
-        self.has_lost(a, self.lives[b].peer) || self.has_lost(b, self.lives[a].peer)
     }
 
     /// Notes a bridge if `life` has `owner`'s input for `frame`, though no datagram from it can have.
@@ -166,6 +188,10 @@ impl Referee {
         has_moved_unheard(source, spectator, of_source.newest.number)
             && (of_spectator.answered_after.is_none()
                 || has_moved_unheard(spectator, source, of_spectator.newest_data))
+    }
+
+    pub(super) fn has_ever_moved(&self, peer: usize) -> bool {
+        self.last_moves[peer].lives > 0
     }
 
     /// Whether `peer` has left the address that `life` was started with.

@@ -1,14 +1,19 @@
 //! What is known of one process, from its start to its crash or leave. A restart is a new life.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use lagstorm_core::{Checksum, Time};
 use lagstorm_scenario::{InputDelay, Peer};
 
 use super::agreement::Entry;
+use super::events::Told;
 use super::hearing::Hearing;
+use super::liveness::Standstill;
 use super::membership::Seat;
 use super::progress::Progress;
+use super::traffic::Traffic;
+use crate::messages::Schedule;
 use crate::{NodeStats, Outcome};
 
 /// The book that a process gave up last, and how things stood then.
@@ -23,7 +28,12 @@ pub(super) struct FormerBook {
 pub(crate) struct Life {
     pub(super) peer: usize,
     pub(super) is_restart: bool,
+    /// Its node is Lagstorm's own session, which promises more than other netcode need.
+    pub(crate) is_session: bool,
     pub(super) outcome: Outcome,
+    /// Set if it was frozen at `duration`, and all the others had dropped it: how often it had
+    /// dropped each peer by then.
+    pub(super) hung_with_cuts: Option<Vec<usize>>,
     /// Its node's figures, as last taken.
     pub(super) stats: NodeStats,
     pub(crate) progress: Progress,
@@ -31,13 +41,25 @@ pub(crate) struct Life {
     /// frame in a match; and its latest wake.
     pub(super) listens_since: Time,
     pub(super) woke_at: Time,
+    pub(super) longest_sleep: Duration,
+    /// On its own clock too: when it last said that it had a source, and last took a state.
+    pub(super) found_source_at: Time,
+    pub(super) adopted_at: Time,
+    pub(super) has_lost_match: bool,
     /// A player's or host's first frame in the match, once it is in one.
     pub(super) first_frame: Option<u64>,
     /// The peer whose frames it plays, as a spectator or until it has joined.
     pub(super) source: Option<usize>,
-    /// These two have an entry for each peer.
+    /// These four have an entry for each peer.
     pub(super) seats: Vec<Seat>,
     pub(super) hearing: Vec<Hearing>,
+    pub(super) traffic: Vec<Traffic>,
+    pub(super) told: Vec<Told>,
+    pub(super) messages: Schedule,
+    pub(super) messages_sent: usize,
+    pub(super) standstill: Option<Standstill>,
+    /// Since when a spectator on good links has been too far behind its source, and how far it was.
+    pub(super) lagging: Option<(u64, u64)>,
     /// Why it refused each peer that it did.
     pub(super) refusals: BTreeMap<usize, String>,
     /// Where its confirmed frames now go.
@@ -58,8 +80,17 @@ pub(crate) struct Life {
 pub(super) struct Delay {
     pub(super) frames: u32,
     pub(super) is_auto: bool,
+    /// When the node last changed it, by its own clock.
+    pub(super) changed_at: Time,
     /// The last frame that has an input.
     pub(super) filled_through: u64,
+}
+
+impl Delay {
+    /// An automatic delay falls by at most two frames a second, and may have risen since.
+    pub(super) fn least_since_audit(&self) -> u32 {
+        if self.is_auto { self.frames.saturating_sub(2) } else { self.frames }
+    }
 }
 
 impl Life {
@@ -68,21 +99,34 @@ impl Life {
         peer: usize,
         is_restart: bool,
         book: usize,
+        messages: Schedule,
         now: Time,
     ) -> Self {
         let delay = peers[peer].session.input_delay;
         Self {
             peer,
             is_restart,
+            is_session: false,
             outcome: Outcome::Running,
+            hung_with_cuts: None,
             stats: NodeStats::default(),
             progress: Progress::default(),
             listens_since: now,
             woke_at: now,
+            longest_sleep: Duration::ZERO,
+            found_source_at: now,
+            adopted_at: now,
+            has_lost_match: false,
             first_frame: None,
             source: None,
             seats: peers.iter().map(|other| Seat::new(other.is_founder())).collect(),
             hearing: vec![Hearing::default(); peers.len()],
+            traffic: vec![Traffic::default(); peers.len()],
+            told: vec![Told::default(); peers.len()],
+            messages,
+            messages_sent: 0,
+            standstill: None,
+            lagging: None,
             refusals: BTreeMap::new(),
             book,
             resyncs: Vec::new(),
@@ -92,6 +136,7 @@ impl Life {
             delay: Delay {
                 frames: delay.at_first(),
                 is_auto: delay == InputDelay::Auto,
+                changed_at: now,
                 filled_through: delay.at_first().into(),
             },
             unsettled_through: 0,
@@ -111,6 +156,16 @@ impl Life {
     /// What turns its own count of frames into the match's.
     pub(super) fn frame_offset(&self) -> u64 {
         self.first_frame.map_or(0, |first| first.saturating_sub(1))
+    }
+
+    /// How many of its drops of `peer` came before it hung; no limit if it never did.
+    pub(super) fn cuts_when_hung(&self, peer: usize) -> usize {
+        self.hung_with_cuts.as_ref().map_or(usize::MAX, |cuts| cuts[peer])
+    }
+
+    /// The last frame of the match that its players have an input for.
+    pub(super) fn inputs_through(&self) -> u64 {
+        self.frame_offset() + self.delay.filled_through
     }
 
     /// Whether `peer` is in its match, by what it has reported so far.

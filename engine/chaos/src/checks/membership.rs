@@ -16,7 +16,7 @@ pub(super) struct Change {
 #[derive(Clone)]
 pub(super) struct Seat {
     pub(super) changes: Vec<Change>,
-    /// How many of them the confirmed frames have reached.
+    /// How many of the changes the confirmed frames have reached.
     applied: usize,
     /// In the newest confirmed frame.
     pub(super) is_present: bool,
@@ -29,6 +29,11 @@ impl Seat {
 
     pub(super) fn is_counted(&self) -> bool {
         self.changes[self.applied..].last().map_or(self.is_present, |change| change.is_present)
+    }
+
+    /// Whether the peer is in the newest confirmed frame, and no change to that is pending.
+    pub(super) fn is_settled(&self) -> bool {
+        self.is_present && self.applied == self.changes.len()
     }
 
     /// Applies the changes that are due at `frame`, and gives the last of them.
@@ -58,7 +63,7 @@ impl Referee {
     }
 
     fn begin(&mut self, life: usize, first_frame: u64) {
-        self.record.reached.insert(Situation::Started);
+        self.reach_if(true, Situation::Started);
         let life = &mut self.lives[life];
         (life.first_frame, life.listens_since) = (Some(first_frame), life.woke_at);
         life.unsettled_through = life.unsettled_through.max(first_frame - 1);
@@ -80,7 +85,7 @@ impl Referee {
         self.reach_if(has_moved && is_spectator, Situation::SpectatorRehomed);
     }
 
-    /// A spectator only passes on what its source decided, which its frames are checked against.
+    /// A spectator only passes on what its source decided, so its word is checked against its frames.
     pub(crate) fn handle_drop(
         &mut self,
         life: usize,
@@ -89,6 +94,7 @@ impl Referee {
         now_micros: u64,
     ) {
         if !self.peer_of(life).is_member() {
+            self.lives[life].told[other].left_after = Some(last_frame);
             return;
         }
         self.begin_if_founding(life);
@@ -99,13 +105,15 @@ impl Referee {
             return self.violate(life, "confirmed-changed", what);
         }
         self.check_drop_cause(life, other, last_frame);
+        self.check_cut(life, other, last_frame);
+        self.pace.is_upset = true;
         if last_frame < confirmed && has_players {
             let what =
                 format_args!("cut {name} at frame {last_frame} after confirming {confirmed}");
             self.violate(life, "confirmed-changed", what);
         }
-        self.record.reached.insert(Situation::Drop);
-        self.record.reached.extend((self.host == Some(other)).then_some(Situation::HostLost));
+        self.reach_if(true, Situation::Drop);
+        self.reach_if(self.host == Some(other), Situation::HostLost);
         let change = Change { from: last_frame.saturating_add(1), is_present: false };
         self.lives[life].seats[other].changes.push(change);
         if self
@@ -117,9 +125,7 @@ impl Referee {
         let is_mutual = |theirs: usize| {
             self.lives[theirs].is_running() && self.has_dropped(theirs, self.lives[life].peer)
         };
-        if self.latest_life(other).is_some_and(is_mutual) {
-            self.record.reached.insert(Situation::Split);
-        }
+        self.reach_if(self.latest_life(other).is_some_and(is_mutual), Situation::Split);
     }
 
     pub(crate) fn handle_join(&mut self, life: usize, other: usize, first_frame: u64) {
@@ -154,15 +160,12 @@ impl Referee {
         }
         self.lives[life].seats[other].changes.push(Change { from: first_frame, is_present: true });
         self.listen_afresh(life, other);
+        self.pace.is_upset = true;
         if is_own {
             self.begin(life, first_frame.max(1));
-            self.record.reached.insert(if is_restart {
-                Situation::Rejoined
-            } else {
-                Situation::Joined
-            });
+            self.reach_if(true, if is_restart { Situation::Rejoined } else { Situation::Joined });
             let is_lossy = is_restart && self.lives[life].has_met_loss;
-            self.record.reached.extend(is_lossy.then_some(Situation::RejoinDuringLoss));
+            self.reach_if(is_lossy, Situation::RejoinDuringLoss);
         }
     }
 

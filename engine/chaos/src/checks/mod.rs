@@ -7,21 +7,30 @@ mod adoption;
 mod agreement;
 mod bounds;
 mod causes;
+mod cuts;
+mod delays;
 mod desyncs;
+mod events;
 mod hearing;
 mod life;
+mod liveness;
 mod log;
 mod membership;
+mod messages;
+mod pace;
 mod presses;
 mod progress;
 mod reference;
 mod settling;
 mod situations;
+mod stalls;
+mod traffic;
 mod verdict;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
+use std::time::Duration;
 
 pub(crate) use adoption::Adoption;
 use agreement::Agreement;
@@ -36,7 +45,10 @@ pub(crate) use verdict::{describe, shown};
 
 use crate::cause::Cause;
 use crate::expectations::AtDuration;
+use crate::forgeries::Forgeries;
+use crate::messages::Schedule;
 use crate::record::{Abort, Record};
+use crate::world::Health;
 use crate::{NodeStats, Outcome};
 
 /// The frames remembered on either side of each running process. The first is twice what two
@@ -51,6 +63,7 @@ pub(crate) struct Referee {
     peers: Vec<Peer>,
     host: Option<usize>,
     tick_rate: u32,
+    has_messages: bool,
     /// Each peer's first player, and last the number of players.
     first_players: Vec<usize>,
     frames_kept: u64,
@@ -59,6 +72,9 @@ pub(crate) struct Referee {
     lives_of: Vec<Vec<usize>>,
     last_moves: Vec<Move>,
     datagrams_sent: u64,
+    forgeries: Forgeries,
+    messages: messages::Messages,
+    pace: pace::Pace,
     agreement: Agreement,
     evidence: BTreeMap<u64, Evidence>,
     /// The first frame at which a peer's state was not its reference's.
@@ -66,6 +82,8 @@ pub(crate) struct Referee {
     pub(crate) record: Record,
     /// Empty until the scenario's `duration`.
     at_duration: Vec<AtDuration>,
+    /// For each peer, the peers that were in its match then.
+    matches_at_duration: Vec<Vec<usize>>,
     /// Each playing peer's final frame and its checksum; empty unless the run has settled.
     finals: BTreeMap<usize, (u64, Checksum)>,
     /// The life whose code is running, to name in a panic.
@@ -90,6 +108,7 @@ impl Referee {
             peers: peers.clone(),
             host: peers.iter().position(|peer| peer.role == Role::Host),
             tick_rate: scenario.tick_rate,
+            has_messages: scenario.messages,
             first_players: (0..=peers.len()).map(players_before).collect(),
             frames_kept: frames_kept(scenario),
             lives_of: vec![Vec::new(); peers.len()],
@@ -115,6 +134,10 @@ impl Referee {
     fn running(&self) -> impl Iterator<Item = usize> {
         let latest = self.lives_of.iter().filter_map(|lives| lives.last().copied());
         latest.filter(|&life| self.lives[life].is_running())
+    }
+
+    fn longest_timeout(&self) -> Duration {
+        self.peers.iter().map(|peer| peer.session.disconnect_timeout).max().unwrap_or_default()
     }
 
     fn players(&self) -> usize {
@@ -157,7 +180,8 @@ impl Referee {
     pub(crate) fn start_life(&mut self, peer: usize, local_now: Time) -> usize {
         let (life, is_restart) = (self.lives.len(), !self.lives_of[peer].is_empty());
         let book = self.agreement.open_book(life, self.player_bits(peer), 0);
-        self.lives.push(Life::new(&self.peers, peer, is_restart, book, local_now));
+        let messages = Schedule::new(self.tick_rate, self.has_messages);
+        self.lives.push(Life::new(&self.peers, peer, is_restart, book, messages, local_now));
         self.lives_of[peer].push(life);
         self.awake = life;
         life
@@ -181,8 +205,18 @@ impl Referee {
 
     /// Comes after it has read its socket.
     pub(crate) fn begin_wake(&mut self, life: usize, local_now: Time) {
-        self.lives[life].woke_at = local_now;
-        self.lives[life].progress.wake = progress::Wake::default();
+        let life = &mut self.lives[life];
+        life.longest_sleep = life.longest_sleep.max(local_now.since(life.woke_at));
+        (life.woke_at, life.progress.wake) = (local_now, progress::Wake::default());
+    }
+
+    pub(crate) fn check_health(&mut self, health: &Health, state_bytes: usize) {
+        for life in self.running().filter(|&it| self.lives[it].is_session).collect::<Vec<_>>() {
+            self.check_for_missing_events(life);
+            self.check_for_silence(life);
+        }
+        self.check_pace(health);
+        self.check_liveness(health, state_bytes);
     }
 
     pub(crate) fn end_wake(&mut self, life: usize) {

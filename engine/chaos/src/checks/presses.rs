@@ -1,10 +1,11 @@
 //! What each process's players really pressed, and the frame that each press is for.
 
 use lagstorm_core::{Input, InputStatus, PlayerInput, Value, canonical};
-use lagstorm_scenario::{InputDelay, Situation};
+use lagstorm_scenario::{InputDelay, PredictorKind, Situation};
 use serde::Serialize;
 
 use super::Referee;
+use super::delays::AUTO_DELAYS;
 use super::log::{Horizon, Log};
 
 /// One player's inputs in one process. Its frames count from that process's first, which is 1.
@@ -142,6 +143,49 @@ impl<I: Input> Presses<I> {
         Ok(())
     }
 
+    /// Says if a guess in `used`, for a member's new frame, is not what its predictor would give.
+    pub(super) fn check_guesses(
+        &self,
+        referee: &Referee,
+        life: usize,
+        frame: u64,
+        used: &[PlayerInput<I>],
+    ) -> Result<(), String> {
+        let (ours, predictor) = (&referee.lives[life], referee.peer_of(life).session.predictor);
+        for (owner, candidates) in self.candidates[life].iter().enumerate() {
+            for (index, player) in referee.player_ids(owner).enumerate() {
+                let Some(guess) =
+                    used.get(player).filter(|it| it.status() == InputStatus::Predicted)
+                else {
+                    continue;
+                };
+                // Its last real input is that of some frame from the confirmed one on.
+                let is_recent = |&it: &usize| {
+                    let mut presses = (ours.progress.confirmed..frame)
+                        .filter_map(|frame| pressed(&self.tapes, referee, it, index, frame));
+                    presses.any(|press| is_same(press, guess.value()))
+                };
+                let is_right = match predictor {
+                    _ if owner == ours.peer => false,
+                    PredictorKind::Neutral => is_same(&I::default(), guess.value()),
+                    PredictorKind::RepeatLast
+                        if ours.seats[owner].is_settled() && !candidates.is_empty() =>
+                    {
+                        candidates.iter().any(is_recent)
+                    }
+                    _ => true,
+                };
+                if !is_right {
+                    return Err(format!(
+                        "with {} for player {player}, unlike its predictor",
+                        shown(guess)
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Moves `life`'s view of `owner` on to `frame`, and gives whether that peer is present.
     fn seat(&mut self, referee: &mut Referee, life: usize, owner: usize, frame: u64) -> bool {
         let seat = &mut referee.lives[life].seats[owner];
@@ -190,6 +234,7 @@ fn pressed<'a, I>(
 impl Referee {
     /// The scenario has set the delay.
     pub(crate) fn handle_delay_setting(&mut self, life: usize, setting: InputDelay) {
+        self.pace.is_upset = true;
         let delay = &mut self.lives[life].delay;
         delay.is_auto = setting == InputDelay::Auto;
         if let InputDelay::Frames(frames) = setting {
@@ -203,7 +248,15 @@ impl Referee {
             let what = format_args!("changed its input delay to {frames}, though it is not `auto`");
             return self.violate(life, "wrong-input", what);
         }
-        self.lives[life].delay.frames = frames;
+        let before = std::mem::replace(&mut self.lives[life].delay.frames, frames);
+        self.lives[life].delay.changed_at = self.lives[life].woke_at;
+        self.pace.is_upset |= frames > before;
+        // A delay that was set by hand may begin above the range.
+        let is_allowed = frames + 1 == before || frames > before && AUTO_DELAYS.contains(&frames);
+        if self.lives[life].is_session && !(is_allowed && frames > 0) {
+            let what = format_args!("moved its automatic input delay from {before} to {frames}");
+            self.violate(life, "wrong-delay", what);
+        }
         self.reach_if(true, Situation::AutoDelay);
     }
 }

@@ -1,5 +1,7 @@
 //! One process's frames, rollbacks and stalls, counted from its calls on the game.
 
+use std::collections::BTreeMap;
+
 use lagstorm_core::Checksum;
 use lagstorm_scenario::Situation;
 
@@ -24,6 +26,7 @@ pub(crate) struct Progress {
     /// The frame that it simulated last.
     pub(super) position: u64,
     pub(super) confirmed: u64,
+    pub(super) confirmed_at_audit: u64,
     pub(super) wake: Wake,
     pub(crate) overflowed_packets: u64,
     pub(crate) failed_sends: u64,
@@ -31,7 +34,12 @@ pub(crate) struct Progress {
     frames: u64,
     rollbacks: u64,
     max_rollback: u64,
-    stalled_ticks: u64,
+    pub(super) stalled_ticks: u64,
+    pub(super) last_stalled_micros: u64,
+    /// The peer that its present stall is down to.
+    pub(super) waits_for: Option<usize>,
+    /// Its stalled ticks, by the peer that each was down to.
+    pub(super) waits: BTreeMap<usize, u64>,
     stalled_since_micros: Option<u64>,
     longest_stall_micros: u64,
 }
@@ -65,7 +73,7 @@ impl Progress {
 
     pub(super) fn end_stall(&mut self, now_micros: u64) {
         self.longest_stall_micros = self.longest_stall(now_micros);
-        self.stalled_since_micros = None;
+        (self.stalled_since_micros, self.waits_for) = (None, None);
     }
 
     fn longest_stall(&self, now_micros: u64) -> u64 {
@@ -111,10 +119,16 @@ impl Referee {
     /// A spectator's waiting, or a joiner's, is no stall in the match.
     pub(crate) fn handle_stall(&mut self, life: usize, now_micros: u64) {
         self.begin_if_founding(life);
-        let waiter = &mut self.lives[life];
+        let (awaited, waiter) = (self.awaited_peer(life, now_micros), &mut self.lives[life]);
         if waiter.first_frame.is_some() && !waiter.follows_at(waiter.progress.newest + 1) {
             waiter.progress.stalled_since_micros.get_or_insert(now_micros);
             waiter.progress.stalled_ticks += 1;
+            (waiter.progress.last_stalled_micros, waiter.progress.waits_for) =
+                (now_micros, awaited);
+            if let Some(peer) = awaited {
+                *waiter.progress.waits.entry(peer).or_default() += 1;
+                self.record.observer.note_wait(waiter.peer, now_micros, peer);
+            }
             waiter.progress.wake.stalled = true;
             self.record.observer.note_tick(waiter.peer, now_micros, true);
         }

@@ -17,6 +17,9 @@ use super::presses::{Presses, tree_of};
 use crate::corruption::{self, Corruption};
 use crate::{cause, soundness};
 
+/// A guess does no harm to the state, so a sample is enough. A prime keeps clear of players' rhythms.
+const FRAMES_PER_CHECKED_GUESS: u64 = 13;
+
 /// Replaces `bytes` with what two snapshots are compared by.
 pub(crate) fn comparable_bytes<G: Game>(snapshot: &G::Snapshot, bytes: &mut Vec<u8>) {
     match G::checksum(snapshot) {
@@ -111,6 +114,32 @@ impl<G: Game> References<G> {
         input: &G::Input,
     ) {
         self.presses.record(referee, life, player, input);
+    }
+
+    /// Checks what a session says of a step, before the step is counted.
+    #[inline]
+    pub(crate) fn check_step(&self, referee: &mut Referee, life: usize, step: &Step<'_, G::Input>) {
+        let (ours, frame) = (&referee.lives[life], step.frame().get());
+        let is_new = frame > ours.progress.newest;
+        let verdict = if !ours.is_session {
+            Ok(())
+        } else if is_new == step.is_resimulation() {
+            Err(format!("with `is_resimulation` {is_new}"))
+        } else if is_new
+            && frame.is_multiple_of(FRAMES_PER_CHECKED_GUESS)
+            && !ours.follows_at(ours.progress.confirmed)
+        {
+            self.presses.check_guesses(referee, life, frame, step.inputs())
+        } else {
+            Ok(())
+        };
+        if let Err(what) = verdict {
+            referee.violate(
+                life,
+                "wrong-prediction",
+                format_args!("simulated frame {frame} {what}"),
+            );
+        }
     }
 
     pub(crate) fn check(

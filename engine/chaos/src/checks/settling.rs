@@ -7,11 +7,11 @@ use lagstorm_scenario::OnDesync;
 
 use super::Referee;
 use super::agreement::Entry;
-use crate::Outcome;
 use crate::expectations::AtDuration;
 
-/// Added to twice the longest `disconnect_timeout`.
+/// Added to twice the longest `disconnect_timeout`: the longer of these two.
 const GRACE: Duration = Duration::from_secs(10);
+const GRACE_TICKS: u32 = 100;
 
 /// Time enough for every handshake to end, before a run ends with a peer that is in no match.
 const HANDSHAKE_WAIT: Duration = Duration::from_secs(5);
@@ -28,17 +28,27 @@ impl Referee {
                 was_frozen,
             })
             .collect();
+        self.matches_at_duration = (0..self.peers.len()).map(|peer| self.match_of(peer)).collect();
         for life in &mut self.lives {
             life.unsettled_through = life.unsettled_through.max(life.progress.newest);
         }
         let is_frozen = |life: &usize| frozen[self.lives[*life].peer];
-        let (asleep, awake): (Vec<usize>, Vec<usize>) =
-            self.running().filter(|&it| self.lives[it].first_frame.is_some()).partition(is_frozen);
+        let (asleep, awake): (Vec<usize>, Vec<usize>) = self.playing().partition(is_frozen);
         for life in asleep.into_iter().filter(|_| !awake.is_empty()) {
-            if awake.iter().all(|&other| self.has_dropped(other, self.lives[life].peer)) {
-                self.lives[life].outcome = Outcome::Hung;
+            let peer = self.lives[life].peer;
+            if awake.iter().all(|&other| self.has_dropped(other, peer)) {
+                let cuts = self.lives[life].seats.iter().map(|seat| seat.cuts().count()).collect();
+                self.lives[life].hung_with_cuts = Some(cuts);
             }
         }
+    }
+
+    fn match_of(&self, peer: usize) -> Vec<usize> {
+        let Some(life) = self.latest_life(peer) else { return Vec::new() };
+        self.running()
+            .filter(|&it| self.are_together(life, it))
+            .map(|it| self.lives[it].peer)
+            .collect()
     }
 
     pub(super) fn note_late_frame(
@@ -59,6 +69,7 @@ impl Referee {
             self.running().partition(|&life| self.anchor(life).is_some());
         let holdup = (playing.iter().find_map(|&life| Some((life, self.holdup(life)?))))
             .or_else(|| outside.iter().find_map(|&life| Some((life, self.shut_out(life)?))))
+            .or_else(|| playing.iter().find_map(|&life| Some((life, self.owed(life)?))))
             .or_else(|| busy.map(|life| (life, ("stuck", "was still busy".to_owned()))));
         let Some((life, (kind, what))) = holdup else {
             let last = |&life: &usize| {
@@ -79,11 +90,12 @@ impl Referee {
     /// Whole seconds are added for the frames that a spectator lags, that pass between two saves,
     /// or that a member with a wider window may have run ahead.
     fn settling_limit(&self) -> Duration {
-        let timeout = self.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
         let lag = self.peers.iter().map(|peer| {
             // A spectator finds a desync its delay late, and reaches the state that mends it as late.
-            let delays = if peer.session.on_desync == OnDesync::Resync { 2 } else { 1 };
-            peer.session.save_interval - 1
+            // And a desync shows at one save, is mended with the next, and is seen to be at a third.
+            let (delays, saves) =
+                if peer.session.on_desync == OnDesync::Resync { (2, 3) } else { (1, 1) };
+            saves * (peer.session.save_interval - 1)
                 + if peer.is_member() { 0 } else { delays * peer.session.spectator_delay }
         });
         let members = self.peers.iter().filter(|peer| peer.is_member());
@@ -92,7 +104,9 @@ impl Referee {
         let lag_frames = lag.max().unwrap_or(0) + widest - narrowest;
         let lag_ticks = lag_frames * self.ticks_per_frame(narrowest);
         let lag = Duration::from_secs((lag_ticks / self.tick_rate).into());
-        timeout.unwrap_or_default() * 2 + GRACE + lag
+        self.longest_timeout() * 2
+            + GRACE.max(Duration::from_secs((GRACE_TICKS / self.tick_rate).into()))
+            + lag
     }
 
     /// Even on perfect links an input can take a tick for each hop, which lockstep waits out.
@@ -141,6 +155,11 @@ impl Referee {
         })
     }
 
+    fn owed(&self, life: usize) -> Option<Holdup> {
+        let message = self.awaited_message(life).map(|what| ("lost-message", what));
+        message.or_else(|| Some(("wrong-event", self.unreported_split(life)?)))
+    }
+
     /// With a host, players compare only with it.
     fn unhandled_desync(&self, life: usize, other: usize, still_differs: bool) -> Option<Holdup> {
         let (ours, theirs) = (&self.lives[life], &self.lives[other]);
@@ -176,18 +195,20 @@ impl Referee {
             let name = &self.peer_of(member).name;
             return Some(("stuck", format!("was not in a match, though {name} was")));
         }
-        let is_waiting = |peer: usize| {
-            self.latest_life(peer).is_some_and(|it| {
-                let founder = &self.lives[it];
-                founder.is_running()
-                    && founder.first_frame.is_none()
-                    && founder.source.is_none()
-                    && founder.refusals.is_empty()
-                    && self.running().all(|other| !self.has_moved_since(peer, other))
-            })
-        };
         let mut founders = (0..self.peers.len()).filter(|&peer| self.peers[peer].is_founder());
-        (founders.all(is_waiting) && self.peer_of(life).is_founder())
+        (founders.all(|peer| self.is_waiting_to_found(peer)) && self.peer_of(life).is_founder())
             .then(|| ("stuck", "had not started the match".to_owned()))
+    }
+
+    /// Whether a founder's process runs, is in no match, and is where all the others look for it.
+    pub(super) fn is_waiting_to_found(&self, peer: usize) -> bool {
+        self.latest_life(peer).is_some_and(|it| {
+            let founder = &self.lives[it];
+            founder.is_running()
+                && founder.first_frame.is_none()
+                && founder.source.is_none()
+                && founder.refusals.is_empty()
+                && self.running().all(|other| !self.has_moved_since(peer, other))
+        })
     }
 }

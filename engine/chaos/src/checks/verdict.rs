@@ -93,6 +93,9 @@ impl Referee {
         let mut report = PeerReport::new(&self.peers[peer]);
         for life in self.lives_of[peer].iter().map(|&life| &self.lives[life]) {
             life.progress.add_to(&mut report, now_micros);
+            for (&awaited, ticks) in &life.progress.waits {
+                *report.waited_for.entry(self.name(awaited).to_owned()).or_default() += ticks;
+            }
             report.add_node(life.stats);
             report.restarts += u64::from(life.is_restart);
             report.outcome = life.outcome;
@@ -106,8 +109,9 @@ impl Referee {
         let name = |peer: usize| self.name(peer).to_owned();
         for life in self.lives_of[peer].iter().map(|&life| &self.lives[life]) {
             for (other, seat) in life.seats.iter().enumerate() {
-                let drops =
-                    seat.cuts().map(|last_frame| DropReport { peer: name(other), last_frame });
+                // What a hung process does once it is woken is checked, but is no part of the match.
+                let cuts = seat.cuts().take(life.cuts_when_hung(other));
+                let drops = cuts.map(|last_frame| DropReport { peer: name(other), last_frame });
                 report.drops.extend(drops);
                 let joins = seat.changes.iter().filter(|change| change.is_present);
                 let joins =
@@ -118,7 +122,8 @@ impl Referee {
             report
                 .resyncs
                 .extend(resyncs.map(|&(from, frame)| ResyncReport { from: name(from), frame }));
-            report.outcome = life.outcome;
+            report.outcome =
+                if life.hung_with_cuts.is_some() { Outcome::Hung } else { life.outcome };
         }
         report.drops.sort_by_key(|drop| drop.last_frame);
         report.joins.sort_by_key(|join| join.first_frame);
@@ -130,7 +135,9 @@ impl Referee {
         {
             report.outcome = Outcome::Waiting;
         }
-        if let Some((frame, checksum)) = self.finals.get(&peer) {
+        if let Some((frame, checksum)) =
+            self.finals.get(&peer).filter(|_| report.outcome != Outcome::Hung)
+        {
             (report.final_frame, report.final_checksum) = (*frame, Some(checksum.to_string()));
         }
         report
@@ -139,7 +146,9 @@ impl Referee {
 
 impl Standings for Referee {
     fn was_dropped(&self, peer: usize, _: bool) -> bool {
-        self.lives.iter().any(|by| by.seats[peer].cuts().next().is_some())
+        self.lives
+            .iter()
+            .any(|by| by.seats[peer].cuts().take(by.cuts_when_hung(peer)).next().is_some())
     }
 
     fn first_refusal(&self, peer: usize) -> Option<(usize, &str)> {
@@ -150,8 +159,7 @@ impl Standings for Referee {
     }
 
     fn share_a_match(&self, [first, other]: [usize; 2]) -> bool {
-        let lives = self.latest_life(first).zip(self.latest_life(other));
-        lives.is_some_and(|(first, other)| self.are_together(first, other))
+        self.matches_at_duration[first].contains(&other)
     }
 
     fn at_duration(&self) -> &[AtDuration] {

@@ -81,14 +81,25 @@ impl Peers<'_> {
 
     fn max_stall(&self, most: f64) -> Option<Miss> {
         self.over(most, PeerReport::stall_share, |peer, share| {
-            too_often(peer, "stalled", share, most)
+            too_often(peer, "stalled", share, most) + &self.culprit()
         })
     }
 
     fn max_stall_ms(&self, most: f64) -> Option<Miss> {
         self.over(most, PeerReport::longest_stall_ms, |_, ms| {
-            format!("stalled for {ms}ms, expected at most {most}ms")
+            format!("stalled for {ms}ms, expected at most {most}ms{}", self.culprit())
         })
+    }
+
+    /// The peer that the others waited for most, in words that end a message. Its own figures
+    /// are often the best, since a peer that is frozen or behind waits for nobody.
+    fn culprit(&self) -> String {
+        let waits = self.all.iter().rev().map(|peer| (peer, peer.ticks_waited_for(self.all)));
+        let Some((culprit, ticks @ 1..)) = waits.max_by_key(|(_, ticks)| *ticks) else {
+            return String::new();
+        };
+        let stalled: u64 = self.all.iter().map(|peer| peer.stalled_ticks).sum();
+        format!("; {ticks} of all {stalled} stalled ticks were spent waiting for {}", culprit.name)
     }
 
     fn max_corrected(&self, most: f64) -> Option<Miss> {

@@ -46,6 +46,8 @@ lagstorm_scenario::named_enum! {
         Resync = "resync",
         /// Peers choose their own input delay.
         AutoDelay = "auto-delay",
+        /// Peers send reliable messages.
+        Messages = "messages",
         /// `network` events.
         Network = "network",
         /// `partition` events.

@@ -96,6 +96,11 @@ impl Observer {
         }
     }
 
+    /// One of a peer's stalled ticks is down to `awaited`.
+    pub(crate) fn note_wait(&mut self, peer: usize, now: u64, awaited: usize) {
+        self.windows.note_wait(peer, now, awaited);
+    }
+
     /// It holds from the peer's next tick, until its process exits.
     pub(crate) fn note_input_delay(&mut self, peer: usize, frames: u32) {
         self.input_delays.set(peer, frames);

@@ -79,6 +79,13 @@ impl Windows {
         }
     }
 
+    pub(super) fn note_wait(&mut self, peer: usize, now: u64, awaited: usize) {
+        for Tally { peers, .. } in self.open_at(now) {
+            let name = peers[awaited].name.clone();
+            *peers[peer].waited_for.entry(name).or_default() += 1;
+        }
+    }
+
     /// Only the part of a stall that is within a window counts there.
     fn measure_stall(&mut self, peer: usize, now: u64) {
         let Some(since) = self.stalled_since[peer] else { return };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use lagstorm_core::Time;
 
-use super::Sockets;
+use super::{Health, Sockets};
 use crate::record::Record;
 use crate::{NodeError, Outcome};
 
@@ -55,8 +55,9 @@ pub(crate) trait Cast {
     /// The scenario's `duration` is up. `frozen` says whose process is.
     fn end_statistics(&mut self, now_micros: u64, frozen: &[bool]);
 
-    /// Whether it has a process that has not hung for good.
-    fn is_running(&self, peer: usize) -> bool;
+    /// Runs the checks that hold only where links and machines are well, at each audit before
+    /// `duration`.
+    fn check_health(&mut self, health: &Health);
 
     /// Runs the checks that look at the whole world, and gives `true` when the run is over.
     fn audit(&mut self, now_micros: u64, overtime: Option<Duration>) -> bool;

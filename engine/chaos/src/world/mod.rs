@@ -3,6 +3,8 @@
 mod agenda;
 mod cast;
 mod cheaters;
+mod fates;
+mod health;
 mod intruder;
 mod machines;
 mod paths;
@@ -15,13 +17,14 @@ use std::time::Duration;
 use agenda::{Agenda, Happening};
 pub(crate) use cast::{Birth, Cast, Turn};
 use cheaters::Cheaters;
+pub(crate) use health::{Health, Latency};
 use intruder::Intruder;
 use lagstorm_link::{Fate, Loss};
 use lagstorm_scenario::{Action, Event, Scenario, Situation};
 pub(crate) use paths::Paths;
 use process::Process;
-use sockets::{Datagram, Sent};
-pub(crate) use sockets::{Label, Sockets, Stamp};
+use sockets::Sent;
+pub(crate) use sockets::{Datagram, Label, Sockets, Stamp};
 
 use crate::NodeError;
 use crate::run::Watchers;
@@ -53,6 +56,7 @@ pub(crate) struct World<'a, 's> {
     cheaters: Cheaters,
     agenda: Agenda,
     now_micros: u64,
+    audited_at_micros: u64,
 }
 
 impl<'a, 's> World<'a, 's> {
@@ -75,6 +79,7 @@ impl<'a, 's> World<'a, 's> {
             cheaters: Cheaters::new(scenario),
             agenda: first_agenda(scenario),
             now_micros: 0,
+            audited_at_micros: 0,
         }
     }
 
@@ -170,10 +175,14 @@ impl<'a, 's> World<'a, 's> {
             tap(datagram.as_seen(self.now_micros, false));
         }
         if !is_accepted {
+            if let Label::Intact { from, .. } = datagram.label {
+                self.paths.note_misdelivery([from, peer], self.now_micros);
+            }
             return;
         }
         self.intruder.overhear(self.now_micros, &datagram, &mut self.agenda);
         if !self.sockets.deliver(datagram) {
+            self.processes[peer].disturb(self.now_micros);
             self.cast.note_overflow(peer);
             self.cast.record().reach_if(true, Situation::SocketBufferFull);
         }
@@ -181,7 +190,15 @@ impl<'a, 's> World<'a, 's> {
 
     fn handle_event(&mut self, index: usize, begins: bool) -> Result<(), NodeError> {
         self.cast.handle_event(index, begins)?;
-        match &self.scenario.events[index].action {
+        let action = &self.scenario.events[index].action;
+        if let Action::Freeze(peer)
+        | Action::Slow { peer, .. }
+        | Action::SocketErrors(peer)
+        | Action::Cheat { peer, .. } = action
+        {
+            self.processes[peer.index].set_fault(self.now_micros, begins);
+        }
+        match action {
             Action::Freeze(peer) => {
                 self.processes[peer.index].set_freeze(begins);
                 self.book_wake(peer.index);
@@ -197,6 +214,7 @@ impl<'a, 's> World<'a, 's> {
             Action::Restart(peer) => self.start(peer.index)?,
             Action::Rebind(peer) => {
                 self.route_sent_datagrams();
+                self.processes[peer.index].disturb(self.now_micros);
                 self.sockets.rebind(peer.index);
             }
             Action::Junk(_) if begins => self.agenda.add(self.now_micros, Happening::Junk(index)),
@@ -213,16 +231,16 @@ impl<'a, 's> World<'a, 's> {
 
     fn heal(&mut self) {
         self.route_sent_datagrams();
-        self.paths.heal();
+        if let Some((peer, what)) = self.paths.heal() {
+            self.cast.record().violate(peer, "wrong-link", what);
+        }
         self.sockets.heal();
         let frozen: Vec<bool> = self.processes.iter().map(Process::is_frozen).collect();
         self.cast.end_statistics(self.now_micros, &frozen);
         self.cast.record().is_overtime = true;
         for peer in 0..self.processes.len() {
-            if self.cast.is_running(peer) {
-                self.processes[peer].heal();
-                self.book_wake(peer);
-            }
+            self.processes[peer].heal();
+            self.book_wake(peer);
         }
     }
 
@@ -236,6 +254,12 @@ impl<'a, 's> World<'a, 's> {
             let next = (self.now_micros + AUDIT_INTERVAL_MICROS).min(duration_micros);
             self.agenda.add(next, Happening::Audit);
             (self.watchers.progress)(Duration::from_micros(next - self.now_micros));
+            // A link's health covers all that was sent on it up to now.
+            self.route_sent_datagrams();
+            let (now_micros, paths, processes) = (self.now_micros, &*self.paths, &*self.processes);
+            let since_micros = std::mem::replace(&mut self.audited_at_micros, now_micros);
+            self.cast.check_health(&Health { paths, processes, since_micros, now_micros });
+            self.paths.begin_interval();
         }
         self.cast.audit(self.now_micros, overtime)
     }

@@ -3,6 +3,8 @@
 use lagstorm_link::{Fate, Link, Loss};
 use lagstorm_scenario::{Scenario, Schedule};
 
+use super::fates::{FateCheck, Offered};
+use super::health::LinkRecord;
 use super::micros;
 use crate::LinkReport;
 
@@ -12,6 +14,9 @@ pub(crate) struct Paths<'a> {
     schedule: Schedule<'a>,
     /// For each sender: its first possible receiver, and from that one on their places in `schedule`.
     places: Vec<(usize, Vec<Option<u32>>)>,
+    /// By place.
+    records: Vec<LinkRecord>,
+    fates: FateCheck,
     least_delay_micros: u64,
     is_healed: bool,
 }
@@ -27,8 +32,18 @@ impl<'a> Paths<'a> {
             });
             places.push((first, row.collect()));
         }
-        let mut paths =
-            Self { scenario, schedule, places, least_delay_micros: 0, is_healed: false };
+        let directions = schedule.links().count();
+        let (records, fates) =
+            (vec![LinkRecord::default(); directions], FateCheck::new(directions));
+        let mut paths = Self {
+            scenario,
+            schedule,
+            places,
+            records,
+            fates,
+            least_delay_micros: 0,
+            is_healed: false,
+        };
         paths.find_least_delay();
         paths
     }
@@ -45,17 +60,42 @@ impl<'a> Paths<'a> {
 
     pub(super) fn begin_event(&mut self, index: usize) {
         self.schedule.begin_event(index);
+        self.fates.note_event();
         self.find_least_delay();
     }
 
     pub(super) fn end_event(&mut self, index: usize) {
         self.schedule.end_event(index);
+        self.fates.note_event();
         self.find_least_delay();
     }
 
-    /// Makes every link perfect and empty, and stops its statistics.
-    pub(super) fn heal(&mut self) {
+    /// Makes every link perfect and empty, and stops its statistics. Gives a sender whose link did
+    /// not do as its settings say, and how.
+    pub(super) fn heal(&mut self) -> Option<(usize, String)> {
         (self.is_healed, self.least_delay_micros) = (true, 0);
+        self.fates.breach()
+    }
+
+    #[inline]
+    fn place(&self, from: usize, to: usize) -> Option<usize> {
+        let (first, row) = &self.places[from];
+        Some(row[to.checked_sub(*first)?]? as usize)
+    }
+
+    pub(super) fn record(&self, from: usize, to: usize) -> Option<&LinkRecord> {
+        Some(&self.records[self.place(from, to)?])
+    }
+
+    /// A datagram has come to a port that is not open.
+    pub(super) fn note_misdelivery(&mut self, [from, to]: [usize; 2], now_micros: u64) {
+        if let Some(place) = self.place(from, to) {
+            self.records[place].spoil(now_micros);
+        }
+    }
+
+    pub(super) fn begin_interval(&mut self) {
+        self.records.iter_mut().for_each(LinkRecord::begin_interval);
     }
 
     /// `None` once healed: the datagram arrives as it is sent.
@@ -66,11 +106,15 @@ impl<'a> Paths<'a> {
         at_micros: u64,
         bytes: usize,
     ) -> Option<Fate> {
-        let (first, row) = &self.places[from];
-        let Some(place) = to.checked_sub(*first).and_then(|index| row[index]) else {
-            return Some(Fate::Lost(Loss::Cut));
-        };
-        (!self.is_healed).then(|| self.schedule.link_mut(place as usize).send(at_micros, bytes))
+        let Some(place) = self.place(from, to) else { return Some(Fate::Lost(Loss::Cut)) };
+        if self.is_healed {
+            return None;
+        }
+        let link = self.schedule.link_mut(place);
+        let fate = link.send(at_micros, bytes);
+        self.fates.note(Offered { place, from, at_micros, bytes }, link.conditions(), fate);
+        self.records[place].note(at_micros, fate);
+        Some(fate)
     }
 
     pub(crate) fn reports(&self) -> Vec<LinkReport> {

@@ -24,6 +24,9 @@ pub(super) struct Process {
     pub(super) was_frozen: bool,
     /// The time between wakes that each `slow` in force allows.
     slow_periods_micros: Vec<u64>,
+    /// The events in force that hold up the machine or its socket.
+    faults: u32,
+    disturbed_at_micros: u64,
 }
 
 impl Process {
@@ -38,6 +41,8 @@ impl Process {
             freezes: 0,
             was_frozen: false,
             slow_periods_micros: Vec::new(),
+            faults: 0,
+            disturbed_at_micros: 0,
         }
     }
 
@@ -48,6 +53,7 @@ impl Process {
 
     pub(super) fn start(&mut self, clock_seed: u64, first_wake_micros: u64) {
         self.starts += 1;
+        self.disturb(first_wake_micros);
         self.origin_nanos = clock_seed % MAX_ORIGIN_NANOS;
         (self.wanted_micros, self.last_wake_micros) = (Some(first_wake_micros), None);
     }
@@ -71,6 +77,19 @@ impl Process {
         let slowest = self.slow_periods_micros.iter().max();
         let allowed = self.last_wake_micros.zip(slowest).map_or(0, |(last, period)| last + period);
         Some(self.wanted_micros.filter(|_| !self.is_frozen())?.max(allowed).max(now_micros))
+    }
+
+    pub(super) fn disturb(&mut self, now_micros: u64) {
+        self.disturbed_at_micros = self.disturbed_at_micros.max(now_micros);
+    }
+
+    pub(super) fn set_fault(&mut self, now_micros: u64, begins: bool) {
+        self.disturb(now_micros);
+        self.faults = if begins { self.faults + 1 } else { self.faults - 1 };
+    }
+
+    pub(super) fn is_steady_since(&self, micros: u64) -> bool {
+        self.wanted_micros.is_some() && self.faults == 0 && self.disturbed_at_micros < micros
     }
 
     pub(super) fn is_frozen(&self) -> bool {

@@ -108,7 +108,9 @@ fn every_check_holds_and_every_situation_is_reached() {
 #[test]
 fn faults_are_aimed_at_the_moment_that_a_crashed_peer_is_dropped() {
     let (mut crashes, mut followed) = (0, 0);
-    for scenario in drawn(&catalog(), &[Ingredient::Latency, Ingredient::Restart], 2000) {
+    // Latency and a slow founder stretch the moment, which lasts two round trips.
+    let without = [Ingredient::Latency, Ingredient::Slow, Ingredient::Restart];
+    for scenario in drawn(&catalog(), &without, 2000) {
         let timeout = scenario.peers[0].session.disconnect_timeout;
         for crash in scenario.events.iter().filter(|it| matches!(it.action, Action::Crash(_))) {
             let due = crash.at + timeout;

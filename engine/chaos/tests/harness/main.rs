@@ -6,6 +6,8 @@ mod expectations;
 mod game;
 mod hunting;
 mod lifecycles;
+mod liveness;
+mod messages;
 mod networks;
 mod over_time;
 mod own_checksum;

@@ -111,9 +111,13 @@ impl Node<Mixer> for Puppet {
 
 /// Each peer has at most one player, and the players come first. `session` adds settings.
 pub fn puppets(yaml: &str, session: &str, script: Script) -> Vec<String> {
+    puppets_for("3s", yaml, session, script)
+}
+
+pub fn puppets_for(duration: &str, yaml: &str, session: &str, script: Script) -> Vec<String> {
     let start = move |setup: &NodeSetup| Ok(Puppet::new(setup, script));
     let yaml = format!(
-        "duration: 3s\ninputs: idle\ntick_rate: 100\n\
+        "duration: {duration}\ninputs: idle\ntick_rate: 100\n\
          session: {{input_delay: 100, disconnect_timeout: 500ms, {session}}}\n{yaml}"
     );
     violations(

@@ -83,13 +83,51 @@ fn survivors_must_cut_at_one_frame_and_play_as_they_cut() {
             puppet.drop_peer(host, 2);
         }
     });
-    assert_first(found, "split-brain: p1 was in a match with p2, with other inputs");
+    assert_eq!(found[0], "wrong-cut: p2 cut p3 at frame 110, though p1 cut it at frame 109");
+    assert!(found[1].starts_with("split-brain: p1 was in a match with p2, with other inputs"));
     let found = puppets(yaml, "", |puppet, _| puppet.absent[2] = puppet.beat > 110);
     assert!(found[0].ends_with("frame 111 with no input for player 2 (on p3), not 0"), "{found:?}");
     let found = puppets("peers: 3\nevents: [{at: 2900ms, crash: p3}]", "", |puppet, _| {
         puppet.plays = puppet.frame < 350;
     });
     assert_first(found, "stuck: p1 still counted p3 in its match");
+}
+
+#[test]
+fn survivors_in_touch_cannot_drop_each_other_for_having_decided_differently() {
+    let found = puppets("peers: 3\nevents: [{at: 1s, leave: p3}]", "", |puppet, host| {
+        if puppet.is_at(0, 110) || puppet.is_at(1, 111) {
+            puppet.drop_peer(host, 2);
+        } else if puppet.is_at(0, 120) || puppet.is_at(1, 121) {
+            puppet.drop_peer(host, 1 - puppet.me as u16);
+        }
+    });
+    assert!(found[1].starts_with("causeless-drop: p1 dropped p2 after "), "{found:?}");
+}
+
+#[test]
+fn a_silence_that_has_ended_explains_a_drop_only_for_a_window_and_a_delay() {
+    fn part<const BEAT: u64>(puppet: &mut Puppet, host: &mut Host<'_, Mixer>) {
+        if puppet.beat == BEAT {
+            puppet.drop_peer(host, 1 - puppet.me as u16);
+        }
+    }
+    // The silence ends at frame 60, with presses made for frame 160.
+    let yaml = "events: [{at: 0, for: 600ms, cut: {peer: p2}}]";
+    assert_passes(puppets(yaml, "", part::<260>));
+    assert_first(puppets(yaml, "", part::<280>), "causeless-drop: ");
+}
+
+#[test]
+fn a_link_that_works_one_way_round_a_third_explains_no_drop() {
+    let yaml =
+        "peers: 3\nevents: [{at: 1s, cut: {from: p3, to: p1}}, {at: 1s, cut: {from: p2, to: p3}}]";
+    let found = puppets(yaml, "", |puppet, host| {
+        if puppet.is_at(0, 200) {
+            puppet.drop_peer(host, 2);
+        }
+    });
+    assert_first(found, "causeless-drop: p1 dropped p3, though p2 was in touch with both");
 }
 
 const NEWCOMER: &str = "peers: [p1, {open: true, start: 1s}]";

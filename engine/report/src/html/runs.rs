@@ -78,7 +78,15 @@ fn snapshot_diff(diff: &str) -> Markup {
 }
 
 fn peers(peers: &[PeerReport]) -> Markup {
-    let headings = ["frames", "rollbacks", "deepest", "wrong guesses", "stalled", "longest stall"];
+    let headings = [
+        "frames",
+        "rollbacks",
+        "deepest",
+        "wrong guesses",
+        "stalled",
+        "longest stall",
+        "others waited",
+    ];
     html! {
         div.scroll { table {
             tr { th.text { "peer" } th.text { "role" } @for it in headings { th { (it) } } th {} }
@@ -92,6 +100,7 @@ fn peers(peers: &[PeerReport]) -> Markup {
                     td { (peer.mispredictions) }
                     td { (or_dash(peer.stall_share(), percent)) }
                     td { (or_dash(peer.longest_stall_ms(), |ms| format!("{ms:.0} ms"))) }
+                    td { (peer.ticks_waited_for(peers)) " ticks" }
                     td."text"."faint" { (printable(&story(peer).unwrap_or_default())) }
                 }
             }

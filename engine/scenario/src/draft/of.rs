@@ -5,7 +5,7 @@ use super::Unit;
 use super::expect::expect;
 use super::inputs::inputs;
 use super::links::{rate, settings, unlimited};
-use crate::read::{DEFAULT_INPUTS, DEFAULT_SESSION, DEFAULT_TICK_RATE};
+use crate::read::{DEFAULT_INPUTS, DEFAULT_SESSION, DEFAULT_TICK_RATE, sends_messages_by_default};
 use crate::{
     Action, Event, InputDelay, Inputs, LinkRule, Links, Mode, Peer, PeerRef, Role, Scenario,
     SessionSettings,
@@ -40,7 +40,7 @@ fn commonest<T: PartialEq + Clone>(values: &[T]) -> T {
 impl Draft {
     /// What reads back as `scenario`.
     pub fn of(scenario: &Scenario) -> Self {
-        let Scenario { peers, description, tick_rate, seeds, .. } = scenario;
+        let Scenario { peers, description, tick_rate, messages, seeds, .. } = scenario;
         // A peer without players cannot say `inputs`, so it has the scenario's own.
         let each: Vec<&Inputs> = peers.iter().map(|peer| &peer.inputs).collect();
         let usual = peers.iter().find(|peer| peer.players == 0);
@@ -63,6 +63,10 @@ impl Draft {
             ("game_options", unless_empty(Self::map(options))),
             ("duration", Some(Time(scenario.duration))),
             ("tick_rate", (*tick_rate != DEFAULT_TICK_RATE).then(|| Count((*tick_rate).into()))),
+            (
+                "messages",
+                (*messages != sends_messages_by_default(scenario.mode)).then_some(Flag(*messages)),
+            ),
             ("seed", Some(Count(scenario.seed))),
             ("seeds", (*seeds != 1).then_some(Count(*seeds))),
             ("inputs", (*usual != DEFAULT_INPUTS).then(|| inputs(usual))),

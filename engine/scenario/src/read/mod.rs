@@ -57,6 +57,7 @@ const KEYS: &[&str] = &[
     "game",
     "game_options",
     "tick_rate",
+    "messages",
     "mode",
     "format",
     "extends",
@@ -105,6 +106,7 @@ pub(crate) fn scenario(
         game_options: fields.read("game_options", |f| game_options(f, game))?.unwrap_or_default(),
         duration,
         tick_rate,
+        messages: fields.parse("messages", units::flag)?.unwrap_or(sends_messages_by_default(mode)),
         seed: fields.parse("seed", |text| units::whole(text, 0..=u64::MAX, &[]))?.unwrap_or(0),
         seeds: fields.parse("seeds", |text| units::whole(text, 1..=MAX_SEEDS, &[]))?.unwrap_or(1),
         network: fields.read("network", links::settings_alone)?.unwrap_or_default(),
@@ -118,6 +120,11 @@ pub(crate) fn scenario(
         fields.read("expect", |map| expect::read(map, &scenario, game))?.unwrap_or_default();
     scenario.warnings = warnings::find(root, &scenario);
     Ok(scenario)
+}
+
+/// A rollback match needs few bytes, so messages would show in its figures.
+pub(crate) fn sends_messages_by_default(mode: Mode) -> bool {
+    mode == Mode::Authority
 }
 
 /// Comes first, because a newer format may have keys that this version does not know.

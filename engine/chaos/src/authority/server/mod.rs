@@ -96,6 +96,9 @@ impl<G: Authoritative> ServerNode<G> {
                 umpire.note_malformed(datagram.label);
             }
             umpire.hear_client(datagram.label, post::is_of_play(datagram.payload()), is_taken);
+            if is_taken {
+                umpire.note_source(datagram.label, datagram.source());
+            }
             self.report_events(umpire);
         }
         if was_frozen {

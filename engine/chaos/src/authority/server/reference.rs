@@ -12,7 +12,7 @@ use lagstorm_core::{
 use super::replay::write_replay;
 use super::{MirrorOf, ServerNode, Truth};
 use crate::authority::Stage;
-use crate::authority::staged::bytes_of;
+use crate::authority::staged::{bytes_of, validated};
 use crate::authority::umpire::{Applied, Umpire};
 use crate::checks::{comparable_bytes, describe};
 use crate::rollback_node::checksum_kind;
@@ -91,14 +91,13 @@ impl<G: Authoritative> ServerNode<G> {
         {
             let (player, status, value) =
                 (PlayerId::new(client as u16), input.status(), input.value());
-            let sent =
-                unjudged.iter().find(|(whose, _)| *whose == player).map_or(value, |it| &it.1);
-            let validated = |mut input: G::Input| {
-                G::validate(&mut input);
-                input
+            let shot = unjudged.iter().find(|(whose, ..)| *whose == player);
+            let (sent, judged) = (shot.map_or(value, |it| &it.1), shot.map(|it| &it.2));
+            let stands_in = |with: G::Input| validated::<G>(with) == *value;
+            let [is_a_stand_in, is_neutral] = match status {
+                InputStatus::Confirmed => [false; 2],
+                _ => [G::stand_in(last), G::Input::default()].map(stands_in),
             };
-            let is_a_stand_in = status != InputStatus::Confirmed
-                && [G::stand_in(last), G::Input::default()].map(validated).contains(value);
             let before = std::mem::replace(avatar, game.avatar(player).map(|id| id.get()));
             let predicted = before.filter(|_| before == *avatar).and_then(|id| {
                 let mut entity = self.avatars.get(&id)?.clone()?;
@@ -106,7 +105,11 @@ impl<G: Authoritative> ServerNode<G> {
                 Some(schema.row_of(entity) == truth.get(id)?)
             });
             let (bytes, is_touched) = (&bytes_of(sent), predicted != Some(true));
-            umpire.check_input(client, Applied { status, bytes, is_a_stand_in, is_touched });
+            let layout = schema.layout();
+            umpire.check_input(
+                client,
+                Applied { status, bytes, is_neutral, is_a_stand_in, judged, layout, is_touched },
+            );
             last.clone_from(value);
             if let Some(mirror) = mirror_of(client).filter(|_| umpire.watches_staleness(client)) {
                 gather(game, player, &truth, &mut self.wishes);

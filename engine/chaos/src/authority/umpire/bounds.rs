@@ -8,10 +8,10 @@ use crate::Outcome;
 
 const LARGEST: f64 = (MAX_DATAGRAM_BYTES + HEADER_BYTES) as f64;
 
-/// Goodbyes do not wait for a budget.
-const GOODBYE_BYTES: f64 = 200.0;
+/// A goodbye is at most this long, and does not wait for a budget.
+const GOODBYE_BYTES: usize = 32;
 
-/// Nor do critical entities, which can fill a whole snapshot.
+/// Nor do critical entities wait, and they can fill a whole snapshot.
 const MAX_SNAPSHOT_DATAGRAMS: f64 = 8.0;
 
 /// What a link may hold of messages, inputs and the record of what is in flight.
@@ -26,30 +26,42 @@ const KEPT_BASELINES: u64 = 1024;
 #[derive(Default)]
 pub(super) struct Meter {
     credit: f64,
+    /// What it has sent without waiting, and has yet to make up for out of half of what it earns.
+    overdraft: f64,
     read_at: Option<Time>,
 }
 
 impl Umpire<'_> {
-    /// A server is held to a budget from its start, and a client from when it is told of it.
-    pub(super) fn check_budget(&mut self, to: usize, bytes: usize) {
+    /// A client calls before it is told of its budget, and must then make up for that.
+    pub(super) fn check_budget(&mut self, to: usize, bytes: usize, is_handshake: bool) {
         let own = &self.lives[self.awake];
         let (client, now, started_at) = (to.min(own.peer), own.woke_at, own.started_at);
-        let budget = self.settings(client).bandwidth_budget_bits_per_second;
-        let Some(bits) = budget.filter(|_| own.outcome == Outcome::Running) else { return };
+        let Some(bits) = self.settings(client).bandwidth_budget_bits_per_second else { return };
         let (per_second, seat) = (bits as f64 / 8.0, &self.seats[client]);
-        let has_criticals = seat.stay.is_some_and(|stay| self.stays[stay].has_other_criticals);
-        let overdraft =
-            GOODBYE_BYTES + f64::from(u8::from(has_criticals)) * MAX_SNAPSHOT_DATAGRAMS * LARGEST;
+        let (is_server, is_calling) = (own.peer == self.server, own.outcome == Outcome::Waiting);
+        let is_goodbye =
+            (own.is_leaving || is_server && seat.stay.is_none()) && bytes <= GOODBYE_BYTES;
+        let is_critical =
+            is_server && seat.stay.is_some_and(|it| self.stays[it].has_other_criticals);
         // Play and messages can each save up for one snapshot, or one datagram.
         let most = 2.0 * LARGEST.max(per_second / self.snapshot_rate(client) as f64);
-        let meter = match to == self.server {
-            true => &mut self.lives[self.awake].meter,
-            false => &mut self.seats[client].meter,
+        let meter = match is_server {
+            true => &mut self.seats[client].meter,
+            false => &mut self.lives[self.awake].meter,
         };
         let elapsed = now.since(meter.read_at.replace(now).unwrap_or(started_at));
-        meter.credit = most.min(meter.credit + per_second * elapsed.as_secs_f64());
-        meter.credit -= (bytes + HEADER_BYTES) as f64;
-        if meter.credit < -overdraft {
+        let (earned, cost) = (per_second * elapsed.as_secs_f64(), (bytes + HEADER_BYTES) as f64);
+        meter.credit = (meter.credit + earned).min(if is_calling { f64::MAX } else { most }) - cost;
+        meter.overdraft = (meter.overdraft - earned / 2.0).max(0.0);
+        if is_calling {
+            meter.overdraft = -meter.credit;
+        } else if is_goodbye && !is_handshake {
+            meter.overdraft += cost;
+        } else if is_critical {
+            meter.overdraft = (meter.overdraft + cost).min(MAX_SNAPSHOT_DATAGRAMS * LARGEST);
+        }
+        // A byte is allowed for rounding.
+        if meter.credit < -meter.overdraft - 1.0 {
             let (over, name) = (-meter.credit.floor(), self.name(to));
             let kbit = bits as f64 / 1000.0;
             self.violate(

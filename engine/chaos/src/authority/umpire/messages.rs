@@ -1,56 +1,13 @@
-//! Messages arrive once and in order. The harness sends its own, both ways: a few now and then, and
-//! a few with a long one whenever an event begins or ends.
+//! Messages arrive once and in order. The harness sends its own, both ways.
 
 use std::collections::VecDeque;
 
 use super::Umpire;
 use crate::Outcome;
+use crate::messages::{number_of, numbered};
 
-const INTERVAL_SECONDS: u64 = 10;
-
-/// On consecutive ticks, so that they can overtake each other.
-const BURST: u64 = 3;
-
-/// More than one datagram holds.
-const LONG_BYTES: usize = 1500;
-
-/// When one process sends.
-#[derive(Default)]
-pub(super) struct Script {
-    ticks: u64,
-    sent: u32,
-    left_in_burst: u64,
-    is_prompted: bool,
-}
-
-impl Script {
-    pub(super) fn prompt(&mut self) {
-        self.is_prompted = true;
-    }
-
-    /// Call it once for each tick.
-    fn next(&mut self, rate: u64) -> Option<Vec<u8>> {
-        self.ticks += 1;
-        let is_long = std::mem::take(&mut self.is_prompted);
-        if is_long || self.ticks % (INTERVAL_SECONDS * rate) == 2 * rate {
-            self.left_in_burst = BURST;
-        }
-        self.left_in_burst = self.left_in_burst.checked_sub(1)?;
-        self.sent += 1;
-        let number = self.sent.to_le_bytes();
-        Some(
-            number
-                .into_iter()
-                .cycle()
-                .take(if is_long { LONG_BYTES } else { number.len() })
-                .collect(),
-        )
-    }
-}
-
-fn number_of(message: &[u8]) -> u32 {
-    message.first_chunk().copied().map_or(0, u32::from_le_bytes)
-}
+/// So many messages can fill what a link may hold.
+pub(super) const BACKLOG_MESSAGES: usize = 64;
 
 /// What is wrong with getting `message` next, when `waiting` were sent.
 fn fault(waiting: Option<&mut VecDeque<Vec<u8>>>, message: &[u8]) -> Option<String> {
@@ -65,9 +22,12 @@ fn fault(waiting: Option<&mut VecDeque<Vec<u8>>>, message: &[u8]) -> Option<Stri
 
 impl Umpire<'_> {
     fn next_message(&mut self) -> Option<Vec<u8>> {
-        let (rate, is_overtime) = (self.rate(), self.record.is_overtime);
+        let is_overtime = self.record.is_overtime;
         let own = self.own();
-        (own.outcome == Outcome::Running && !is_overtime).then(|| own.script.next(rate))?
+        let is_playing = own.outcome == Outcome::Running && !is_overtime;
+        let bytes = is_playing.then(|| own.messages.next())??;
+        own.messages_sent += 1;
+        Some(numbered(own.messages_sent, bytes))
     }
 
     /// What the server is to broadcast on this tick.
@@ -85,8 +45,12 @@ impl Umpire<'_> {
     }
 
     pub(crate) fn note_request(&mut self, was_taken: bool, message: Vec<u8>) {
-        if let Some(stay) = self.own().stay.filter(|&stay| was_taken && !self.stays[stay].is_over) {
-            self.stays[stay].requests.push_back(message);
+        let Some(stay) = self.own().stay.filter(|&stay| !self.stays[stay].is_over) else { return };
+        let waiting = &mut self.stays[stay].requests;
+        if was_taken {
+            waiting.push_back(message);
+        } else if waiting.len() < BACKLOG_MESSAGES {
+            self.violate("lost-message", "refused to send a message, with few on their way");
         }
     }
 

@@ -4,9 +4,14 @@
 //! one server; both are numbered across the run.
 
 mod bounds;
+mod comfort;
+mod datagrams;
+mod drawing;
 mod inputs;
+mod liveness;
 mod messages;
 mod settling;
+mod shots;
 mod snapshots;
 mod staleness;
 mod stays;
@@ -16,21 +21,28 @@ mod verdict;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
+use std::rc::Rc;
 use std::time::Duration;
 
 use bounds::Meter;
-use inputs::Press;
+use comfort::{Complaints, SteadyStretch};
+use datagrams::{Hearing, Reading};
 pub(super) use inputs::{Applied, ClientTick};
+use inputs::{Filler, Press};
+use lagstorm_authority::DropCause;
+use lagstorm_authority::inspect::Capture;
 use lagstorm_core::{Checksum, Time};
 use lagstorm_scenario::{Scenario, SessionSettings};
-use messages::Script;
+pub(super) use shots::Sighting;
 use snapshots::Snapshot;
 pub(super) use snapshots::difference;
 use staleness::Stale;
-use stays::Hearing;
 
 use crate::expectations::AtDuration;
+use crate::forgeries::Forgeries;
+use crate::messages::Schedule;
 use crate::record::Record;
+use crate::return_address::ReturnAddress;
 use crate::{Outcome, PeerReport};
 
 /// Holds what is known of a run. Each check adds its methods in a file of its own, and most are
@@ -54,9 +66,12 @@ pub(super) struct Umpire<'a> {
     now_micros: u64,
     server_ticked_at_micros: u64,
     datagrams_sent: u64,
+    forgeries: Forgeries,
     /// The most that the world has taken, as entities and as bytes.
     largest_world: (usize, usize),
     at_duration: Vec<AtDuration>,
+    /// For each peer, whether it was in the match then.
+    match_at_duration: Vec<bool>,
     /// The frame at which play stopped, and its checksum.
     pub(super) final_state: Option<(u64, Checksum)>,
     settling_limit: Duration,
@@ -66,8 +81,14 @@ pub(super) struct Umpire<'a> {
 #[derive(Default)]
 struct Seat {
     stay: Option<usize>,
-    /// The life whose data the server last took.
-    caller: Option<usize>,
+    /// Of the stay before.
+    last_frame: Option<u64>,
+    /// The life whose data the server last took, and when.
+    caller: Option<(usize, Time)>,
+    reading: Reading,
+    return_address: ReturnAddress,
+    /// When the server last sent to the client, by its own clock.
+    sent_at: Time,
     meter: Meter,
 }
 
@@ -75,19 +96,34 @@ struct Life {
     peer: usize,
     /// A client is `Waiting` until its first snapshot.
     outcome: Outcome,
-    /// These two are by its own clock.
+    /// These three are by its own clock. Silences count afresh when it resumes after a pause.
     started_at: Time,
     woke_at: Time,
+    resumed_at: Time,
+    is_leaving: bool,
     /// The server's frame, or a client's newest snapshot's.
     frame: u64,
-    script: Script,
+    messages: Schedule,
+    messages_sent: u32,
     /// The rest is a client's. It has the address that the server had when this life began.
     knows_moves_before: usize,
     stay: Option<usize>,
     has_been_answered: bool,
+    /// When it last decoded a snapshot, by its own clock.
+    snapshot_at: Time,
     hearing: Hearing,
+    reading: Reading,
+    return_address: ReturnAddress,
+    /// The number of the last datagram that it sent as it left.
+    last_goodbye: Option<u64>,
     meter: Meter,
     presses: VecDeque<Press>,
+    fillers: VecDeque<Filler>,
+    frame_at_audit: u64,
+    /// It has had a press applied, and no snapshot since.
+    is_owed_a_snapshot: bool,
+    /// Since when it has not been playing, on a good link.
+    idle_since_micros: Option<u64>,
     newest_press: u64,
     stalled_since: Option<u64>,
     drawn_tick: f64,
@@ -103,19 +139,37 @@ struct Stay {
     server: usize,
     client: usize,
     is_over: bool,
+    /// What the server's goodbye says, if it has said one.
+    farewell: Option<DropCause>,
+    /// The number of the last datagram that the server sent in it as it shut down.
+    last_goodbye: Option<u64>,
     hearing: Hearing,
+    last_snapshot_tick: Option<u64>,
     /// What was sent, and may yet be decoded.
     snapshots: VecDeque<Snapshot>,
+    /// The worlds of the snapshots that the client has decoded, and has yet to draw past.
+    decoded: VecDeque<Rc<Capture>>,
     /// Older snapshots than this have been forgotten.
     forgotten_before: u64,
     /// The last tick whose input was not the client's press, or on which the avatar was touched.
     disturbed_at: u64,
     has_applied_a_press: bool,
+    /// The ticks in a row that have had no input, since one had.
+    missed_ticks: Option<u64>,
     /// Of the last press that was applied: when it was made, and how long it took.
     last_latency_micros: (u64, u64),
-    /// How many presses in a row have come needlessly early.
-    early_presses: u64,
+    /// Since when every press has come needlessly early, and how many have.
+    early_presses: Option<(u64, u64)>,
+    /// Its newest snapshot was to have a critical entity besides the avatar.
     has_other_criticals: bool,
+    /// The entities that the client is to know at `interest_tick`, by id, each with the tick from
+    /// which it is drawn exactly at the scene's moment.
+    interest: Vec<(u32, u64)>,
+    interest_tick: u64,
+    /// The client's newest snapshot had an entity besides its avatar.
+    has_updates: bool,
+    complaints: Complaints,
+    steady: Option<SteadyStretch>,
     /// By id.
     stale: Vec<Stale>,
     announcements: VecDeque<Vec<u8>>,
@@ -140,7 +194,9 @@ impl<'a> Umpire<'a> {
             now_micros: 0,
             server_ticked_at_micros: 0,
             datagrams_sent: 0,
+            forgeries: Forgeries::default(),
             largest_world: (0, 0),
+            match_at_duration: Vec::new(),
             at_duration: Vec::new(),
             final_state: None,
             settling_limit: Duration::ZERO,
@@ -157,14 +213,25 @@ impl<'a> Umpire<'a> {
             outcome: if peer == self.server { Outcome::Running } else { Outcome::Waiting },
             started_at: woke_at,
             woke_at,
+            resumed_at: woke_at,
+            is_leaving: false,
             frame: 0,
-            script: Script::default(),
+            messages: Schedule::new(self.scenario.tick_rate, self.scenario.messages),
+            messages_sent: 0,
             knows_moves_before: self.awake,
             stay: None,
             has_been_answered: false,
+            snapshot_at: woke_at,
             hearing: Hearing::default(),
             meter: Meter::default(),
+            reading: Reading::default(),
+            return_address: ReturnAddress::default(),
+            last_goodbye: None,
             presses: VecDeque::new(),
+            fillers: VecDeque::new(),
+            frame_at_audit: 0,
+            is_owed_a_snapshot: false,
+            idle_since_micros: None,
             newest_press: 0,
             stalled_since: None,
             drawn_tick: 0.0,
@@ -177,7 +244,21 @@ impl<'a> Umpire<'a> {
     /// What runs next is this peer's process.
     pub(super) fn enter(&mut self, peer: usize, now_micros: u64, local_now: Time) {
         self.awake = self.latest_lives[peer].expect("only a process that has started is woken");
-        (self.now_micros, self.lives[self.awake].woke_at) = (now_micros, local_now);
+        self.now_micros = now_micros;
+        // An end that is a second late takes itself to have been suspended.
+        if local_now.since(std::mem::replace(&mut self.own().woke_at, local_now)).as_secs() > 0 {
+            self.note_resumption();
+        }
+    }
+
+    /// The process that is awake has been frozen.
+    pub(super) fn note_resumption(&mut self) {
+        self.own().resumed_at = self.own().woke_at;
+    }
+
+    /// What the process that is awake sends next is its goodbye.
+    pub(super) fn note_leaving(&mut self) {
+        self.own().is_leaving = true;
     }
 
     fn own(&mut self) -> &mut Life {
@@ -198,6 +279,15 @@ impl<'a> Umpire<'a> {
 
     fn snapshot_rate(&self, client: usize) -> u64 {
         self.rate().min(self.settings(client).snapshot_rate.into())
+    }
+
+    fn tick_micros(&self) -> u64 {
+        1_000_000 / self.rate()
+    }
+
+    /// At the most.
+    fn ticks_between_snapshots(&self, client: usize) -> u64 {
+        self.rate().div_ceil(self.snapshot_rate(client))
     }
 
     /// Records that the process that is awake did `what`.

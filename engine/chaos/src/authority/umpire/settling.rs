@@ -55,7 +55,13 @@ impl Umpire<'_> {
             AtDuration { report, was_frozen }
         });
         self.at_duration = at_duration.collect();
-        self.settling_limit = self.time_to_settle();
+        self.match_at_duration = (0..=self.server).map(|peer| self.is_in_the_match(peer)).collect();
+        // What a client has predicted beyond the game's final frame will not come true.
+        self.lives
+            .iter_mut()
+            .for_each(|life| life.nudged_at = life.nudged_at.max(life.newest_press));
+        let limits = (0..self.server).map(|client| self.time_to_recover(client));
+        self.settling_limit = limits.max().unwrap_or_default();
     }
 
     /// Gives `true` when the run is over, well or badly.
@@ -82,22 +88,18 @@ impl Umpire<'_> {
     }
 
     /// Whole seconds are added for slow ticks, and for carrying the world through a narrow budget.
-    fn time_to_settle(&self) -> Duration {
-        let timeout = self.scenario.peers.iter().map(|peer| peer.session.disconnect_timeout).max();
-        let transfer = |client: usize| {
-            let snapshots = self.snapshot_rate(client) as f64;
-            let budget = self.settings(client).bandwidth_budget_bits_per_second;
-            let per_second = budget.map_or(f64::INFINITY, |bits| bits as f64 / 16.0);
-            let stay = self.seats[client].stay.map(|stay| &self.stays[stay]);
-            let mail = stay.iter().flat_map(|it| it.announcements.iter().chain(&it.requests));
-            let bytes = self.largest_world.1 + mail.map(Vec::len).sum::<usize>();
-            GRACE_SNAPSHOTS / snapshots
-                + bytes as f64 * BYTES_PER_WORLD_BYTE
-                    / per_second.min(snapshots * MAX_SNAPSHOT_BYTES)
-        };
-        let slowest = (0..self.server).map(transfer).fold(0.0, f64::max);
-        let seconds = slowest + GRACE_TICKS / self.rate() as f64;
-        timeout.unwrap_or_default() * 2 + GRACE + Duration::from_secs(seconds as u64)
+    pub(super) fn time_to_recover(&self, client: usize) -> Duration {
+        let timeout = [client, self.server].map(|peer| self.settings(peer).disconnect_timeout);
+        let snapshots = self.snapshot_rate(client) as f64;
+        let budget = self.settings(client).bandwidth_budget_bits_per_second;
+        let per_second = budget.map_or(f64::INFINITY, |bits| bits as f64 / 16.0);
+        let stay = self.seats[client].stay.map(|stay| &self.stays[stay]);
+        let mail = stay.iter().flat_map(|it| it.announcements.iter().chain(&it.requests));
+        let bytes = self.largest_world.1 + mail.map(Vec::len).sum::<usize>();
+        let seconds = GRACE_SNAPSHOTS / snapshots
+            + bytes as f64 * BYTES_PER_WORLD_BYTE / per_second.min(snapshots * MAX_SNAPSHOT_BYTES)
+            + GRACE_TICKS / self.rate() as f64;
+        timeout[0].max(timeout[1]) * 2 + GRACE + Duration::from_secs(seconds as u64)
     }
 
     fn holdup(&self, client: usize) -> Option<Holdup> {
@@ -105,13 +107,12 @@ impl Umpire<'_> {
             return self.holdup_in_play(client, &self.stays[stay]);
         }
         let index = self.latest_lives[client]?;
-        let server = self.latest_lives[self.server].map(|life| self.lives[life].outcome);
-        let can_call = server == Some(Outcome::Running)
-            && self.moved_after[self.server] <= self.lives[index].knows_moves_before;
         let (peer, what) = match self.lives[index].outcome {
             Outcome::Running => (client, "still played on with no server".to_owned()),
             _ if self.is_to_call_again(client) => (client, "had not called again".to_owned()),
-            Outcome::Waiting if can_call => (client, "had not joined the server".to_owned()),
+            Outcome::Waiting if self.can_call(index) => {
+                (client, "had not joined the server".to_owned())
+            }
             _ => self.seats[client]
                 .stay
                 .map(|_| (self.server, format!("still counted {}", self.name(client))))?,
@@ -135,6 +136,8 @@ impl Umpire<'_> {
             ("stuck", "had had no press applied".to_owned())
         } else if !(stay.announcements.is_empty() && stay.requests.is_empty()) {
             ("lost-message", "still had a message on its way".to_owned())
+        } else if stay.has_updates && !stay.has_other_criticals {
+            ("over-budget", "was still sent entities that had not changed".to_owned())
         } else if latency as f64 / 1e6 > least + spacing {
             ("latency-creep", format!("still had presses applied {}ms late", millis(latency)))
         } else if behind > least + settings.interpolation_delay.as_secs_f64() {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lagstorm_authority::inspect::{Capture, Layout, Mirror};
+use lagstorm_authority::inspect::{Capture, Column, Layout, Mirror};
 use lagstorm_scenario::Situation;
 
 use super::Umpire;
@@ -12,10 +12,19 @@ use crate::world::Label;
 /// A client that decodes nothing must not make the harness hold every world that it was sent.
 const MAX_SNAPSHOTS_KEPT: usize = 1024;
 
+/// What one datagram surely holds.
+const DATAGRAM_BYTES: usize = 1000;
+
+/// A snapshot this long may have had no room for all that was due: it takes the last of 8 datagrams.
+const FULL_SNAPSHOT_BYTES: usize = 7 * DATAGRAM_BYTES;
+
 pub(super) struct Snapshot {
     world: Rc<Capture>,
     avatar: Option<u32>,
     disturbed_at: u64,
+    is_one_datagram: bool,
+    /// The ids that the client was to know, if the snapshot came on a tick when one was due.
+    interest: Option<Vec<u32>>,
 }
 
 /// The first field in which a client's row is not the server's, in words.
@@ -48,6 +57,14 @@ impl Umpire<'_> {
         avatar: Option<u32>,
     ) {
         self.record.observer.note_snapshot(client, self.now_micros, bytes);
+        let (tick, spacing) = (world.tick(), self.rate() / self.snapshot_rate(client));
+        let before =
+            self.seats[client].stay.and_then(|it| self.stays[it].last_snapshot_tick.replace(tick));
+        if before.is_some_and(|before| tick < before + spacing) {
+            let what =
+                format!("sent {} snapshots faster than its `snapshot_rate`", self.name(client));
+            self.violate("over-budget", what);
+        }
         let Some(stay) = self.seats[client].stay.map(|stay| &mut self.stays[stay]) else {
             return self
                 .violate("wrong-snapshot", "sent a snapshot to a player who had not joined");
@@ -59,7 +76,12 @@ impl Umpire<'_> {
             stay.forgotten_before = stay.snapshots.pop_front().map_or(0, |it| it.world.tick() + 1);
         }
         let avatar = avatar.filter(|&id| world.get(id).is_some());
+        stay.complaints.has_full_snapshot |= bytes > FULL_SNAPSHOT_BYTES;
+        let ids = || stay.interest.iter().map(|(id, _)| *id).collect();
+        let interest = (stay.interest_tick == world.tick()).then(ids);
         stay.snapshots.push_back(Snapshot {
+            interest,
+            is_one_datagram: bytes <= DATAGRAM_BYTES,
             world: world.clone(),
             avatar,
             disturbed_at: stay.disturbed_at,
@@ -76,15 +98,50 @@ impl Umpire<'_> {
         };
         let own = &mut self.lives[life];
         let frames = if own.frame == 0 { 1 } else { tick.saturating_sub(own.frame) };
+        if own.stay.is_none() {
+            own.hearing.at = own.woke_at;
+        }
         (own.outcome, own.stay, own.frame) = (Outcome::Running, Some(stay), tick);
+        own.snapshot_at = own.woke_at;
+        let avatar = mirror.critical().and_then(|(_, avatar)| avatar);
+        self.stays[stay].has_updates = mirror.updated().any(|id| Some(id) != avatar);
         self.reports[own.peer].confirmed_frame = tick;
         self.record.observer.note_confirmed_frames(own.peer, now, frames);
         if let Some(fault) = self.fault_in(stay, mirror, layouts) {
             self.violate("wrong-snapshot", format!("decoded tick {tick} {fault}"));
         }
+        self.note_decoded(stay, mirror, layouts[0]);
+        let sent = self.stays[stay].snapshots.front().filter(|sent| sent.world.tick() == tick);
+        if let Some(interest) = sent.and_then(|sent| sent.interest.as_ref())
+            && let Some(id) = mirror
+                .updated()
+                .find(|&id| mirror.get(id).is_some() && interest.binary_search(&id).is_err())
+        {
+            let what =
+                format!("was told of entity {id} in tick {tick}, which is outside its interest");
+            self.violate("wrong-interest", what);
+        }
         let is_despawned = mirror.updated().any(|id| mirror.get(id).is_none());
         self.record.reach_if(is_despawned, Situation::Despawn);
         self.note_updates(stay, mirror);
+    }
+
+    fn note_decoded(&mut self, stay: usize, mirror: &Mirror, layout: &Layout) {
+        let (stay, tick) = (&mut self.stays[stay], mirror.tick());
+        let Some(sent) = stay.snapshots.front().filter(|it| it.world.tick() == tick) else {
+            return;
+        };
+        if stay.decoded.back().is_none_or(|it| it.tick() < tick) {
+            stay.decoded.push_back(sent.world.clone());
+        }
+        let mut interest = sent.interest.iter().flatten().filter(|_| sent.is_one_datagram);
+        let unsent = interest.find_map(|&id| {
+            let (ours, theirs) = mirror.get(id).zip(sent.world.get(id))?;
+            let is_unsent = |it: &Column| it.is_reliable && ours[it.place] != theirs[it.place];
+            let field = layout.columns(ours).find(is_unsent)?.field;
+            Some(format!("the change to `{field}` of entity {id} in tick {tick}"))
+        });
+        stay.complaints.reliable = stay.complaints.reliable.take().or(unsent);
     }
 
     fn fault_in(

@@ -13,6 +13,17 @@ pub(super) struct Stale {
     since: u64,
     /// It may have been put right since.
     is_updated: bool,
+    /// How many snapshots it may have to wait, at the lowest priority that it has had since.
+    turn: u64,
+}
+
+/// By a ticket's defaults.
+pub(super) fn snapshots_between_updates(priority: Priority) -> u64 {
+    match priority {
+        Priority::Critical | Priority::High => 1,
+        Priority::Medium => 2,
+        _ => 5,
+    }
 }
 
 impl Umpire<'_> {
@@ -31,30 +42,43 @@ impl Umpire<'_> {
     ) {
         let criticals = wishes.iter().filter(|wish| wish.priority == Priority::Critical).count();
         if let Some(stay) = self.seats[client].stay {
-            self.stays[stay].has_other_criticals |= criticals > 1;
+            self.stays[stay].has_other_criticals = criticals > 1;
+            self.note_priorities(stay, world.tick(), wishes);
         }
         let Some(stay) = self.live_stay(client).filter(|_| !self.record.is_overtime) else {
             return;
         };
         let (now, mut held) = (self.now_micros, mirror.ids().peekable());
         let mut ids = Vec::with_capacity(wishes.len());
-        for &Wish { id, .. } in wishes {
-            ids.extend(std::iter::from_fn(|| held.next_if(|&it| it < id)).map(|it| (it, false)));
+        for &Wish { id, priority, .. } in wishes {
+            ids.extend(std::iter::from_fn(|| held.next_if(|&it| it < id)).map(|it| (it, None)));
             held.next_if_eq(&id);
-            ids.push((id, true));
+            ids.push((id, Some(priority)));
         }
-        ids.extend(held.map(|id| (id, false)));
+        ids.extend(held.map(|id| (id, None)));
         self.note_staleness(stay);
         let mut before = std::mem::take(&mut self.stays[stay].stale).into_iter().peekable();
-        let stale = ids.into_iter().filter_map(|(id, is_wanted)| {
+        let stale = ids.into_iter().filter_map(|(id, priority)| {
             while before.next_if(|it| it.id < id).is_some() {}
             let old = before.next_if(|it| it.id == id);
-            let is_wrong = !is_wanted
+            let is_wrong = priority.is_none()
                 || old.is_some_and(|it| !it.is_updated)
                 || mirror.get(id) != world.get(id);
-            is_wrong.then(|| Stale { id, since: old.map_or(now, |it| it.since), is_updated: false })
+            let turn =
+                priority.map_or(1, snapshots_between_updates).max(old.map_or(0, |it| it.turn));
+            is_wrong.then(|| Stale {
+                id,
+                since: old.map_or(now, |it| it.since),
+                is_updated: false,
+                turn,
+            })
         });
-        self.stays[stay].stale = stale.collect();
+        let spacing = self.ticks_between_snapshots(client) * self.tick_micros();
+        let stay = &mut self.stays[stay];
+        stay.stale = stale.collect();
+        let overdue =
+            stay.stale.iter().map(|it| (now - it.since).saturating_sub(it.turn * spacing));
+        stay.complaints.overdue_micros = overdue.fold(stay.complaints.overdue_micros, u64::max);
     }
 
     /// The client has just decoded updates of some entities.
@@ -63,7 +87,7 @@ impl Umpire<'_> {
         let stale = &mut self.stays[stay].stale;
         let waits = mirror.updated().filter_map(|id| {
             let index = stale.binary_search_by_key(&id, |it| it.id).ok()?;
-            let updated = Stale { id, since: now, is_updated: true };
+            let updated = Stale { since: now, is_updated: true, ..stale[index] };
             Some(now - std::mem::replace(&mut stale[index], updated).since)
         });
         if let Some(longest) = waits.max() {

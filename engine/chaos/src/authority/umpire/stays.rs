@@ -1,88 +1,14 @@
-//! Who is with whom, who has heard whom, and whether each parting had a cause.
-
-use std::time::Duration;
+//! Who is with whom, and whether each joining and parting had a cause.
 
 use lagstorm_authority::DropCause;
-use lagstorm_core::Time;
 use lagstorm_scenario::Situation;
 
+use super::datagrams::Hearing;
+use super::messages::BACKLOG_MESSAGES;
 use super::{Life, Seat, Stay, Umpire};
-use crate::world::{Label, Stamp};
 use crate::{DropReport, JoinReport, Outcome};
 
-/// So many messages can fill what a link may hold.
-const BACKLOG_MESSAGES: usize = 64;
-
-/// What one end has read from the other in play.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Hearing {
-    newest: u64,
-    /// By the reader's clock.
-    at: Option<Time>,
-}
-
-impl Hearing {
-    /// Only a datagram newer than all before it counts, since any other may rightly be ignored.
-    fn note(&mut self, stamp: Stamp, now: Time) -> bool {
-        let counts = stamp.is_playing && !stamp.is_handshake && stamp.number > self.newest;
-        if counts {
-            *self = Self { newest: stamp.number, at: Some(now) };
-        }
-        counts
-    }
-}
-
 impl Umpire<'_> {
-    pub(crate) fn stamp(&mut self, to: usize, bytes: usize, is_handshake: bool) -> Stamp {
-        self.datagrams_sent += 1;
-        self.check_budget(to, bytes);
-        let own = &self.lives[self.awake];
-        let (sender, is_playing) = match own.peer == self.server {
-            true => self.seats[to].stay.map_or((usize::MAX, false), |stay| (stay, true)),
-            false => (self.awake, own.outcome == Outcome::Running),
-        };
-        let (number, inputs_through) = (self.datagrams_sent, own.newest_press);
-        Stamp { number, sender, inputs_through, is_playing, is_handshake }
-    }
-
-    /// The server has read a datagram, and `is_taken` says whether it made use of it.
-    pub(crate) fn hear_client(&mut self, label: Label, is_of_play: bool, is_taken: bool) {
-        let Some(stamp) = label.stamp().filter(|stamp| !stamp.is_handshake) else { return };
-        let (now, client) = (self.own().woke_at, &self.lives[stamp.sender]);
-        let seat = &mut self.seats[client.peer];
-        seat.caller = is_taken.then_some(stamp.sender).or(seat.caller);
-        if let Some(stay) = seat.stay.filter(|&stay| client.stay == Some(stay))
-            && matches!(label, Label::Intact { .. })
-            && self.stays[stay].hearing.note(stamp, now)
-        {
-            self.record
-                .reach_if(self.moved_after[self.server] > self.awake, Situation::AddressFollowed);
-            if is_of_play {
-                self.note_arrival(stay, stamp.inputs_through);
-            }
-        }
-    }
-
-    pub(crate) fn hear_server(&mut self, label: Label) {
-        let Label::Intact { stamp, .. } = label else { return };
-        let own = &mut self.lives[self.awake];
-        own.has_been_answered = true;
-        if own.stay == Some(stamp.sender) && own.hearing.note(stamp, own.woke_at) {
-            self.record
-                .reach_if(self.moved_after[own.peer] > self.awake, Situation::AddressFollowed);
-        }
-    }
-
-    /// The process that is awake has refused a datagram as malformed, as for a baseline that it lacks.
-    pub(crate) fn note_malformed(&mut self, label: Label) {
-        if let Label::Intact { from, .. } = label {
-            self.violate(
-                "unreadable",
-                format!("could not read a datagram from {}", self.name(from)),
-            );
-        }
-    }
-
     pub(crate) fn note_rebind(&mut self, peer: usize) {
         self.moved_after[peer] = self.lives.len();
     }
@@ -93,20 +19,26 @@ impl Umpire<'_> {
             let life = &mut self.lives[*life];
             let is_in_handshake = life.outcome == Outcome::Waiting && life.has_been_answered;
             self.record.reach_if(begins && is_in_handshake, Situation::FaultInHandshake);
-            life.script.prompt();
+            life.messages.prompt();
         }
     }
 
     pub(crate) fn handle_join(&mut self, client: usize, first_frame: u64) {
         let (seat, name) = (&mut self.seats[client], &self.scenario.peers[client].name);
-        let (Some(life), None) = (seat.caller, seat.stay) else {
+        let (Some((life, called_at)), None) = (seat.caller, seat.stay) else {
             return self.violate("wrong-join", format!("let {name} join, who had not called"));
         };
+        if seat.last_frame.is_some_and(|last| first_frame <= last + 1) {
+            let what = format!("let {name} join again with no frame of absence");
+            self.record.violate(self.server, "wrong-join", what);
+        }
         seat.stay = Some(self.stays.len());
-        self.stays.push(Stay { server: self.awake, client: life, ..Stay::default() });
+        (seat.reading.has_goodbye, seat.sent_at) = (false, self.lives[self.awake].woke_at);
+        let hearing = Hearing::since(called_at);
+        self.stays.push(Stay { server: self.awake, client: life, hearing, ..Stay::default() });
         let is_rejoin = self.reports[client].restarts > 0;
-        self.record.reached.insert(Situation::Started);
-        self.record.reached.insert(if is_rejoin { Situation::Rejoined } else { Situation::Joined });
+        self.record.reach_if(true, Situation::Started);
+        self.record.reach_if(true, if is_rejoin { Situation::Rejoined } else { Situation::Joined });
         // As in rollback mode, those who are there from the start are not listed.
         let has_joined_before = std::mem::replace(&mut self.has_joined[client], true);
         let is_late =
@@ -124,26 +56,46 @@ impl Umpire<'_> {
         let (stay, life) = (&self.stays[index], &self.lives[self.stays[index].client]);
         let has_cause = match cause {
             DropCause::Left => life.outcome == Outcome::Left,
-            DropCause::Replaced => life.outcome != Outcome::Running || life.stay != Some(index),
+            // A client that has yet to get a snapshot may begin its handshake again.
+            DropCause::Replaced => {
+                self.latest_lives[client] != Some(stay.client) || life.stay != Some(index)
+            }
             DropCause::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,
             _ => self.is_timed_out(stay.hearing, cause),
         };
         if life.outcome == Outcome::Running {
             self.record.observer.note_parting(self.server, client, self.now_micros);
         }
-        self.end_stay(index);
+        self.seats[client].last_frame = Some(last_frame);
+        self.end_stay(index, Some(cause));
         self.note_drop(client, last_frame, cause, has_cause);
     }
 
     pub(crate) fn handle_disconnection(&mut self, cause: DropCause) {
         let (own, server) = (&self.lives[self.awake], self.server);
-        let was_sent_away = own.stay.is_some_and(|stay| self.stays[stay].is_over);
+        let was_sent_away = own.stay.is_some_and(|stay| self.stays[stay].farewell == Some(cause));
         let has_cause = was_sent_away || self.is_timed_out(own.hearing, cause);
         let (peer, last_frame) = (own.peer, own.frame);
-        self.record.reached.insert(Situation::HostLost);
+        self.record.reach_if(true, Situation::HostLost);
         self.record.observer.note_parting(peer, server, self.now_micros);
         self.note_drop(server, last_frame, cause, has_cause);
         self.leave_play(self.awake, Outcome::Disconnected);
+    }
+
+    pub(crate) fn handle_unanswered(&mut self) {
+        let own = &self.lives[self.awake];
+        if own.outcome != Outcome::Waiting
+            || own.woke_at.since(own.started_at) < self.settings(own.peer).disconnect_timeout
+        {
+            self.violate("wrong-event", "raised `Unanswered` with no cause");
+        }
+    }
+
+    /// Whether the server runs, at the address that a client's life knows.
+    pub(super) fn can_call(&self, life: usize) -> bool {
+        let server = self.latest_lives[self.server].map(|it| self.lives[it].outcome);
+        server == Some(Outcome::Running)
+            && self.moved_after[self.server] <= self.lives[life].knows_moves_before
     }
 
     /// Whether a client has lost a server that has since been restarted, and so is to call again.
@@ -162,23 +114,24 @@ impl Umpire<'_> {
 
     fn is_timed_out(&self, hearing: Hearing, cause: DropCause) -> bool {
         let own = &self.lives[self.awake];
-        let silence = hearing.at.map_or(Duration::MAX, |at| own.woke_at.since(at));
+        let silence = own.woke_at.since(hearing.at);
         cause == DropCause::TimedOut && silence >= self.settings(own.peer).disconnect_timeout
     }
 
     fn note_drop(&mut self, other: usize, last_frame: u64, cause: DropCause, has_cause: bool) {
         let (peer, name) = (self.own().peer, self.name(other));
-        self.record.reached.insert(Situation::Drop);
+        self.record.reach_if(true, Situation::Drop);
         self.reports[peer].drops.push(DropReport { peer: name.to_owned(), last_frame });
         if !has_cause {
             self.violate("wrong-drop", format!("dropped {name} as {cause:?}, with no such cause"));
         }
     }
 
-    fn end_stay(&mut self, stay: usize) {
+    fn end_stay(&mut self, stay: usize, farewell: Option<DropCause>) {
         self.note_staleness(stay);
         let stay = &mut self.stays[stay];
         (stay.is_over, stay.stale, stay.requests) = (true, Vec::new(), Default::default());
+        (stay.farewell, stay.interest) = (farewell, Vec::new());
         if !matches!(self.lives[stay.client].outcome, Outcome::Running | Outcome::Waiting) {
             (stay.snapshots, stay.announcements) = Default::default();
         }
@@ -186,7 +139,7 @@ impl Umpire<'_> {
 
     fn leave_play(&mut self, life: usize, outcome: Outcome) {
         self.end_stall(life);
-        (self.lives[life].outcome, self.lives[life].presses) = (outcome, Default::default());
+        self.lives[life].outcome = outcome;
         for stay in self.stays.iter_mut().filter(|stay| stay.client == life) {
             (stay.snapshots, stay.announcements, stay.stale) = Default::default();
         }
@@ -200,7 +153,8 @@ impl Umpire<'_> {
         let clients = if peer == self.server { self.server } else { 0 };
         for client in 0..clients {
             let Seat { stay, .. } = std::mem::take(&mut self.seats[client]);
-            stay.into_iter().for_each(|stay| self.end_stay(stay));
+            let farewell = (outcome == Outcome::Left).then_some(DropCause::Left);
+            stay.into_iter().for_each(|stay| self.end_stay(stay, farewell));
         }
     }
 }

@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use lagstorm_authority::DropCause;
-use lagstorm_authority::inspect::Mirror;
+use lagstorm_authority::inspect::{Mirror, Schema};
 use lagstorm_core::{InputStatus, Time};
 use lagstorm_scenario::{GameInfo, Scenario};
 
-use super::{Applied, ClientTick, Umpire};
+use super::{Applied, ClientTick, Sighting, Umpire};
 use crate::Outcome;
 use crate::world::Label;
 
 const CLIENT: usize = 0;
 const SERVER: usize = 1;
+const STAND_IN: &[u8] = &[9];
 
 impl Umpire<'_> {
     fn at(&mut self, peer: usize, millis: u64) -> &mut Self {
@@ -20,9 +21,12 @@ impl Umpire<'_> {
         self
     }
 
-    /// The client presses for `tick`, and the server reads that.
+    /// The client has just had a snapshot. It presses for `tick`, and the server reads that.
     fn press(&mut self, tick: u64, millis: u64) {
-        let press = ClientTick { press: Some((tick, vec![1])), correction: None, drawn_tick: 0.0 };
+        self.lives[CLIENT].snapshot_at = Duration::from_millis(millis).into();
+        let drawn = Sighting { tick: 0.0, entities: None };
+        let press =
+            ClientTick { press: Some((tick, vec![1])), correction: None, drawn, is_aimed: false };
         self.at(CLIENT, millis).check_tick(press, &Mirror::default());
         let stamp = self.stamp(SERVER, 20, false);
         self.at(SERVER, millis).hear_client(Label::Intact { from: CLIENT, stamp }, true, true);
@@ -30,8 +34,13 @@ impl Umpire<'_> {
 
     fn apply(&mut self, tick: u64, millis: u64, status: InputStatus, bytes: &[u8]) {
         self.at(SERVER, millis).note_server_tick(tick);
-        let is_a_stand_in = bytes.is_empty();
-        self.check_input(CLIENT, Applied { status, bytes, is_a_stand_in, is_touched: false });
+        let (is_neutral, schema) =
+            (bytes.is_empty(), Schema::<()>::new().expect("it has no field"));
+        let (is_a_stand_in, judged, layout) = (bytes == STAND_IN, None, schema.layout());
+        self.check_input(
+            CLIENT,
+            Applied { status, bytes, is_neutral, is_a_stand_in, judged, layout, is_touched: false },
+        );
     }
 
     /// Play stops at 1 s, and the client then keeps up, but for the latency and the tick that it draws.
@@ -88,6 +97,30 @@ fn the_server_must_apply_just_what_came_in_time() {
         apply(2, InputStatus::Predicted, &[3]),
     );
     assert_finds("wrong-input: server was wrong on whether", apply(1, InputStatus::Absent, &[]));
+}
+
+#[test]
+fn a_stand_in_lasts_a_quarter_of_a_second_and_a_skipped_tick_takes_only_its_filler() {
+    let miss = |ticks: u64, then: &'static [u8]| {
+        move |umpire: &mut Umpire| {
+            umpire.press(1, 10);
+            umpire.apply(1, 20, InputStatus::Confirmed, &[1]);
+            (2..2 + ticks).for_each(|it| umpire.apply(it, 20, InputStatus::Predicted, STAND_IN));
+            umpire.apply(2 + ticks, 20, InputStatus::Predicted, then);
+        }
+    };
+    assert!(violations(miss(15, &[])).is_empty());
+    assert_finds("wrong-input: server gave p1 a stand-in that is not", miss(15, STAND_IN));
+    assert_finds("wrong-input: server gave p1 a stand-in that is not", miss(14, &[]));
+    let fill = |bytes: &'static [u8]| {
+        move |umpire: &mut Umpire| {
+            umpire.at(CLIENT, 0).note_skip(1..5, vec![STAND_IN.to_vec()]);
+            umpire.press(5, 10);
+            umpire.apply(2, 20, InputStatus::Confirmed, bytes);
+        }
+    };
+    assert!(violations(fill(STAND_IN)).is_empty());
+    assert_finds("wrong-input: server gave p1 an input that was not pressed", fill(&[1]));
 }
 
 #[test]
@@ -154,8 +187,9 @@ fn latency_must_not_creep() {
     assert_finds("latency-creep: p1 still drew the world 200ms late", |it| it.settle(30, 88.0));
     assert_finds("latency-creep: p1 sent every press over 500ms early", |umpire| {
         for tick in 1..=600 {
-            umpire.press(tick + 40, tick * 16);
+            umpire.press(tick + 40, tick * 17);
             umpire.note_server_tick(tick);
+            umpire.lives[CLIENT].frame = tick;
         }
     });
 }

@@ -38,7 +38,7 @@ impl Umpire<'_> {
         }
     }
 
-    fn is_in_the_match(&self, peer: usize) -> bool {
+    pub(super) fn is_in_the_match(&self, peer: usize) -> bool {
         match self.latest_lives[peer] {
             Some(life) if peer == self.server => self.lives[life].outcome == Outcome::Running,
             _ => peer != self.server && self.live_stay(peer).is_some(),
@@ -85,7 +85,7 @@ impl Standings for Umpire<'_> {
     }
 
     fn share_a_match(&self, [first, other]: [usize; 2]) -> bool {
-        self.is_in_the_match(first) && self.is_in_the_match(other)
+        self.match_at_duration[first] && self.match_at_duration[other]
     }
 
     fn at_duration(&self) -> &[AtDuration] {

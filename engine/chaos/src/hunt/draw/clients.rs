@@ -12,23 +12,29 @@ use crate::hunt::Ingredient;
 
 /// Weights, and numbers of clients. Most bugs need few.
 const CLIENTS: &[(u64, usize)] = &[
-    (60, 1),
-    (120, 2),
-    (80, 3),
-    (60, 4),
-    (25, 5),
-    (20, 6),
-    (10, 7),
-    (15, 8),
-    (5, 12),
-    (3, 16),
-    (2, 24),
+    (300, 1),
+    (600, 2),
+    (400, 3),
+    (300, 4),
+    (125, 5),
+    (100, 6),
+    (50, 7),
+    (75, 8),
+    (25, 12),
+    (15, 16),
+    (8, 24),
+    (3, 64),
+    (2, 200),
 ];
+
+/// A run with many ticks has fewer clients, so that none takes more than a few seconds.
+const MAX_CLIENT_TICKS: u64 = 150_000;
 
 const PERCENT_WITH_BUDGET: u64 = 45;
 
 pub(super) fn roster(dice: &mut Dice, players: RangeInclusive<usize>, timing: Timing) -> Roster {
-    let clients = dice.weighted(CLIENTS).clamp(*players.start(), *players.end());
+    let most = (MAX_CLIENT_TICKS / timing.ticks()).max(4) as usize;
+    let clients = dice.weighted(CLIENTS).min(most).clamp(*players.start(), *players.end());
     let client = |number| Member::new(format!("p{number}"), Role::Player, 1);
     let mut members: Vec<Member> = (1..=clients).map(client).collect();
     members.push(Member::new(SERVER.to_owned(), Role::Host, 0));

@@ -29,11 +29,13 @@ impl Dice {
         let mut dice = Self { random, switched_on: BTreeSet::new() };
         let percent_on = dice.pick(&[20, 35, 50, 50, 75]);
         for &(_, ingredient) in Ingredient::ALL {
-            // Without these two, most of the others have little to act on.
-            let is_staple = matches!(ingredient, Ingredient::Latency | Ingredient::Restart);
-            if dice.chance(if is_staple { 85 } else { percent_on })
-                && !without.contains(&ingredient)
-            {
+            let percent = match ingredient {
+                // Without these two, most of the others have little to act on.
+                Ingredient::Latency | Ingredient::Restart => 85,
+                Ingredient::Messages => 65,
+                _ => percent_on,
+            };
+            if dice.chance(percent) && !without.contains(&ingredient) {
                 dice.switched_on.insert(ingredient);
             }
         }

@@ -28,6 +28,15 @@ const ACTIONS: &[(u64, Ingredient)] = &[
     (1, Junk),
 ];
 
+/// In some runs every event is aimed, and is over within a few round trips. That is how a restart
+/// comes to race the handshake of the process before it.
+const PERCENT_RUSHED: u64 = 20;
+const RUSHED_ROUND_TRIPS: u64 = 3;
+
+/// In some runs a founder is still loading, and runs its loop once a second.
+const PERCENT_LOADING: u64 = 15;
+const LOADING_LOOP_MS: u64 = 1000;
+
 struct Event {
     at_ms: u64,
     action: Ingredient,
@@ -47,6 +56,7 @@ struct Plot<'a> {
     dice: &'a mut Dice,
     roster: &'a Roster,
     timing: Timing,
+    is_rushed: bool,
     events: Vec<Event>,
     tender: Vec<TenderMoment>,
 }
@@ -57,8 +67,13 @@ pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
         |action| dice.is_on(action) && (action != Session || roster.mode == Mode::Rollback);
     let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| applies(*it)).collect();
     let count = if actions.is_empty() { 0 } else { dice.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 7, 12]) };
-    let mut plot = Plot { dice, roster, timing, events: Vec::new(), tender: Vec::new() };
+    let is_rushed = dice.chance(PERCENT_RUSHED);
+    let count = if is_rushed { 2 * count.min(6) } else { count };
+    let mut plot = Plot { dice, roster, timing, is_rushed, events: Vec::new(), tender: Vec::new() };
     plot.note_arrivals();
+    if plot.dice.uses(Slow, PERCENT_LOADING) {
+        plot.add_loading_founder();
+    }
     for _ in 0..count {
         let (at_ms, peer) = plot.aim();
         let action = plot.dice.weighted(&actions);
@@ -87,18 +102,41 @@ impl Plot<'_> {
         }
     }
 
+    /// Each step of the handshake then waits for that founder, so faults are aimed at its pace.
+    fn add_loading_founder(&mut self) {
+        let TenderMoment { during_ms, peer } = self.tender[0].clone();
+        let slow = Draft::map([("peer", self.roster.name(peer)), ("tick_rate", Draft::Count(1))]);
+        let (at_ms, lasts_ms) = (*during_ms.start(), self.dice.within(3..=8) * LOADING_LOOP_MS);
+        let entries = vec![("slow", slow), ("for", millis(lasts_ms))];
+        self.events.push(Event { at_ms, action: Slow, peer, entries });
+        if self.dice.is_on(Loss) && self.dice.uses(Network, 75) {
+            // Its download shares the line.
+            let loss = ("loss", links::percent(self.dice.within(25..=60)));
+            let line = Draft::map([("peer", self.roster.name(peer)), loss]);
+            let entries = vec![("network", line), ("for", millis(lasts_ms))];
+            self.events.push(Event { at_ms, action: Network, peer, entries });
+        }
+        self.timing.round_trip_ms += LOADING_LOOP_MS;
+        self.tender[0].during_ms = at_ms..=during_ms.end() + 2 * LOADING_LOOP_MS;
+    }
+
     /// The time and peer of the next event. The newest tender moments are favoured, so that faults
     /// come in chains.
     fn aim(&mut self) -> (u64, usize) {
         let anyone = self.dice.index(self.roster.len());
-        if self.dice.chance(if self.events.is_empty() { 75 } else { 35 }) {
+        if !self.is_rushed && self.dice.chance(if self.events.is_empty() { 75 } else { 35 }) {
             return (
                 self.dice.within(self.timing.opening_ms..=self.timing.duration_ms - 1),
                 anyone,
             );
         }
-        let oldest = if self.dice.chance(60) { self.tender.len().saturating_sub(2) } else { 0 };
-        let TenderMoment { during_ms, peer } = self.dice.pick(&self.tender[oldest..]);
+        let moments = match self.dice.chance(60) {
+            // The first is the founders' handshake.
+            true if self.is_rushed => &self.tender[..1],
+            true => &self.tender[self.tender.len().saturating_sub(2)..],
+            false => &self.tender[..],
+        };
+        let TenderMoment { during_ms, peer } = self.dice.pick(moments);
         (self.dice.within(during_ms), if self.dice.chance(30) { peer } else { anyone })
     }
 
@@ -106,6 +144,7 @@ impl Plot<'_> {
     fn span_ms(&mut self) -> u64 {
         let Timing { timeout_ms, round_trip_ms, .. } = self.timing;
         match self.dice.chance(40) {
+            false if self.is_rushed => self.dice.within(1..=RUSHED_ROUND_TRIPS * round_trip_ms),
             true => self
                 .dice
                 .within(timeout_ms.saturating_sub(round_trip_ms)..=timeout_ms + 2 * round_trip_ms),
@@ -115,8 +154,10 @@ impl Plot<'_> {
 
     fn add(&mut self, at_ms: u64, action: Ingredient, peer: usize) {
         let mut entries = self.entries(at_ms, action, peer);
+        // Where a run has a quiet ending, the faults that last through it are the point.
+        let percent_that_end = if self.timing.ending_ms > 0 { 50 } else { 85 };
         if !matches!(action, Crash | Leave | Restart | Rebind | CorruptState)
-            && self.dice.chance(85)
+            && self.dice.chance(percent_that_end)
         {
             let lasts_ms = self.span_ms();
             entries.push(("for", millis(lasts_ms)));
@@ -130,6 +171,12 @@ impl Plot<'_> {
             Leave | Rebind | Session => self.note(peer, at_ms, 2),
             Restart | CorruptState => self.note(peer, at_ms, 6),
             _ => {}
+        }
+        if action == Rebind && self.dice.uses(Cut, 50) {
+            // A machine that changes networks is often cut off while it does.
+            let cut = Draft::map([("peer", self.roster.name(peer))]);
+            let entries = vec![("cut", cut), ("for", millis(self.span_ms()))];
+            self.events.push(Event { at_ms, action: Cut, peer, entries });
         }
         if matches!(action, Crash | Leave) {
             // A fault just before leaves the survivors with different amounts of its input.

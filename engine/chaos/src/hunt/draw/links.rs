@@ -14,7 +14,7 @@ pub(super) fn ping_ms(dice: &mut Dice) -> u64 {
     }
 }
 
-fn percent(number: u64) -> Draft {
+pub(super) fn percent(number: u64) -> Draft {
     Draft::Number(number as f64, Unit::Percent)
 }
 
@@ -53,12 +53,15 @@ pub(super) fn faults(dice: &mut Dice, is_harsh: bool) -> Entries {
         entries.push(("corrupt", percent(dice.about(&[2, 10, 30]))));
     }
     if dice.uses(Ingredient::Bottleneck, 30) {
-        let kbit = dice.about(if is_harsh { &[16, 40, 100] } else { &[50, 100, 250, 1000] });
+        // A peer sends about 25 kbit a second on each link, so the lowest are narrower than that.
+        let kbits: &[u64] =
+            if is_harsh { &[4, 16, 40, 100] } else { &[20, 50, 100, 100, 250, 1000] };
+        let kbit = dice.about(kbits);
         entries.push(("rate", Draft::Number(kbit as f64, Unit::Kbit)));
-        entries.push(("queue", millis(dice.about(&[40, 200, 1500]))));
+        entries.push(("queue", millis(dice.about(&[40, 40, 200, 200, 1500, 1500, 10_000]))));
     }
     if dice.uses(Ingredient::Mtu, if is_harsh { 20 } else { 5 }) {
-        entries.push(("mtu", Draft::Count(dice.about(&[140, 300, 600, 1200]))));
+        entries.push(("mtu", Draft::Count(dice.about(&[80, 140, 300, 600, 1200]).max(68))));
     }
     entries
 }

@@ -22,28 +22,71 @@ const DURATIONS: &[(u64, u64)] = &[(250, 4), (300, 6), (250, 9), (150, 14), (45,
 const OPENING_FRAMES: u64 = 800;
 const PERCENT_WITH_OPENING: u64 = 25;
 
+/// From this tick rate on, an opening is so long that 16-bit numbers wrap soon after it.
+const LEAST_TICK_RATE_THAT_WRAPS: u64 = 240;
+const WRAPPING_OPENING_FRAMES: u64 = 65_000;
+
+/// Some runs end with so long a time with no new event that liveness is judged under the faults
+/// that remain. This is added to twice the timeout.
+const ENDING_MS: u64 = 16_000;
+const PERCENT_WITH_ENDING: u64 = 20;
+
+/// Weights, and ticks a second, from the slowest that an engine takes to the fastest.
+const TICK_RATES: &[(u64, u64)] = &[
+    (2, 1),
+    (2, 2),
+    (2, 5),
+    (6, 10),
+    (12, 20),
+    (24, 30),
+    (96, 60),
+    (6, 120),
+    (6, 144),
+    (1, 240),
+    (1, 1000),
+];
+
 const PERCENT_RUN_TWICE: u64 = 5;
 
 /// What events are aimed by.
 #[derive(Clone, Copy)]
 struct Timing {
+    tick_rate: u64,
     opening_ms: u64,
+    /// Events begin before this. The run lasts `ending_ms` longer.
     duration_ms: u64,
+    ending_ms: u64,
     timeout_ms: u64,
     /// With the wait for a tick at each end.
     round_trip_ms: u64,
 }
 
+impl Timing {
+    fn ticks(self) -> u64 {
+        (self.duration_ms + self.ending_ms) * self.tick_rate / 1000
+    }
+}
+
+/// How many times longer everything takes in a game with very slow ticks.
+fn slowness(tick_rate: u64) -> u64 {
+    (10 / tick_rate).max(1)
+}
+
 pub(super) fn scenario(quarry: &Quarry, game: &GameInfo, seed: u64) -> Scenario {
     let dice = &mut Dice::new(seed, &quarry.without);
-    let tick_rate = dice.weighted(&[(1, 10), (2, 20), (4, 30), (16, 60), (1, 120), (1, 144)]);
+    let tick_rate = dice.weighted(TICK_RATES);
     let ping_ms = if dice.is_on(Ingredient::Latency) { links::ping_ms(dice) } else { 0 };
-    let timeout_ms = peers::timeout_ms(dice);
+    let timeout_ms = peers::timeout_ms(dice, tick_rate);
     let has_opening = dice.chance(PERCENT_WITH_OPENING);
-    let opening_ms = if has_opening { OPENING_FRAMES.div_ceil(tick_rate) * 1000 } else { 0 };
-    let duration_ms = opening_ms + dice.weighted(DURATIONS) * 1000;
+    let wraps = tick_rate >= LEAST_TICK_RATE_THAT_WRAPS;
+    let opening_frames = if wraps { WRAPPING_OPENING_FRAMES } else { OPENING_FRAMES };
+    let opening_ms = if has_opening { opening_frames.div_ceil(tick_rate) * 1000 } else { 0 };
+    let duration_ms = opening_ms + dice.weighted(DURATIONS) * 1000 * slowness(tick_rate);
+    let has_ending = dice.chance(PERCENT_WITH_ENDING);
+    let ending_ms = if has_ending { ENDING_MS * slowness(tick_rate) + 2 * timeout_ms } else { 0 };
+    let round_trip_ms = ping_ms + 2000 / tick_rate;
     let timing =
-        Timing { opening_ms, duration_ms, timeout_ms, round_trip_ms: ping_ms + 2000 / tick_rate };
+        Timing { tick_rate, opening_ms, duration_ms, ending_ms, timeout_ms, round_trip_ms };
     let (roster, session): (_, fn(&mut Dice, u64) -> Draft) = match quarry.mode {
         Mode::Authority => (clients::roster(dice, game.player_range(), timing), clients::session),
         _ => (Roster::draw(dice, game.player_range(), timing), peers::session),
@@ -60,11 +103,12 @@ pub(super) fn scenario(quarry: &Quarry, game: &GameInfo, seed: u64) -> Scenario 
     let draft = Draft::map([
         ("mode", Draft::named(quarry.mode)),
         ("game_options", Draft::map(options)),
-        ("duration", millis(duration_ms)),
+        ("duration", millis(duration_ms + ending_ms)),
         ("tick_rate", Draft::Count(tick_rate)),
+        ("messages", Draft::Flag(dice.is_on(Ingredient::Messages))),
         ("seed", Draft::Count(seed)),
         ("inputs", Draft::named(dice.weighted(&styles))),
-        ("peers", roster.draft(dice)),
+        ("peers", roster.draft(dice, timing)),
         ("session", session(dice, timeout_ms)),
         ("network", Draft::map(ping.into_iter().chain(links::faults(dice, false)))),
         ("links", links::uneven(dice, &roster)),

@@ -6,12 +6,26 @@ use lagstorm_scenario::draft::{Draft, Unit};
 use lagstorm_scenario::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role};
 
 use super::dice::{Dice, Entries, millis};
-use super::{Timing, clients};
+use super::{Timing, clients, slowness};
 use crate::hunt::Ingredient;
 
 /// Weights, and numbers of players. Most bugs need few, and a run costs the square of its peers.
-const PLAYERS: &[(u64, usize)] =
-    &[(8, 1), (110, 2), (150, 3), (85, 4), (28, 5), (12, 6), (6, 8), (1, 12)];
+const PLAYERS: &[(u64, usize)] = &[
+    (40, 1),
+    (550, 2),
+    (750, 3),
+    (425, 4),
+    (140, 5),
+    (60, 6),
+    (30, 8),
+    (6, 12),
+    (3, 20),
+    (2, 32),
+    (2, 64),
+];
+
+/// A run with many ticks has fewer players, so that none takes more than a few seconds.
+const MAX_DATAGRAMS: u64 = 2_500_000;
 
 pub(super) struct Member {
     name: String,
@@ -39,7 +53,8 @@ pub(super) struct Roster {
 
 impl Roster {
     pub(super) fn draw(dice: &mut Dice, players: RangeInclusive<usize>, timing: Timing) -> Self {
-        let mut unseated = dice.weighted(PLAYERS).clamp(*players.start(), *players.end());
+        let most = (MAX_DATAGRAMS / timing.ticks()).isqrt().max(4) as usize;
+        let mut unseated = dice.weighted(PLAYERS).min(most).clamp(*players.start(), *players.end());
         let has_host = dice.uses(Ingredient::Host, 50);
         let spectators =
             if dice.is_on(Ingredient::Spectator) { dice.pick(&[0, 1, 1, 2]) } else { 0 };
@@ -97,7 +112,7 @@ impl Roster {
     }
 
     /// The scenario's `peers`.
-    pub(super) fn draft(&self, dice: &mut Dice) -> Draft {
+    pub(super) fn draft(&self, dice: &mut Dice, timing: Timing) -> Draft {
         let peer = |(index, member): (usize, &Member)| {
             let mut entries = vec![
                 ("name", self.name(index)),
@@ -115,7 +130,7 @@ impl Roster {
                 entries.push(("clock_drift", Draft::Number(ppm, Unit::Ppm)));
             }
             if dice.uses(Ingredient::UnevenSettings, 50) {
-                let timeout = ("disconnect_timeout", millis(timeout_ms(dice)));
+                let timeout = ("disconnect_timeout", millis(timeout_ms(dice, timing.tick_rate)));
                 let mut own = match (self.mode, member.role) {
                     (Mode::Authority, Role::Player) => clients::own_settings(dice),
                     (Mode::Authority, _) => Entries::new(),
@@ -131,8 +146,10 @@ impl Roster {
     }
 }
 
-pub(super) fn timeout_ms(dice: &mut Dice) -> u64 {
-    dice.pick(&[300, 500, 700, 1000, 1000, 1000, 1500, 2000, 2000, 5000])
+/// A slow game mostly has a timeout to match.
+pub(super) fn timeout_ms(dice: &mut Dice, tick_rate: u64) -> u64 {
+    let ms = dice.pick(&[300, 500, 700, 1000, 1000, 1000, 1500, 2000, 2000, 5000]);
+    if dice.chance(90) { ms * slowness(tick_rate) } else { ms }
 }
 
 pub(super) fn input_delay(dice: &mut Dice) -> Draft {

@@ -1,4 +1,4 @@
-//! What is drawn in authority mode.
+//! What is drawn, mostly in authority mode.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,8 +11,12 @@ fn game() -> GameInfo {
 }
 
 fn drawn(game: &GameInfo, seeds: u64) -> Vec<Scenario> {
+    drawn_in(Mode::Authority, game, seeds)
+}
+
+fn drawn_in(mode: Mode, game: &GameInfo, seeds: u64) -> Vec<Scenario> {
     let quarry = Quarry {
-        mode: Mode::Authority,
+        mode,
         game: game.name().to_owned(),
         game_options: BTreeMap::new(),
         without: BTreeSet::new(),
@@ -32,11 +36,24 @@ fn scenarios_read_back_as_themselves_and_expect_no_desync() {
 #[test]
 fn there_are_few_clients_as_a_rule_and_never_more_than_the_game_takes() {
     let counts =
-        |game| -> Vec<usize> { drawn(&game, 1000).iter().map(Scenario::players).collect() };
+        |game| -> Vec<usize> { drawn(&game, 4000).iter().map(Scenario::players).collect() };
     let any = counts(game());
-    assert_eq!([any.iter().min(), any.iter().max()], [Some(&1), Some(&24)]);
-    assert!(any.iter().filter(|&&clients| clients > 8).count() < 50);
+    assert_eq!([any.iter().min(), any.iter().max()], [Some(&1), Some(&200)]);
+    assert!(any.iter().filter(|&&clients| clients > 8).count() < 200);
     assert_eq!(BTreeSet::from_iter(counts(game().players(3..=5))), [3, 4, 5].into());
+}
+
+#[test]
+fn draws_reach_the_ends_of_every_range() {
+    let drawn = drawn_in(Mode::Rollback, &game(), 4000);
+    assert_eq!(drawn.iter().map(Scenario::players).max(), Some(64));
+    let tick_rates = || drawn.iter().map(|it| it.tick_rate);
+    assert_eq!([tick_rates().min(), tick_rates().max()], [Some(1), Some(1000)]);
+    assert!(drawn.iter().any(|it| it.duration.as_secs() * u64::from(it.tick_rate) > 1 << 16));
+    let links: Vec<_> = drawn.iter().map(|it| it.conditions(0, 1)).collect();
+    assert!(links.iter().any(|it| it.mtu == Some(68)));
+    assert!(links.iter().any(|it| it.queue.as_secs() > 8));
+    assert!(links.iter().any(|it| it.bits_per_second.is_some_and(|bits| bits < 5000)));
 }
 
 #[test]

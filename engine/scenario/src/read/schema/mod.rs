@@ -68,6 +68,10 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
             time(),
             "Simulated time, handshake included. The default is 30s, or a longer trace's length.",
         ),
+        "messages" => (
+            flag(),
+            "Every process sends reliable messages. The default is on in authority mode only.",
+        ),
         "tick_rate" => (whole(1, MAX_TICK_RATE), "Frames a second. The default is 60."),
         "seed" => (json!({"type": "integer", "minimum": 0}), "The first seed. The default is 0."),
         "seeds" => (whole(1, MAX_SEEDS), "How many runs, with seed, seed + 1 and so on."),

@@ -1,0 +1,137 @@
+//! Each datagram that a process sends or reads: whether it goes to the right address, whether it
+//! should have been refused, and what it may or must have told its reader.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use lagstorm_core::Time;
+
+use super::Referee;
+use crate::Outcome;
+use crate::forgeries::Novelty;
+use crate::return_address::{self, ReturnAddress};
+use crate::world::{Datagram, Label, Sockets, Stamp};
+
+/// A datagram this long may have had no room for all of its sender's inputs.
+const NEARLY_FULL_BYTES: usize = 1000;
+
+/// Between one process and one peer.
+#[derive(Clone, Default)]
+pub(super) struct Traffic {
+    /// When it last read a datagram that it may have taken as a sign of life: by its own clock,
+    /// and in true time.
+    pub(super) read_at: Option<Time>,
+    pub(super) read_at_micros: u64,
+    /// The newest datagram that it took from a fellow member that had not left or been restarted.
+    newest_taken: Stamp,
+    return_address: ReturnAddress,
+    /// The number of the last datagram sent to the peer, and the wake that it went in.
+    pub(super) last_sent: (u64, Time),
+    /// Every datagram sent after this number was alone in its wake, and so carried all the inputs.
+    sent_plainly_after: u64,
+}
+
+impl Traffic {
+    /// Whether a datagram of play has come straight from that process, and been taken.
+    pub(super) fn has_a_link_to(&self, process: usize) -> bool {
+        self.newest_taken.is_playing && self.newest_taken.sender == process
+    }
+}
+
+impl Referee {
+    pub(crate) fn stamp(
+        &mut self,
+        life: usize,
+        (address, bytes): (SocketAddr, usize),
+        is_handshake: bool,
+    ) -> Stamp {
+        self.datagrams_sent += 1;
+        let sender = &mut self.lives[life];
+        let (inputs_through, is_playing) = (sender.inputs_through(), sender.first_frame.is_some());
+        if let Some(to) = Sockets::host_of(address).filter(|&it| it < sender.traffic.len()) {
+            let is_plain =
+                is_playing && !is_handshake && bytes < NEARLY_FULL_BYTES && sender.counts(to);
+            let (traffic, sent) = (&mut sender.traffic[to], (self.datagrams_sent, sender.woke_at));
+            if std::mem::replace(&mut traffic.last_sent, sent).1 == sent.1 || !is_plain {
+                traffic.sent_plainly_after = sent.0;
+            }
+            if traffic.return_address.rules_out(address, is_handshake) {
+                self.violate(life, "wrong-address", return_address::breach(self.name(to)));
+            }
+        }
+        Stamp {
+            number: self.datagrams_sent,
+            sender: life,
+            inputs_through,
+            is_playing,
+            is_handshake,
+        }
+    }
+
+    /// A process has read a datagram. `is_taken` is `None` if its node does not say.
+    #[inline]
+    pub(crate) fn read(
+        &mut self,
+        life: usize,
+        datagram: &Datagram,
+        is_taken: Option<bool>,
+        (now_micros, local_now): (u64, Time),
+    ) {
+        let label = datagram.label;
+        match (self.forgeries.judge(label, is_taken == Some(true)), label.stamp()) {
+            (Novelty::Forgery(what), _) => self.violate(life, "accepted-forgery", what),
+            (Novelty::News, Some(stamp)) => {
+                let (sender, reader) = (&self.lives[stamp.sender], &self.lives[life]);
+                let is_from_a_fellow = is_taken == Some(true)
+                    && !stamp.is_handshake
+                    && sender.outcome != Outcome::Left
+                    && self.latest_life(sender.peer) == Some(stamp.sender)
+                    && reader.first_frame.is_some()
+                    && reader.progress.confirmed > sender.frame_offset();
+                let from = sender.peer;
+                let is_newest = stamp.number > reader.hearing[from].newest.number;
+                let traffic = &mut self.lives[life].traffic[from];
+                (traffic.read_at, traffic.read_at_micros) = (Some(local_now), now_micros);
+                if is_taken == Some(true) {
+                    traffic.return_address.note(stamp, datagram.source());
+                }
+                if is_from_a_fellow && is_newest {
+                    traffic.newest_taken = stamp;
+                }
+            }
+            _ => {}
+        }
+        if let Label::Intact { from, stamp } = label {
+            self.hear(life, from, stamp, local_now);
+        }
+    }
+
+    /// The last of `sender`'s frames that `reader` is sure to have taken the input of.
+    pub(super) fn inputs_surely_taken(&self, reader: usize, sender: usize) -> Option<u64> {
+        let [reader_peer, sender_peer] = [reader, sender].map(|it| self.lives[it].peer);
+        let stamp = self.lives[reader].traffic[sender_peer].newest_taken;
+        let is_plain = stamp.number > self.lives[sender].traffic[reader_peer].sent_plainly_after;
+        (is_plain && stamp.sender == sender).then_some(stamp.inputs_through)
+    }
+
+    /// Whether `peer` has left, and the very last that it sent to `life` has been read.
+    pub(super) fn has_read_goodbye(&self, life: usize, peer: usize) -> bool {
+        let (reader, newest) = (&self.lives[life], self.lives[life].hearing[peer].newest);
+        let sender = &self.lives[newest.sender];
+        reader.hearing[peer].has_heard_play
+            && sender.outcome == Outcome::Left
+            && self.latest_life(peer) == Some(newest.sender)
+            && sender.traffic[reader.peer].last_sent == (newest.number, sender.woke_at)
+    }
+
+    /// Since anything came that could have had news of a member: from the member itself, or from
+    /// a third that could pass it on.
+    pub(super) fn silence_by_any_route(&self, life: usize, from: usize) -> Duration {
+        let reader = &self.lives[life];
+        let is_a_route =
+            |&peer: &usize| peer == from || self.host.is_none() && self.peers[peer].is_member();
+        let reads =
+            (0..self.peers.len()).filter(is_a_route).filter_map(|it| reader.traffic[it].read_at);
+        reader.woke_at.since(reads.fold(reader.listens_since, Ord::max))
+    }
+}

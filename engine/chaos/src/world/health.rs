@@ -1,0 +1,130 @@
+//! How each link and machine has fared since the last audit, by what happened to its datagrams.
+//!
+//! The liveness checks owe a peer nothing while its network is bad. This is where "bad" is decided.
+
+use lagstorm_link::{Fate, Loss};
+
+use super::Paths;
+use super::process::Process;
+
+/// A link that takes longer than this to get news across is not good enough to play over.
+const MAX_LATENESS_MICROS: u64 = 1_000_000;
+
+/// A loss adds this much strain and a delivery takes 1 off, so strain grows from 20% loss.
+const STRAIN_OF_A_LOSS: u32 = 4;
+const MAX_STRAIN: u32 = 24;
+
+/// The best and worst that some links have done, in microseconds.
+#[derive(Clone, Copy)]
+pub(crate) struct Latency {
+    /// The shortest delay.
+    pub(crate) quickest: u64,
+    /// The longest time from sending news to its arrival, in that datagram or in a later one.
+    pub(crate) slowest: u64,
+    /// A datagram was lost, damaged or out of order.
+    pub(crate) has_loss: bool,
+}
+
+impl Default for Latency {
+    fn default() -> Self {
+        Self { quickest: u64::MAX, slowest: 0, has_loss: false }
+    }
+}
+
+impl Latency {
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            quickest: self.quickest.min(other.quickest),
+            slowest: self.slowest.max(other.slowest),
+            has_loss: self.has_loss || other.has_loss,
+        }
+    }
+
+    pub(crate) fn spread(self) -> u64 {
+        self.slowest.saturating_sub(self.quickest)
+    }
+}
+
+/// One link direction's recent record.
+#[derive(Clone, Default)]
+pub(super) struct LinkRecord {
+    latency: Latency,
+    bad_until_micros: u64,
+    strain: u32,
+    last_sent_micros: u64,
+    last_delay_micros: u64,
+    /// When the oldest datagram was sent whose news has yet to get through.
+    missing_since_micros: Option<u64>,
+}
+
+impl LinkRecord {
+    #[inline]
+    pub(super) fn note(&mut self, sent_micros: u64, fate: Fate) {
+        let opens_a_burst =
+            std::mem::replace(&mut self.last_sent_micros, sent_micros) < sent_micros;
+        let Some(arrival) = fate.arrival().filter(|it| it.flipped_bit.is_none()) else {
+            self.missing_since_micros.get_or_insert(sent_micros);
+            self.latency.has_loss = true;
+            self.strain = (self.strain + STRAIN_OF_A_LOSS).min(2 * MAX_STRAIN);
+            let is_by_chance = matches!(fate, Fate::Arrives(_) | Fate::Lost(Loss::Dropped));
+            if !is_by_chance || self.strain > MAX_STRAIN {
+                self.spoil(sent_micros);
+            }
+            return;
+        };
+        self.strain = self.strain.saturating_sub(1);
+        self.last_delay_micros = arrival.at_micros - sent_micros;
+        // A wake's later datagrams may carry something else than the news that was lost.
+        let since = self.missing_since_micros.take_if(|_| opens_a_burst).unwrap_or(sent_micros);
+        let slowest = arrival.at_micros - since;
+        let latency =
+            Latency { quickest: self.last_delay_micros, slowest, has_loss: arrival.is_reordered };
+        self.latency = self.latency.and(latency);
+        if slowest > MAX_LATENESS_MICROS {
+            self.spoil(arrival.at_micros);
+        }
+    }
+
+    /// The link is not good enough, at least until then.
+    pub(super) fn spoil(&mut self, until_micros: u64) {
+        self.bad_until_micros = self.bad_until_micros.max(until_micros + 1);
+    }
+
+    pub(super) fn begin_interval(&mut self) {
+        self.latency = Latency::default();
+    }
+}
+
+/// The world from one audit to the next.
+pub(crate) struct Health<'a> {
+    pub(super) paths: &'a Paths<'a>,
+    pub(super) processes: &'a [Process],
+    pub(crate) since_micros: u64,
+    pub(crate) now_micros: u64,
+}
+
+impl Health<'_> {
+    /// Whether a peer's process has run throughout, with no fault on its machine.
+    pub(crate) fn is_steady(&self, peer: usize) -> bool {
+        self.processes[peer].is_steady_since(self.since_micros)
+    }
+
+    /// `None` unless the direction was good enough throughout, between two steady machines. A link
+    /// that was given nothing is good, so that netcode cannot excuse itself by falling silent.
+    pub(crate) fn link(&self, from: usize, to: usize) -> Option<Latency> {
+        let record = self.paths.record(from, to)?;
+        let waiting =
+            record.missing_since_micros.map(|since| self.now_micros.saturating_sub(since));
+        let awaited = waiting.map_or(0, |waited| waited + record.last_delay_micros);
+        let is_good = record.bad_until_micros <= self.since_micros
+            && awaited <= MAX_LATENESS_MICROS
+            && self.is_steady(from)
+            && self.is_steady(to);
+        is_good.then(|| record.latency.and(Latency { slowest: awaited, ..Latency::default() }))
+    }
+
+    /// The same, for both directions.
+    pub(crate) fn both_ways(&self, a: usize, b: usize) -> Option<Latency> {
+        Some(self.link(a, b)?.and(self.link(b, a)?))
+    }
+}
