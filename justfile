@@ -114,7 +114,7 @@ test:
 # Check formatting, lints and documentation.
 lint:
     cargo fmt --check
-    cargo clippy --locked --all-targets --features lagstorm-fuzz/binaries,lagstorm-bindgen/tool -- --deny warnings
+    cargo clippy --locked --all-targets --features lagstorm-fuzz/binaries,lagstorm-bindgen/tool,lagstorm-canaries/hunt -- --deny warnings
     cargo clippy --locked --package lagstorm-net --no-default-features -- --deny warnings
     RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --lib
 
@@ -122,6 +122,11 @@ lint:
 [positional-arguments]
 review *ARGS:
     @cargo run --release --locked --quiet -- review "$@"
+
+# Plant each bug of canaries/bugs in turn, and fail unless a hunt catches it. Name some to plant only those, as in `just canaries --seed 5000 trap-10-gap`.
+[positional-arguments]
+canaries *ARGS:
+    cargo run --locked --quiet --package lagstorm-canaries --bin canaries -- "$@"
 
 # Test a random sample of the rollback crate's mutants, and fail unless 90% are caught. It needs Python 3.
 mutants COUNT="100" SEED="":
