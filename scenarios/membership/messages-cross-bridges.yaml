@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../scenario.schema.json
 description: Messages arrive once and in order over a lossy bridge, and through a rejoin.
 duration: 25s
 seeds: 5

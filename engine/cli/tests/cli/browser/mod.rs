@@ -42,7 +42,10 @@ fn viewers_a_failure_comes_first_with_its_diff_charts_links_and_command() {
     let sandbox = Sandbox::with(MIXED);
     let mut page = opened(&sandbox, "run s");
     assert_eq!(page.evaluate("seen('h1')"), json!(["1 of 4 runs failed, with 1 known failure"]));
-    assert_eq!(page.evaluate("seen('summary .name')"), json!(["c-broken", "b-known", "a-calm"]));
+    assert_eq!(
+        page.evaluate("seen('summary .name')"),
+        json!(["c-broken desync", "b-known NET-7", "a-calm "])
+    );
     assert_eq!(
         page.evaluate("seen('.panel .title').map(it => it.split(' ')[0])"),
         json!(["Delay", "Loss", "Deepest", "Stalled", "Bandwidth"])
@@ -82,7 +85,8 @@ fn viewers_a_failure_comes_first_with_its_diff_charts_links_and_command() {
 fn viewers_hostile_names_are_shown_as_text() {
     let mut page = opened(&hostile_sandbox(), "run s");
     let names = page.evaluate("seen('.scenario > summary .name')");
-    assert_eq!(names.as_array().unwrap()[..4], HOSTILE_NAMES[..4]);
+    let with_notes: Vec<_> = HOSTILE_NAMES.iter().map(|name| format!("{name} desync")).collect();
+    assert_eq!(names.as_array().unwrap()[..4], with_notes[..4]);
     assert_eq!(page.evaluate("all('script, x').length"), 0);
 }
 
