@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../scenario.schema.json
 description: A spectator asks for a state just as its sends begin to fail, and its source forgets the request.
-duration: 8s
+duration: 10s
 seeds: 4
 peers: [p1, p2, {name: watcher, role: spectator}]
 session: {disconnect_timeout: 500ms, on_desync: resync}
