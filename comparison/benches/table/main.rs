@@ -5,6 +5,7 @@ mod authority;
 mod engines;
 mod harness;
 mod large_states;
+mod maps;
 mod table;
 
 use std::error::Error;
@@ -20,6 +21,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let misses = engines::table(&heap).print()
         + harness::table(&heap).print()
         + large_states::table().print()
+        + maps::table().print()
         + authority::table().print();
     if misses > 0 {
         println!("Required targets missed: {misses}.");

@@ -87,7 +87,7 @@ impl<G: Game<Input: Copy + Eq> + 'static> Timeline<G> {
         host: &mut Host<'_, G>,
     ) -> Result<(), NodeError> {
         let (state, mut bytes) = (Rc::new(host.save()), Vec::new());
-        canonical::encode(&*state, &mut bytes)?;
+        canonical::encode_state(&*state, &mut bytes)?;
         let checksum = G::checksum(&state).map_or(ChecksumKind::Crc32.sum(&bytes), Into::into);
         self.played.insert(self.position, Played { inputs, state, checksum });
         Ok(())

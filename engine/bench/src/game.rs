@@ -61,7 +61,7 @@ impl GameCost {
                 time(|| game.save_over(black_box(snapshot))),
                 time(|| black_box(&mut game).load(snapshot)),
                 time(|| {
-                    encoded = canonical::encode_from(0, snapshot, &mut bytes);
+                    encoded = canonical::encode_state(snapshot, &mut bytes);
                     black_box(
                         G::checksum(snapshot).map_or_else(|| checksum.sum(&bytes), Into::into),
                     );

@@ -13,6 +13,8 @@ pub const RAW_BYTES_FIELD: &str = "$bytes";
 /// Says why such a state lacks the fields that should describe it.
 pub const UNDESCRIBED_FIELD: &str = "$undescribed";
 
+const MAX_FIELD_NAME_CHARS: usize = 100;
+
 /// One field that differs between two states.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -37,10 +39,12 @@ fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Value>, D::Erro
 
 /// The first `limit` fields that differ, in the order of the states' fields. Floats are compared as
 /// the canonical bytes compare them.
+///
+/// If none does, it gives the maps whose keys are in another order, with the keys of each side.
 pub fn diff(local: &Value, remote: &Value, limit: usize) -> Vec<Difference> {
-    let mut walk = Walk { path: String::new(), found: Vec::new(), limit };
+    let mut walk = Walk { path: String::new(), found: Vec::new(), reordered: Vec::new(), limit };
     walk.compare(Some(local), Some(remote));
-    walk.found
+    if walk.found.is_empty() { walk.reordered } else { walk.found }
 }
 
 /// As [`diff`], for trees read from JSON. It gives no ULPs, as JSON does not say how wide a float was.
@@ -53,6 +57,7 @@ struct Walk {
     limit: usize,
     path: String,
     found: Vec<Difference>,
+    reordered: Vec<Difference>,
 }
 
 impl Walk {
@@ -84,6 +89,15 @@ impl Walk {
         let mut unmatched: BTreeMap<&str, &Value> =
             remote.iter().map(|(key, value)| (key.as_str(), value)).collect();
         let found_before = self.found.len();
+        if found_before == 0
+            && self.reordered.len() < self.limit
+            && local.iter().zip(remote).any(|(ours, theirs)| ours.0 != theirs.0)
+        {
+            let [local, remote] = [local, remote].map(|fields| {
+                Some(Value::List(fields.iter().map(|(key, _)| Value::Text(key.clone())).collect()))
+            });
+            self.reordered.push(Difference { path: self.path.clone(), local, remote, ulps: None });
+        }
         for (key, value) in local {
             let theirs = unmatched.remove(key.as_str());
             match (key.as_str(), value, theirs) {
@@ -126,6 +140,28 @@ impl Walk {
 /// What a JSON Pointer gains by going into the field `key`.
 pub fn pointer_step(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// `path`, cut in the middle to about `max_chars` if it is longer. The field's own name stays whole,
+/// unless it is longer than 100 characters.
+pub fn shortened_path(path: &str, max_chars: usize) -> String {
+    let chars: Vec<char> = path.chars().collect();
+    if chars.len() <= max_chars {
+        return path.to_owned();
+    }
+    // In `/a/speed/0`, the field is `speed`.
+    let is_an_index = |step: &str| step == "*" || step.bytes().all(|byte| byte.is_ascii_digit());
+    let indices = path.rsplit('/').take_while(|step| is_an_index(step)).count();
+    let name = path.rsplit('/').take(indices + 1).map(|step| step.chars().count() + 1);
+    let least = name.sum::<usize>().min(MAX_FIELD_NAME_CHARS).min(chars.len());
+    let steps_from = |from: usize| (from..chars.len() - least).find(|&at| chars[at] == '/');
+    let tail = steps_from(chars.len() - max_chars * 2 / 3).unwrap_or(chars.len() - least);
+    let room = max_chars.saturating_sub(chars.len() - tail + 3).max(max_chars / 4);
+    let head = chars[..room].iter().rposition(|&c| c == '/').filter(|&at| at > 0);
+    match head.map_or(room, |at| at + 1) {
+        head if head + 3 >= tail => path.to_owned(),
+        head => chars[..head].iter().chain(&['.'; 3]).chain(&chars[tail..]).collect(),
+    }
 }
 
 fn is_nan(value: &Value) -> bool {

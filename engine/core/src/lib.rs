@@ -47,7 +47,7 @@ pub use checksum::{Checksum, ChecksumKind};
 pub use connection::{Key, LinkStats, MAX_DATAGRAM_BYTES, Mismatch, RejectedPackets};
 pub use diff::{Difference, diff};
 #[doc(hidden)]
-pub use diff::{RAW_BYTES_FIELD, UNDESCRIBED_FIELD, diff_as_read, pointer_step};
+pub use diff::{RAW_BYTES_FIELD, UNDESCRIBED_FIELD, diff_as_read, pointer_step, shortened_path};
 pub use game::{ConfirmedFrame, Game, Input, InputStatus, PlainGame, PlayerInput, Snapshot, Step};
 pub use ids::{Frame, PeerId, PlayerId};
 pub use time::Time;

@@ -81,6 +81,9 @@ pub enum Error {
         /// What went wrong, and in which field.
         cause: String,
     },
+    /// The first state that was saved would not reach a joiner as it is. The text names the field.
+    #[error("the state cannot be sent to a peer: {0}")]
+    UnsendableState(String),
     /// A press is too large, or does not survive being encoded and decoded. The tick took no press.
     #[error("the input of player {player} cannot be sent: {cause}")]
     #[non_exhaustive]

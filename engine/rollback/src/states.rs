@@ -1,5 +1,6 @@
 //! The ring of saved states.
 
+use lagstorm_core::canonical::Form;
 use lagstorm_core::{Checksum, ChecksumKind, Frame, Snapshot, canonical};
 
 use crate::ring::Ring;
@@ -16,6 +17,7 @@ pub(crate) struct States<S> {
     ring: Ring<SavedState<S>>,
     /// Only frames that are multiples of this are saved.
     interval: u64,
+    form: Form,
 }
 
 impl<S: Snapshot> States<S> {
@@ -27,7 +29,8 @@ impl<S: Snapshot> States<S> {
 
     pub(crate) fn sparse(depth: u64, interval: u64) -> Self {
         let empty = || SavedState { frame: None, snapshot: None, own_checksum: None };
-        Self { ring: Ring::new((depth / interval) as usize + 2, empty), interval }
+        let ring = Ring::new((depth / interval) as usize + 2, empty);
+        Self { ring, interval, form: Form::of::<S>() }
     }
 
     /// Skips the division in the usual case.
@@ -64,9 +67,18 @@ impl<S: Snapshot> States<S> {
     #[inline]
     pub(crate) fn encode(&self, frame: u64, bytes: &mut Vec<u8>) -> Result<Option<u64>, Error> {
         let snapshot = self.get(frame)?;
-        canonical::encode_from(0, snapshot, bytes)
-            .map_err(|error| unserialisable(frame, &error))?;
+        self.form.encode(snapshot, bytes).map_err(|error| unserialisable(frame, &error))?;
+        if frame == 0 {
+            check_first(snapshot)?;
+        }
         Ok(self.own_checksum(frame, snapshot))
+    }
+
+    /// The bytes to send for a frame whose canonical bytes are `bytes`, if they would not do.
+    pub(crate) fn repack(&self, frame: u64, bytes: &[u8]) -> Option<Vec<u8>> {
+        // During a resync, the ring can hold a newer simulation of a confirmed frame.
+        let is_confirmed = |snapshot: &&S| self.form.encodes_to(*snapshot, bytes) == Ok(true);
+        canonical::pack(self.get(frame).ok().filter(is_confirmed)?).ok()
     }
 
     /// Whether a frame's state matches what [`encode`](Self::encode) gave for another.
@@ -79,8 +91,9 @@ impl<S: Snapshot> States<S> {
     ) -> Result<bool, Error> {
         let snapshot = self.get(frame)?;
         match (self.own_checksum(frame, snapshot), own) {
-            (None, None) => canonical::encodes_to(snapshot, bytes)
-                .map_err(|error| unserialisable(frame, &error)),
+            (None, None) => {
+                self.form.encodes_to(snapshot, bytes).map_err(|error| unserialisable(frame, &error))
+            }
             (ours, theirs) => Ok(ours == theirs),
         }
     }
@@ -89,6 +102,12 @@ impl<S: Snapshot> States<S> {
     fn own_checksum(&self, frame: u64, snapshot: &S) -> Option<u64> {
         self.ring[self.number(frame)].own_checksum.and_then(|checksum| checksum(snapshot))
     }
+}
+
+/// A state that no peer could be sent is refused now, and not when a player first needs to rejoin.
+#[cold]
+fn check_first<S: Snapshot>(snapshot: &S) -> Result<(), Error> {
+    canonical::check_state(snapshot).map_err(|error| Error::UnsendableState(error.to_string()))
 }
 
 #[cold]

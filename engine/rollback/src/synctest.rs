@@ -16,6 +16,8 @@ use crate::{
 /// What a frame's first simulation gave.
 struct Original<I> {
     inputs: Vec<PlayerInput<I>>,
+    /// The same, as the right guesses that the first simulation was given.
+    guesses: Vec<PlayerInput<I>>,
     state: Vec<u8>,
     own_checksum: Option<u64>,
 }
@@ -25,6 +27,15 @@ impl<I> Original<I> {
         checksum_of(&self.state, self.own_checksum, ChecksumKind::Crc32)
     }
 }
+
+/// Whether each trial of a frame that differs is given guesses. They follow no rhythm, as a game's
+/// hidden state might.
+const TRIALS_GUESS: [bool; 12] =
+    [true, false, false, true, true, true, false, true, false, false, false, true];
+
+const DEPENDS_ON_PREDICTED: &str = "The state depends on whether an input is `Predicted`: the same \
+    inputs give one state as guesses, and another as confirmed. A right guess is not simulated \
+    again, so treat the two alike.";
 
 /// What the next request is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +50,8 @@ enum Next {
 }
 
 /// Rolls a game back on every frame, and compares each state with the first one simulated for that
-/// frame. It finds state that is not saved, and results that depend on anything but the inputs.
+/// frame. It finds state that is not saved, and results that depend on anything but the inputs'
+/// values: they are `Predicted` the first time, and `Confirmed` after.
 ///
 /// ```
 /// # use lagstorm_rollback::{PlainGame, Step, SyncTestSession};
@@ -69,6 +81,8 @@ pub struct SyncTestSession<I, S> {
     /// How many frames have an original, frame 0 included.
     recorded: u64,
     next: Next,
+    /// Which trial this is of the dump's frame, while it is tried with and without guesses.
+    trial: Option<usize>,
     dump: Option<Box<Dump>>,
 }
 
@@ -81,7 +95,10 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
         BuildError::check("the number of players", players as u64, 1, MAX_PLAYERS as u64)?;
         BuildError::check("the distance", distance.into(), 1, MAX_PREDICTION.into())?;
         let local_name = "first simulation".to_owned();
-        let empty = || Original { inputs: Vec::new(), state: Vec::new(), own_checksum: None };
+        let empty = || {
+            let (inputs, guesses, state) = Default::default();
+            Original { inputs, guesses, state, own_checksum: None }
+        };
         Ok(Self {
             identity: Identity { game: game.into(), local_name, ..Identity::default() },
             players: players as u16,
@@ -91,6 +108,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             current: 0,
             recorded: 0,
             next: Next::Nothing,
+            trial: None,
             dump: None,
         })
     }
@@ -104,13 +122,17 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             return Err(Error::RequestsPending);
         }
         self.current += 1;
-        let inputs = &mut self.originals[self.current].inputs;
+        let Original { inputs, guesses, .. } = &mut self.originals[self.current];
         inputs.clear();
         inputs.extend(
             (0..self.players).map(|player| {
                 PlayerInput::new(press(PlayerId::new(player)), InputStatus::Confirmed)
             }),
         );
+        let guess =
+            |it: &PlayerInput<I>| PlayerInput::new(it.value().clone(), InputStatus::Predicted);
+        guesses.clear();
+        guesses.extend(inputs.iter().map(guess));
         self.next = if self.current == 1 { Next::Save(0) } else { Next::Load(self.loaded_frame()) };
         Ok(())
     }
@@ -128,6 +150,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
         if let Next::Check(frame) = self.next {
             self.check(frame)?;
             self.next = match frame.checked_sub(self.distance) {
+                _ if self.trial.is_some() => Next::Load(frame - 1),
                 _ if frame < self.current => Next::Advance(frame + 1),
                 Some(final_frame @ 1..) => Next::Confirm(final_frame),
                 _ => Next::Nothing,
@@ -148,7 +171,9 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             }
             Next::Advance(frame) => {
                 self.next = Next::Save(frame);
-                let step = Step::new(Frame::new(frame), &self.originals[frame].inputs);
+                let Original { inputs, guesses, .. } = &self.originals[frame];
+                let is_a_guess = self.trial.map_or(frame == self.current, |it| TRIALS_GUESS[it]);
+                let step = Step::new(Frame::new(frame), if is_a_guess { guesses } else { inputs });
                 Request::Advance(step.resimulation(frame < self.current))
             }
             Next::Confirm(frame) => {
@@ -185,12 +210,25 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             self.recorded += 1;
             return Ok(());
         }
-        if !self.states.is_same(frame, &original.state, original.own_checksum)?
-            && self.dump.is_none()
-        {
+        let is_same = self.states.is_same(frame, &original.state, original.own_checksum)?;
+        if let Some(trial) = self.trial {
+            self.end_trial(trial, is_same);
+        } else if !is_same && self.dump.is_none() {
             self.dump = Some(Box::new(self.explain(frame)?));
+            // A frame that has been the same with confirmed inputs differs for another reason.
+            self.trial = (frame + 1 == self.current).then_some(0);
         }
         Ok(())
+    }
+
+    /// The trials go on for as long as just those with guesses give the first state.
+    #[cold]
+    fn end_trial(&mut self, trial: usize, is_same: bool) {
+        let is_as_guessed = is_same == TRIALS_GUESS[trial];
+        self.trial = Some(trial + 1).filter(|&next| is_as_guessed && next < TRIALS_GUESS.len());
+        if let Some(dump) = self.dump.as_mut().filter(|_| is_as_guessed && self.trial.is_none()) {
+            dump.notes.insert(0, DEPENDS_ON_PREDICTED.to_owned());
+        }
     }
 
     #[cold]

@@ -262,6 +262,11 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
         })
     }
 
+    /// The bytes that give another peer a confirmed state, whose canonical bytes are `bytes`.
+    pub(crate) fn packed(&self, frame: u64, bytes: &[u8]) -> Vec<u8> {
+        self.states.repack(frame, bytes).unwrap_or_else(|| bytes.to_vec())
+    }
+
     pub(crate) fn stats(&self) -> SessionStats {
         let kept_bytes = self.kept.as_ref().map_or(0, |(_, kept)| size_of_val(&kept[..]));
         SessionStats {

@@ -33,14 +33,13 @@ pub(super) struct Prediction<G: Authoritative> {
     corrected_at: Time,
 }
 
-/// Its canonical bytes, if they fit and give it back.
+/// Its packed bytes, if they fit and give it back.
 pub(super) fn encode<G: Authoritative>(input: &G::Input) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    canonical::encode(input, &mut bytes).map_err(|error| error.to_string())?;
+    canonical::pack_input(0, input, &mut bytes).map_err(|error| error.to_string())?;
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(format!("it is {} bytes, over the limit of {MAX_INPUT_BYTES}", bytes.len()));
     }
-    canonical::decode::<G::Input>(&bytes).map_err(|error| error.to_string())?;
     Ok(bytes)
 }
 

@@ -71,7 +71,7 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
         header.read_inputs(reader, |tick, bytes, view| {
             let Some(early_by) = tick.checked_sub(next_tick) else { return Ok(()) };
             if let Some(place) = self.buffer.vacancy(early_by) {
-                let input = canonical::decode(bytes).map_err(|_| Malformed)?;
+                let input = canonical::unpack(bytes).map_err(|_| Malformed)?;
                 *place = Some(Waiting { input, view, early_by });
             }
             Ok(())

@@ -4,11 +4,12 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
+use super::MAX_DEPTH;
 use crate::Value;
-use crate::diff::pointer_step;
+use crate::diff::{pointer_step, shortened_path};
 
-/// A longer path keeps only its end, since bytes from another machine can nest very deeply.
-const MAX_PATH_BYTES: usize = 256;
+/// A longer path loses its middle, since bytes from another machine can nest very deeply.
+const MAX_PATH_CHARS: usize = 256;
 
 /// Why a value could not be encoded or decoded. It displays the field's path, and then the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,15 +20,47 @@ pub struct Error(Box<Details>);
 struct Details {
     path: String,
     reason: String,
+    is_a_change: bool,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(reason: impl Display) -> Self {
-        Self(Box::new(Details { path: String::new(), reason: reason.to_string() }))
+        let (path, reason) = (String::new(), reason.to_string());
+        Self(Box::new(Details { path, reason, is_a_change: false }))
     }
 
-    /// The field, as a JSON Pointer; empty for the whole value. In decoding, `*` stands for the key
+    /// For a value that is read back, but as another.
+    #[cold]
+    pub(super) fn changed(path: String, reason: impl Display) -> Self {
+        Self(Box::new(Details { path, reason: reason.to_string(), is_a_change: true }))
+    }
+
+    #[cold]
+    pub(super) fn ended_early() -> Self {
+        Self::new("the bytes end before the value does")
+    }
+
+    #[cold]
+    pub(super) fn too_deep() -> Self {
+        Self::new(format_args!("the value nests deeper than {MAX_DEPTH}"))
+    }
+
+    #[inline]
+    pub(super) fn if_left_over<T>((value, rest): (T, &[u8])) -> Result<T, Self> {
+        match rest.len() {
+            0 => Ok(value),
+            left => Err(Self::new(format_args!("{left} bytes are left over"))),
+        }
+    }
+
+    /// Whether the value could be written and read, but came back as another.
+    #[doc(hidden)]
+    pub fn is_a_change(&self) -> bool {
+        self.0.is_a_change
+    }
+
+    /// The field, as a JSON Pointer; empty for the whole value. In decoding, `*` stands for a key
     /// of a map.
     pub fn path(&self) -> &str {
         &self.0.path
@@ -41,11 +74,8 @@ impl Error {
     /// The same error, as seen from the value that holds the field `name`.
     #[cold]
     pub(crate) fn within(mut self, name: impl Display) -> Self {
-        if self.0.path.len() < MAX_PATH_BYTES {
-            self.0.path.insert_str(0, &pointer_step(&name.to_string()));
-        } else if !self.0.path.starts_with("...") {
-            self.0.path.insert_str(0, "...");
-        }
+        let path = pointer_step(&name.to_string()) + &self.0.path;
+        self.0.path = shortened_path(&path, MAX_PATH_CHARS);
         self
     }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::ser::{self, Serialize, Serializer};
 
 use super::{IN_ORDER, Value};
-use crate::canonical::{Error, is_hash_set_iterator};
+use crate::canonical::{Error, Order};
 
 #[derive(Clone, Copy)]
 pub(super) struct Capture {
@@ -130,7 +130,7 @@ impl Serializer for Capture {
         let items =
             items.into_iter().enumerate().map(|(index, item)| self.field(None, index, &item));
         let mut items: Vec<Value> = items.collect::<Result<_, _>>()?;
-        if self.sorts && is_hash_set_iterator::<I::IntoIter>() {
+        if self.sorts && Order::of::<I::IntoIter>() == Order::Unspecified {
             items.sort_by_cached_key(sort_key);
         }
         Ok(Value::List(items))
@@ -158,8 +158,20 @@ impl Serializer for Capture {
         self.items(Some(variant))
     }
 
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        entries: I,
+    ) -> Result<Value, Error> {
+        let mut map = self.serialize_map(None)?;
+        map.sorts &= Order::of::<I::IntoIter>() != Order::Inserted;
+        for (key, value) in entries {
+            ser::SerializeMap::serialize_entry(&mut map, &key, &value)?;
+        }
+        ser::SerializeMap::end(map)
+    }
+
     fn serialize_map(self, _: Option<usize>) -> Result<Entries, Error> {
-        Ok(Entries { capture: self, keys: Vec::new(), values: Vec::new() })
+        Ok(Entries { capture: self, sorts: self.sorts, keys: Vec::new(), values: Vec::new() })
     }
 
     fn serialize_struct(self, _: &str, _: usize) -> Result<Fields, Error> {
@@ -240,6 +252,7 @@ object_of_fields!(SerializeStruct, SerializeStructVariant);
 
 pub(super) struct Entries {
     capture: Capture,
+    sorts: bool,
     keys: Vec<(Option<i128>, String)>,
     values: Vec<Value>,
 }
@@ -261,7 +274,7 @@ impl ser::SerializeMap for Entries {
 
     fn end(self) -> Result<Value, Error> {
         let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
-        if self.capture.sorts {
+        if self.sorts {
             entries.sort_by(|a, b| a.0.cmp(&b.0));
         }
         Ok(Value::Object(entries.into_iter().map(|((_, key), value)| (key, value)).collect()))

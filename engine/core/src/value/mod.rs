@@ -5,9 +5,9 @@ mod parse;
 
 use std::fmt;
 
-use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 
+use crate::Snapshot;
 use crate::canonical::{self, Error};
 
 /// Any serde value as a tree.
@@ -32,7 +32,7 @@ pub enum Value {
     Text(String),
     /// A sequence, set or tuple.
     List(Vec<Value>),
-    /// A struct in field order, or a map in key order.
+    /// A struct in field order, an `IndexMap` in its own, or any other map in key order.
     Object(Vec<(String, Value)>),
 }
 
@@ -58,14 +58,8 @@ impl Value {
     ///
     /// # Errors
     /// If the bytes do not decode to a `T` that encodes back to them.
-    pub fn from_canonical<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<Self, Error> {
-        let value: T = canonical::decode(bytes)?;
-        let mut again = Vec::with_capacity(bytes.len());
-        canonical::encode(&value, &mut again)?;
-        if again != bytes {
-            return Err(Error::new("the type does not read back what it writes"));
-        }
-        Self::of(&value)
+    pub fn from_canonical<T: Snapshot>(bytes: &[u8]) -> Result<Self, Error> {
+        Self::of(&canonical::unpack_exactly::<T>(bytes)?)
     }
 
     /// The tree that its JSON reads back as, which is how it compares with one from a file. `None`

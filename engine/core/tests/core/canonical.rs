@@ -1,7 +1,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use indexmap::IndexMap;
 use lagstorm_core::Value;
-use lagstorm_core::canonical::{decode, encode, encode_from, encodes_to};
+use lagstorm_core::canonical::{decode, encode, encode_as_format_1, encode_from, encodes_to};
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -72,12 +73,26 @@ proptest! {
     }
 
     #[test]
-    fn a_maps_entries_are_in_the_order_of_their_bytes(
-        map in prop::collection::btree_map("[\\x00a]{0,12}", 0_u8..2, 0..40),
+    fn in_format_1_a_maps_entries_are_in_the_order_of_their_bytes(
+        entries in prop::collection::vec(("[\\x00a]{0,12}", 0_u8..2), 0..40),
     ) {
+        let map: IndexMap<String, u8> = entries.into_iter().collect();
         let mut entries: Vec<Vec<u8>> = map.iter().map(|entry| bytes(&entry)).collect();
         entries.sort();
-        prop_assert_eq!(bytes(&map), [vec![map.len() as u8], entries.concat()].concat());
+        let mut found = Vec::new();
+        encode_as_format_1(&map, &mut found).unwrap();
+        prop_assert_eq!(found, [vec![map.len() as u8], entries.concat()].concat());
+    }
+
+    #[test]
+    fn large_hash_maps_sort_alike_whatever_their_keys(
+        numbers in prop::collection::btree_map(any::<(u8, u64, u64)>(), any::<[u64; 4]>(), 0..400),
+        words in prop::collection::btree_map("enemy [a-c\\x00]{0,6}", any::<u8>(), 0..400),
+    ) {
+        let build = || (HashMap::<_, _>::from_iter(numbers.clone()), HashMap::<_, _>::from_iter(words.clone()));
+        prop_assert_eq!(bytes(&build()), bytes(&build()));
+        check_list(&[build(), build()], vec![0; 60_000]);
+        prop_assert_eq!(decode(&bytes(&build())), Ok(build()));
     }
 
     #[test]
@@ -100,7 +115,6 @@ proptest! {
         };
         let (a, b) = (build(), build());
         prop_assert_eq!(bytes(&a), bytes(&b));
-        prop_assert_eq!(bytes(&a.0), bytes(&entries));
         prop_assert_eq!(Value::of(&a), Value::of(&b));
         prop_assert_eq!(decode(&bytes(&a)), Ok(b));
     }
@@ -111,6 +125,23 @@ fn the_layout_is_fixed() {
     let value = (0x0102_u16, Some(true), vec![3_u8, 1], "é", 1_usize, Shape::Newtype(None));
     let expected = [2, 1, 1, 1, 2, 3, 1, 2, 0xc3, 0xa9, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0];
     assert_eq!(bytes(&value), expected);
+    assert_eq!(bytes(&BTreeMap::from([(256_u16, 7_u8), (1, 8)])), [2, 1, 0, 8, 0, 1, 7]);
+    // The highest bits of these times the golden ratio are 0.24, 0.47, 0.62 and 0.85.
+    assert_eq!(bytes(&HashSet::from([1_u8, 2, 3, 4])), [4, 2, 4, 1, 3]);
+}
+
+#[test]
+fn keys_that_were_chosen_to_collide_are_sorted_all_the_same() {
+    // This times the hash's multiplier is 1, so these hashes are equal, or side by side.
+    const INVERSE: u64 = 0xf1de_83e1_9937_733d;
+    for step in [1, 1 << 32] {
+        let keys: Vec<u64> = (0..300).map(|nth| INVERSE.wrapping_mul(nth * step)).collect();
+        let build = || HashSet::<u64>::from_iter(keys.clone());
+        check_list(&[build(), build()], vec![0; 9000]);
+        assert_eq!(bytes(&build()), bytes(&build()));
+        assert_eq!(decode(&bytes(&build())), Ok(build()));
+        assert_eq!(decode::<Vec<u64>>(&bytes(&build())).unwrap() == keys, step > 1);
+    }
 }
 
 #[test]

@@ -82,3 +82,16 @@ fn raw_bytes_are_compared_only_where_their_description_is_the_same() {
     );
     assert_eq!(Value::of(&state(0, "00")), Ok(state(0, "00")), "the fields keep their order");
 }
+
+#[test]
+fn a_long_path_loses_its_middle_and_never_its_fields_name() {
+    use lagstorm_core::shortened_path;
+    let path = "/physics/narrow_phase/contact_graph/edges/12/weight/manifolds/0/impulse/1";
+    assert_eq!(shortened_path(path, 40), "/physics/.../manifolds/0/impulse/1");
+    assert_eq!(shortened_path(path, 80), path);
+    let name = "a_field_whose_name_alone_is_longer_than_the_limit";
+    assert_eq!(shortened_path(&format!("/wörld/rooms/3/{name}"), 40), format!("/wörld/.../{name}"));
+    for max in 0..60 {
+        assert!(shortened_path(&"é".repeat(500), max).chars().count() <= 120);
+    }
+}

@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::disallowed_types)]
 
+mod attributes;
 mod bits;
 mod canonical;
 mod diff;
+mod game_types;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::played::Played;
 use crate::replay::{ReadError, Telemetry, check_format};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const MAX_DIFFERENCES: usize = 1000;
 
 /// A larger state is compared but not shown: as JSON it would be dozens of times this size.

@@ -126,7 +126,7 @@ impl<I: Input> Journal<I> {
         let mut state = spare.filter(|state| Arc::strong_count(state) == 1).unwrap_or_default();
         let bytes = Arc::make_mut(&mut state);
         // A state that cannot be serialised has already stopped the session.
-        if canonical::encode_from(0, snapshot, bytes).is_err() {
+        if canonical::encode_state(snapshot, bytes).is_err() {
             return;
         }
         let since = self.entries.iter().rev().take_while(|e| e.advances_to() != Some(frame));

@@ -51,7 +51,7 @@ impl PlayedStep {
             let mut bytes = Vec::new();
             // A guess that cannot be encoded is left empty, and refused when it is read.
             if input.status() == InputStatus::Absent
-                || canonical::encode(input.value(), &mut bytes).is_err()
+                || canonical::pack_input(0, input.value(), &mut bytes).is_err()
             {
                 bytes.clear();
             }

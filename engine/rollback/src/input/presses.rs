@@ -96,14 +96,13 @@ impl Presses {
     /// Replaces the record from `start` on with an input, and gives where that ends.
     #[inline]
     fn put<I: Input>(&mut self, input: &I, start: usize) -> Result<usize, String> {
-        canonical::encode_from(start, input, &mut self.record.bytes)
+        canonical::pack_input(start, input, &mut self.record.bytes)
             .map_err(|error| error.to_string())?;
         let bytes = &self.record.bytes[start..];
         if bytes.len() > self.max_bytes_each {
             let (len, max) = (bytes.len(), self.max_bytes_each);
             return Err(format!("it takes {len} bytes, and each player may use {max}"));
         }
-        canonical::decode::<I>(bytes).map_err(|error| error.to_string())?;
         Ok(self.record.bytes.len())
     }
 }

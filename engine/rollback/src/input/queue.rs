@@ -59,7 +59,7 @@ impl<I: Input> InputQueue<I> {
     /// Compares bytes, because `==` would take `-0.0` for `0.0` and skip a rollback.
     #[inline]
     fn guess_was(&self, frame: u64, bytes: &[u8]) -> bool {
-        self.inputs[frame].as_ref().is_some_and(|it| canonical::encodes_to(it, bytes) == Ok(true))
+        self.inputs[frame].as_ref().is_some_and(|it| canonical::packs_to(it, bytes))
     }
 
     /// Frames up to `current` that were simulated on the other assumption become wrong.

@@ -202,7 +202,7 @@ impl<I: Input> Stream<I> {
         for _ in self.players.clone().filter(|_| *is_present) {
             let start = bytes.len() - rest.len();
             let input;
-            (input, rest) = canonical::decode_prefix(rest).map_err(|_| Malformed)?;
+            (input, rest) = canonical::unpack_prefix(rest).map_err(|_| Malformed)?;
             self.next_inputs.push((input, start..bytes.len() - rest.len()));
         }
         if !rest.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagstorm_core::{Checksum, Difference, Frame, Game, Step, diff};
+use lagstorm_core::{Checksum, Difference, Frame, Game, InputStatus, Step, diff};
 use serde::Serialize;
 
 use super::ReadError;
@@ -49,6 +49,9 @@ pub enum Finding {
     Reproduced,
     /// Straight runs differ from each other, so the fault needs no rollback.
     Nondeterministic,
+    /// With no rollback, the same inputs give another state if they are `Predicted`. A right guess is
+    /// not simulated again, so a state must not depend on that.
+    DependsOnPredicted,
     /// The dump's writer had the straight run's state, so the other peer went wrong. Any fault was
     /// found by trying rollbacks that it may have made.
     OtherSide,
@@ -102,6 +105,11 @@ impl Dump {
         let is_the_writers = self.has_checksum(0, trial.repeat(game, first)?);
         for frame in (1..=FRAMES_AFTER).map(|after| script.frame.saturating_add(after)) {
             trial.play_straight_to(frame)?;
+        }
+        if trial.result.finding != Finding::Nondeterministic
+            && let Some(fault) = try_guesses(&script, &mut new_game)?
+        {
+            (trial.result.finding, trial.result.fault) = (Finding::DependsOnPredicted, Some(fault));
         }
         match &mut trial.result.fault {
             Some(_) if trial.result.finding == Finding::Nondeterministic => {}
@@ -243,6 +251,27 @@ impl<G: Game> Trial<'_, G> {
         }
         Ok(first_wrong)
     }
+}
+
+/// Plays straight through beside a run with the same values as guesses: those that were right
+/// guesses on the writer, and then all of them, as they may have been on the other peer.
+fn try_guesses<G: Game>(
+    script: &Script<G>,
+    new_game: &mut impl FnMut() -> G,
+) -> Result<Option<Fault>, ReadError> {
+    let statuses: [fn(_) -> _; 2] = [|as_played| as_played, |_| InputStatus::Predicted];
+    for status in statuses {
+        let (mut guessing, mut straight) = (script.start(new_game())?, script.start(new_game())?);
+        for from in script.from_frame..script.frame {
+            script.play_as(status, &mut guessing, [from, from + 1], false);
+            script.play(&mut straight, from, from + 1, false);
+            let found = fault(script, from + 1, [&guessing.save(), &straight.save()], None)?;
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+    }
+    Ok(None)
 }
 
 fn fault<G: Game>(

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use super::chain::{Chain, compact};
 use super::record::{FORMAT, TelemetryLine};
+use super::state::Summing;
 use super::{Header, Keyframe, ReadError, Record, RecordedFrame, Telemetry, check_format};
 
 const KIND: &str = "replay";
@@ -18,7 +19,7 @@ const MAX_PLAYERS: usize = 4096;
 #[derive(Clone, Debug)]
 pub struct Replay {
     header: Header,
-    pub(super) checksum: ChecksumKind,
+    pub(super) checksum: Summing,
     records: Vec<Record>,
     telemetry: Vec<Telemetry>,
     ending: Ending,
@@ -93,13 +94,14 @@ impl Replay {
 
     fn starting_with(json: &str) -> Result<Self, String> {
         let header: Header = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let checksum = [ChecksumKind::Crc32, ChecksumKind::Sha256]
+        let kind = [ChecksumKind::Crc32, ChecksumKind::Sha256]
             .into_iter()
             .find(|kind| kind.to_string() == header.checksum)
             .ok_or_else(|| format!("no checksum is called {:?}", header.checksum))?;
         if !(1..=MAX_PLAYERS).contains(&header.players()) {
             return Err(format!("its roster must have from 1 to {MAX_PLAYERS} players"));
         }
+        let checksum = Summing { kind, format: header.format };
         let (records, telemetry) = (Vec::new(), Vec::new());
         Ok(Self { header, checksum, records, telemetry, ending: Ending::CutOff })
     }

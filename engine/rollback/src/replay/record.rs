@@ -12,7 +12,7 @@ use super::bytes::{Base64, Hex};
 use super::{ReadError, Telemetry};
 use crate::desync::dump::{Identity, platform};
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// A replay's first line: the match's settings, and who recorded it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -222,7 +222,9 @@ pub(super) struct End {
 }
 
 pub(super) fn decode_state<S: Snapshot>(frame: Frame, bytes: &[u8]) -> Result<S, ReadError> {
-    canonical::decode(bytes).map_err(|error| ReadError::unfit("the state", frame, &error))
+    // Another build's type may read the bytes, and yet write them differently.
+    let state = canonical::unpack_exactly(bytes).or_else(|_| canonical::unpack(bytes));
+    state.map_err(|error| ReadError::unfit("the state", frame, &error))
 }
 
 pub(super) fn decode_input<I: Input>(
@@ -231,7 +233,7 @@ pub(super) fn decode_input<I: Input>(
     status: InputStatus,
 ) -> Result<PlayerInput<I>, ReadError> {
     let value =
-        if status == InputStatus::Absent { Ok(I::default()) } else { canonical::decode(bytes) };
+        if status == InputStatus::Absent { Ok(I::default()) } else { canonical::unpack(bytes) };
     let value = value.map_err(|error| ReadError::unfit("an input", frame, &error))?;
     Ok(PlayerInput::new(value, status))
 }

@@ -144,7 +144,8 @@ impl Recorder {
 fn encoded<I: Input>(input: &PlayerInput<I>) -> Option<Hex> {
     (input.status() != InputStatus::Absent).then(|| {
         let mut bytes = Vec::new();
-        canonical::encode(input.value(), &mut bytes).expect("a confirmed input has been sent");
+        canonical::pack_input(0, input.value(), &mut bytes)
+            .expect("a confirmed input has been sent");
         Hex(bytes)
     })
 }
@@ -155,8 +156,11 @@ fn keyframe<S: Snapshot>(
     state: &S,
     adopted_from: Option<PeerId>,
 ) -> Option<Keyframe> {
-    let mut bytes = Vec::new();
-    canonical::encode(state, &mut bytes).ok()?;
+    let mut bytes = canonical::pack(state).unwrap_or_default();
+    // A state that cannot be read back can still be shown and compared.
+    if bytes.is_empty() {
+        canonical::encode_state(state, &mut bytes).ok()?;
+    }
     let state = (bytes.len() <= MAX_SHOWN_STATE_BYTES).then(|| Value::of(state).ok()).flatten();
     Some(Keyframe { frame, adopted_from, state, bytes: Base64(bytes) })
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lagstorm_core::{Checksum, ChecksumKind, Frame, Game, InputStatus, PlayerInput, Step};
 
+use super::ReadError;
 use super::record::{decode_input, decode_state};
-use super::{ReadError, state};
+use super::state::{self, Summing};
 use crate::Dump;
 use crate::desync::played::PlayedStep;
 
@@ -22,13 +23,13 @@ pub(super) struct Script<'a, G: Game> {
     pub(super) frame: u64,
     /// Up to the last save of that frame.
     pub(super) actions: Vec<Action<G::Input>>,
-    /// Each frame's inputs when it was last simulated. Up to the dump's, those are the real ones.
+    /// Each frame's inputs when it was last simulated. Up to the dump's, those have the real values.
     final_inputs: BTreeMap<u64, Vec<PlayerInput<G::Input>>>,
     /// For each saved frame, the action that saves it for the last time.
     pub(super) last_saves: BTreeMap<u64, usize>,
     /// For each action, the oldest frame that it or a later one loads.
     pub(super) oldest_loads: Vec<u64>,
-    checksum: ChecksumKind,
+    checksum: Summing,
 }
 
 impl<'a, G: Game> Script<'a, G> {
@@ -40,6 +41,7 @@ impl<'a, G: Game> Script<'a, G> {
             ))
         })?;
         let is_long = dump.peers[0].checksum.as_ref().is_some_and(|hex| hex.len() == 64);
+        let kind = if is_long { ChecksumKind::Sha256 } else { ChecksumKind::Crc32 };
         let mut script = Self {
             from_frame: played.from_frame.get(),
             from_state: played.from_state.as_ref().map(|bytes| &bytes.0[..]),
@@ -48,7 +50,7 @@ impl<'a, G: Game> Script<'a, G> {
             final_inputs: BTreeMap::new(),
             last_saves: BTreeMap::new(),
             oldest_loads: Vec::new(),
-            checksum: if is_long { ChecksumKind::Sha256 } else { ChecksumKind::Crc32 },
+            checksum: Summing { kind, format: dump.format },
         };
         let (mut position, players) = (script.from_frame, played.players());
         let mut saved = BTreeSet::from([position]);
@@ -82,7 +84,7 @@ impl<'a, G: Game> Script<'a, G> {
                 let inputs: Vec<PlayerInput<G::Input>> = (inputs.iter())
                     .map(|input| decode_input(Frame::new(frame), input.value(), input.status()))
                     .collect::<Result<_, _>>()?;
-                self.final_inputs.insert(frame, inputs.iter().map(as_confirmed).collect());
+                self.final_inputs.insert(frame, inputs.clone());
                 Action::Advance { frame, is_resimulation, inputs }
             }
         });
@@ -117,9 +119,26 @@ impl<'a, G: Game> Script<'a, G> {
 
     /// Plays the frames after `from`, up to `to`. Past the record, the last inputs are held.
     pub(super) fn play(&self, game: &mut G, from: u64, to: u64, is_resimulation: bool) {
+        self.play_as(|_| InputStatus::Confirmed, game, [from, to], is_resimulation);
+    }
+
+    /// As [`play`](Self::play). `status` turns the one that a present player's input had into the
+    /// one that it is given.
+    pub(super) fn play_as(
+        &self,
+        status: fn(InputStatus) -> InputStatus,
+        game: &mut G,
+        [from, to]: [u64; 2],
+        is_resimulation: bool,
+    ) {
+        let restate = |input: &PlayerInput<G::Input>| match input.status() {
+            InputStatus::Absent => input.clone(),
+            had => PlayerInput::new(input.value().clone(), status(had)),
+        };
         for frame in (from..to).map(|before| before + 1) {
             if let Some((_, inputs)) = self.final_inputs.range(..=frame).next_back() {
-                game.advance(&Step::new(Frame::new(frame), inputs).resimulation(is_resimulation));
+                let inputs: Vec<_> = inputs.iter().map(restate).collect();
+                game.advance(&Step::new(Frame::new(frame), &inputs).resimulation(is_resimulation));
             }
         }
     }
@@ -127,10 +146,4 @@ impl<'a, G: Game> Script<'a, G> {
     pub(super) fn sum(&self, snapshot: &G::Snapshot, frame: u64) -> Result<Checksum, ReadError> {
         state::checksum::<G>(snapshot, self.checksum, Frame::new(frame))
     }
-}
-
-fn as_confirmed<I: Clone>(input: &PlayerInput<I>) -> PlayerInput<I> {
-    let is_absent = input.status() == InputStatus::Absent;
-    let status = if is_absent { InputStatus::Absent } else { InputStatus::Confirmed };
-    PlayerInput::new(input.value().clone(), status)
 }

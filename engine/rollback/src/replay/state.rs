@@ -7,21 +7,32 @@ use super::ReadError;
 /// The most differing fields that are listed.
 pub(super) const MAX_FIELDS: usize = 1000;
 
+/// How the states of one replay or dump were summed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Summing {
+    pub(super) kind: ChecksumKind,
+    /// The file's version.
+    pub(super) format: u32,
+}
+
 pub(super) fn checksum<G: Game>(
     snapshot: &G::Snapshot,
-    kind: ChecksumKind,
+    Summing { kind, format }: Summing,
     frame: Frame,
 ) -> Result<Checksum, ReadError> {
-    match G::checksum(snapshot) {
-        Some(own) => Ok(own.into()),
-        None => Ok(kind.sum(&bytes(snapshot, frame)?)),
+    if let Some(own) = G::checksum(snapshot) {
+        return Ok(own.into());
     }
+    let mut bytes = Vec::new();
+    let encode = if format == 1 { canonical::encode_as_format_1 } else { canonical::encode_state };
+    encode(snapshot, &mut bytes).map_err(|error| unserialisable(frame, &error))?;
+    Ok(kind.sum(&bytes))
 }
 
 pub(super) fn bytes(snapshot: &impl Snapshot, frame: Frame) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
-    canonical::encode(snapshot, &mut bytes).map_err(|error| unserialisable(frame, &error))?;
-    Ok(bytes)
+    canonical::encode_state(snapshot, &mut bytes).map_err(|error| unserialisable(frame, &error))?;
+    Ok(canonical::pack(snapshot).unwrap_or(bytes))
 }
 
 pub(super) fn tree(snapshot: &impl Snapshot, frame: Frame) -> Result<Value, ReadError> {

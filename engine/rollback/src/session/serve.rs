@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use lagstorm_core::bits::Malformed;
 use lagstorm_core::connection::Payload;
-use lagstorm_core::{ChecksumKind, Input, InputStatus, Snapshot, Time};
+use lagstorm_core::{ChecksumKind, Input, InputStatus, Snapshot, Time, canonical};
 
 use super::play::MAX_STEPS;
 use super::{Phase, Session};
 use crate::input::Record;
 use crate::membership::Candidate;
 use crate::remote::{Feed, FeedStage};
-use crate::wire::{self, Follow, Parcel, Reader, Transfer};
+use crate::wire::{Follow, Parcel, Reader, Transfer};
 use crate::{Event, MAX_STATE_BYTES};
 
 /// Inputs are kept this far before the stable frame, for a spectator that has lost its source.
@@ -183,7 +183,8 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
             for input in inputs.get(stream.players.clone()).unwrap_or_default() {
                 if input.status() != InputStatus::Absent {
                     record.is_present = true;
-                    wire::encode(input.value(), &mut record.bytes);
+                    canonical::pack_input(record.bytes.len(), input.value(), &mut record.bytes)
+                        .expect("a confirmed input has been sent");
                 }
             }
             record
@@ -196,8 +197,11 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     pub(super) fn newest_transfer(&self) -> Option<Transfer> {
         let frame = self.timeline.confirmed_save();
         let record = self.timeline.history.get(frame)?;
-        let bytes = record.state.as_ref().filter(|bytes| bytes.len() <= MAX_STATE_BYTES);
-        let content = bytes.map(|bytes| (bytes.clone(), ChecksumKind::Sha256.sum(bytes)));
+        let fits = |bytes: &[u8]| bytes.len() <= MAX_STATE_BYTES;
+        let bytes = record.state.as_deref().filter(|bytes| fits(bytes));
+        let bytes = bytes.map(|bytes| self.timeline.packed(frame, bytes)).filter(|it| fits(it));
+        let sum = bytes.as_deref().map(|bytes| ChecksumKind::Sha256.sum(bytes));
+        let content = bytes.zip(sum);
         Some(Transfer { frame, checksum: record.checksum?, running: record.running, content })
     }
 

@@ -39,7 +39,7 @@ fn a_dump_names_its_sides_and_reads_back() {
 fn what_is_not_a_dump_of_this_format_is_refused() {
     for (json, reason) in [
         (r#"{"kind":"replay","format":1}"#, "not a valid dump: its kind is \"replay\""),
-        (r#"{"kind":"dump","format":2}"#, "has format 2, but this build reads up to 1"),
+        (r#"{"kind":"dump","format":3}"#, "has format 3, but this build reads up to 2"),
         (r#"{"kind":"dump","format":0}"#, "missing field `game`"),
     ] {
         let error = Dump::from_json(json.as_bytes()).unwrap_err().to_string();

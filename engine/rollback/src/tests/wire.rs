@@ -129,7 +129,7 @@ fn a_state_is_adopted_only_if_it_comes_whole_and_survives_being_read() {
     assert!(refusal(MAX_FRAME + 1, &[2, 5, 6], &[2, 5, 6]).contains("damaged"));
     assert!(refusal(1, &[2, 5, 6], &[2, 5, 7]).contains("damaged"));
     assert!(refusal(1, &[2, 5], &[2, 5]).contains("cannot be read back"));
-    assert!(refusal(1, &[2, 5, 5], &[2, 5, 5]).contains("changes when it is deserialised"));
+    assert!(refusal(1, &[2, 5, 5], &[2, 5, 5]).contains("does not read back what it writes"));
 }
 
 #[test]

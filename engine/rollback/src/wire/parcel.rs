@@ -42,7 +42,7 @@ pub(crate) struct Transfer {
     pub(crate) frame: u64,
     pub(crate) checksum: Checksum,
     pub(crate) running: u64,
-    /// Its canonical bytes and their SHA-256, unless it is too large to send.
+    /// Its packed bytes and their SHA-256, unless it is too large to send.
     pub(crate) content: Option<(Vec<u8>, Checksum)>,
 }
 
@@ -53,12 +53,8 @@ impl Transfer {
         if ChecksumKind::Sha256.sum(&bytes) != sum || self.frame > MAX_FRAME {
             return Err("it was damaged on the way".to_owned());
         }
-        let snapshot = canonical::decode(&bytes)
+        let snapshot = canonical::unpack_exactly(&bytes)
             .map_err(|error| format!("it cannot be read back: {error}"))?;
-        let mut again = Vec::with_capacity(bytes.len());
-        if canonical::encode(&snapshot, &mut again).is_err() || again != bytes {
-            return Err("it changes when it is deserialised and serialised again".to_owned());
-        }
         let (checksum, running) = (Some(self.checksum), self.running);
         let record = desync::Record { checksum, running, state: Some(bytes), inputs: Vec::new() };
         Ok(Adoption { from, frame: self.frame, snapshot, record })

@@ -45,6 +45,11 @@ fn with_players<I: Input>(players: usize) -> SessionBuilder<I, usize> {
 #[test]
 fn the_builder_refuses_what_cannot_work() {
     #[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Unreadable {
+        #[serde(skip_serializing)]
+        stick: u8,
+    }
+    #[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
     enum Order {
         #[default]
         Wait,
@@ -73,7 +78,8 @@ fn the_builder_refuses_what_cannot_work() {
         (refusal(with_players::<[u8; 16]>(64)), "accepted"),
         (refusal(with_players::<[u8; 17]>(64)), "64 players with inputs of 17 bytes exceed 1024"),
         (refusal(with_players::<Order>(64)), "exceed 1024"),
-        (refusal(with_players::<serde_json::Value>(2)), "the input type cannot be sent"),
+        (refusal(with_players::<serde_json::Value>(2)), "accepted"),
+        (refusal(with_players::<Unreadable>(2)), "the input type cannot be sent"),
     ];
     for (message, expected) in cases {
         assert!(message.contains(expected), "{message}");

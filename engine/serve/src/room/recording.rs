@@ -91,7 +91,7 @@ impl Recording {
     ) {
         if !self.is_cut {
             let state = arena.save();
-            canonical::encode_from(0, &state, &mut self.state_bytes).expect("it is plain data");
+            canonical::encode_state(&state, &mut self.state_bytes).expect("it is plain data");
             let checksum = CHECKSUM.sum(&self.state_bytes);
             self.recorder.confirm(&ConfirmedFrame::new(
                 server.current_frame(),

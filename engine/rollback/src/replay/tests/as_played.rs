@@ -116,7 +116,8 @@ fn the_other_sides_rollback_is_found_by_trying_up_to_32_frames() {
 
 #[test]
 fn a_state_over_1_mib_gets_two_straight_runs_and_eight_tries() {
-    for (extra, games) in [(0, 1 + 8 + 1 + 32), (1, 1 + 2 + 1 + 8), (9, 1 + 2 + 1 + 8)] {
+    // The games: as played, the straight runs, two pairs for guesses, and the tries with their own straight run.
+    for (extra, games) in [(0, 1 + 8 + 4 + 33), (1, 1 + 2 + 4 + 9), (9, 1 + 2 + 4 + 9)] {
         /// Its own checksum spares it being serialised.
         struct Heavy(usize);
         impl Game for Heavy {

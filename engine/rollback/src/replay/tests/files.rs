@@ -58,7 +58,7 @@ fn settings_that_cannot_be_played_are_refused() {
     let refusal = |edit: fn(&mut Header)| chained(edit, &[]).unwrap_err().to_string();
     assert!(refusal(|header| header.roster.clear()).contains("from 1 to 4096 players"));
     assert!(refusal(|header| header.checksum = "md5".into()).contains("no checksum is called"));
-    assert!(refusal(|header| header.format = 2).contains("use a newer one"));
+    assert!(refusal(|header| header.format = 3).contains("use a newer one"));
 }
 
 #[test]

@@ -1,21 +1,41 @@
-//! Values to canonical bytes.
+//! Values to the compact form.
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::collections::{Gathered, List};
-use super::sink::{Comparer, Overwriter, Sink};
-use super::{Error, SKIPPED_FIELD, is_hash_set_iterator};
+use super::SKIPPED_FIELD;
+use super::collections::{Gathered, List, put_unordered};
+use super::sink::{Buffer, Comparer, Overwriter, Sink};
+use crate::canonical::{Error, Order, f32_bits, f64_bits};
 
-/// Appends the canonical bytes of `value` to `out`.
+/// Appends the bytes of `value` to `out`, in the compact form whatever its type.
 ///
 /// # Errors
 /// If the value's own `Serialize` fails.
 #[inline]
 pub fn encode<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<(), Error> {
-    out.put_value(value).map_err(|error| error.located_in(value))
+    encode_noting_order(value, out).map(drop)
 }
 
-/// Replaces all of `out` from `start` on with the canonical bytes of `value`. For a buffer that is
+/// As [`encode`]. It gives whether it sorted a map whose order may be part of the value.
+#[inline]
+pub(in crate::canonical) fn encode_noting_order<T: Serialize + ?Sized>(
+    value: &T,
+    out: &mut Vec<u8>,
+) -> Result<bool, Error> {
+    Buffer::append(value, out, false).map_err(|error| error.located_in(value))
+}
+
+/// Appends the bytes that `value` has in replays and dumps of format 1, where every state is in the
+/// compact form and every map is sorted by its entries' bytes.
+///
+/// # Errors
+/// If the value's own `Serialize` fails.
+#[doc(hidden)]
+pub fn encode_as_format_1<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), Error> {
+    Buffer::append(value, out, true).map(drop).map_err(|error| error.located_in(value))
+}
+
+/// Replaces all of `out` from `start` on with the compact bytes of `value`. For a buffer that is
 /// used again and again, that is much faster than truncating it and appending.
 ///
 /// # Errors
@@ -30,7 +50,7 @@ pub fn encode_from<T: Serialize + ?Sized>(
     Overwriter::write(value, out, start).map_err(|error| error.located_in(value))
 }
 
-/// Whether the canonical bytes of `value` are `bytes`. It writes them nowhere.
+/// Whether the compact bytes of `value` are `bytes`. It writes them nowhere.
 ///
 /// # Errors
 /// If the value's own `Serialize` fails.
@@ -102,12 +122,12 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
 
     #[inline]
     fn serialize_f32(self, value: f32) -> Result<(), Error> {
-        self.serialize_u32(if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() })
+        self.serialize_u32(f32_bits(value))
     }
 
     #[inline]
     fn serialize_f64(self, value: f64) -> Result<(), Error> {
-        self.serialize_u64(if value.is_nan() { 0x7ff8 << 48 } else { value.to_bits() })
+        self.serialize_u64(f64_bits(value))
     }
 
     fn serialize_char(self, value: char) -> Result<(), Error> {
@@ -171,7 +191,7 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     fn serialize_seq(self, len: Option<usize>) -> Result<List<'a, S>, Error> {
         Ok(match len {
             Some(len) => List::Counted(self.number(len as u64).0),
-            None => List::Uncounted(Gathered::new(self.0, 0)),
+            None => List::Uncounted(Gathered::new(self.0, Order::Inserted)),
         })
     }
 
@@ -179,10 +199,10 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Error> {
         let mut items = items.into_iter();
         let (at_least, at_most) = items.size_hint();
-        if is_hash_set_iterator::<I::IntoIter>() {
-            let mut set = self.serialize_map(Some(at_least))?;
-            items.try_for_each(|item| set.begin_entry(&item))?;
-            return ser::SerializeMap::end(set);
+        if Order::of::<I::IntoIter>() == Order::Unspecified
+            && (Order::is_of_a_hash_set::<I::IntoIter>() || !self.0.is_format_1())
+        {
+            return put_unordered(self.0, items.map(|item| (item, ())));
         }
         if at_most == Some(at_least) {
             return self.number(at_least as u64).0.put_each(items);
@@ -207,8 +227,31 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
         Ok(self.number(n.into()))
     }
 
-    fn serialize_map(self, len: Option<usize>) -> Result<Gathered<'a, S>, Error> {
-        Ok(Gathered::new(self.0, len.unwrap_or(0)))
+    #[inline]
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        entries: I,
+    ) -> Result<(), Error> {
+        let order = if self.0.is_format_1() { Order::Unknown } else { Order::of::<I::IntoIter>() };
+        let mut entries = entries.into_iter();
+        if let (count, Some(at_most)) = entries.size_hint()
+            && count == at_most
+            && order.is_fixed()
+        {
+            let out = self.number(count as u64).0;
+            return entries
+                .try_for_each(|it| if out.is_closed() { Ok(()) } else { out.put_value(&it) });
+        } else if order == Order::Unspecified {
+            return put_unordered(self.0, entries);
+        }
+        let mut map = Gathered::new(self.0, order);
+        entries
+            .try_for_each(|(key, it)| ser::SerializeMap::serialize_entry(&mut map, &key, &it))?;
+        ser::SerializeMap::end(map)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Gathered<'a, S>, Error> {
+        Ok(Gathered::new(self.0, Order::Unknown))
     }
 
     #[inline]

@@ -2,14 +2,17 @@
 
 use serde::Serialize;
 
-use super::Error;
 use super::encode::Encoder;
 use super::row;
+use crate::canonical::Error;
 
 /// A shorter value is as quickly serialised twice as given room to grow.
 const MIN_BYTES_FOR_SLACK: usize = 256;
 
 pub(super) trait Sink: Sized {
+    /// Whether it is a [`Buffer`], which must hear of every map within a value.
+    const IS_A_BUFFER: bool = false;
+
     /// Takes a field that is `N` bytes wide in every value of its type. `N` is at most 8.
     #[inline]
     fn put<const N: usize>(&mut self, bytes: [u8; N]) {
@@ -31,16 +34,65 @@ pub(super) trait Sink: Sized {
         false
     }
 
+    /// Whether every map is sorted by its bytes, as in the first format of replays and dumps.
+    #[inline]
+    fn is_format_1(&self) -> bool {
+        false
+    }
+
+    /// Hears that a map was sorted whose order may be part of its value.
+    #[inline]
+    fn note_unknown_order(&mut self) {}
+
     #[inline]
     fn put_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         value.serialize(Encoder(self))
     }
 }
 
-impl Sink for Vec<u8> {
+/// Appends.
+pub(super) struct Buffer {
+    pub(super) bytes: Vec<u8>,
+    is_format_1: bool,
+    pub(super) has_unknown_order: bool,
+}
+
+impl Buffer {
+    #[inline]
+    pub(super) fn new(bytes: Vec<u8>, is_format_1: bool) -> Self {
+        Self { bytes, is_format_1, has_unknown_order: false }
+    }
+
+    /// Gives whether `value` has a map of unknown order.
+    #[inline]
+    pub(super) fn append<T: Serialize + ?Sized>(
+        value: &T,
+        out: &mut Vec<u8>,
+        is_format_1: bool,
+    ) -> Result<bool, Error> {
+        let mut buffer = Self::new(std::mem::take(out), is_format_1);
+        let written = buffer.put_value(value);
+        *out = buffer.bytes;
+        written.map(|()| buffer.has_unknown_order)
+    }
+}
+
+impl Sink for Buffer {
+    const IS_A_BUFFER: bool = true;
+
     #[inline]
     fn put_varying(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn is_format_1(&self) -> bool {
+        self.is_format_1
+    }
+
+    #[inline]
+    fn note_unknown_order(&mut self) {
+        self.has_unknown_order = true;
     }
 }
 
@@ -51,7 +103,17 @@ pub(super) struct Overwriter<'a> {
     position: usize,
 }
 
-impl Overwriter<'_> {
+impl<'a> Overwriter<'a> {
+    #[inline]
+    pub(super) fn new(room: &'a mut [u8], position: usize) -> Self {
+        Self { room, position }
+    }
+
+    #[inline]
+    pub(super) fn position(&self) -> usize {
+        self.position
+    }
+
     /// Replaces all of `out` from `start` on. A value that does not fit is serialised again.
     #[inline]
     pub(super) fn write<T: Serialize + ?Sized>(
@@ -81,7 +143,7 @@ fn append_instead<T: Serialize + ?Sized>(
     start: usize,
 ) -> Result<(), Error> {
     out.truncate(start);
-    out.put_value(value)
+    Buffer::append(value, out, false).map(drop)
 }
 
 impl Sink for Overwriter<'_> {

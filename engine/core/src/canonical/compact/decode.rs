@@ -1,11 +1,12 @@
-//! Canonical bytes to values. The bytes may come from another machine, so nothing in them is trusted.
+//! The compact form to values. The bytes may come from another machine, so nothing in them is trusted.
+
+use std::any::type_name;
 
 use serde::de::{DeserializeOwned, Deserializer, Visitor};
 
-use super::Error;
+use super::hints::{Field, Hints};
 use super::parts::{Fields, Items, Variant};
-
-const MAX_DEPTH: u32 = 256;
+use crate::canonical::{Error, MAX_DEPTH, take_leb128};
 
 /// Items can take no bytes at all, so the input's length alone does not bound their number.
 const SPARE_ITEMS: usize = 1 << 16;
@@ -15,36 +16,59 @@ const SPARE_ITEMS: usize = 1 << 16;
 /// # Errors
 /// If the bytes are not those of a `T`.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
-    match decode_prefix(bytes)? {
-        (value, []) => Ok(value),
-        (_, rest) => Err(Error::new(format_args!("{} bytes are left over", rest.len()))),
-    }
+    decode_prefix(bytes).and_then(Error::if_left_over)
 }
 
 /// Reads a value from the start of `bytes`, and returns it with the bytes after it.
 ///
 /// # Errors
 /// If the bytes do not start with those of a `T`.
+#[inline]
 pub fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Error> {
+    let (value, rest) = decode_with(bytes, &mut None);
+    Ok((value?, rest))
+}
+
+/// Gives the bytes that were not read, even after an error.
+#[inline]
+pub(super) fn decode_with<'a, T: DeserializeOwned>(
+    bytes: &'a [u8],
+    hints: &mut Option<Box<Hints>>,
+) -> (Result<T, Error>, &'a [u8]) {
     let items_left = bytes.len().saturating_mul(2).saturating_add(SPARE_ITEMS);
-    let mut decoder = Decoder { bytes, depth: 0, items_left };
-    Ok((T::deserialize(&mut decoder)?, decoder.bytes))
+    // A type has only so many fields to learn of.
+    loop {
+        let mut decoder = Decoder { bytes, depth: 0, items_left, hints: hints.take() };
+        let value = T::deserialize(&mut decoder);
+        *hints = decoder.hints;
+        let Some(hints) = hints.as_mut().filter(|hints| hints.has_learnt) else {
+            return (value, decoder.bytes);
+        };
+        hints.has_learnt = false;
+        hints.marks_taken.clear();
+        hints.numbers.iter_mut().for_each(Vec::clear);
+    }
+}
+
+/// Where the lowest byte of each number is. A string of bytes counts as so many numbers.
+pub(in crate::canonical) fn number_offsets<T: DeserializeOwned>(bytes: &[u8]) -> Vec<usize> {
+    let mut hints = Some(Box::new(Hints { numbers: Some(Vec::new()), ..Hints::default() }));
+    let _ = decode_with::<T>(bytes, &mut hints);
+    let numbers = hints.and_then(|hints| hints.numbers).into_iter().flatten();
+    numbers.map(|left| bytes.len() - left).collect()
 }
 
 pub(super) struct Decoder<'de> {
     pub(super) bytes: &'de [u8],
     depth: u32,
     items_left: usize,
-}
-
-fn ended_early() -> Error {
-    Error::new("the bytes end before the value does")
+    pub(super) hints: Option<Box<Hints>>,
 }
 
 impl<'de> Decoder<'de> {
     #[inline]
     fn take<const N: usize>(&mut self) -> Result<[u8; N], Error> {
-        let (taken, rest) = self.bytes.split_first_chunk().ok_or_else(ended_early)?;
+        let (taken, rest) = self.bytes.split_first_chunk().ok_or_else(Error::ended_early)?;
         self.bytes = rest;
         Ok(*taken)
     }
@@ -57,33 +81,26 @@ impl<'de> Decoder<'de> {
         }
     }
 
-    pub(super) fn number(&mut self) -> Result<u32, Error> {
-        let mut value = 0_u64;
-        for shift in (0..35).step_by(7) {
-            let [byte] = self.take()?;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return u32::try_from(value).map_err(Error::new);
-            }
-        }
-        Err(Error::new("a length or variant number is too large"))
+    #[inline]
+    fn number(&mut self) -> Result<u32, Error> {
+        take_leb128(&mut self.bytes)
     }
 
     fn counted_bytes(&mut self) -> Result<&'de [u8], Error> {
         let len = self.number()? as usize;
-        self.bytes.split_off(..len).ok_or_else(ended_early)
+        self.bytes.split_off(..len).ok_or_else(Error::ended_early)
     }
 
     fn item_count(&mut self) -> Result<usize, Error> {
         let count = self.number()? as usize;
-        self.items_left = self.items_left.checked_sub(count).ok_or_else(ended_early)?;
+        self.items_left = self.items_left.checked_sub(count).ok_or_else(Error::ended_early)?;
         Ok(count)
     }
 
     #[inline]
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         if self.depth == MAX_DEPTH {
-            return Err(Error::new(format_args!("the value nests deeper than {MAX_DEPTH}")));
+            return Err(Error::too_deep());
         }
         self.depth += 1;
         let value = read(self);
@@ -96,6 +113,9 @@ macro_rules! little_endian {
     ($($method:ident, $visit:ident: $type:ty;)*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            if let Some(hints) = &mut self.hints {
+                hints.note_numbers(self.bytes.len(), 1);
+            }
             visitor.$visit(<$type>::from_le_bytes(self.take()?))
         }
     )*};
@@ -139,7 +159,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
         Err(Error::new(
             "the type needs names in its data (serde's `untagged`, `tag` or `flatten`), \
-             and canonical bytes hold none",
+             and these bytes hold none",
         ))
     }
 
@@ -156,7 +176,11 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_borrowed_bytes(self.counted_bytes()?)
+        let bytes = self.counted_bytes()?;
+        if let Some(hints) = &mut self.hints {
+            hints.note_numbers(self.bytes.len() + bytes.len(), bytes.len());
+        }
+        visitor.visit_borrowed_bytes(bytes)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -205,10 +229,14 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
-        fields: &'static [&'static str],
+        names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.nested(|decoder| visitor.visit_seq(Fields { decoder, names: fields }))
+        self.nested(|decoder| {
+            let next = Field { visitor: type_name::<V>(), names, position: 0 };
+            let mut fields = Fields { decoder, next, left_out: None };
+            visitor.visit_seq(&mut fields).inspect_err(|_| fields.note_failure())
+        })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -217,7 +245,10 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let index = self.number()?;
+        let number = self.number()?;
+        let variant = (type_name::<V::Value>(), number);
+        let index =
+            self.hints.as_mut().map_or(number, |hints| hints.index_of(variant, names.len()));
         self.nested(|decoder| visitor.visit_enum(Variant { decoder, index }))
             .map_err(|error| names.get(index as usize).into_iter().fold(error, Error::within))
     }
