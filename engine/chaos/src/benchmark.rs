@@ -28,6 +28,8 @@ impl Benchmark {
         let measured = measured.map_err(Breakdown::of_the_game).flatten();
         // A slow game is timed on few frames, and so is examined on few.
         let frames = measured.as_ref().map_or(GameCost::MOST_FRAMES, |cost| cost.frames as u64);
-        soundness::require(&maker, self.inputs, frames, measured.is_err()).and(measured)
+        soundness::require(&maker, self.inputs, frames, measured.is_err())
+            .map_err(|it| it.message)?;
+        measured
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Catalog, Report, Run, RunReport};
 
 /// Games are used to the main thread's stack, which is larger than another's by default.
-const STACK_BYTES: usize = 16 << 20;
+pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 const MAX_SHARDS: u64 = 10_000;
 

@@ -1,5 +1,7 @@
 //! The games that can be played, and the netcode that each is played over.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use lagstorm_authority::Authoritative;
@@ -8,10 +10,14 @@ use lagstorm_core::{Game, PeerId};
 use lagstorm_rollback::Dump;
 use lagstorm_scenario::{GameInfo, Mode, Scenario};
 
+use crate::corruption::Plan;
+#[cfg(unix)]
+use crate::isolation::{self, Limits, Workers};
 use crate::live::{LivePeer, LiveSetup, StartLive};
 use crate::playback::Resimulate;
 use crate::replays::Tap;
 use crate::run::Watchers;
+use crate::soundness::{self, Unsoundness};
 use crate::{
     Benchmark, GameFactory, Node, NodeError, NodeSetup, ReplayChunk, RollbackNode, Run, SyncTest,
     authority, rollback_cast, run, scripted,
@@ -21,13 +27,20 @@ use crate::{
 #[derive(Default)]
 pub struct Catalog {
     games: Vec<GameInfo>,
-    entries: Vec<Box<dyn Entry>>,
+    entries: Vec<Arc<dyn Entry>>,
+    examinations: Mutex<BTreeMap<Subject, Arc<OnceLock<Option<Unsoundness>>>>>,
+    #[cfg(unix)]
+    workers: Option<Workers>,
 }
+
+/// A game's name, its number of players and its options. Each is examined once.
+type Subject = (String, usize, Vec<(String, String)>);
 
 /// A game and its netcode, with their types hidden.
 trait Entry: StartLive + Send + Sync {
-    fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run;
-    fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String>;
+    fn examine(&self, scenario: &Scenario) -> Option<Unsoundness>;
+    fn run(&self, run: (&Scenario, u64), watchers: Watchers, found: Option<&Unsoundness>) -> Run;
+    fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, Box<Unsoundness>>;
     fn benchmark(&self, benchmark: &Benchmark) -> Result<GameCost, String>;
     fn resimulate(&self) -> &dyn Resimulate;
     fn build_id(&self) -> &str;
@@ -37,20 +50,25 @@ pub(crate) type StartNode<G> =
     Box<dyn Fn(&NodeSetup) -> Result<Box<dyn Node<G>>, NodeError> + Send + Sync>;
 
 /// Plays a scenario in authority mode, for a game that can be.
-pub(crate) type Serve<F> = Option<fn(&F, &Scenario, u64, Watchers) -> Run>;
+pub(crate) type Serve<F> = Option<fn(&F, &Scenario, u64, Watchers, Plan) -> Run>;
 
 impl<F: GameFactory> Entry for (F, StartNode<F::Game>, Serve<F>) {
-    fn run(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run {
-        run::run(&self.0, scenario, watchers, &|watchers| match scenario.mode {
+    fn examine(&self, scenario: &Scenario) -> Option<Unsoundness> {
+        soundness::examine_first(&self.0, scenario)
+    }
+
+    fn run(&self, run: (&Scenario, u64), watchers: Watchers, found: Option<&Unsoundness>) -> Run {
+        let (scenario, seed) = run;
+        run::run(&self.0, scenario, watchers, found, &|watchers, plan| match scenario.mode {
             Mode::Authority => {
                 let serve = self.2.expect("the scenario was read against this catalog");
-                serve(&self.0, scenario, seed, watchers)
+                serve(&self.0, scenario, seed, watchers, plan)
             }
-            _ => rollback_cast::play(&self.0, &self.1, scenario, seed, watchers),
+            _ => rollback_cast::play(&self.0, &self.1, scenario, seed, watchers, plan),
         })
     }
 
-    fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
+    fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, Box<Unsoundness>> {
         test.run(&self.0)
     }
 
@@ -100,7 +118,7 @@ impl Catalog {
         let checks = scripted::checks::<<F::Game as Game>::Input>();
         let info = factory.info().checking_inputs(checks);
         self.games.push(if serve.is_some() { info.with_authority() } else { info });
-        self.entries.push(Box::new((factory, start, serve)));
+        self.entries.push(Arc::new((factory, start, serve)));
         self
     }
 
@@ -125,7 +143,8 @@ impl Catalog {
         self.entry(game).resimulate()
     }
 
-    /// Runs a scenario with one seed. A panic in the game or node fails the run.
+    /// Runs a scenario with one seed. A panic in the game or node fails the run, and so does a state
+    /// that an examination before the game's first run finds unsound.
     ///
     /// # Panics
     /// If the scenario was read against games that are not in this catalog.
@@ -151,7 +170,7 @@ impl Catalog {
         tap: Option<Tap>,
     ) -> Run {
         let watchers = Watchers { recorder: Some(record), tap, ..Watchers::NONE };
-        self.entry(&scenario.game).run(scenario, seed, watchers)
+        self.play(scenario, seed, watchers)
     }
 
     pub(crate) fn run_with_progress(
@@ -160,7 +179,69 @@ impl Catalog {
         seed: u64,
         progress: &dyn Fn(Duration),
     ) -> Run {
-        self.entry(&scenario.game).run(scenario, seed, Watchers { progress, ..Watchers::NONE })
+        self.play(scenario, seed, Watchers { progress, ..Watchers::NONE })
+    }
+
+    fn play(&self, scenario: &Scenario, seed: u64, watchers: Watchers) -> Run {
+        let examination =
+            soundness::is_examined_first(scenario).then(|| self.examination(scenario));
+        let found =
+            examination.as_ref().and_then(|it| it.get_or_init(|| self.examine(scenario)).as_ref());
+        #[cfg(unix)]
+        if let Some(workers) = &self.workers
+            && let Some(run) = workers.run(&self.games, (scenario, seed), watchers, found)
+        {
+            return run;
+        }
+        self.run_here(scenario, seed, watchers, found)
+    }
+
+    fn examination(&self, scenario: &Scenario) -> Arc<OnceLock<Option<Unsoundness>>> {
+        let options = scenario.game_options.iter().map(|(key, value)| (key.into(), value.into()));
+        let subject = (scenario.game.clone(), scenario.players(), options.collect());
+        let mut all = self.examinations.lock().expect("nothing panics while it holds them");
+        all.entry(subject).or_default().clone()
+    }
+
+    fn examine(&self, scenario: &Scenario) -> Option<Unsoundness> {
+        #[cfg(unix)]
+        if let Some(found) = self.workers.as_ref().and_then(|it| it.examine(&self.games, scenario))
+        {
+            return found;
+        }
+        self.examine_here(scenario)
+    }
+
+    pub(crate) fn examine_here(&self, scenario: &Scenario) -> Option<Unsoundness> {
+        self.entry(&scenario.game).examine(scenario)
+    }
+
+    pub(crate) fn run_here(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        watchers: Watchers,
+        found: Option<&Unsoundness>,
+    ) -> Run {
+        self.entry(&scenario.game).run((scenario, seed), watchers, found)
+    }
+
+    /// The same games, with each run played in a worker process. That is this program again, which
+    /// must call [`serve_if_asked`](Self::serve_if_asked) with the same catalog.
+    #[cfg(unix)]
+    #[doc(hidden)]
+    #[must_use]
+    pub fn isolated(&self, limits: Limits) -> Self {
+        let (games, entries) = (self.games.clone(), self.entries.clone());
+        Self { games, entries, workers: Some(Workers::new(limits)), ..Self::default() }
+    }
+
+    /// If this process is a worker of an [`isolated`](Self::isolated) catalog, it serves and never
+    /// returns.
+    #[cfg(unix)]
+    #[doc(hidden)]
+    pub fn serve_if_asked(&self) {
+        isolation::serve_if_asked(self);
     }
 
     /// The peer in `slot` of a match on real sockets, which is played over Lagstorm's rollback
@@ -189,6 +270,12 @@ impl Catalog {
     /// # Panics
     /// If the test's game is not in this catalog.
     pub fn sync_test(&self, test: &SyncTest) -> Result<Option<Dump>, String> {
+        self.sync_test_in_full(test).map_err(|failure| failure.message)
+    }
+
+    /// As [`sync_test`](Self::sync_test), with the dump of a state that is unsound.
+    #[doc(hidden)]
+    pub fn sync_test_in_full(&self, test: &SyncTest) -> Result<Option<Dump>, Box<Unsoundness>> {
         self.entry(&test.game).sync_test(test)
     }
 

@@ -19,7 +19,7 @@ pub struct Symptom {
     pub message: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cause {
     words: String,
     fields: BTreeSet<String>,

@@ -6,6 +6,7 @@ use lagstorm_core::{Game, InputStatus, PlayerId, PlayerInput, Value};
 use lagstorm_link::derive_seed;
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle, Scenario};
 
+use crate::calls::{self, Call};
 use crate::{Probe, scripted};
 
 /// One player's presses, one for each frame. If they end, the player lets go of everything.
@@ -91,7 +92,7 @@ impl<G: Game> Player<G> {
     pub(crate) fn press(&mut self, game: &G, id: PlayerId) -> G::Input {
         match self {
             Self::Blind(presses) => presses.next().unwrap_or_default(),
-            Self::Sighted(bot) => bot(game, id),
+            Self::Sighted(bot) => calls::make(Call::Bot, || bot(game, id)),
         }
     }
 }
@@ -121,12 +122,13 @@ impl<'a, F: GameFactory> Maker<'a, F> {
     }
 
     pub(crate) fn game(&self, machine: &str) -> F::Game {
-        self.factory.create(&GameSetup {
+        let setup = GameSetup {
             players: self.players,
             options: self.options,
             seed: self.game_seed,
             machine_seed: derive_seed(self.run_seed, &format!("machine/{machine}")),
-        })
+        };
+        calls::make(Call::Create, || self.factory.create(&setup))
     }
 
     /// Gives each frame's inputs, in a match whose peers are `p1`, `p2` and so on.

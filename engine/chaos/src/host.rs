@@ -7,6 +7,7 @@ use std::ops::Range;
 use lagstorm_core::{ConfirmedFrame, Frame, Game, PeerId, PlayerId, Step};
 use lagstorm_rollback::{Dump, Event};
 
+use crate::calls::{self, Call};
 use crate::checks::{Adoption, Referee, References};
 use crate::corruption::{self, Corruption};
 use crate::factory::Player;
@@ -104,7 +105,7 @@ impl<G: Game> Host<'_, G> {
         let (life, donor, frame) = (self.console.life, donor.index(), frame.get());
         let adoption = Adoption { life, donor, frame, is_resync };
         self.references.adopt(self.referee, adoption, snapshot, &self.console.corruptions);
-        self.console.game.load(snapshot);
+        self.load(snapshot);
     }
 
     /// Appends to this process's replay, if one is wanted.
@@ -196,18 +197,18 @@ impl<G: Game> Game for Host<'_, G> {
     }
 
     fn save(&mut self) -> G::Snapshot {
-        let snapshot = self.console.game.save();
+        let snapshot = calls::save(&mut self.console.game);
         self.references.note_save(self.referee, self.console.life, &snapshot);
         snapshot
     }
 
     fn save_over(&mut self, old: &mut G::Snapshot) {
-        self.console.game.save_over(old);
+        calls::save_over(&mut self.console.game, old);
         self.references.note_save(self.referee, self.console.life, old);
     }
 
     fn load(&mut self, snapshot: &G::Snapshot) {
-        self.console.game.load(snapshot);
+        calls::load(&mut self.console.game, snapshot);
     }
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, G::Input, G::Snapshot>) {
@@ -224,13 +225,15 @@ impl<G: Game> Game for Host<'_, G> {
         }
         if let Some(state) = frame.snapshot().filter(|_| self.referee.is_sound(life)) {
             let (record, peer) = (&mut self.referee.record, self.console.peer);
-            (self.probe)(state, &mut Probe { record, peer, frame: frame.frame() });
+            let mut probe = Probe { record, peer, frame: frame.frame() };
+            calls::make(Call::Probe, || (self.probe)(state, &mut probe));
         }
-        self.console.game.confirm(frame);
+        calls::make(Call::Confirm, || self.console.game.confirm(frame));
     }
 
     fn accept_resync(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
-        let is_accepted = self.console.game.accept_resync(frame, theirs);
+        let is_accepted =
+            calls::make(Call::AcceptResync, || self.console.game.accept_resync(frame, theirs));
         if !is_accepted {
             self.referee.handle_veto(self.console.life);
         }

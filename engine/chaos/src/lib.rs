@@ -53,6 +53,7 @@
 mod arbitrary_player;
 mod authority;
 mod benchmark;
+mod calls;
 mod campaign;
 mod catalog;
 mod cause;
@@ -66,6 +67,8 @@ mod forgeries;
 mod host;
 #[doc(hidden)]
 pub mod hunt;
+#[cfg(unix)]
+mod isolation;
 mod known_failure;
 mod live;
 mod messages;
@@ -102,6 +105,9 @@ pub use campaign::{Shard, run_campaign};
 pub use catalog::Catalog;
 pub use factory::{Bot, GameFactory, GameSetup, Presses};
 pub use host::Host;
+#[cfg(unix)]
+#[doc(hidden)]
+pub use isolation::Limits;
 #[doc(hidden)]
 pub use live::{LivePeer, LiveSetup};
 pub use node::{Node, NodeError, NodeSetup, NodeStats};
@@ -121,4 +127,6 @@ pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, 
 pub use report::{highest, share};
 pub use rollback_node::RollbackNode;
 pub use simple_game::SimpleGame;
+#[doc(hidden)]
+pub use soundness::Unsoundness;
 pub use synctest::SyncTest;

@@ -31,6 +31,17 @@ pub(crate) struct Record {
 /// The kind, cause and words of what cut a run short.
 pub(crate) type Abort = (&'static str, Cause, String);
 
+impl Run {
+    /// A run with no figures, for one whose process never lived to give any.
+    #[cfg(unix)]
+    pub(crate) fn unplayed(scenario: &Scenario, seed: u64) -> Self {
+        let record = Record { is_aborted: true, ..Record::new(scenario, &[]) };
+        let peers = scenario.peers.iter().map(crate::PeerReport::new).collect();
+        let report = RunReport { peers, ..record.blank_report(scenario, seed) };
+        record.into_run(scenario, report)
+    }
+}
+
 impl Record {
     pub(crate) fn new(scenario: &Scenario, marks: &[String]) -> Self {
         Self {
@@ -122,19 +133,31 @@ impl Record {
         for (index, peer) in report.peers.iter_mut().enumerate() {
             peer.max_input_delay = self.observer.longest_input_delay(index);
         }
-        let mut warnings = scenario.warnings.clone();
         // A run that was cut short misses its expectations and events for that reason alone.
         if !self.is_aborted {
             report.violations.extend(self.observer.never_played(scenario, end));
             let unmet = expectations::unmet(scenario, &report, end);
             report.violations.extend(unmet);
             report.violations.extend(self.observer.unmet(scenario));
-            warnings.add(warnings::of_run(scenario, &report.links, self.observer.idle_events()));
         }
-        report.warnings = warnings.to_texts();
+        self.into_run(scenario, report)
+    }
+
+    fn into_run(self, scenario: &Scenario, mut report: RunReport) -> Run {
+        let idle_events: Option<Vec<_>> =
+            (!self.is_aborted).then(|| self.observer.idle_events().collect());
+        report.warnings = warnings::all(scenario, &report.links, idle_events.as_deref());
         report.passed = report.violations.is_empty();
         let reached_before_failure =
             self.reached_before_failure.unwrap_or_else(|| report.reached.clone());
-        Run { report, dumps: Vec::new(), timeline: self.observer.timeline, reached_before_failure }
+        Run {
+            report,
+            dumps: Vec::new(),
+            timeline: self.observer.timeline,
+            reached_before_failure,
+            examination: None,
+            idle_events,
+            was_ended_by_damage: false,
+        }
     }
 }

@@ -44,6 +44,13 @@ pub struct Run {
     pub timeline: Timeline,
     /// The situations that no fix to what failed can take away, since they came first.
     pub(crate) reached_before_failure: Vec<String>,
+    /// The evidence of an `unsound-state` or `unsound-input`.
+    #[doc(hidden)]
+    pub examination: Option<Dump>,
+    /// The positions of the events that touched no packet; `None` if the run was cut short.
+    pub(crate) idle_events: Option<Vec<usize>>,
+    /// The game broke down on a state that `corrupt_state` had a part in.
+    pub(crate) was_ended_by_damage: bool,
 }
 
 /// One run's verdict and figures.

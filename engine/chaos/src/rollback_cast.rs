@@ -7,13 +7,17 @@ use lagstorm_scenario::{Action, ExpectedDesync, InputDelay, Scenario};
 
 use crate::catalog::StartNode;
 use crate::checks::{Referee, References};
+use crate::corruption::Plan;
 use crate::factory::Maker;
 use crate::host::Console;
 use crate::record::Record;
 use crate::replays::Recorder;
 use crate::run::{self, Watchers};
 use crate::world::{Birth, Cast, Health, Turn};
-use crate::{GameFactory, Host, Node, NodeError, NodeSetup, Outcome, Run, corruption, panic};
+use crate::{
+    Breakdown, GameFactory, Host, Node, NodeError, NodeSetup, Outcome, Run, calls, corruption,
+    panic,
+};
 
 /// All that a process forgets when it ends.
 struct Program<G: Game> {
@@ -32,6 +36,8 @@ struct RollbackCast<'a, F: GameFactory> {
     referee: &'a mut Referee,
     /// The `session` events in force, in the order that they began.
     session_events: Vec<usize>,
+    plan: Plan,
+    has_done_damage: bool,
 }
 
 pub(crate) fn play<F: GameFactory>(
@@ -40,9 +46,11 @@ pub(crate) fn play<F: GameFactory>(
     scenario: &Scenario,
     seed: u64,
     watchers: Watchers,
+    plan: Plan,
 ) -> Run {
     // It outlives a panic, so that the report still has the figures up to it.
     let mut referee = Referee::new(scenario, factory.info().marks());
+    let mut was_ended_by_damage = false;
     let (links, abort) = run::simulate(scenario, seed, watchers, &mut |play| {
         let mut cast = RollbackCast {
             scenario,
@@ -53,13 +61,16 @@ pub(crate) fn play<F: GameFactory>(
             references: References::new(),
             referee: &mut referee,
             session_events: Vec::new(),
+            plan,
+            has_done_damage: false,
         };
         let played = panic::catch(|| play(&mut cast));
         cast.note_stats();
+        was_ended_by_damage = played.as_ref().is_err_and(|it| cast.may_have_caused(it));
         played.unwrap_or_else(|breakdown| breakdown.resume())
     });
     abort.into_iter().for_each(|abort| referee.abort(abort));
-    referee.verdict(scenario, seed, links)
+    Run { was_ended_by_damage, ..referee.verdict(scenario, seed, links) }
 }
 
 impl<F: GameFactory> RollbackCast<'_, F> {
@@ -112,18 +123,29 @@ impl<F: GameFactory> RollbackCast<'_, F> {
         program.node.set_input_delay(wanted)
     }
 
+    fn may_have_caused(&self, breakdown: &Breakdown) -> bool {
+        self.has_done_damage && {
+            let (life, confirmed) = self.referee.awake();
+            let awake = self.programs.iter().flatten().filter(|it| it.console.life == life);
+            let is_pending =
+                awake.flat_map(|it| &it.console.corruptions).any(|it| it.frame >= confirmed);
+            run::may_be_from_damage(breakdown, is_pending || !self.referee.is_sound(life))
+        }
+    }
+
     fn corrupt(&mut self, peer: usize) {
         let Some(Program { console, .. }) = &mut self.programs[peer] else { return };
         self.referee.enter(console.life);
         let frame = self.referee.lives[console.life].progress.newest + 1;
-        let Some(chosen) = corruption::choose(&self.maker, &console.game.save(), frame, peer)
-        else {
+        let state = calls::save(&mut console.game);
+        let Some(chosen) = corruption::choose(&self.maker, &state, frame, peer, self.plan) else {
             if self.scenario.expect.desync != ExpectedDesync::Allowed {
-                let what = "has no number in its state whose change lasts";
+                let what = "has no number in its state whose change lasts and can be played on";
                 self.referee.violate(console.life, "corrupt-state", what);
             }
             return;
         };
+        self.has_done_damage = true;
         console.corruptions.push(chosen);
         console.corruptions.sort_by_key(|corruption| corruption.frame);
     }
@@ -157,7 +179,11 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
             player_ids,
             corruptions: Vec::new(),
         };
-        self.references.add(self.referee, self.maker.game("reference"), &console.game.save());
+        self.references.add(
+            self.referee,
+            self.maker.game("reference"),
+            &calls::save(&mut console.game),
+        );
         let input_delay = settings.session.input_delay;
         self.programs[peer] = Some(Program { node, console, input_delay });
         self.update_input_delay(peer)

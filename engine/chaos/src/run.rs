@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use lagstorm_scenario::{CHECK_KINDS, Scenario};
 
+use crate::calls::Call;
+use crate::corruption::{PLANS, Plan};
 use crate::record::Abort;
 use crate::replays::{Recorder, Tap};
+use crate::soundness::{self, Unsoundness};
 use crate::world::{Cast, Paths, World};
 use crate::{
     Breakdown, GameFactory, LinkReport, NodeError, Run, Violation, cause, known_failure, panic,
@@ -23,17 +26,21 @@ impl Watchers<'_> {
     pub(crate) const NONE: Self = Self { progress: &|_| {}, recorder: None, tap: None };
 }
 
-/// `play` plays it once, in its mode.
+/// Plays a run once, in its mode.
+type PlayOnce<'a> = &'a dyn Fn(Watchers, Plan) -> Run;
+
+/// `found` is what the examination of the game found before the run.
 pub(crate) fn run<F: GameFactory>(
     factory: &F,
     scenario: &Scenario,
     watchers: Watchers,
-    play: &dyn Fn(Watchers) -> Run,
+    found: Option<&Unsoundness>,
+    play: PlayOnce,
 ) -> Run {
-    let mut run = play(watchers);
-    crate::soundness::judge(factory, scenario, &mut run);
+    let (mut run, plan) = play_until_survived(scenario, watchers, play);
+    soundness::judge(factory, scenario, found, &mut run);
     if scenario.expect.repeatable {
-        let again = play(Watchers::NONE);
+        let again = play(Watchers::NONE, plan);
         if again.report.fingerprint != run.report.fingerprint {
             let message = "playing the same seed again gave other packets or states";
             run.report.fail(Violation::unmet("repeatable", "", message.to_owned()));
@@ -49,6 +56,36 @@ pub(crate) fn run<F: GameFactory>(
     );
     known_failure::judge(scenario, &mut run.report);
     run
+}
+
+/// The first play that the harness's own damage did not end, so that the game is never blamed for it.
+fn play_until_survived(scenario: &Scenario, watchers: Watchers, play: PlayOnce) -> (Run, Plan) {
+    // What is recorded cannot be taken back, so the plan is found first.
+    let is_recorded = watchers.recorder.is_some() || watchers.tap.is_some();
+    let is_rehearsed = is_recorded && scenario.corrupts_a_state();
+    let mut watching = Some(watchers).filter(|_| !is_rehearsed);
+    let mut plays =
+        PLANS.into_iter().map(|plan| (play(watching.take().unwrap_or(Watchers::NONE), plan), plan));
+    let survived = plays.find(|(run, _)| !run.was_ended_by_damage);
+    let (run, plan) = survived.expect("the last plan does no damage");
+    let mut run = if is_rehearsed { play(watchers, plan) } else { run };
+    if !plan.does_damage() && run.idle_events.is_none() {
+        // The game broke down with no damage too, and that is the finding.
+        run.report.violations.retain(|violation| violation.kind != "corrupt-state");
+    }
+    (run, plan)
+}
+
+/// Whether damage may be why the game broke down. `holds_damage` is of the process that was awake,
+/// and some process has had damage.
+pub(crate) fn may_be_from_damage(breakdown: &Breakdown, holds_damage: bool) -> bool {
+    match breakdown.call {
+        // It is shown another process's state.
+        Some(Call::AcceptResync) => true,
+        Some(_) => holds_damage,
+        // A panic out here is the engine's. Anything else may be in the game's `Deserialize`.
+        None => breakdown.kind != "panic",
+    }
 }
 
 /// Plays a cast in a world of its own.
@@ -71,7 +108,7 @@ pub(crate) fn simulate(
             let what = format!("stopped: {error}");
             Some(("node-error", cause::of_message(&what), what))
         }
-        Err(Breakdown { kind, verb, cause, message }) => {
+        Err(Breakdown { kind, verb, cause, message, .. }) => {
             Some((kind, cause, format!("{verb}: {message}")))
         }
     };

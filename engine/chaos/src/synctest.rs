@@ -3,8 +3,9 @@
 use lagstorm_rollback::{Dump, Frame, SyncTestSession};
 use lagstorm_scenario::{GameInfo, GameOptions, InputStyle};
 
+use crate::calls::Called;
 use crate::factory::Maker;
-use crate::{GameFactory, NodeError, panic, soundness};
+use crate::{GameFactory, NodeError, Unsoundness, panic, soundness};
 
 /// What [`Catalog::sync_test`](crate::Catalog::sync_test) plays.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +41,10 @@ impl SyncTest {
         }
     }
 
-    pub(crate) fn run<F: GameFactory>(&self, factory: &F) -> Result<Option<Dump>, String> {
+    pub(crate) fn run<F: GameFactory>(
+        &self,
+        factory: &F,
+    ) -> Result<Option<Dump>, Box<Unsoundness>> {
         let maker = Maker::new(factory, self.players, &self.options, self.seed);
         let mut newest_frame = 0;
         let outcome = match panic::catch(|| self.play(&maker, &mut newest_frame)) {
@@ -52,7 +56,8 @@ impl SyncTest {
             _ => self.frames,
         };
         let has_failed = !matches!(outcome, Ok(None));
-        soundness::require(&maker, self.inputs, frames, has_failed).and(outcome)
+        soundness::require(&maker, self.inputs, frames, has_failed)?;
+        outcome.map_err(|message| Box::new(message.into()))
     }
 
     fn play<F: GameFactory>(
@@ -61,10 +66,10 @@ impl SyncTest {
         newest_frame: &mut u64,
     ) -> Result<Option<Dump>, NodeError> {
         let mut session = SyncTestSession::new(&self.game, self.players, self.distance)?;
-        let (mut game, mut press) = (maker.game("p1"), maker.one_player_each(self.inputs));
+        let (mut game, mut press) = (Called(maker.game("p1")), maker.one_player_each(self.inputs));
         while *newest_frame < self.frames {
             *newest_frame += 1;
-            let inputs = press(&game);
+            let inputs = press(&game.0);
             session.tick(|player| inputs[player.index()].value().clone())?;
             session.drive(&mut game)?;
             if let Some(dump) = session.dump() {

@@ -21,8 +21,21 @@ const FAULTS: [Fault; 5] = [
     ("corrupt", |it| it.corrupt, |it| it.corrupted),
 ];
 
-/// `idle_events` are the positions of the events that touched no packet.
-pub(crate) fn of_run(
+/// The scenario's own warnings and its run's. `idle_events` are the positions of the events that
+/// touched no packet, unless the run was cut short.
+pub(crate) fn all(
+    scenario: &Scenario,
+    links: &[LinkReport],
+    idle_events: Option<&[usize]>,
+) -> Vec<String> {
+    let mut warnings = scenario.warnings.clone();
+    if let Some(idle_events) = idle_events {
+        warnings.add(of_run(scenario, links, idle_events.iter().copied()));
+    }
+    warnings.to_texts()
+}
+
+fn of_run(
     scenario: &Scenario,
     links: &[LinkReport],
     idle_events: impl Iterator<Item = usize>,

@@ -67,7 +67,7 @@ pub(crate) fn write(
     let mut report = keeper.write(&folder, &scenario, yaml.as_bytes(), run);
     let dump = report.desyncs.iter().find_map(|desync| desync.dump.clone());
     let failure = Failure {
-        dump: dump.filter(|_| symptom.is_shown_by_a_dump()),
+        dump: dump.filter(|_| symptom.is_shown_by_a_dump()).or(report.files.get("dump").cloned()),
         seed,
         symptom,
         runs,

@@ -1,8 +1,8 @@
 //! `--game-lib`: a game in a shared library, made ready for the harness.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Once, OnceLock};
-use std::time::Duration;
 
 use arbitrary::{Arbitrary, Unstructured};
 use lagstorm_chaos::{Breakdown, Catalog, GameFactory, GameSetup, Presses, arbitrary_player};
@@ -15,51 +15,20 @@ use lagstorm_report::warning;
 use lagstorm_scenario::{GameInfo, InputStyle};
 use serde::{Deserialize, Serialize};
 
-use crate::args::game::GameLibArgs;
 use crate::commands::Refusal;
-use crate::shell::quoted;
 use crate::terminal::Terminal;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
-const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+static LOADED: OnceLock<Library> = OnceLock::new();
 
-/// This command's library, and the flags that named it.
-static LOADED: OnceLock<(Library, String)> = OnceLock::new();
-
-/// A catalog with only the library's game, if the flags name a library.
-pub(crate) fn load(args: &GameLibArgs) -> Result<Option<Catalog>, Refusal> {
-    // Clap does not relate global flags that stand on either side of the command.
-    let refuse = |message: &str| Err(Refusal::Other(message.to_owned()));
-    let (path, isolation, flag) = match (&args.game_lib, args.game_timeout, args.in_process) {
-        (None, None, false) => return Ok(None),
-        (None, ..) => return refuse("--game-timeout and --in-process need --game-lib"),
-        (_, Some(_), true) => {
-            return refuse("a game has no --game-timeout when it is --in-process");
-        }
-        (_, Some(timeout), _) if timeout > MAX_TIMEOUT => {
-            return refuse("--game-timeout must be at most 24h");
-        }
-        (Some(path), None, true) => (path, Isolation::None, " --in-process".to_owned()),
-        (Some(path), None, false) => (path, Isolation::Process(DEFAULT_TIMEOUT), String::new()),
-        (Some(path), Some(timeout), false) => {
-            let flag = format!(" --game-timeout {}s", timeout.as_secs_f64());
-            (path, Isolation::Process(timeout), flag)
-        }
-    };
-    let library = Library::open(path, isolation).map_err(|why| Refusal::File(path.clone(), why))?;
-    let joint = if path.as_os_str().as_encoded_bytes().starts_with(b"-") { '=' } else { ' ' };
-    let flags = format!(" --game-lib{joint}{}{flag}", quoted(&path.to_string_lossy()));
-    LOADED.get_or_init(|| (library, flags));
-    Ok(Some(Catalog::default().with_game(Loaded)))
-}
-
-/// What a command that repeats this one needs, each after a space.
-pub(crate) fn flags() -> &'static str {
-    LOADED.get().map_or("", |(_, flags)| flags)
+/// A catalog with only the library's game.
+pub(crate) fn load(path: &Path, isolation: Isolation) -> Result<Catalog, Refusal> {
+    let library = Library::open(path, isolation).map_err(|why| Refusal::File(path.into(), why))?;
+    LOADED.get_or_init(|| library);
+    Ok(Catalog::default().with_game(Loaded))
 }
 
 fn library() -> &'static Library {
-    &LOADED.get().expect("its catalog is made after it is loaded").0
+    LOADED.get().expect("its catalog is made after it is loaded")
 }
 
 #[derive(Clone, PartialEq)]

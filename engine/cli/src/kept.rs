@@ -72,7 +72,13 @@ impl Keeper<'_> {
         self.write_recordings(folder, scenario, &mut run.report)
     }
 
-    fn write_dumps(&self, folder: &str, Run { report, dumps, .. }: &mut Run) -> io::Result<()> {
+    fn write_dumps(&self, folder: &str, run: &mut Run) -> io::Result<()> {
+        let Run { report, dumps, examination, .. } = run;
+        if let Some(dump) = examination {
+            let path = format!("{folder}/{DUMP_PREFIX}{}-examination.json", dump.frame);
+            self.out_dir.write_json(&path, dump)?;
+            report.files.insert("dump".to_owned(), path);
+        }
         for (desync, dumps) in report.desyncs.iter_mut().zip(dumps) {
             let mut writers = Slugs::default();
             for dump in dumps {

@@ -35,6 +35,7 @@ mod commands;
 mod drafts;
 mod findings;
 mod game_lib;
+mod game_process;
 mod games;
 mod kept;
 mod match_files;
@@ -68,16 +69,19 @@ pub use testing::assert_passes;
 /// Runs the command in this process's arguments.
 ///
 /// The exit status is 0 if everything passed, 1 if a check or expectation failed, 2 for bad
-/// input or usage, and 130 if it was interrupted. Call it before any other work: for `--game-lib`
-/// it starts this program again.
+/// input or usage, and 130 if it was interrupted. Call it before any other work: it starts this
+/// program again, so that a game that crashes or hangs ends only a worker process.
 pub fn main(catalog: &Catalog) -> ExitCode {
     #[cfg(unix)]
-    lagstorm_gamelib::serve_if_asked();
+    {
+        lagstorm_gamelib::serve_if_asked();
+        catalog.serve_if_asked();
+    }
     let Args { command, json, out, game_lib } = usage::parse_or_exit();
     let terminal = Terminal { is_json: json };
     let outcome = match command {
         Command::Reporting(command) => report(&command, catalog, &game_lib, &out, terminal),
-        Command::Other(command) => game_lib::load(&game_lib).and_then(|loaded| {
+        Command::Other(command) => game_process::catalog(catalog, &game_lib).and_then(|loaded| {
             dispatch(command, loaded.as_ref().unwrap_or(catalog), &out, terminal)
         }),
     };
@@ -103,7 +107,7 @@ fn report(
         commands::check_out_is_no_shard(folders, out)?;
     }
     let claim = Claim::take(command.name(), out, terminal)?;
-    let outcome = game_lib::load(game_lib).and_then(|loaded| {
+    let outcome = game_process::catalog(catalog, game_lib).and_then(|loaded| {
         let (catalog, out_dir) = (loaded.as_ref().unwrap_or(catalog), &claim.out_dir);
         match command {
             ReportingCommand::Run(args) => commands::run(catalog, args, out_dir, terminal),

@@ -10,7 +10,7 @@ pub(crate) fn quoted(word: &str) -> String {
 /// flags that give it its game.
 pub(crate) fn program() -> String {
     let name = quoted(&std::env::args_os().next().unwrap_or("lagstorm".into()).to_string_lossy());
-    name + crate::game_lib::flags()
+    name + crate::game_process::flags()
 }
 
 pub(crate) fn run_with(program: &str, scenario: &Path) -> String {

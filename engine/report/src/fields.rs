@@ -1,12 +1,14 @@
 //! The fields in which two states differ, side by side.
 
 use anstyle::Style;
+use lagstorm_core::shortened_path;
 use lagstorm_rollback::{Difference, Dump, Value};
 
 use crate::style::{BAD, FAINT, STRONG, shortened};
 use crate::{counted, printable, table};
 
 const MAX_SHOWN_FIELDS: usize = 8;
+const MAX_PATH_WIDTH: usize = 56;
 
 /// `text` with each line set in by two spaces.
 pub(crate) fn indented(text: &str) -> String {
@@ -28,7 +30,9 @@ pub(crate) fn field_table(headings: [&str; 3], diff: &[Difference]) -> String {
     for difference in diff.iter().take(MAX_SHOWN_FIELDS) {
         let [local, remote] = [&difference.local, &difference.remote]
             .map(|value| value.as_ref().map_or("missing".to_owned(), Value::to_string));
-        rows.push(cells(Style::new(), [&difference.path, &local, &remote]));
+        let mut row = cells(Style::new(), ["", &local, &remote]);
+        row[0].1 = printable(&shortened_path(&difference.path, MAX_PATH_WIDTH));
+        rows.push(row);
     }
     let mut text = if diff.is_empty() { String::new() } else { table::render(&rows, 1..3) };
     if let Some(more @ 1..) = diff.len().checked_sub(MAX_SHOWN_FIELDS) {

@@ -114,6 +114,14 @@ pub fn as_played(dump: &Dump, found: &AsPlayed) -> String {
                 + &field_table(["field", "one run", "another"], &fault.diff)
                 + "  The game is not deterministic, even without rollback.\n"
         }
+        (Finding::DependsOnPredicted, Some(fault)) => {
+            let heading =
+                format!("frame {} depends on whether an input is `Predicted`", fault.frame);
+            failure_heading(&heading)
+                + &field_table(["field", "as guesses", "as confirmed"], &fault.diff)
+                + "  The same inputs give another state as guesses, with no rollback. A right guess is not\n  \
+                   simulated again, so `advance` must treat `Predicted` and `Confirmed` alike.\n"
+        }
         (Finding::OtherSide, Some(fault)) => {
             failure_heading(&format!("frame {} differs {}", fault.frame, after(fault)))
                 + &fields("rolled back", fault)

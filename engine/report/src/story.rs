@@ -46,7 +46,8 @@ pub(crate) struct FieldRow {
 impl Story {
     /// The story of a run.
     pub fn of(run: &Run) -> Self {
-        let desync = run.dumps.iter().flatten().next().map(SideBySide::of);
+        let examined = run.examination.as_ref().filter(|dump| !dump.diff.is_empty());
+        let desync = run.dumps.iter().flatten().next().or(examined).map(SideBySide::of);
         Self { timeline: run.timeline.clone(), desync }
     }
 

@@ -1,7 +1,10 @@
 //! Colours, and text that is safe to print.
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthChar;
+use lagstorm_core::shortened_path;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+const MAX_PATH_IN_TEXT: usize = 60;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -25,8 +28,19 @@ pub fn printable(text: &str) -> String {
     spelt
 }
 
+/// `text`, cut at its end if it is too wide. A field's path in it is cut in the middle instead.
 pub(crate) fn shortened(text: &str, max_width: usize) -> String {
-    let text = printable(text);
+    let mut text = printable(text);
+    if text.width() > max_width {
+        if text.starts_with('/') && !text.contains(' ') {
+            return shortened_path(&text, max_width);
+        }
+        let cut = |word: &str| match word.starts_with('/') {
+            true => shortened_path(word, MAX_PATH_IN_TEXT),
+            false => word.to_owned(),
+        };
+        text = text.split(' ').map(cut).collect::<Vec<_>>().join(" ");
+    }
     let mut width = 0;
     let mut is_over = |c: char| {
         width += c.width().unwrap_or(0);

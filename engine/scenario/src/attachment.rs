@@ -38,6 +38,12 @@ impl Attachment {
         &self.name
     }
 
+    /// The attachment that had this [`name`](Self::name) and these bytes.
+    #[doc(hidden)]
+    pub fn named(name: &str, bytes: &[u8]) -> Self {
+        Self { path: name.into(), name: name.to_owned(), bytes: bytes.into() }
+    }
+
     /// What is in it.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes

@@ -64,7 +64,7 @@ fn an_input_over_its_share_of_a_datagram_is_told_its_limit() {
 }
 
 #[test]
-fn an_input_that_cannot_be_read_back_is_placed() {
+fn an_input_with_a_tag_is_sent() {
     #[derive(Arbitrary, Clone, PartialEq, Serialize, Deserialize)]
     #[serde(tag = "kind")]
     enum Order {
@@ -75,7 +75,32 @@ fn an_input_that_cannot_be_read_back_is_placed() {
         order: Option<Order>,
     }
     impl Press for Turn {}
-    assert_flaw::<Turn>("the input cannot be sent at /order: the type needs names");
+    assert_sound(&game_of::<Turn>());
+}
+
+#[test]
+fn a_skipped_variant_does_not_shift_those_after_it() {
+    #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+    enum Act {
+        #[default]
+        Idle,
+        #[serde(skip)]
+        #[expect(dead_code)]
+        Debug,
+        Jump,
+        Punch,
+    }
+    impl<'a> Arbitrary<'a> for Act {
+        fn arbitrary(from: &mut arbitrary::Unstructured<'a>) -> arbitrary::Result<Self> {
+            from.choose(&[Self::Idle, Self::Jump, Self::Punch]).cloned()
+        }
+    }
+    impl Press for Act {
+        fn strength(&self) -> u8 {
+            self.clone() as u8
+        }
+    }
+    assert_sound(&game_of::<Act>());
 }
 
 #[test]

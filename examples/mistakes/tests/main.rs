@@ -5,6 +5,8 @@
 #![expect(clippy::disallowed_types, reason = "hash maps in a game's state are the subject")]
 
 mod bots;
+mod breakdowns;
 mod inputs;
 mod rig;
+mod serde_types;
 mod states;

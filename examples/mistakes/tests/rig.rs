@@ -1,12 +1,19 @@
-use lagstorm_chaos::{Benchmark, Catalog, GameFactory, RunReport, SimpleGame, SyncTest};
+use lagstorm_chaos::{Benchmark, Catalog, GameFactory, Run, RunReport, SimpleGame, SyncTest};
 use lagstorm_core::{Game, Snapshot, Step};
 use lagstorm_scenario::{ChecksumKind, InputStyle, Scenario};
+use serde::{Deserialize, Serialize};
 
 pub(crate) const PLAIN: &str = "{duration: 3s, inputs: mash, network: {ping: 100ms}}";
 
 /// The newcomer comes late enough to be sent a state.
 pub(crate) const LATE_JOIN: &str =
     "{duration: 17s, inputs: mash, peers: [p1, p2, {open: true, start: 15s}]}";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Holder<T> {
+    pub(crate) score: u32,
+    pub(crate) held: T,
+}
 
 /// A game in few words: a state, and what a frame with the first player's press does to it.
 pub(crate) struct Sketch<S> {
@@ -48,8 +55,12 @@ pub(crate) fn catalog(game: impl GameFactory) -> Catalog {
 }
 
 pub(crate) fn run(catalog: &Catalog, yaml: &str) -> RunReport {
+    run_in_full(catalog, yaml).report
+}
+
+pub(crate) fn run_in_full(catalog: &Catalog, yaml: &str) -> Run {
     let scenario = Scenario::parse("test.yaml".as_ref(), yaml.as_bytes(), catalog.games());
-    catalog.run(&scenario.unwrap(), 0).report
+    catalog.run(&scenario.unwrap(), 0)
 }
 
 pub(crate) fn sync_test(catalog: &Catalog) -> SyncTest {

@@ -8,12 +8,6 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::rig::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Holder<T> {
-    score: u32,
-    held: T,
-}
-
 /// Leaves out what it holds. Serde would ignore `skip` on the only field of a tuple struct.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(bound = "T: Default")]
@@ -98,7 +92,11 @@ fn going_through_a_hash_set_in_advance_names_the_set_and_what_it_changed() {
         state.score = state.held.iter().fold(0, |mix, &it| mix * 31 % 9973 + u32::from(it));
         state.held.extend(press % 8..press % 8 + 5);
     });
-    assert_flaw(&game, PLAIN, &["/score becomes", "when /held iterates in another order"]);
+    assert_flaw(
+        &game,
+        PLAIN,
+        &["hash map or set at /held: /score becomes", "when /held iterates in another order"],
+    );
 }
 
 #[test]
@@ -124,34 +122,30 @@ fn a_serialize_that_fails_is_placed_whether_at_once_or_later() {
     }
 }
 
+/// Its `Deserialize` wants another type than its `Serialize` writes.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(untagged)]
-enum Loot {
-    Gold(u8),
+struct Loot(#[serde(deserialize_with = "parsed")] u8);
+
+fn parsed<'de, D: serde::Deserializer<'de>>(text: D) -> Result<u8, D::Error> {
+    String::deserialize(text)?.parse().map_err(serde::de::Error::custom)
 }
 
 #[test]
-fn a_state_that_needs_names_plays_but_cannot_be_joined() {
-    #[derive(Clone, Default, Serialize, Deserialize)]
-    struct Flat {
-        #[serde(flatten)]
-        inner: Holder<u8>,
-    }
-
-    let untagged = sketch::<Holder<Option<Loot>>>(|state, frame, press| {
-        state.held = (frame > 50).then_some(Loot::Gold(press));
+fn a_state_that_cannot_be_read_back_fails_a_run_that_never_sends_it() {
+    let game = sketch::<Holder<Option<Loot>>>(|state, frame, press| {
+        state.held = (frame > 2000).then_some(Loot(press));
+        state.score += 1;
     });
-    let flattened = sketch::<Holder<Flat>>(|state, _, press| state.held.inner.held = press);
-    for game in [untagged, flattened] {
-        assert_flaw(&game, LATE_JOIN, &["the state cannot be read back at /held:", "`untagged`"]);
-        assert!(run(&game, PLAIN).passed);
-    }
+    let report = run(&game, PLAIN);
+    let [only] = &report.violations[..] else { panic!("{:?}", report.violations) };
+    assert!(only.message.starts_with("the state cannot be read back at /held: "), "{only:?}");
+    assert!(only.message.ends_with("It first shows at frame 2001 of a plain run."), "{only:?}");
 }
 
 #[test]
 fn a_flaw_that_needs_a_transfer_does_not_hide_a_desync_without_one() {
     let game = sketch::<Holder<Option<Loot>>>(|state, frame, _| {
-        state.held = Some(Loot::Gold(1));
+        state.held = Some(Loot(1));
         state.score = if frame < 9 { 0 } else { RandomState::new().hash_one(0) as u32 };
     });
     let kinds: Vec<_> = run(&game, PLAIN).violations.into_iter().map(|it| it.kind).collect();
@@ -177,13 +171,18 @@ fn a_deserialize_that_changes_a_value_is_placed() {
 }
 
 #[test]
-fn a_skipped_field_that_matters_is_told_by_its_effect() {
+fn a_skipped_field_that_matters_is_placed() {
     let game = sketch::<Holder<Skipped<u8>>>(|state, _, _| {
         state.held.0 = (state.held.0 + 1) % 97;
         state.score += u32::from(state.held.0 == 0);
     });
-    let parts = ["leaves out a field that matters: /score becomes 1, but 0", "#[serde(skip)]"];
-    assert_flaw(&game, LATE_JOIN, &parts);
+    let parts = [
+        "leaves out a field that matters at /held: /score becomes 1, but 0",
+        "/held is a `Skipped`, which has a field that is not serialised",
+        "#[serde(skip)]",
+        "at frame 97",
+    ];
+    assert_flaw(&game, PLAIN, &parts);
 }
 
 #[test]

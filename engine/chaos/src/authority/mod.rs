@@ -16,12 +16,13 @@ use server::ServerNode;
 use staged::Staged;
 use umpire::Umpire;
 
+use crate::corruption::Plan;
 use crate::factory::Maker;
 use crate::record::Record;
 use crate::replays::Recorder;
 use crate::run::{self, Watchers};
 use crate::world::{Birth, Cast, Health, Turn};
-use crate::{GameFactory, NodeError, Outcome, Run};
+use crate::{GameFactory, NodeError, Outcome, Run, panic};
 
 /// What every process of a run is made from, and checked by.
 struct Stage<'a, F: GameFactory<Game: Authoritative>> {
@@ -29,6 +30,7 @@ struct Stage<'a, F: GameFactory<Game: Authoritative>> {
     maker: Maker<'a, F>,
     schemas: Schemas<F::Game>,
     recorder: Option<Recorder<'a>>,
+    plan: Plan,
 }
 
 struct AuthorityCast<'a, 's, F: GameFactory<Game: Authoritative>> {
@@ -38,6 +40,7 @@ struct AuthorityCast<'a, 's, F: GameFactory<Game: Authoritative>> {
     clients: Vec<Option<ClientNode<F::Game>>>,
     /// What clients predict with. Nothing changes it, so one serves them all.
     rules: Staged<F::Game>,
+    has_done_damage: bool,
 }
 
 pub(crate) fn play<F: GameFactory<Game: Authoritative>>(
@@ -45,21 +48,30 @@ pub(crate) fn play<F: GameFactory<Game: Authoritative>>(
     scenario: &Scenario,
     seed: u64,
     watchers: Watchers,
+    plan: Plan,
 ) -> Run {
     // It outlives a panic, so that the report still has the figures up to it.
     let mut umpire = Umpire::new(scenario, factory.info().marks());
+    let mut was_ended_by_damage = false;
     let (links, abort) = run::simulate(scenario, seed, watchers, &mut |play| {
         let maker = Maker::for_run(factory, scenario, seed);
         let rules = Staged::new(maker.game("client"))?;
-        play(&mut AuthorityCast {
-            stage: Stage { scenario, maker, schemas: Schemas::new()?, recorder: watchers.recorder },
+        let (schemas, recorder) = (Schemas::new()?, watchers.recorder);
+        let mut cast = AuthorityCast {
+            stage: Stage { scenario, maker, schemas, recorder, plan },
             umpire: &mut umpire,
             server: None,
             clients: (0..scenario.players()).map(|_| None).collect(),
             rules,
+            has_done_damage: false,
+        };
+        panic::catch(|| play(&mut cast)).unwrap_or_else(|breakdown| {
+            // Every client is sent what the server has.
+            was_ended_by_damage = cast.has_done_damage && run::may_be_from_damage(&breakdown, true);
+            breakdown.resume()
         })
     });
-    umpire.verdict(seed, links, abort)
+    Run { was_ended_by_damage, ..umpire.verdict(seed, links, abort) }
 }
 
 impl<F: GameFactory<Game: Authoritative>> Stage<'_, F> {
@@ -151,10 +163,13 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
     fn handle_event(&mut self, index: usize, begins: bool) -> Result<(), NodeError> {
         self.umpire.note_event(begins);
         match &self.stage.scenario.events[index].action {
-            Action::CorruptState(peer) => match self.clients.get_mut(peer.index) {
-                Some(client) => client.iter_mut().for_each(|client| client.is_to_be_nudged = true),
-                None => self.server.iter_mut().for_each(|server| server.corrupt(&self.stage)),
-            },
+            Action::CorruptState(peer) if self.stage.plan.does_damage() => {
+                match self.clients.get_mut(peer.index) {
+                    Some(client) => client.iter_mut().for_each(|it| it.is_to_be_nudged = true),
+                    None => self.server.iter_mut().for_each(|server| server.corrupt(&self.stage)),
+                }
+                self.has_done_damage = true;
+            }
             Action::Rebind(peer) => self.umpire.note_rebind(peer.index),
             _ => {}
         }

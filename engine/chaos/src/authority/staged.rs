@@ -7,6 +7,7 @@ use lagstorm_authority::{Authoritative, BuildError, Entities, EntityId, Interest
 use lagstorm_core::{ConfirmedFrame, Frame, Game, PlayerId, PlayerInput, Step};
 
 use super::umpire::Sighting;
+use crate::calls::{self, Call};
 use crate::corruption::{self, Corruption};
 
 pub(super) struct Staged<G: Authoritative> {
@@ -52,16 +53,16 @@ impl<G: Authoritative> Game for Staged<G> {
     }
 
     fn save(&mut self) -> G::Snapshot {
-        self.game.save()
+        calls::save(&mut self.game)
     }
 
     fn load(&mut self, snapshot: &G::Snapshot) {
-        self.game.load(snapshot);
+        calls::load(&mut self.game, snapshot);
     }
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, G::Input, G::Snapshot>) {
         if frame.frame().get() <= self.last_frame {
-            self.game.confirm(frame);
+            calls::make(Call::Confirm, || self.game.confirm(frame));
         }
     }
 }
@@ -71,7 +72,7 @@ impl<G: Authoritative> Authoritative for Staged<G> {
     type Globals = G::Globals;
 
     fn entities(&self, entities: &mut Entities<'_, G::Entity>) {
-        self.game.entities(entities);
+        calls::make(Call::Entities, || self.game.entities(entities));
     }
 
     fn globals(&self) -> G::Globals {
@@ -84,7 +85,7 @@ impl<G: Authoritative> Authoritative for Staged<G> {
 
     fn predict(&self, avatar: &mut G::Entity, frame: Frame, input: &G::Input) {
         if frame.get() <= self.last_frame {
-            self.game.predict(avatar, frame, input);
+            calls::make(Call::Predict, || self.game.predict(avatar, frame, input));
         }
         if self.nudged_frame == Some(frame.get()) {
             let mut row = self.schema.row_of(avatar.clone());
@@ -94,7 +95,7 @@ impl<G: Authoritative> Authoritative for Staged<G> {
     }
 
     fn interest(&self, player: PlayerId, interest: &mut Interest<'_>) {
-        self.game.interest(player, interest);
+        calls::make(Call::Interest, || self.game.interest(player, interest));
     }
 
     fn validate(input: &mut G::Input) {
@@ -115,7 +116,7 @@ impl<G: Authoritative> Authoritative for Staged<G> {
             input.clone(),
             Sighting::of(seen, &self.schema, Some(self.frame + 1)),
         ));
-        self.game.judge(player, input, seen);
+        calls::make(Call::Judge, || self.game.judge(player, input, seen));
     }
 }
 
@@ -124,10 +125,10 @@ pub(super) fn validated<G: Authoritative>(mut input: G::Input) -> G::Input {
     input
 }
 
-/// An input's canonical bytes, by which the umpire knows it.
-pub(super) fn bytes_of(input: &impl serde::Serialize) -> Vec<u8> {
+/// An input's packed bytes, by which the umpire knows it.
+pub(super) fn bytes_of(input: &impl lagstorm_core::Input) -> Vec<u8> {
     let mut bytes = Vec::new();
-    if let Err(error) = lagstorm_core::canonical::encode(input, &mut bytes) {
+    if let Err(error) = lagstorm_core::canonical::pack_input(0, input, &mut bytes) {
         panic!("the input cannot be serialised: {error}");
     }
     bytes

@@ -172,6 +172,11 @@ impl Referee {
     }
 
     /// Ends the run early because of the process that is awake.
+    /// The life that was last entered, and its newest confirmed frame.
+    pub(crate) fn awake(&self) -> (usize, u64) {
+        (self.awake, self.lives[self.awake].progress.confirmed)
+    }
+
     pub(crate) fn abort(&mut self, abort: Abort) {
         let Life { peer, progress, .. } = &self.lives[self.awake];
         self.record.abort(*peer, progress.position, abort);

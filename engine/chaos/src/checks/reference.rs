@@ -4,7 +4,9 @@
 //! corrupted state needs no special case: the reference just follows that process's cuts and
 //! changes. It loads only a state that the process adopts, which must be one that its donor confirmed.
 
-use lagstorm_core::{ConfirmedFrame, Frame, Game, InputStatus, PlayerInput, Step, canonical, diff};
+use lagstorm_core::{
+    ConfirmedFrame, Frame, Game, InputStatus, PlayerInput, Snapshot, Step, canonical, diff,
+};
 use lagstorm_scenario::OnDesync;
 use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -15,7 +17,7 @@ use super::agreement::Entry;
 use super::log::Log;
 use super::presses::{Presses, tree_of};
 use crate::corruption::{self, Corruption};
-use crate::{cause, soundness};
+use crate::{calls, cause, soundness};
 
 /// A guess does no harm to the state, so a sample is enough. A prime keeps clear of players' rhythms.
 const FRAMES_PER_CHECKED_GUESS: u64 = 13;
@@ -29,8 +31,8 @@ pub(crate) fn comparable_bytes<G: Game>(snapshot: &G::Snapshot, bytes: &mut Vec<
 }
 
 /// A state that cannot be serialised ends the run, and the verdict then says what to do about it.
-fn encode_state(state: &impl Serialize, bytes: &mut Vec<u8>) {
-    if let Err(error) = canonical::encode_from(0, state, bytes) {
+fn encode_state(state: &impl Snapshot, bytes: &mut Vec<u8>) {
+    if let Err(error) = canonical::encode_state(state, bytes) {
         panic!("the snapshot cannot be serialised: {error}");
     }
 }
@@ -79,7 +81,8 @@ impl<G: Game> References<G> {
 
     /// Gives the newest life its reference, `game`, and checks the state that it starts from.
     pub(crate) fn add(&mut self, referee: &mut Referee, mut game: G, start: &G::Snapshot) {
-        let (life, snapshot, played) = (self.references.len(), game.save(), Log::default());
+        let (life, snapshot, played) =
+            (self.references.len(), calls::save(&mut game), Log::default());
         self.references.push(Some(Reference { game, snapshot, played, is_abandoned: false }));
         self.presses.add_life(referee, life);
         let state = Some(self.claim(0, start));
@@ -191,7 +194,7 @@ impl<G: Game> References<G> {
             referee.mark_wrong(life, frame);
         }
         if let Some(state) = confirmed.snapshot() {
-            reference.game.save_over(&mut reference.snapshot);
+            calls::save_over(&mut reference.game, &mut reference.snapshot);
             self.check_state(referee, life, frame, state);
         }
     }
@@ -208,7 +211,7 @@ impl<G: Game> References<G> {
         let state = self.claim(frame, snapshot);
         let is_verified = referee.handle_adoption(adoption, state);
         let Some(reference) = &mut self.references[life] else { return };
-        reference.game.load(snapshot);
+        calls::load(&mut reference.game, snapshot);
         reference.is_abandoned = !is_verified;
         if !adoption.is_resync {
             reference.played = Log::default();

@@ -11,7 +11,7 @@ use lagstorm_rollback::replay::{
 use lagstorm_rollback::{Dump, FrameInputs, MAX_PLAYERS};
 use lagstorm_scenario::{GameInfo, GameOptions, Mode};
 
-use crate::{Catalog, GameFactory, GameSetup, panic};
+use crate::{Catalog, GameFactory, GameSetup, calls, panic};
 
 /// One of a catalog's games, set up as a replay or dump says.
 pub struct Resimulator<'a> {
@@ -215,7 +215,7 @@ impl<G: Game> Game for Watched<'_, G> {
 
     fn advance(&mut self, step: &Step<'_, G::Input>) {
         self.newest_frame.set(step.frame());
-        self.game.advance(step);
+        calls::advance(&mut self.game, step);
     }
 
     fn save(&mut self) -> G::Snapshot {

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use lagstorm_core::{Frame, Game, PlayerInput, Step, Value};
+use lagstorm_core::{Frame, Game, PlayerInput, Snapshot, Step, Value};
 
 use super::contrast::{Change, Contrast, Place, reorderings};
-use super::examination::{are_same, read_back, state_bytes};
+use super::examination::{are_same, read_back};
 use super::flaw::{Flaw, InputFlaw};
+use super::suspects::{self, Reordered};
 use crate::GameFactory;
+use crate::calls::Called;
 use crate::factory::Maker;
 
 /// A game that is not deterministic can give any one result by chance, but hardly so many.
 const TRIALS: usize = 16;
 
-type State<F> = <<F as GameFactory>::Game as Game>::Snapshot;
-type Inputs<F> = [PlayerInput<<<F as GameFactory>::Game as Game>::Input>];
+pub(super) type State<F> = <<F as GameFactory>::Game as Game>::Snapshot;
+pub(super) type Inputs<F> = [PlayerInput<<<F as GameFactory>::Game as Game>::Input>];
 
 /// One frame. Each pair has the original's first, and then the copy's.
 pub(super) struct Divergence<'a, F: GameFactory> {
@@ -28,7 +30,7 @@ pub(super) struct Divergence<'a, F: GameFactory> {
 impl<F: GameFactory> Divergence<'_, F> {
     /// `None` if the state and the input are not to blame: `advance` itself is not deterministic,
     /// or reads something that is not saved.
-    pub(super) fn explain(&self, copy: F::Game) -> Option<Flaw> {
+    pub(super) fn explain(&self, copy: Called<F::Game>) -> Option<Flaw> {
         let [after, copied] = self.results;
         match Contrast::of(after, copied) {
             Some(Contrast::Address(place)) => Some(Flaw::Address(place)),
@@ -37,16 +39,16 @@ impl<F: GameFactory> Divergence<'_, F> {
         }
     }
 
-    fn instances(&self) -> impl Iterator<Item = F::Game> {
-        (0..TRIALS).map(|trial| self.maker.game(&format!("trial {trial}")))
+    fn instances(&self) -> impl Iterator<Item = Called<F::Game>> {
+        (0..TRIALS).map(|trial| Called(self.maker.game(&format!("trial {trial}"))))
     }
 
     /// The states on either side of the frame, loaded and saved with nothing in between.
-    fn flaw_in_loading(&self, copy: F::Game) -> Option<Flaw> {
+    fn flaw_in_loading(&self, copy: Called<F::Game>) -> Option<Flaw> {
         let states = [self.states[0], self.results[0]];
         std::iter::once(copy).chain(self.instances()).find_map(|mut game| {
             states.into_iter().find_map(|state| {
-                match Self::received(state) {
+                match read_back::<F::Game>(state) {
                     Ok(received) => game.load(&received),
                     Err(flaw) if flaw.needs_a_transfer() => game.load(state),
                     Err(flaw) => return Some(flaw),
@@ -65,6 +67,13 @@ impl<F: GameFactory> Divergence<'_, F> {
             return None;
         }
         let change = Change::first(after, copied)?;
+        let restate = |(ours, theirs): (&PlayerInput<_>, &PlayerInput<_>)| {
+            PlayerInput::new(Clone::clone(ours.value()), theirs.status())
+        };
+        let guessed: Vec<_> = pressed.iter().zip(received).map(restate).collect();
+        if self.always_gives(state, &guessed, copied) {
+            return Some(Flaw::DependsOnPredicted(change));
+        }
         if self.always_gives(state, received, copied) {
             return Some(Flaw::Input(InputFlaw::UnserialisedField(change)));
         }
@@ -72,21 +81,23 @@ impl<F: GameFactory> Divergence<'_, F> {
             return None;
         }
         // A clone of a hash map keeps its order, but each that is read back has a new one.
-        let others: Vec<_> = (0..TRIALS).filter_map(|_| Self::received(state).ok()).collect();
+        let others: Vec<_> = (0..TRIALS).filter_map(|_| read_back::<F::Game>(state).ok()).collect();
         let goes_alike = |(game, other)| self.gives(game, other, received, copied);
-        Some(match self.instances().zip(&others).all(goes_alike) {
-            true => Flaw::UnserialisedField(change),
-            false => Flaw::HashOrder(change, self.reordered_maps()),
-        })
-    }
-
-    fn received(state: &State<F>) -> Result<State<F>, Flaw> {
-        read_back::<F::Game>(state, &state_bytes(state)?)
+        if !self.instances().zip(&others).all(goes_alike) {
+            let maps = &reordered_maps(self.states) | &reordered_maps(self.results);
+            return Some(Flaw::HashOrder(change, maps.into_iter().collect()));
+        }
+        let unlike: BTreeSet<Place> =
+            others.iter().flat_map(|other| reordered_maps([received_state, other])).collect();
+        let reordered = |place| Reordered { is_alike_in_copies: !unlike.contains(&place), place };
+        let maps = reordered_maps(self.states).into_iter().map(reordered).collect();
+        let suspects = suspects::find(state, maps, &change.place);
+        Some(Flaw::LostByReading(change, suspects))
     }
 
     fn gives(
         &self,
-        mut game: F::Game,
+        mut game: Called<F::Game>,
         state: &State<F>,
         inputs: &Inputs<F>,
         result: &State<F>,
@@ -99,12 +110,9 @@ impl<F: GameFactory> Divergence<'_, F> {
     fn always_gives(&self, state: &State<F>, inputs: &Inputs<F>, result: &State<F>) -> bool {
         self.instances().all(|game| self.gives(game, state, inputs, result))
     }
+}
 
-    fn reordered_maps(&self) -> Vec<Place> {
-        let reordered = |[ours, theirs]: [&State<F>; 2]| {
-            Some(reorderings(&Value::unsorted(ours).ok()?, &Value::unsorted(theirs).ok()?))
-        };
-        let places = [self.states, self.results].into_iter().filter_map(reordered).flatten();
-        places.collect::<BTreeSet<_>>().into_iter().collect()
-    }
+fn reordered_maps<S: Snapshot>(states: [&S; 2]) -> BTreeSet<Place> {
+    let [Ok(ours), Ok(theirs)] = states.map(Value::unsorted) else { return BTreeSet::new() };
+    reorderings(&ours, &theirs).into_iter().collect()
 }

@@ -1,17 +1,19 @@
 //! Plays a game in a plain loop, beside a copy that gets each state and input only as bytes.
 //!
 //! The copy starts every frame afresh, as a peer that has just joined does. So whatever the bytes
-//! lack shows in the very frame in which it first matters.
+//! lack shows in the very frame in which it first matters. It is also told that its inputs are
+//! guesses, which must make no difference.
 
-use lagstorm_core::{Frame, Game, Input, PlayerInput, Snapshot, Step, canonical};
-use lagstorm_rollback::MAX_INPUT_BYTES;
+use lagstorm_core::{Frame, Game, Input, InputStatus, PlayerInput, Snapshot, Step, canonical};
+use lagstorm_rollback::{Dump, MAX_INPUT_BYTES};
 use lagstorm_scenario::InputStyle;
-use serde::Serialize;
 
-use super::contrast::{Change, Contrast};
-use super::divergence::Divergence;
+use super::Unsoundness;
+use super::contrast::Contrast;
+use super::divergence::{Divergence, Inputs, State};
 use super::flaw::{Flaw, InputFlaw};
 use crate::GameFactory;
+use crate::calls::Called;
 use crate::checks::comparable_bytes;
 use crate::factory::Maker;
 
@@ -21,9 +23,9 @@ pub(super) fn examine<F: GameFactory>(
     maker: &Maker<F>,
     style: InputStyle,
     frames: u64,
-) -> Option<Flaw> {
+) -> Option<Unsoundness> {
     let mut unreadable = None;
-    play(maker, style, frames, &mut unreadable).err().or(unreadable)
+    play(maker, style, frames, &mut unreadable).err().map(|found| *found).or(unreadable)
 }
 
 /// It ends early, with no flaw, if the game goes wrong in a way that a desync's dump explains.
@@ -31,53 +33,74 @@ fn play<F: GameFactory>(
     maker: &Maker<F>,
     style: InputStyle,
     frames: u64,
-    unreadable: &mut Option<Flaw>,
-) -> Result<(), Flaw> {
-    let (mut original, mut copy) = (maker.game("p1"), maker.game("copy"));
+    unreadable: &mut Option<Unsoundness>,
+) -> Result<(), Box<Unsoundness>> {
+    let shown = |flaw, frame, states: [Option<&State<F>>; 2], inputs: &Inputs<F>| {
+        let (info, build) = (maker.factory.info(), maker.factory.build_id());
+        let dump = Dump::between(info.name(), build, ["original", "copy"], Frame::new(frame));
+        Box::new(Unsoundness::in_frame(&flaw, dump, states, inputs))
+    };
+    let (mut original, mut copy) = (Called(maker.game("p1")), Called(maker.game("copy")));
     let (mut before, elsewhere) = (original.save(), copy.save());
-    let mut bytes = state_bytes(&before)?;
-    if !are_same::<F::Game>(&before, &elsewhere) {
-        return Err(Flaw::of(Contrast::of(&before, &elsewhere), Flaw::DiffersAtTheStart));
-    }
-    as_received(&<F::Game as Game>::Input::default(), maker.players).map_err(Flaw::Input)?;
+    check_start::<F::Game>(&before, &elsewhere, maker.players)
+        .map_err(|flaw| shown(flaw, 0, [Some(&before), Some(&elsewhere)], &[]))?;
     let mut press = maker.one_player_each(style);
-    for frame in (1..=frames).map(Frame::new) {
-        let received_state = match read_back::<F::Game>(&before, &bytes) {
-            Err(flaw) if flaw.needs_a_transfer() => {
-                unreadable.get_or_insert(flaw);
+    for frame in 1..=frames {
+        let received_state = match read_back::<F::Game>(&before) {
+            Ok(state) => Some(state),
+            Err(flaw) if flaw.needs_a_transfer() && unreadable.is_some() => None,
+            Err(flaw) => {
+                let read = state_bytes(&before).ok().and_then(|it| canonical::unpack(&it).ok());
+                let found = shown(flaw, frame - 1, [Some(&before), read.as_ref()], &[]);
+                if !found.needs_a_transfer {
+                    return Err(found);
+                }
+                *unreadable = Some(*found);
                 None
             }
-            other => Some(other?),
         };
-        let pressed = press(&original);
-        let receive = |it: &PlayerInput<_>| {
-            as_received(it.value(), maker.players).map(|value| PlayerInput::new(value, it.status()))
-        };
-        let received: Vec<_> =
-            pressed.iter().map(receive).collect::<Result<_, _>>().map_err(Flaw::Input)?;
-        original.advance(&Step::new(frame, &pressed));
+        let pressed = press(&original.0);
+        let received = all_as_received(&pressed, frame)
+            .map_err(|flaw| shown(Flaw::Input(flaw), frame, [None, None], &pressed))?;
+        original.advance(&Step::new(Frame::new(frame), &pressed));
         let after = original.save();
-        bytes = state_bytes(&after)?;
+        state_bytes(&after).map_err(|flaw| shown(flaw, frame, [None, None], &pressed))?;
 
         let received_state = received_state.as_ref().unwrap_or(&before);
         copy.load(received_state);
-        copy.advance(&Step::new(frame, &received));
+        copy.advance(&Step::new(Frame::new(frame), &received));
         let copied = copy.save();
         if !are_same::<F::Game>(&after, &copied) {
             let divergence = Divergence {
                 maker,
-                frame,
+                frame: Frame::new(frame),
                 states: [&before, received_state],
                 inputs: [&pressed, &received],
                 results: [&after, &copied],
             };
-            return divergence.explain(copy).map_or(Ok(()), Err);
+            let Some(flaw) = divergence.explain(copy) else { break };
+            return Err(shown(flaw, frame, [Some(&after), Some(&copied)], &pressed));
         }
         // One frame too far, so that the next load has something to undo.
-        copy.advance(&Step::new(Frame::new(frame.get() + 1), &received));
+        copy.advance(&Step::new(Frame::new(frame + 1), &received));
         before = after;
     }
     Ok(())
+}
+
+fn check_start<G: Game>(
+    ours: &G::Snapshot,
+    theirs: &G::Snapshot,
+    players: usize,
+) -> Result<(), Flaw> {
+    state_bytes(ours)?;
+    if !are_same::<G>(ours, theirs) {
+        return Err(Flaw::of(Contrast::of(ours, theirs), Flaw::DiffersAtTheStart));
+    }
+    if let (Ok(_), Err(error)) = (canonical::pack(ours), canonical::check_state(ours)) {
+        return Err(Flaw::Refused(error));
+    }
+    as_received(&G::Input::default(), players).map(drop).map_err(Flaw::Input)
 }
 
 /// Whether peers would take them for the same.
@@ -88,37 +111,49 @@ pub(super) fn are_same<G: Game>(ours: &G::Snapshot, theirs: &G::Snapshot) -> boo
     our_bytes == their_bytes
 }
 
-fn encoded(value: &impl Serialize) -> Result<Vec<u8>, canonical::Error> {
-    let mut bytes = Vec::new();
-    canonical::encode(value, &mut bytes).map(|()| bytes)
-}
-
 pub(super) fn state_bytes(state: &impl Snapshot) -> Result<Vec<u8>, Flaw> {
-    encoded(state).map_err(Flaw::Unserialisable)
+    let mut bytes = Vec::new();
+    canonical::encode_state(state, &mut bytes).map(|()| bytes).map_err(Flaw::Unserialisable)
 }
 
-/// `state` as a peer would have it from `bytes`.
-pub(super) fn read_back<G: Game>(state: &G::Snapshot, bytes: &[u8]) -> Result<G::Snapshot, Flaw> {
-    let read: G::Snapshot = canonical::decode(bytes).map_err(Flaw::Unreadable)?;
-    if state_bytes(&read)? == bytes {
-        let is_stable = G::checksum(state) == G::checksum(&read);
-        return if is_stable { Ok(read) } else { Err(Flaw::UnstableChecksum) };
-    }
-    Err(match Contrast::of(state, &read) {
-        Some(Contrast::Order(place)) if !are_same::<G>(state, &read) => Flaw::Unordered(place),
-        Some(Contrast::Address(place)) if !are_same::<G>(state, &read) => Flaw::Address(place),
-        _ => Flaw::ChangedByReading(Change::first(state, &read)),
+/// `state` as a peer would have it.
+pub(super) fn read_back<G: Game>(state: &G::Snapshot) -> Result<G::Snapshot, Flaw> {
+    let error = match canonical::pack(state).and_then(|bytes| canonical::unpack(&bytes)) {
+        Ok(read) if G::checksum(state) == G::checksum(&read) => return Ok(read),
+        Ok(_) => return Err(Flaw::UnstableChecksum),
+        Err(error) => error,
+    };
+    let read: Option<G::Snapshot> = canonical::unpack(&state_bytes(state)?).ok();
+    let differing = read.filter(|read| !are_same::<G>(state, read));
+    Err(match differing.and_then(|read| Contrast::of(state, &read)) {
+        Some(Contrast::Order(place)) => Flaw::Unordered(place),
+        Some(Contrast::Address(place)) => Flaw::Address(place),
+        _ if error.is_a_change() => Flaw::ChangedByReading(error),
+        _ => Flaw::Unreadable(error),
     })
 }
 
+/// Mostly all are guesses. A game may also set one player's status against another's.
+fn all_as_received<I: Input>(
+    pressed: &[PlayerInput<I>],
+    frame: u64,
+) -> Result<Vec<PlayerInput<I>>, InputFlaw> {
+    let local = frame.is_multiple_of(5).then(|| (frame / 5) as usize % pressed.len().max(1));
+    let receive = |(player, input): (usize, &PlayerInput<I>)| {
+        let status = if local == Some(player) { input.status() } else { InputStatus::Predicted };
+        as_received(input.value(), pressed.len()).map(|value| PlayerInput::new(value, status))
+    };
+    pressed.iter().enumerate().map(receive).collect()
+}
+
 fn as_received<I: Input>(input: &I, players: usize) -> Result<I, InputFlaw> {
-    let bytes = encoded(input).map_err(InputFlaw::Unsendable)?;
+    let mut bytes = Vec::new();
+    canonical::pack_input(0, input, &mut bytes).map_err(|error| match error.is_a_change() {
+        true => InputFlaw::ChangedByReading(error),
+        false => InputFlaw::Unsendable(error),
+    })?;
     if bytes.len() > MAX_INPUT_BYTES / players {
         return Err(InputFlaw::TooLarge { bytes: bytes.len(), players });
     }
-    let read: I = canonical::decode(&bytes).map_err(InputFlaw::Unsendable)?;
-    if encoded(&read).map_err(InputFlaw::Unsendable)? != bytes {
-        return Err(InputFlaw::ChangedByReading(Change::first(input, &read)));
-    }
-    Ok(read)
+    canonical::unpack(&bytes).map_err(InputFlaw::Unsendable)
 }

@@ -3,21 +3,24 @@
 use lagstorm_core::canonical::Error;
 
 use super::contrast::{Change, Contrast, Place};
-use crate::Violation;
+use super::suspects::Suspect;
 
 pub(super) enum Flaw {
     Unserialisable(Error),
     Unreadable(Error),
-    /// `None` if the bytes differ, though no field does.
-    ChangedByReading(Option<Change>),
+    ChangedByReading(Error),
+    /// It is of a type that reads back with the same bytes, and then behaves differently.
+    Refused(Error),
     ChangedByLoading(Change),
     DiffersAtTheStart(Change),
     Unordered(Place),
     Address(Place),
     /// What goes wrong, and the hash maps and sets whose order it may follow from.
     HashOrder(Change, Vec<Place>),
-    /// What goes wrong without it.
-    UnserialisedField(Change),
+    /// What goes wrong from a state that is read back, and the likeliest causes.
+    LostByReading(Change, Vec<Suspect>),
+    /// What a frame gives with confirmed inputs, and with the same ones as guesses.
+    DependsOnPredicted(Change),
     UnstableChecksum,
     ConstantChecksum,
     Empty,
@@ -28,7 +31,7 @@ pub(super) enum Flaw {
 pub(super) enum InputFlaw {
     Unsendable(Error),
     TooLarge { bytes: usize, players: usize },
-    ChangedByReading(Option<Change>),
+    ChangedByReading(Error),
     UnserialisedField(Change),
 }
 
@@ -45,17 +48,20 @@ impl Flaw {
 
     /// Whether a match does well enough with it, so long as no state is sent to a peer.
     pub(super) fn needs_a_transfer(&self) -> bool {
-        matches!(self, Self::Unreadable(_) | Self::ChangedByReading(_) | Self::UnserialisedField(_))
+        matches!(self, Self::Unreadable(_) | Self::ChangedByReading(_) | Self::LostByReading(..))
     }
 
-    /// Whether `violation` is only the panic or the error that this flaw ended a run with.
-    pub(super) fn retells(&self, violation: &Violation) -> bool {
+    /// The error that a session stops with, if it meets the flaw.
+    pub(super) fn error(&self) -> Option<&Error> {
         match self {
-            Self::Unserialisable(error) | Self::Input(InputFlaw::Unsendable(error)) => {
-                violation.message.contains(error.reason())
-                    && matches!(&*violation.kind, "panic" | "node-error")
+            Self::Unserialisable(error)
+            | Self::Unreadable(error)
+            | Self::ChangedByReading(error)
+            | Self::Refused(error)
+            | Self::Input(InputFlaw::Unsendable(error) | InputFlaw::ChangedByReading(error)) => {
+                Some(error)
             }
-            _ => false,
+            _ => None,
         }
     }
 }

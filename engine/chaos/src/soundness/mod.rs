@@ -1,23 +1,33 @@
 //! Finds out whether a game's state or input is itself unfit to be compared or sent, and says why.
 //!
-//! It plays the game apart from any match, so a match pays nothing for it frame by frame. A run is
-//! followed by an examination only if it failed, or ended with the checksum that it began with.
+//! It plays the game apart from any match, so a match pays nothing for it frame by frame. A game is
+//! examined before its first run, and again after a run that failed or ended with the checksum that
+//! it began with.
 
 mod blindness;
 mod contrast;
 mod divergence;
+mod evidence;
 mod examination;
 mod flaw;
+mod suspects;
 mod wording;
 
 use contrast::Contrast;
-use flaw::Flaw;
+pub use evidence::Unsoundness;
 use lagstorm_core::Value;
 use lagstorm_rollback::Dump;
-use lagstorm_scenario::{InputStyle, Role, Scenario};
+use lagstorm_scenario::{ExpectedDesync, InputStyle, Mode, Role, Scenario};
 
 use crate::factory::Maker;
-use crate::{GameFactory, Outcome, Run, RunReport, Violation, panic};
+use crate::{GameFactory, Outcome, Run, RunReport, Violation, calls, panic};
+
+/// The plays of the first examination. The first is the one that `synctest` makes by default.
+const FIRST_PLAYS: [(InputStyle, u64); 2] = [(InputStyle::Combos, 3600), (InputStyle::Mash, 1200)];
+
+/// A large state's are shorter: each goes through about this many bytes, in at least so many frames.
+const FIRST_PLAY_BYTES: usize = 128 << 20;
+const MIN_FIRST_FRAMES: u64 = 30;
 
 /// An examination has presses of its own, which may take longer than the run's to meet a flaw.
 const SPARE_FRAMES: u64 = 600;
@@ -36,8 +46,34 @@ const SYMPTOMS: [&str; 9] = [
 ];
 
 /// A panic in the game is for the run or test itself to find.
-fn attempt(search: impl FnOnce() -> Option<Flaw>) -> Option<Flaw> {
+fn attempt(search: impl FnOnce() -> Option<Unsoundness>) -> Option<Unsoundness> {
     panic::catch(search).ok().flatten()
+}
+
+fn examine_blindness<F: GameFactory>(maker: &Maker<F>) -> Option<Unsoundness> {
+    attempt(|| blindness::examine(maker).as_ref().map(Unsoundness::of))
+}
+
+/// A server sends no state to anyone, and a scenario that expects a desync has its flaw on purpose.
+pub(crate) fn is_examined_first(scenario: &Scenario) -> bool {
+    scenario.mode == Mode::Rollback
+        && (scenario.expect.desync != ExpectedDesync::Yes || scenario.corrupts_a_state())
+}
+
+/// It has a seed of its own, so that all of a campaign's runs can share it.
+pub(crate) fn examine_first<F: GameFactory>(
+    factory: &F,
+    scenario: &Scenario,
+) -> Option<Unsoundness> {
+    let maker = Maker::new(factory, scenario.players(), &scenario.game_options, 0);
+    FIRST_PLAYS.into_iter().find_map(|(style, frames)| {
+        attempt(|| {
+            let start = calls::save(&mut maker.game("p1"));
+            let bytes = examination::state_bytes(&start).map_or(0, |bytes| bytes.len());
+            let affordable = (FIRST_PLAY_BYTES / bytes.max(1)) as u64;
+            examination::examine(&maker, style, affordable.clamp(MIN_FIRST_FRAMES, frames))
+        })
+    })
 }
 
 /// For a test with no network. If that has failed, a flaw that shows only in a state transfer cannot
@@ -47,30 +83,38 @@ pub(crate) fn require<F: GameFactory>(
     style: InputStyle,
     frames: u64,
     has_failed: bool,
-) -> Result<(), String> {
+) -> Result<(), Box<Unsoundness>> {
     let found = attempt(|| examination::examine(maker, style, frames))
-        .filter(|flaw| !(has_failed && flaw.needs_a_transfer()))
-        .or_else(|| attempt(|| blindness::examine(maker)));
-    found.map_or(Ok(()), |flaw| Err(flaw.to_string()))
+        .filter(|flaw| !(has_failed && flaw.needs_a_transfer))
+        .or_else(|| examine_blindness(maker));
+    found.map_or(Ok(()), |flaw| Err(Box::new(flaw)))
 }
 
-/// Adds a violation to `run` if its game is unsound, ahead of those that this explains.
-pub(crate) fn judge<F: GameFactory>(factory: &F, scenario: &Scenario, run: &mut Run) {
+/// Adds a violation to `run` if its game is unsound, ahead of those that this explains. `found` is
+/// what the first examination found.
+pub(crate) fn judge<F: GameFactory>(
+    factory: &F,
+    scenario: &Scenario,
+    found: Option<&Unsoundness>,
+    run: &mut Run,
+) {
     let maker = Maker::for_run(factory, scenario, run.report.seed);
-    let Some(flaw) = search(&maker, scenario, &run.report) else { return add_hint(run) };
+    let flaw = found.cloned().or_else(|| search(&maker, scenario, &run.report));
+    let Some(flaw) = flaw else { return add_hint(run) };
     let report = &mut run.report;
     report.violations.retain(|violation| !flaw.retells(violation));
-    let is_the_cause = !flaw.needs_a_transfer() || has_moved_a_state(scenario, report);
+    let is_the_cause = !flaw.needs_a_transfer || has_moved_a_state(scenario, report);
     let place = if is_the_cause { 0 } else { report.violations.len() };
     report.violations.insert(place, flaw.to_violation());
     report.passed = false;
+    run.examination = flaw.dump;
 }
 
 fn search<F: GameFactory>(
     maker: &Maker<F>,
     scenario: &Scenario,
     report: &RunReport,
-) -> Option<Flaw> {
+) -> Option<Unsoundness> {
     let is_a_symptom = |violation: &Violation| {
         SYMPTOMS.contains(&&*violation.kind) || violation.message.contains("cannot be serialised")
     };
@@ -82,7 +126,7 @@ fn search<F: GameFactory>(
         return Some(flaw);
     }
     let may_be_blind = panic::catch(|| blindness::ends_as_it_began(maker, scenario, report));
-    if matches!(may_be_blind, Ok(true)) { attempt(|| blindness::examine(maker)) } else { None }
+    if matches!(may_be_blind, Ok(true)) { examine_blindness(maker) } else { None }
 }
 
 /// Whether a state may have been rebuilt from its bytes.

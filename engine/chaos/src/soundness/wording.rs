@@ -2,14 +2,45 @@
 
 use std::fmt::{self, Display};
 
-use lagstorm_core::canonical::Error;
+use lagstorm_core::canonical::{Error, Loss};
 use lagstorm_rollback::MAX_INPUT_BYTES;
 
 use super::contrast::{Change, Place};
 use super::flaw::{Flaw, InputFlaw};
+use super::suspects::{Suspect, Why};
 use crate::{Violation, cause};
 
 const MAX_NAMED_MAPS: usize = 3;
+
+const HASH_ORDER: (&str, &str) = (
+    "the game depends on the order of a hash map or set",
+    "Use a BTreeMap or an IndexMap, or sort the items before `advance` goes through them",
+);
+
+impl Display for Suspect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = if self.place.0.is_empty() { "the state" } else { &self.place.0 };
+        let short =
+            |name: &'static str| name.split('<').next().and_then(|it| it.rsplit("::").next());
+        match self.why {
+            Why::HashOrder => write!(f, "{place} then iterates in another order"),
+            Why::Loses(Loss::SkippedField(name)) => {
+                let name = short(name).unwrap_or(name);
+                write!(f, "{place} is a `{name}`, which has a field that is not serialised")
+            }
+            Why::Loses(Loss::MaybeSkippedField(name)) => {
+                let name = short(name).unwrap_or(name);
+                write!(
+                    f,
+                    "{place} is a `{name}`, which may have a small field that is not serialised"
+                )
+            }
+            Why::Loses(Loss::Conversion) => write!(f, "{place} is written through a conversion"),
+            Why::Loses(Loss::Sharing) => write!(f, "the `Rc` or `Arc` at {place} is then a copy"),
+            Why::Loses(Loss::Variant) => write!(f, "{place} is told only by its content"),
+        }
+    }
+}
 
 struct Words {
     title: &'static str,
@@ -48,24 +79,42 @@ impl Words {
         Self::new(title, None, format_args!("{place} becomes {from}, but {to} {when}"), advice)
     }
 
-    fn of_reading(title: &'static str, change: Option<&Change>, advice: &'static str) -> Self {
-        match change {
-            Some(change) => {
-                Self::of_change(title, change, ["is written as", "and read as"], advice)
-            }
-            None => Self::new(title, None, "it is written with other bytes the next time", advice),
-        }
-    }
-
     fn of_hash_order(change: &Change, maps: &[Place]) -> Self {
         let names: Vec<String> = maps.iter().take(MAX_NAMED_MAPS).map(Place::to_string).collect();
         let map = if names.is_empty() { "one".to_owned() } else { names.join(" or ") };
-        Self::of_effect(
-            "the game depends on the order of a hash map or set",
-            change,
-            &format!("when {map} iterates in another order"),
-            "Use a BTreeMap or BTreeSet, or sort the items before `advance` goes through them",
-        )
+        let when = format!("when {map} iterates in another order");
+        let words = Self::of_effect(HASH_ORDER.0, change, &when, HASH_ORDER.1);
+        Self { place: maps.first().cloned().unwrap_or_default(), ..words }
+    }
+
+    fn of_loss(change: &Change, suspects: &[Suspect]) -> Self {
+        let (title, advice) = match suspects.first().map(|first| &first.why) {
+            Some(Why::HashOrder) => HASH_ORDER,
+            Some(Why::Loses(Loss::SkippedField(_) | Loss::MaybeSkippedField(_))) => (
+                "the state leaves out a field that matters",
+                "Checksums miss that field, and a peer that joins or resyncs lacks it. Take \
+                 #[serde(skip)] off whatever `advance` reads, or rebuild it in `load`",
+            ),
+            Some(Why::Loses(Loss::Sharing)) => (
+                "the state shares a value",
+                "Keep the value once, and refer to it by an id or an index",
+            ),
+            Some(Why::Loses(Loss::Variant)) => (
+                "the state is read back as another variant",
+                "Give the enum a `tag`, or variants whose contents differ",
+            ),
+            Some(Why::Loses(Loss::Conversion)) | None => (
+                "the state loses something when it is serialised",
+                "Make Serialize write all that `advance` reads, at its full precision",
+            ),
+        };
+        let causes: Vec<String> = suspects.iter().map(Suspect::to_string).collect();
+        let mut when = "from a state that was serialised and read back".to_owned();
+        if !causes.is_empty() {
+            when += &format!(", because {}", causes.join(", or "));
+        }
+        let place = suspects.first().map(|first| first.place.clone()).unwrap_or_default();
+        Self { place, ..Self::of_effect(title, change, &when, advice) }
     }
 
     fn heading(&self) -> String {
@@ -87,12 +136,15 @@ impl Flaw {
             Self::Unreadable(error) => Words::of_error(
                 "the state cannot be read back",
                 error,
-                "No peer can join, watch or resync from it, and dumps cannot name its fields. Use \
-                 plain structs and enums, whose Deserialize reads just what their Serialize writes",
+                "No peer can join, watch or resync from it. Make Deserialize read just what Serialize \
+                 writes",
             ),
-            Self::ChangedByReading(change) => Words::of_reading(
+            Self::Refused(error) => {
+                Words::of_error("the state cannot be sent to a peer", error, "")
+            }
+            Self::ChangedByReading(error) => Words::of_error(
                 "the state changes when it is read back",
-                change.as_ref(),
+                error,
                 "No peer can join, watch or resync from it. Make Deserialize undo Serialize exactly",
             ),
             Self::ChangedByLoading(change) => Words::of_change(
@@ -121,12 +173,12 @@ impl Flaw {
                 "Keep an id or an index instead",
             ),
             Self::HashOrder(change, places) => Words::of_hash_order(change, places),
-            Self::UnserialisedField(change) => Words::of_effect(
-                "the state leaves out a field that matters",
+            Self::LostByReading(change, suspects) => Words::of_loss(change, suspects),
+            Self::DependsOnPredicted(change) => Words::of_change(
+                "the state depends on whether an input is `Predicted`",
                 change,
-                "from a state that was serialised and read back",
-                "Checksums miss that field, and a peer that joins or resyncs lacks it. Take \
-                 #[serde(skip)] off whatever `advance` reads, or rebuild it in `load`",
+                ["becomes", "but with the same inputs as guesses"],
+                "A right guess is not simulated again, so treat `Predicted` and `Confirmed` alike",
             ),
             Self::UnstableChecksum => Words::new(
                 "the game's own checksum differs between equal states",
@@ -161,12 +213,11 @@ impl Flaw {
 
 impl InputFlaw {
     fn words(&self) -> Words {
-        const PLAIN: &str =
-            "Use plain structs and enums, whose Deserialize undoes Serialize exactly";
+        const PLAIN: &str = "Make Deserialize undo Serialize exactly";
         match self {
             Self::Unsendable(error) => Words::of_error("the input cannot be sent", error, PLAIN),
-            Self::ChangedByReading(change) => {
-                Words::of_reading("the input changes when it is read back", change.as_ref(), PLAIN)
+            Self::ChangedByReading(error) => {
+                Words::of_error("the input changes when it is read back", error, PLAIN)
             }
             Self::TooLarge { bytes, players } => Words::new(
                 "the input is too large",
@@ -190,7 +241,8 @@ impl InputFlaw {
 impl Display for Flaw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = self.words();
-        write!(f, "{}: {}. {}.", words.heading(), words.evidence, words.advice)
+        write!(f, "{}: {}.", words.heading(), words.evidence)?;
+        if words.advice.is_empty() { Ok(()) } else { write!(f, " {}.", words.advice) }
     }
 }
 

@@ -10,15 +10,18 @@ use lagstorm_scenario::{
 };
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "A game in C or C++")]
+#[command(next_help_heading = "The game's process")]
 pub(crate) struct GameLibArgs {
-    /// Play the game in this shared library, in place of the built-in ones
+    /// Play the C or C++ game in this shared library, in place of the built-in ones
     #[arg(long, global = true, value_name = "PATH")]
     pub(crate) game_lib: Option<PathBuf>,
-    /// How long one of its calls may take before it counts as a hang [default: 2s]
+    /// How long one call into the game may take before it counts as a hang [default: 2s]
     #[arg(long, global = true, value_name = "TIME", value_parser = budget)]
     pub(crate) game_timeout: Option<Duration>,
-    /// Keep its instances in this process: faster, but a crash ends the command
+    /// How many MiB a run of a Rust game may take before it counts as a crash [default: 4096]
+    #[arg(long, global = true, value_name = "MIB", value_parser = value_parser!(u32).range(64..))]
+    pub(crate) game_memory: Option<u32>,
+    /// Keep the game in this process, as for a debugger: a crash then ends the command
     #[arg(long, global = true)]
     pub(crate) in_process: bool,
 }

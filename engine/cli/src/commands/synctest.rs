@@ -40,31 +40,36 @@ pub(crate) fn synctest(
     let (game, seed) = (test.game.clone(), test.seed);
     let mut document =
         Document { format: FORMAT, passed: false, game, seed, desyncs: vec![], error: None };
-    let outcome = catalog.sync_test(&test);
-    let found = outcome.as_ref().map(Option::as_ref).map_err(String::as_str);
+    let outcome = catalog.sync_test_in_full(&test);
+    let found = outcome.as_ref().map(Option::as_ref).map_err(|failure| &*failure.message);
     let page = sync_test_page(&test.game, found, &command_line(&test));
     let page = Views::write(out_dir, |views| views.with_text(PAGE, &page));
-    match outcome {
+    let dump = match outcome {
         Ok(None) => {
             document.passed = true;
             let (game, SyncTest { frames, distance, .. }) = (printable(&test.game), &test);
             terminal.say(&format!(
                 "{game} stayed in step for {frames} frames, rolling back up to {distance} on each.\n"
             ))?;
+            None
         }
         Ok(Some(dump)) => {
             terminal.say(&desync_details(&dump))?;
-            let name = format!("synctest-{}-seed-{seed}.json", Slugs::default().claim(&test.game));
-            if let Some(path) = out_dir.defer(out_dir.write_json(&name, &dump)) {
-                terminal.say(&format!("  dump: {}\n", printable(&path.to_string_lossy())))?;
-            }
-            let fields = dump.fields().map(str::to_owned).collect();
-            document.desyncs.push(Desync { frame: dump.frame.get(), fields, dump: name });
+            Some(dump)
         }
-        Err(message) => {
-            terminal.warn(&error(&message));
-            document.error = Some(message);
+        Err(failure) => {
+            terminal.warn(&error(&failure.message));
+            document.error = Some(failure.message);
+            failure.dump
         }
+    };
+    if let Some(dump) = dump {
+        let name = format!("synctest-{}-seed-{seed}.json", Slugs::default().claim(&test.game));
+        if let Some(path) = out_dir.defer(out_dir.write_json(&name, &dump)) {
+            terminal.say(&format!("  dump: {}\n", printable(&path.to_string_lossy())))?;
+        }
+        let fields = dump.fields().map(str::to_owned).collect();
+        document.desyncs.push(Desync { frame: dump.frame.get(), fields, dump: name });
     }
     terminal.say(&report_line(page.as_deref()))?;
     Verdict::of(document.passed).conclude(&document, out_dir, terminal)

@@ -73,7 +73,10 @@ fn an_endless_loop_fails_its_run_and_the_others_go_on() {
         (1, &"hang".into(), &true.into())
     );
     assert!(
-        violation["message"].as_str().unwrap().ends_with("hung: `advance` did not return in 2s")
+        violation["message"]
+            .as_str()
+            .unwrap()
+            .contains("hung: `advance` did not return in 2s. The inputs of")
     );
     assert!(sandbox.read("reports/junit.xml").contains("did not return"));
 }
@@ -249,7 +252,7 @@ fn a_library_that_cannot_be_played_is_refused() {
         ("--game-lib laggy.yaml", "laggy.yaml: it cannot be loaded as a shared library"),
         ("--game-lib missing.so", "missing.so: No such file"),
         ("--game-lib .", ".: it is not a file"),
-        ("--in-process", "need --game-lib"),
+        ("--game-lib game.so --game-memory 100", "--game-memory is for a Rust game"),
         ("--game-lib game.so --in-process --game-timeout 1s", "no --game-timeout"),
         ("--game-lib game.so --game-timeout 25h", "24"),
     ] {

@@ -8,6 +8,8 @@ use crate::sandbox::*;
 
 const REPLAY: &str = include_str!("../samples/replay-1.jsonl");
 const DUMP: &str = include_str!("../samples/dump-1.json");
+const REPLAY_2: &str = include_str!("../samples/replay-2.jsonl");
+const DUMP_2: &str = include_str!("../samples/dump-2.json");
 const REPORT: &str = include_str!("../samples/report-1.json");
 const REPORT_2: &str = include_str!("../samples/report-2.json");
 const SWEEP_2: &str = include_str!("../samples/sweep-2.json");
@@ -129,6 +131,14 @@ fn a_known_failure_and_a_figure_with_no_samples_read_alike_in_both_formats() {
 }
 
 #[test]
+fn the_samples_of_format_2_verify_and_repeat() {
+    let sandbox = Sandbox::with(&[("replay", REPLAY_2), ("dump", DUMP_2)]);
+    let output = sandbox.lagstorm("replay replay --json");
+    assert!(output.status == 0 && output.json()["matched_frames"].as_u64() > Some(50));
+    assert_eq!(sandbox.lagstorm("replay dump --as-played --json").json()["finding"], "reproduced");
+}
+
+#[test]
 fn the_sample_of_a_servers_replay_verifies() {
     let sandbox = Sandbox::with(&[("replay", include_str!("../samples/replay-server-1.jsonl"))]);
     let output = sandbox.lagstorm("replay replay --json");
@@ -167,8 +177,8 @@ fn damaged_and_mistaken_files_are_named() {
         ("changed", REPLAY.replace(line(1), &line(1).replacen("[\"00\"", "[\"80\"", 1))),
         ("removed", REPLAY.replace(line(70), "")),
         ("renamed", REPLAY.replacen("brawler", "crowd", 1)),
-        ("newer-replay", newer(REPLAY)),
-        ("newer-dump", newer(DUMP)),
+        ("newer-replay", REPLAY_2.replacen("\"format\":2", "\"format\":3", 1)),
+        ("newer-dump", DUMP_2.replacen("\"format\": 2", "\"format\": 3", 1)),
         ("newer-report", REPORT_2.replacen("\"format\": 2", "\"format\": 3", 1)),
         ("newer-hunt", newer(HUNT)),
         ("newer-sweep", SWEEP_2.replacen("\"format\": 2", "\"format\": 3", 1)),

@@ -128,7 +128,7 @@ impl<G: Authoritative> ServerNode<G> {
     /// The reference gets the same change, so the clients must simply follow it.
     pub(in crate::authority) fn corrupt<F: GameFactory<Game = G>>(&mut self, stage: &Stage<F>) {
         let (frame, peer) = (self.server.current_frame().get() + 1, self.last.len());
-        let chosen = corruption::choose(&stage.maker, &self.game.save(), frame, peer);
+        let chosen = corruption::choose(&stage.maker, &self.game.save(), frame, peer, stage.plan);
         self.game.corruptions.extend(chosen);
         self.reference.corruptions.extend(chosen);
     }

@@ -56,7 +56,18 @@ impl Comparison {
             });
 
         let keyframes = paired(replays.map(Replay::keyframes), |keyframe| keyframe.frame);
-        found.frame = if headers[0].checksum == headers[1].checksum {
+        // The formats write a map differently, and so give a state that has one other checksums.
+        let is_same_state = |[a, b]: &[&Keyframe; 2]| {
+            let shown = a.state.as_ref().zip(b.state.as_ref());
+            let is_shown_alike =
+                || shown.is_some_and(|(a, b)| sorted(a).is_some_and(|it| Some(it) == sorted(b)));
+            a.bytes() == b.bytes() || headers[0].format != headers[1].format && is_shown_alike()
+        };
+        let is_written_otherwise =
+            |it: &[&Keyframe; 2]| it[0].bytes() != it[1].bytes() && is_same_state(it);
+        found.frame = if headers[0].checksum == headers[1].checksum
+            && !keyframes.iter().any(is_written_otherwise)
+        {
             let differ = |[a, b]: &&[&RecordedFrame; 2]| {
                 a.checksum().zip(b.checksum()).is_some_and(|(ours, theirs)| ours != theirs)
             };
@@ -65,7 +76,7 @@ impl Comparison {
             found
                 .notes
                 .push("Their checksums are of two kinds, so only keyframes were compared.".into());
-            keyframes.iter().find(|[a, b]| a.bytes() != b.bytes()).map(|[a, _]| a.frame)
+            keyframes.iter().find(|pair| !is_same_state(pair)).map(|[a, _]| a.frame)
         };
         if let Some(frame) = found.frame {
             found.add_replayed_fields(&sides, &keyframes, frame);
@@ -95,6 +106,13 @@ impl Comparison {
             self.notes.push(format!("For the fields of frame {at} itself, {advice}."));
         }
     }
+}
+
+/// With every object's fields in the order of their names.
+fn sorted(state: &Value) -> Option<serde_json::Value> {
+    let mut json = serde_json::to_value(state).ok()?;
+    json.sort_all_objects();
+    Some(json)
 }
 
 fn keyframe_fields(sides: &[Side; 2], pair: [&Keyframe; 2]) -> Option<Vec<Difference>> {

@@ -1,0 +1,175 @@
+//! Runs in worker processes, so that a game that aborts, overflows its stack, allocates without
+//! end or never returns fails one run and not the campaign.
+//!
+//! A worker is this same program, started again. When one dies, the job is done again on another,
+//! which reports each [checkpoint](crate::calls) until it dies too. A third then fails at the last
+//! of those as a panic would, so the run has its figures, its frame's inputs and its replays.
+
+mod messages;
+mod process;
+mod watchdog;
+mod worker;
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use lagstorm_scenario::{GameInfo, Scenario};
+use messages::{Answer, Fault, Job, Request, Stop, Task};
+use process::{Ending, Process};
+use serde::{Deserialize, Serialize};
+pub(crate) use worker::serve_if_asked;
+
+use crate::run::Watchers;
+use crate::soundness::Unsoundness;
+use crate::{Delivery, ReplayChunk, Run, Violation, warnings};
+
+/// `corrupt_state` may try this many changes that each crash the game.
+const MAX_STOPS: usize = 300;
+
+/// What a game may use before its run fails.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    /// For one call.
+    pub timeout: Duration,
+    /// The resident memory of its process, where the system tells that.
+    pub memory_bytes: u64,
+}
+
+pub(crate) struct Workers {
+    limits: Limits,
+    idle: Mutex<Vec<Process>>,
+    /// This program does not come to serve when it is started again.
+    are_unavailable: AtomicBool,
+}
+
+/// How a job went.
+struct Outcome {
+    /// `None` if every worker died.
+    answer: Option<Answer>,
+    /// A death that did not happen again, or the last of too many.
+    unplaced: Option<Fault>,
+}
+
+impl Workers {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self { limits, idle: Mutex::default(), are_unavailable: AtomicBool::new(false) }
+    }
+
+    /// `None` if no worker can be had.
+    pub(crate) fn examine(
+        &self,
+        games: &[GameInfo],
+        scenario: &Scenario,
+    ) -> Option<Option<Unsoundness>> {
+        match self.work(games, scenario, Task::Examine, Watchers::NONE)?.answer {
+            Some(Answer::Examined(json)) => serde_json::from_str(&json).ok(),
+            _ => Some(None),
+        }
+    }
+
+    /// `None` if no worker can be had.
+    pub(crate) fn run(
+        &self,
+        games: &[GameInfo],
+        (scenario, seed): (&Scenario, u64),
+        watchers: Watchers,
+        found: Option<&Unsoundness>,
+    ) -> Option<Run> {
+        let (records, taps) = (watchers.recorder.is_some(), watchers.tap.is_some());
+        let task = Task::Run { seed, records, taps, found: messages::json(&found) };
+        let Outcome { answer, unplaced } = self.work(games, scenario, task, watchers)?;
+        let mut run = match answer {
+            Some(Answer::Ran(run)) => run.into_run(),
+            _ => Run::unplayed(scenario, seed),
+        };
+        // The worker's copy of the scenario does not know where its keys are written.
+        run.report.warnings =
+            warnings::all(scenario, &run.report.links, run.idle_events.as_deref());
+        if let Some(Fault { is_a_hang, cause }) = unplaced {
+            let (kind, verb) = Fault::words(is_a_hang);
+            let message = format!("the game {verb}, but not at the same point each time: {cause}");
+            run.report.fail(Violation { kind: kind.to_owned(), message, cause: cause.into() });
+        }
+        Some(run)
+    }
+
+    fn work(
+        &self,
+        games: &[GameInfo],
+        scenario: &Scenario,
+        task: Task,
+        watchers: Watchers,
+    ) -> Option<Outcome> {
+        const UNPOISONED: &str = "nothing panics while it holds the workers";
+        let mut request = Request { job: None, task, stops: Vec::new(), is_traced: false };
+        let (mut told, mut unplaced) = (0, None);
+        while request.stops.len() < MAX_STOPS {
+            let idle = (!request.is_traced).then(|| self.idle.lock().expect(UNPOISONED).pop());
+            let mut process = idle.flatten().or_else(|| self.start())?;
+            let was_fresh = process.scenario.is_none();
+            request.job = match process.scenario.as_ref() == Some(scenario) {
+                true => None,
+                false => Some(Job::of(scenario, games)?),
+            };
+            if request.job.is_some() {
+                process.scenario = Some(scenario.clone());
+            }
+            // Each attempt tells what the one before it did, as far as that one got.
+            let mut heard = 0;
+            let ending = process.ask(&request, &mut |news| {
+                heard += 1;
+                if heard > told {
+                    told = heard;
+                    tell(watchers, news);
+                }
+            });
+            match ending {
+                Ending::Answered(answer) => {
+                    self.idle.lock().expect(UNPOISONED).push(process);
+                    return Some(Outcome { answer: Some(answer), unplaced });
+                }
+                // Earlier runs may have leaked it.
+                Ending::OutOfMemory(..) if !was_fresh => {}
+                Ending::Died(fault, None) => {
+                    if request.is_traced {
+                        return Some(Outcome { answer: None, unplaced: Some(fault) });
+                    }
+                    unplaced = Some(fault);
+                }
+                Ending::Died(fault, Some(checkpoint)) | Ending::OutOfMemory(fault, checkpoint) => {
+                    if request.stops.last().is_some_and(|last| last.checkpoint >= checkpoint) {
+                        return Some(Outcome { answer: None, unplaced: Some(fault) });
+                    }
+                    unplaced = None;
+                    request.stops.push(Stop { checkpoint, fault });
+                }
+            }
+            request.is_traced = true;
+        }
+        Some(Outcome { answer: None, unplaced: request.stops.pop().map(|stop| stop.fault) })
+    }
+
+    fn start(&self) -> Option<Process> {
+        if self.are_unavailable.load(Relaxed) {
+            return None;
+        }
+        Process::start(self.limits).inspect_err(|_| self.are_unavailable.store(true, Relaxed)).ok()
+    }
+}
+
+fn tell(watchers: Watchers, news: Answer) {
+    match (news, watchers.recorder, watchers.tap) {
+        (Answer::Progress(time), ..) => (watchers.progress)(time),
+        (Answer::Replay { peer, restarts, bytes }, Some(record), _) => {
+            record(ReplayChunk { peer, restarts, bytes: &bytes });
+        }
+        (Answer::Datagram(heading, payload), _, Some(tap)) => {
+            let (at_micros, is_departure, is_overtime, from, to, receiver) = heading;
+            let payload = &payload;
+            tap(Delivery { at_micros, is_departure, is_overtime, from, to, receiver, payload });
+        }
+        _ => {}
+    }
+}
