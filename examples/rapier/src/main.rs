@@ -1,0 +1,35 @@
+//! Pushball on rapier2d. This file is all that it takes to test it with Lagstorm.
+
+mod game;
+
+use std::process::ExitCode;
+
+use game::Pushball;
+use lagstorm::{Catalog, SimpleGame};
+
+fn catalog() -> Catalog {
+    let game = SimpleGame::new("pushball", |setup| Pushball::new(setup.players))
+        .with_info(|info| info.players(2..=4).mark("contact").mark("goal"))
+        .with_probe(|state, probe| {
+            probe.always("everything is between the walls", state.is_all_between_the_walls());
+            probe.sometimes("contact", state.has_a_contact());
+            probe.sometimes("goal", state.has_a_goal());
+        });
+    Catalog::default().with_game(game)
+}
+
+fn main() -> ExitCode {
+    lagstorm::main(&catalog())
+}
+
+#[test]
+fn its_scenarios_pass() {
+    lagstorm::assert_passes(&catalog(), "scenarios");
+}
+
+#[test]
+fn the_guide_shows_its_impl_of_game() {
+    let guide = include_str!("../../../docs/own-game.md");
+    let shown = guide.split("```").find_map(|it| it.strip_prefix("rust\nimpl Game for Pushball"));
+    assert!(include_str!("game.rs").contains(shown.expect("the guide has it")));
+}
