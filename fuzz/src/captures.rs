@@ -12,7 +12,7 @@ use crate::{Reached, Target};
 /// A block of pcapng may claim 16 MiB.
 pub const CAPTURE: Target = Target {
     name: "capture",
-    goals: "lagstorm, rtp, raknet, kcp, telemetry, a warning, no capture, refusal at a line",
+    goals: "lagstorm, rtp, raknet, kcp, enet, netcode, telemetry, a warning, no capture, refusal at a line",
     max_heap_bytes: 24 << 20,
     run: capture,
 };

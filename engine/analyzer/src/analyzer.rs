@@ -32,10 +32,10 @@ pub struct Analyzer {
 impl Default for Analyzer {
     fn default() -> Self {
         let mut shards: [Shard; SHARDS] = std::array::from_fn(Shard::new);
+        let mut protocols = Vec::from_iter(BuiltIn::ALL.iter().map(|&(_, protocol)| protocol));
+        protocols.sort_by_key(|&protocol| protocol == BuiltIn::Rtp);
         for shard in &mut shards {
-            BuiltIn::ALL
-                .iter()
-                .for_each(|(_, protocol)| shard.commons.protocols.add(protocol.maker()));
+            protocols.iter().for_each(|protocol| shard.commons.protocols.add(protocol.maker()));
         }
         Self { intake: Intake::default(), shards, servers: Vec::new(), announced: BTreeSet::new() }
     }

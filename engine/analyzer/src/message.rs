@@ -72,11 +72,30 @@ pub struct Message {
     pub(crate) extras: Extras,
 }
 
+/// Where a stream's sequence numbers come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Numbers {
+    /// Its datagrams, if it has any.
+    #[default]
+    Own,
+    /// They are worked out from its messages and acks, for the datagrams whose loss would show.
+    Inferred,
+    /// The same, but so far no loss could have shown.
+    Blind,
+}
+
 /// What only the built-in protocols can tell.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extras {
-    /// It cannot be another protocol's.
+    /// It has a magic number, or a handshake's exact shape.
     pub(crate) is_certain: bool,
+    pub(crate) numbers: Numbers,
+    /// A message or an ack in it follows on from an earlier one.
+    pub(crate) follows_on: bool,
+    /// Some of its sender's datagrams are in the capture, and never arrived.
+    pub(crate) is_captured_at_sender: bool,
+    /// Its sender acknowledges only this often, in microseconds.
+    pub(crate) flush_interval: Option<i64>,
     /// Nothing but its version could be read.
     pub(crate) is_of_unknown_version: bool,
     /// Its numbers are packed in as few bits as they need, so it has no floats.

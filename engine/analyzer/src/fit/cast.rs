@@ -9,7 +9,7 @@ use lagstorm_scenario::{InputStyle, SERVER};
 
 use super::{Entries, time};
 use crate::track::Profile;
-use crate::{Report, Stream};
+use crate::{Flow, Report, RoundTrips, Stream, Unknown};
 
 /// A sender at another rate than these is not taken to tick at it.
 const TICK_RATES: std::ops::RangeInclusive<f64> = 10.0..=240.0;
@@ -25,6 +25,15 @@ pub(super) struct Seen<'a> {
     pub(super) to: usize,
     pub(super) stream: &'a Stream,
     pub(super) profile: &'a Profile,
+    /// Its flow's.
+    pub(super) rtt: Option<&'a RoundTrips>,
+}
+
+impl Seen<'_> {
+    /// Whether it was captured before it had crossed the network.
+    pub(super) fn is_at_sender(&self) -> bool {
+        self.stream.unknown.contains(&Unknown::LossBeyondCapture)
+    }
 }
 
 pub(super) struct Cast<'a> {
@@ -72,6 +81,14 @@ impl<'a> Cast<'a> {
             members.extend([stream.src, stream.dst]);
         }
         all.retain(|(it, _)| members.contains(&it.src) && members.contains(&it.dst));
+        let is_short = |it: &&Stream| {
+            it.profile.is_none() && members.contains(&it.src) && members.contains(&it.dst)
+        };
+        let short = report.streams.iter().chain(&report.undecoded).filter(is_short);
+        notes.extend(short.filter(|it| it.spike_count > 0 || it.lost > Some(0)).take(8).map(|it| {
+            let [src, dst] = [it.src, it.dst].map(|end| report.name_of(end));
+            format!("the stream from {src} to {dst} is too short to fit, so its loss and spikes are left out")
+        }));
         if all.len() < count {
             let [a, b] = [busiest.src, busiest.dst].map(|end| report.name_of(end));
             notes.push(format!(
@@ -90,18 +107,22 @@ impl<'a> Cast<'a> {
             to: position(stream.dst),
             stream,
             profile,
+            rtt: round_trips_of(report, stream),
         }));
         // A peer with a new address has a stream for each, of which only the busiest is fitted.
         let mut starts = vec![f64::INFINITY; peers.len()];
         seen.iter().for_each(|it| starts[it.from] = starts[it.from].min(it.stream.start_s));
         let end =
             seen.iter().map(|it| it.stream.start_s + it.stream.duration_s).reduce(f64::max)?;
-        let mut taken = BTreeSet::new();
+        let (mut taken, streams) = (BTreeSet::new(), seen.len());
         seen.retain(|it| {
             it.from != it.to
                 && (!is_served || it.from.min(it.to) == 0)
                 && taken.insert((it.from, it.to))
         });
+        notes.extend((seen.len() < streams).then(|| {
+            "of several streams from one peer to another, only the busiest is fitted".to_owned()
+        }));
         let address = |&peer: &Identity| members.iter().copied().find(|&it| identity(it) == peer);
         let addresses = Vec::from_iter(peers.iter().filter_map(address));
         let names = names(report, &addresses, is_served);
@@ -206,6 +227,12 @@ impl<'a> Cast<'a> {
         ];
         Draft::map(keys.into_iter().filter_map(|(key, value)| Some((key, value?))))
     }
+}
+
+fn round_trips_of<'a>(report: &'a Report, stream: &Stream) -> Option<&'a RoundTrips> {
+    let has_it =
+        |flow: &&Flow| [(flow.a, flow.b), (flow.b, flow.a)].contains(&(stream.src, stream.dst));
+    report.flows.iter().find(has_it)?.rtt.as_ref()
 }
 
 /// The capture's own, if it gives each peer a plain one.

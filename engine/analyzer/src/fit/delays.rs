@@ -29,6 +29,10 @@ pub(super) struct Looks {
     /// The mean delay, and the waiting for a tick that cannot be told from it.
     pub(super) leg: Option<f64>,
     pub(super) polling: f64,
+    /// The user gave `leg`, so it is the delay as it stands.
+    pub(super) is_delay_given: bool,
+    /// It has no clock, or only a log's, so some of its steps' spread may be the sender's own.
+    is_jitter_doubtful: bool,
     pub(super) reordered: f64,
     lateness: f64,
     /// A larger rise in delay was an incident, and is not in these.
@@ -41,12 +45,14 @@ fn steps_of(steps: &Histogram) -> [f64; SHARES.len()] {
 
 impl Looks {
     pub(super) fn of(profile: &Profile) -> Self {
-        let Profile { spacing, leg, polling, reordered, lateness, rise, .. } = *profile;
+        let Profile { spacing, leg, polling, reordered, lateness, rise, has_clock, .. } = *profile;
         Self {
             spacing: spacing.clamp(100.0, MAX_MICROS),
-            steps: steps_of(&profile.steps),
+            steps: profile.steps.as_ref().map(steps_of).unwrap_or_default(),
             leg,
             polling,
+            is_delay_given: false,
+            is_jitter_doubtful: !has_clock || profile.round_trip.is_some(),
             reordered,
             lateness,
             rise,
@@ -57,6 +63,10 @@ impl Looks {
         self.steps[7] - self.steps[1]
     }
 
+    pub(super) fn has_jitter(&self) -> bool {
+        self.spread() >= LEAST_SPREAD
+    }
+
     pub(super) fn mean(all: &[Self]) -> Self {
         let mean = |of: &dyn Fn(&Self) -> f64| Mean::of(all.iter().map(of)).unwrap_or(0.0);
         Self {
@@ -64,6 +74,8 @@ impl Looks {
             steps: std::array::from_fn(|index| mean(&|it| it.steps[index])),
             leg: Mean::of(all.iter().filter_map(|it| it.leg)),
             polling: mean(&|it| it.polling),
+            is_delay_given: all.iter().all(|it| it.is_delay_given),
+            is_jitter_doubtful: all.iter().any(|it| it.is_jitter_doubtful),
             reordered: mean(&|it| it.reordered),
             lateness: mean(&|it| it.lateness),
             rise: mean(&|it| it.rise),
@@ -104,7 +116,7 @@ impl Delays {
         } else {
             (0.0, 0.0)
         };
-        let jitter = if seen.spread() < LEAST_SPREAD { 0.0 } else { seen.spread() / 3.0 };
+        let jitter = if seen.has_jitter() { seen.spread() / 3.0 } else { 0.0 };
         let start = Self { delay: seen.leg.unwrap_or(0.0), jitter, reorder, ..Self::default() };
         let shapes = [Distribution::Uniform, Distribution::Normal, Distribution::Pareto];
         let shapes = shapes.into_iter().take(if jitter > 0.0 { shapes.len() } else { 1 });
@@ -131,14 +143,18 @@ impl Delays {
 
     /// And how unlike it is.
     fn tuned_to(mut self, seen: &Looks, packets: u64) -> (Self, f64) {
+        // A round trip that is known counts for more than jitter that is only inferred.
+        let most_jitter =
+            seen.leg.filter(|_| seen.is_jitter_doubtful).map_or(MAX_MICROS, |leg| leg / 2.0);
+        let measured = seen.leg.filter(|_| !seen.is_delay_given);
         for _ in 0..ROUNDS {
             // With no delay to go by, the least that leaves room for the jitter.
             self.delay = if seen.leg.is_some() { self.delay } else { 2.0 * self.jitter };
             let looks = self.looks(seen, packets);
             self.jitter = (self.jitter * (seen.spread() / looks.spread().max(1.0)).clamp(0.5, 2.0))
-                .min(MAX_MICROS);
+                .min(most_jitter.min(MAX_MICROS));
             self.delay = (self.delay
-                + seen.leg.zip(looks.leg).map_or(0.0, |(real, ours)| real - ours))
+                + measured.zip(looks.leg).map_or(0.0, |(real, ours)| real - ours))
             .clamp(0.0, MAX_MICROS);
             if self.reorder.0 > 0.0 && looks.reordered > 0.0 {
                 self.reorder.0 =

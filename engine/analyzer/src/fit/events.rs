@@ -37,6 +37,14 @@ pub(super) fn of(
             .iter()
             .find(|it| it.from == link.from && it.seen.is_some())
             .is_some_and(|it| it.to == link.to);
+        // If both ends log their round trips, each sees the whole of a rise in either direction.
+        let logs_its_own = |it: &&Link| {
+            it.seen.is_some_and(|it| it.profile.round_trip.is_some() && it.profile.leg.is_none())
+        };
+        let pair = links
+            .iter()
+            .filter(|it| [(it.from, it.to), (it.to, it.from)].contains(&(link.from, link.to)));
+        let share = 1.0 / pair.filter(logs_its_own).count().max(1) as f64;
         for (incident, cause) in
             seen.profile.incidents.iter().filter(|(it, _)| is_first || it.shape != Shape::Stall)
         {
@@ -46,7 +54,8 @@ pub(super) fn of(
                 Cause::RouteChange
             };
             let label = Draft::Text(cause.unwrap_or(ended).name().replace('_', "-"));
-            for mut event in events_of(incident, *cause, link, cast, seen.profile.spacing) {
+            for mut event in events_of(incident, *cause, link, cast, (seen.profile.spacing, share))
+            {
                 // A packet's fate is fixed when it is sent, and it was seen when it came.
                 event.at =
                     (event.at - cast.during.start * 1e6 - link.delays.delay - incident.shift)
@@ -80,7 +89,7 @@ fn events_of(
     cause: Option<Cause>,
     link: &Link,
     cast: &Cast,
-    spacing: f64,
+    (spacing, share_of_delay): (f64, f64),
 ) -> Vec<Event> {
     let (start, length) =
         (incident.during.start as f64, (incident.during.end - incident.during.start) as f64);
@@ -91,20 +100,25 @@ fn events_of(
         action,
     };
     let slower = |extra: f64, more: Entries| {
-        let settings =
-            [vec![("delay", time(link.delays.delay + incident.shift + extra))], more].concat();
+        let delay = link.delays.delay + share_of_delay * (incident.shift + extra);
+        let settings = [vec![("delay", time(delay))], more].concat();
         [link.ends(cast), vec![("network", Draft::map(settings))]].concat()
+    };
+    let cut = || {
+        event(
+            start - spacing / 2.0,
+            Some(incident.silence),
+            vec![("cut", Draft::map(link.ends(cast)))],
+        )
     };
     let is_jitter = cause != Some(Cause::PeriodicInterference)
         && link.delays.distribution == Distribution::Pareto
         && incident.extra < PARETO_REACH * link.delays.jitter;
     let mut events = match incident.shape {
+        // With no beat, nothing shows that the network held the packets back.
+        Shape::Crowd if cause != Some(Cause::PeriodicInterference) => vec![cut()],
         Shape::Outage if link.losses.models(incident, cause) => Vec::new(),
-        Shape::Outage | Shape::Silence => vec![event(
-            start - spacing / 2.0,
-            Some(incident.silence),
-            vec![("cut", Draft::map(link.ends(cast)))],
-        )],
+        Shape::Outage | Shape::Silence => vec![cut()],
         Shape::Stall if incident.silences >= STALLS_OF_A_SLOW_PEER => {
             let rate = (f64::from(incident.silences) * 1e6 / length).round().max(1.0);
             let slow = [
@@ -126,7 +140,7 @@ fn events_of(
             )];
         }
         Shape::Hold if is_jitter => Vec::new(),
-        Shape::Hold | Shape::Step => vec![event(
+        Shape::Hold | Shape::Crowd | Shape::Step => vec![event(
             start,
             Some((length - incident.extra).max(1.2 * spacing)),
             slower(incident.extra, Entries::new()),

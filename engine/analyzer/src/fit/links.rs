@@ -8,8 +8,7 @@ use super::cast::{Cast, Seen};
 use super::delays::{Delays, Looks};
 use super::losses::Losses;
 use super::{Entries, time};
-use crate::Unknown;
-use crate::stats::MILLI;
+use crate::stats::{MILLI, Mean};
 
 /// What a try at one link's delays simulates. When the links differ, they share twice this.
 const PACKETS: u64 = 50_000;
@@ -18,7 +17,7 @@ const LEAST_PACKETS: u64 = 3000;
 pub(super) struct Link<'a> {
     pub(super) from: usize,
     pub(super) to: usize,
-    /// `None` if it only mirrors the other direction.
+    /// `None` if the capture has only the other direction.
     pub(super) seen: Option<Seen<'a>>,
     looks: Looks,
     pub(super) delays: Delays,
@@ -27,12 +26,22 @@ pub(super) struct Link<'a> {
     own: Entries,
 }
 
-impl Link<'_> {
+impl<'a> Link<'a> {
+    fn new(from: usize, to: usize, seen: Option<Seen<'a>>) -> Self {
+        let measured = seen.map(|it| (Looks::of(it.profile), Losses::of(it.profile)));
+        let (looks, losses) = measured.unwrap_or_default();
+        Self { from, to, seen, looks, delays: Delays::default(), losses, own: Entries::new() }
+    }
+
     pub(super) fn ends(&self, cast: &Cast) -> Entries {
         vec![
             ("from", Draft::Peer(cast.names[self.from].clone())),
             ("to", Draft::Peer(cast.names[self.to].clone())),
         ]
+    }
+
+    fn is_perfect(&self) -> bool {
+        self.losses.keys().is_empty() && !self.looks.has_jitter()
     }
 
     pub(super) fn rule(&self, cast: &Cast) -> Option<Draft> {
@@ -53,8 +62,24 @@ pub(super) fn fit<'a>(
         lacks_ping && ping.is_none(),
         "no round trip could be timed, so the delay is only what the jitter needs; give the real ping",
     );
+    let mut timed = cast.seen.iter().filter_map(|it| it.rtt).filter(|_| ping.is_none());
     note(
-        cast.seen.iter().any(|it| it.profile.sent == 0),
+        timed.clone().any(|rtt| rtt.is_partial),
+        "only one end answers, so the ping is from the place of capture to that end; give the real ping if it is more",
+    );
+    note(
+        timed.any(|rtt| rtt.network_ms.is_some()),
+        "acks wait for a flush every 100 ms, so the ping may be off by as much; give the real ping",
+    );
+    note(
+        lacks_ping
+            && cast.seen.len() > 1
+            && links.iter().any(|it| it.is_perfect())
+            && !links.iter().all(|it| it.is_perfect()),
+        "one direction looks perfect, as it would if the capture was taken at its sender",
+    );
+    note(
+        links.iter().any(|link| !link.losses.is_known()),
         "with no sequence numbers, loss is unknown and shows only as jitter and cuts",
     );
     note(
@@ -62,12 +87,16 @@ pub(super) fn fit<'a>(
         "a peer connected anew, and its time away is left out",
     );
     note(
-        cast.seen.iter().any(|it| !it.profile.has_clock),
-        "with no sender's clock, any unevenness in sending counts as jitter",
+        cast.seen.iter().any(|it| !it.profile.has_clock && it.profile.steps.is_some()),
+        "with no sender's clock, unevenness in sending may count as jitter",
+    );
+    note(
+        cast.seen.iter().any(|it| it.profile.steps.is_none()),
+        "the sender has no clock and no steady pace, so jitter is unknown and is left out",
     );
     for link in links.iter_mut().filter(|_| ping.is_some()) {
-        (link.looks.leg, link.looks.polling) =
-            (ping.map(|ping| ping.as_secs_f64() * 1e6 / 2.0), 0.0);
+        link.looks.leg = ping.map(|ping| ping.as_secs_f64() * 1e6 / 2.0);
+        (link.looks.polling, link.looks.is_delay_given) = (0.0, true);
     }
     links.sort_by_key(|link| (link.from.min(link.to), link.from.max(link.to), link.from));
     let mut network = Entries::new();
@@ -80,60 +109,57 @@ pub(super) fn fit<'a>(
 }
 
 fn directions<'a>(cast: &Cast<'a>, notes: &mut Vec<String>) -> Vec<Link<'a>> {
-    let (mut links, mut is_mirrored) = (Vec::new(), false);
+    let (mut links, mut is_any_mirrored) = (Vec::new(), false);
     for (index, &seen) in cast.seen.iter().enumerate() {
         let back = cast.seen.iter().position(|back| (back.from, back.to) == (seen.to, seen.from));
         if back.is_some_and(|back| back < index) {
             continue;
         }
-        let mut pair = Vec::from_iter(
-            [Some(seen), back.map(|back| cast.seen[back])].into_iter().flatten().map(|seen| {
-                let (looks, losses) = (Looks::of(seen.profile), Losses::of(seen.profile));
-                Link {
-                    from: seen.from,
-                    to: seen.to,
-                    seen: Some(seen),
-                    looks,
-                    delays: Delays::default(),
-                    losses,
-                    own: Entries::new(),
-                }
-            }),
-        );
-        let is_at_sender = |link: &Link| {
-            link.seen.is_some_and(|it| it.stream.unknown.contains(&Unknown::LossBeyondCapture))
-        };
-        if pair.len() == 1 || pair.iter().any(|link| is_at_sender(link) || link.looks.leg.is_none())
-        {
-            // A leg of each direction makes a round trip, wherever the capture was taken.
-            let leg = pair
-                .iter()
-                .filter_map(|link| link.looks.leg)
-                .reduce(|a, b| a + b)
-                .map(|sum| sum / 2.0);
-            pair.sort_by(|a, b| {
-                is_at_sender(a)
-                    .cmp(&is_at_sender(b))
-                    .then(b.looks.spread().total_cmp(&a.looks.spread()))
-            });
-            pair.truncate(1);
-            pair[0].looks.leg = leg;
-            let Link { from, to, looks, ref losses, .. } = pair[0];
-            pair.push(Link {
-                from: to,
-                to: from,
-                seen: None,
-                looks,
-                delays: Delays::default(),
-                losses: losses.clone(),
-                own: Entries::new(),
-            });
-            is_mirrored = true;
+        let back = back.map(|back| cast.seen[back]);
+        let mut pair =
+            [Link::new(seen.from, seen.to, Some(seen)), Link::new(seen.to, seen.from, back)];
+        let legs = share_round_trip(&pair, seen);
+        let has_crossed = |link: &Link| link.seen.is_some_and(|it| !it.is_at_sender());
+        pair.sort_by_key(|link| (!has_crossed(link), link.seen.is_none()));
+        let [better, other] = &mut pair;
+        if !has_crossed(other) {
+            (other.looks, other.losses) = (better.looks, better.losses.clone());
+            is_any_mirrored = true;
+        } else if better.losses.is_known() != other.losses.is_known() {
+            let (known, unknown) =
+                if better.losses.is_known() { (better, other) } else { (other, better) };
+            unknown.losses = known.losses.clone();
+            notes.push(format!(
+                "loss from {} to {} cannot be seen, so it is taken to be as on the way back",
+                cast.names[unknown.from], cast.names[unknown.to]
+            ));
+        }
+        for link in &mut pair {
+            (link.looks.leg, link.looks.polling) =
+                legs.unwrap_or((link.looks.leg, link.looks.polling));
         }
         links.extend(pair);
     }
-    notes.extend(is_mirrored.then(|| "only one direction is known to have crossed the network, so the other is given its steady conditions".to_owned()));
+    notes.extend(is_any_mirrored.then(|| "only one direction is known to have crossed the network, so the other is given its steady conditions".to_owned()));
     links
+}
+
+/// The leg and the polling that both directions get, unless each has a leg of its own to go by.
+fn share_round_trip(pair: &[Link; 2], first: Seen) -> Option<(Option<f64>, f64)> {
+    let seen = || pair.iter().filter_map(|link| link.seen);
+    if let Some(told) = Mean::of(seen().filter_map(|it| it.profile.round_trip)) {
+        return Some((Some(told / 2.0), 0.0));
+    } else if seen().filter(|it| it.profile.leg.is_some() && !it.is_at_sender()).count() == 2 {
+        return None;
+    }
+    // A leg of each direction makes a round trip, wherever the capture was taken.
+    let legs = Vec::from_iter(seen().filter_map(|it| it.profile.leg));
+    let Some(rtt) = first.rtt.filter(|rtt| legs.len() < if rtt.is_partial { 1 } else { 2 }) else {
+        let polling = Mean::of(seen().map(|it| it.profile.polling)).unwrap_or(0.0);
+        return Some((legs.into_iter().reduce(|a, b| a + b).map(|sum| sum / 2.0), polling));
+    };
+    // A stream that is too short to fit has timed some of it.
+    Some((Some((rtt.p50_ms - rtt.waiting_ms) * MILLI as f64 / 2.0), 0.0))
 }
 
 fn fit_delays(links: &mut [Link], network: &mut Entries) {

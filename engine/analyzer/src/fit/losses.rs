@@ -15,6 +15,7 @@ const LEAST_SHARE: f64 = 0.000_05;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Losses {
+    is_known: bool,
     sent: u64,
     runs: Runs,
     pattern: Option<String>,
@@ -38,8 +39,13 @@ impl Losses {
             Mean::of(outages.iter().copied()).filter(|_| outages.len() >= OUTAGES_OF_A_MODEL);
         let longest_modelled =
             typical.map_or(0, |typical| (5.0 * typical) as u64).min(Runs::COUNTED as u64);
-        let (pattern, runs) = (pattern(&profile.runs), profile.runs.clone());
+        // A full queue drops packets in a pattern too, but only while it lasts.
+        let lasts = |marks: &String| {
+            share_lost(marks) * profile.sent as f64 <= 1.25 * profile.runs.lost as f64
+        };
+        let (pattern, runs) = (pattern(&profile.runs).filter(lasts), profile.runs.clone());
         let mut losses = Self {
+            is_known: profile.sent > 0,
             sent: profile.sent,
             runs,
             pattern,
@@ -67,6 +73,10 @@ impl Losses {
             (Shape::Outage, _) => incident.lost <= self.longest_modelled,
             (shape, _) => shape != Shape::Ramp,
         }
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        self.is_known
     }
 
     fn rate(&self) -> f64 {
@@ -98,7 +108,7 @@ impl Losses {
     pub(super) fn keys(&self) -> Entries {
         let (mut alone, mut keys) = (self.rate(), Entries::new());
         if let Some(pattern) = &self.pattern {
-            let share = pattern.matches('x').count() as f64 / pattern.len() as f64;
+            let share = share_lost(pattern);
             alone =
                 Some((alone - share) / (1.0 - share)).filter(|rest| *rest > 0.002).unwrap_or(0.0);
             keys.push(("loss_pattern", Draft::Text(pattern.clone())));
@@ -142,6 +152,10 @@ impl Losses {
             long >= 5.0 && length >= 2.0 && count as f64 > 1.3 * bursts + 3.0 * bursts.sqrt();
         Some(if is_mixed { ((bursts * length).min(all.0), length) } else { all })
     }
+}
+
+fn share_lost(pattern: &str) -> f64 {
+    pattern.matches('x').count() as f64 / pattern.len() as f64
 }
 
 /// The places in a short period at which nearly every packet was lost.

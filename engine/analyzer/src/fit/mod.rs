@@ -1,6 +1,7 @@
 //! A scenario with the conditions that a capture measured.
 
 mod cast;
+mod check;
 mod delays;
 mod events;
 mod links;
@@ -43,6 +44,8 @@ pub struct Fitted {
     pub scenario: Scenario,
     /// What it had to assume or leave out, in words.
     pub notes: Vec<String>,
+    /// Where packets sent over the scenario's links fared otherwise than the captured ones, in words.
+    pub differences: Vec<String>,
 }
 
 type Entries = Vec<(&'static str, Draft)>;
@@ -98,6 +101,8 @@ impl Fit {
             notes.push(format!("the captured game's own settings are left out: {}", error.message));
             read(false)
         });
-        Ok(Fitted { scenario: scenario.map_err(|error| error.message)?, notes })
+        let scenario = scenario.map_err(|error| error.message)?;
+        let differences = check::differences(&scenario, &cast, self.ping);
+        Ok(Fitted { scenario, notes, differences })
     }
 }

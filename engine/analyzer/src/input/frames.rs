@@ -8,6 +8,7 @@ use etherparse::{
 };
 
 use super::fragments::{Fragment, Fragments};
+use super::sightings::Sightings;
 use super::{Item, Sink};
 use crate::Datagram;
 
@@ -17,16 +18,29 @@ const MAX_TUNNELS: usize = 4;
 #[derive(Default)]
 pub(super) struct Frames {
     fragments: Fragments,
+    sightings: Sightings,
     /// How many packets there were of each link type that is not known.
     unknown: BTreeMap<u16, u64>,
 }
 
 impl Frames {
+    /// `interface` is given if the file has more than one.
     #[inline]
-    pub(super) fn take(&mut self, at: Option<i64>, link_type: u16, frame: &[u8], sink: Sink) {
+    pub(super) fn take(
+        &mut self,
+        at: Option<i64>,
+        interface: Option<u32>,
+        link_type: u16,
+        frame: &[u8],
+        sink: Sink,
+    ) {
         let packet = ip_packet(link_type, frame).unwrap_or_else(|| {
             *self.unknown.entry(link_type).or_default() += 1;
             None
+        });
+        let place = self.sightings.tap(interface, link_type, frame).zip(at);
+        let packet = packet.filter(|packet| {
+            place.is_none_or(|(tap, at)| !self.sightings.is_repeat(tap, at, packet))
         });
         match packet.and_then(|packet| datagram(at, packet, &mut self.fragments)) {
             Some(datagram) => sink(Item::Datagram(&datagram)),
@@ -38,6 +52,11 @@ impl Frames {
         for (link_type, count) in self.unknown.into_iter().take(8) {
             sink(Item::Warning(format!(
                 "link type {link_type} is not supported, so {count} of the packets were only counted"
+            )));
+        }
+        if let count @ 1.. = self.sightings.repeats {
+            sink(Item::Warning(format!(
+                "packets that were captured again on another interface, and count once: {count}"
             )));
         }
         if let count @ 1.. = self.fragments.incomplete() {

@@ -6,6 +6,7 @@ mod frames;
 mod log;
 mod pcap;
 mod pcapng;
+mod sightings;
 
 use std::io::Read;
 use std::net::IpAddr;

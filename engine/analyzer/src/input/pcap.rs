@@ -37,7 +37,7 @@ pub(super) fn read(buffer: &mut Buffer, sink: Sink) -> Result<Option<Flaw>, Erro
             break Some(Flaw::CutOff);
         };
         let at = i64::from(packet.ts_sec) * 1_000_000 + i64::from(packet.ts_frac / per_micro);
-        frames.take(Some(at), link_type, &packet.data, sink);
+        frames.take(Some(at), None, link_type, &packet.data, sink);
         buffer.consume(RECORD_HEADER_BYTES + length);
     };
     frames.finish(sink);

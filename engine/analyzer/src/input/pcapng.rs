@@ -131,12 +131,14 @@ impl File {
                 let [high, low, length] =
                     [4, 8, 12].map(|at| u64::from(B::read_u32(&header[at..])));
                 let at = interface.micros(high << 32 | low);
-                self.frames.take(Some(at), interface.link_type, data.get(..length as usize)?, sink);
+                let (index, frame) =
+                    ((self.interfaces.len() > 1).then_some(index), data.get(..length as usize)?);
+                self.frames.take(Some(at), index, interface.link_type, frame, sink);
             }
             SIMPLE_PACKET_BLOCK => {
                 let (length, data) = body.split_at_checked(4)?;
                 let data = &data[..data.len().min(B::read_u32(length) as usize)];
-                self.frames.take(None, self.interfaces.first()?.link_type, data, sink);
+                self.frames.take(None, None, self.interfaces.first()?.link_type, data, sink);
             }
             NAME_RESOLUTION_BLOCK => entries::<B>(body)
                 .filter_map(name)

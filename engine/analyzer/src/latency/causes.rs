@@ -65,7 +65,7 @@ fn periods(incidents: &[Incident]) -> Vec<Option<(f64, usize)>> {
     // With no sequence numbers, a regular silence may be only how the sender works.
     let may_be_periodic = |&index: &usize| match &incidents[index] {
         Incident { shape: Shape::Ramp, during, .. } => during.end - during.start < SECOND,
-        incident => matches!(incident.shape, Shape::Hold | Shape::Outage),
+        incident => matches!(incident.shape, Shape::Hold | Shape::Crowd | Shape::Outage),
     };
     let mut left: Vec<usize> = (0..incidents.len()).filter(may_be_periodic).collect();
     loop {
@@ -132,6 +132,12 @@ fn alone(incident: &Incident) -> (Cause, String) {
             Cause::Unknown,
             format!(
                 "packets were held back up to {extra} for a moment, at no steady period, as by a wireless link's retries"
+            ),
+        ),
+        Shape::Crowd => (
+            Cause::Unknown,
+            format!(
+                "nothing came for {extra} more than usual, and then many packets at once; with no clock, the sender's own bursts look like that too"
             ),
         ),
         Shape::Silence => (

@@ -11,6 +11,8 @@ const LEAST_SILENCE: f64 = 75.0 * MILLI as f64;
 const DEVIATIONS: f64 = 7.0;
 /// The usual delay follows the real one this fast at most: enough for any honest clock's drift.
 const MAX_SLEW: f64 = 0.004;
+/// Where delays are rare, as with ENet's pings, each stands for up to this many packets.
+const MAX_WEIGHT: u8 = 32;
 /// A lower delay is a new route after this long.
 const FALL_SETTLES: i64 = SECOND;
 
@@ -39,6 +41,8 @@ pub(crate) struct Usual {
     pub(super) long_gap: f64,
     pub(crate) delay: Option<f64>,
     deviation: f64,
+    /// The packets since the last that had a delay.
+    untimed: u8,
     least_rise: f64,
     pub(super) bytes: f64,
     pub(super) news: f64,
@@ -64,6 +68,7 @@ impl Usual {
             least_rise: least_rise.max(LEAST_RISE),
             delay,
             deviation: median(delays().map(|it| (it - delay.unwrap_or(it)).abs())).unwrap_or(0.0),
+            untimed: 0,
             bytes: mean(&|it| it.bytes as f64),
             news: mean(&|it| it.has_news.into()),
             lossy: mean(&|it| (it.missing > Some(0)).into()),
@@ -92,12 +97,14 @@ impl Usual {
         self.bytes += (arrival.bytes as f64 - self.bytes) / 64.0;
         self.news += (f64::from(arrival.has_news) - self.news) / 64.0;
         self.lossy += (f64::from(arrival.missing > Some(0)) - self.lossy) / 256.0;
+        self.untimed = (self.untimed + 1).min(MAX_WEIGHT);
         if let (Some(excess), Some(delay)) = (excess, &mut self.delay) {
+            let weight = f64::from(std::mem::take(&mut self.untimed));
             let most = MAX_SLEW * self.spacing.min(SECOND as f64);
             *delay += (excess / 16.0).clamp(-most, most);
             // It grows slowly, lest a queue that fills slowly be taken for jitter.
             self.deviation +=
-                (excess.abs().min(2.0 * self.deviation + 2e3) - self.deviation) / 256.0;
+                (excess.abs().min(2.0 * self.deviation + 2e3) - self.deviation) * weight / 256.0;
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::detector::{Arrival, Usual};
-use crate::stats::{MILLI, Mean, SECOND};
+use crate::stats::{MILLI, Mean, ONE_MOMENT, SECOND};
 
 const CALM_PACKETS: u8 = 3;
 const ONSET_SAMPLES: usize = 64;
@@ -25,6 +25,8 @@ pub(crate) enum Shape {
     Step,
     /// Packets were late for a moment.
     Hold,
+    /// Silence, and then packets in a crowd, with no numbers or clock to show who held them back.
+    Crowd,
     /// Silence, and packets missing.
     Outage,
     /// Silence, and nothing missing or late.
@@ -103,7 +105,9 @@ pub(super) struct Episode {
     /// The packets that came close behind others, and how many of them had news.
     bunched: u64,
     bunched_news: u64,
+    /// The time that those made up, and the part of it by packets that came all but together.
     caught_up: f64,
+    caught_up_at_once: f64,
     /// When the delay was first and last high, and its highest.
     high: Option<Range<i64>>,
     peak: f64,
@@ -130,6 +134,7 @@ impl Episode {
             bunched: 0,
             bunched_news: 0,
             caught_up: 0.0,
+            caught_up_at_once: 0.0,
             high: None,
             peak: 0.0,
             onset: Vec::new(),
@@ -166,7 +171,12 @@ impl Episode {
         } else if is_bunched {
             self.bunched += 1;
             self.bunched_news += u64::from(arrival.has_news);
-            self.caught_up += self.usual.spacing - arrival.gap as f64;
+            let gained = self.usual.spacing - arrival.gap as f64;
+            self.caught_up += gained;
+            // Held packets are let go together. A sender that only speeds up still spaces them.
+            if arrival.gap <= ONE_MOMENT.max(self.usual.spacing as i64 / 8) {
+                self.caught_up_at_once += gained;
+            }
         }
         high.is_some_and(|excess| self.has_settled_with(arrival.at, excess))
     }
@@ -253,11 +263,14 @@ impl Episode {
         }
         let Some((arrival, excess)) = self.silence else { return Shape::Hold };
         let half = self.silence_beyond_usual() / 2.0;
+        let is_crowd = excess.is_none() && self.caught_up_at_once >= half;
         match arrival.missing {
             Some(missing) if missing as f64 * self.usual.spacing >= half => Shape::Outage,
             // Held packets would come in a crowd. Waking, a sender may answer what is long past.
             Some(0) if self.packets <= 2 && half > 5.0 * self.usual.spacing => Shape::Stall,
-            _ if excess.map_or(self.caught_up.max(self.peak), |it| 2.0 * it) >= half => Shape::Hold,
+            _ if excess.map_or(self.peak, |it| 2.0 * it) >= half => Shape::Hold,
+            Some(_) if is_crowd => Shape::Hold,
+            None if is_crowd => Shape::Crowd,
             Some(_) => Shape::Stall,
             None => Shape::Silence,
         }

@@ -18,6 +18,7 @@ pub(crate) struct Legs {
     /// What it last answered.
     answered: Option<i64>,
     pub(crate) latest: Option<i64>,
+    pub(crate) shortest: Option<i64>,
     /// Its answers say how long they waited.
     pub(crate) says_its_wait: bool,
     /// The share that own to no wait, the first time that they name a packet.
@@ -55,7 +56,8 @@ impl Legs {
         if is_news {
             self.prompt.add((wait < MILLI).into());
         }
-        self.latest = Some((ago - wait).max(0));
+        let leg = (ago - wait).max(0);
+        (self.latest, self.shortest) = (Some(leg), Some(self.shortest.unwrap_or(leg).min(leg)));
         Ok(self.latest)
     }
 

@@ -74,14 +74,23 @@ pub struct RoundTrips {
     pub is_partial: bool,
     /// About how much of each is an end's waiting for its next tick, rather than the network.
     pub waiting_ms: f64,
+    /// The least and the most of the median that can be the network's, where acks wait for a timer so
+    /// slow that `waiting_ms` is only a rough guess, as with KCP's default of 100 ms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network_ms: Option<[f64; 2]>,
 }
 
 impl RoundTrips {
-    pub(crate) fn of(times: &Histogram, is_partial: bool, waiting_micros: f64) -> Option<Self> {
+    /// The waits are in microseconds: the likely one, and the longest for a flush.
+    pub(crate) fn of(
+        times: &Histogram,
+        is_partial: bool,
+        [waiting, for_a_flush]: [f64; 2],
+    ) -> Option<Self> {
         let [min_ms, p50_ms, p95_ms, p99_ms, max_ms] =
             [0.0, 0.5, 0.95, 0.99, 1.0].map(|share| millis(times.quantile(share)));
         let (samples, mean_ms, waiting_ms) =
-            (times.count(), millis(times.mean()), millis(waiting_micros).min(p50_ms));
+            (times.count(), millis(times.mean()), millis(waiting).min(p50_ms));
         (samples > 0).then_some(Self {
             samples,
             min_ms,
@@ -92,6 +101,8 @@ impl RoundTrips {
             max_ms,
             is_partial,
             waiting_ms,
+            network_ms: (for_a_flush > 0.0)
+                .then(|| [(p50_ms - millis(for_a_flush)).max(0.0).floor(), p50_ms.ceil()]),
         })
     }
 }

@@ -1,8 +1,11 @@
 //! Protocols: the trait, the built-in ones, and those defined in YAML.
 
 mod definition;
+mod enet;
 mod kcp;
 mod lagstorm;
+mod netcode;
+mod numbering;
 mod raknet;
 mod rtp;
 
@@ -76,6 +79,10 @@ named_enum! {
         RakNet = "raknet",
         /// RTP, which is tried last since the most can pass for it.
         Rtp = "rtp",
+        /// ENet 1.3, with or without checksums.
+        Enet = "enet",
+        /// netcode.io, which renet and yojimbo use.
+        Netcode = "netcode",
     }
 }
 
@@ -83,9 +90,11 @@ impl BuiltIn {
     pub(crate) fn maker(self) -> Maker {
         match self {
             Self::Lagstorm => maker(lagstorm::Lagstorm::default()),
-            Self::Kcp => maker(kcp::Kcp),
+            Self::Kcp => maker(kcp::Kcp::default()),
             Self::RakNet => maker(raknet::RakNet),
             Self::Rtp => maker(rtp::Rtp::default()),
+            Self::Enet => maker(enet::Enet::default()),
+            Self::Netcode => maker(netcode::Netcode),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::StreamTrack;
 use crate::loss::{Place, Sighting};
+use crate::message::Numbers;
 use crate::stats::MILLI;
 use crate::{Counter, Message};
 
@@ -16,6 +17,7 @@ const FAR_AHEAD: i64 = 128;
 const FALSE_ANSWERS_OF_A_LIE: u64 = 5;
 /// No end ticks more slowly than this.
 const LONGEST_TICK: f64 = 55.0 * MILLI as f64;
+const USUAL_TICK: f64 = 1e6 / 60.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Answer {
@@ -160,15 +162,30 @@ impl StreamTrack {
 
     /// About how much of each leg is that waiting.
     pub(super) fn waiting(&self, other: Option<&Self>) -> f64 {
-        (self.polling(other) / 2.0).min(self.mean_leg.get().unwrap_or(0.0))
+        let leg = self.mean_leg.get().unwrap_or(0.0);
+        match self.flush_interval {
+            _ if self.numbers == Numbers::Own => (self.polling(other) / 2.0).min(leg),
+            _ if self.is_captured_at_sender(other) => leg,
+            // Both ends' timers keep in step, so every ack waits as long, and no ack shows how long.
+            Some(_) => self.longest_flush_wait() / 2.0,
+            // A transport's pace says nothing of how often it is polled, but its legs' spread does.
+            None => (leg - self.legs.shortest.unwrap_or(0) as f64).min(USUAL_TICK / 2.0),
+        }
+    }
+
+    /// The most of a leg that can be waiting for a slow flush timer.
+    pub(super) fn longest_flush_wait(&self) -> f64 {
+        let both = self.flush_interval.zip(self.mean_leg.get());
+        both.map_or(0.0, |(interval, leg)| leg.min(interval as f64))
     }
 
     /// Whether its answers pass the place of capture as soon as they could be sent, and the other's do not.
     pub(super) fn is_captured_at_sender(&self, other: Option<&Self>) -> bool {
         let legs = self.mean_leg.get().zip(other.and_then(|other| other.mean_leg.get()));
-        legs.is_some_and(|(own, theirs)| {
+        let is_prompt = |(own, theirs): (f64, f64)| {
             own < self.polling(other) + 2.0 * MILLI as f64
                 && theirs > 2.0 * own + 15.0 * MILLI as f64
-        })
+        };
+        self.has_lost_after_capture || legs.is_some_and(is_prompt)
     }
 }

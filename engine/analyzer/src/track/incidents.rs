@@ -74,6 +74,12 @@ impl Timing {
         if is_ending {
             self.detector.clone().end_episode(&mut |incident| incidents.push(incident));
         }
+        // Such a sender may have been waiting to resend a packet whose loss did not show.
+        for stall in
+            incidents.iter_mut().filter(|it| it.shape == Shape::Stall && self.may_hide_loss)
+        {
+            stall.shape = Shape::Silence;
+        }
         let (is_steady, can_follow_delay) = (self.is_steady(), self.can_follow_delay());
         let end = self.ended_at;
         incidents.retain(|incident| {
@@ -94,7 +100,7 @@ impl Timing {
                 Shape::Hold => {
                     incident.silence > 0.0 || can_follow_delay && !self.is_damage(incident)
                 }
-                Shape::Outage => true,
+                Shape::Outage | Shape::Crowd => true,
             }
         });
         let spikes = explain(&incidents, end);

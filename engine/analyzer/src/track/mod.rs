@@ -5,6 +5,7 @@ mod choice;
 mod incidents;
 mod queue;
 mod shard;
+mod steps;
 mod stream;
 mod study;
 mod summary;
@@ -40,6 +41,8 @@ pub(crate) struct Commons {
     live_streams: usize,
     retired_streams: usize,
     close_streams: usize,
+    /// The memory of the datagrams that are kept until their flow's protocol is known.
+    undecided_bytes: usize,
     /// Some datagrams were only counted, for want of room for their stream.
     pub(crate) has_overflowed: bool,
 }
@@ -55,6 +58,7 @@ impl Commons {
             live_streams: 0,
             retired_streams: 0,
             close_streams: 0,
+            undecided_bytes: 0,
             has_overflowed: false,
         }
     }

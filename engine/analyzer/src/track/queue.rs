@@ -32,6 +32,11 @@ impl Queue {
         self.packets += 1;
     }
 
+    pub(super) fn append(&mut self, later: &Self) {
+        self.bytes.extend_from_slice(&later.bytes);
+        self.packets += later.packets;
+    }
+
     pub(crate) fn is_full(&self) -> bool {
         self.packets >= FULL_PACKETS || self.bytes.len() >= FULL_BYTES
     }

@@ -16,6 +16,9 @@ const LEAST_UNDECODED: u64 = 8;
 /// Protocols are tried on a flow's first packets, and then after each so many more.
 const FIRST_TRIES: u64 = 100;
 const LATER_TRIES_EVERY: u64 = 1000;
+/// A live flow may come a datagram at a time, so its first are kept until they prove a protocol.
+const UNDECIDED_PACKETS: u64 = 32;
+const MAX_UNDECIDED_BYTES: usize = 2 << 20;
 /// When there is no room for a stream, flows that have been silent this long make way.
 const IDLE: i64 = 30 * SECOND;
 const DATAGRAMS_BETWEEN_SWEEPS: u64 = 50_000;
@@ -36,6 +39,8 @@ pub(crate) struct Batch {
 struct Track {
     /// After how many packets protocols are to be tried again.
     next_try: u64,
+    /// Its datagrams of earlier batches, while it is short and has no protocol.
+    undecided: Option<Box<Queue>>,
     study: Option<Box<Study>>,
     /// Of studies that were ended to make room.
     retired: Vec<Summary>,
@@ -68,20 +73,9 @@ impl Shard {
             let sight = Sight { datagram: &datagram, at };
             let mut bin = sight.bin();
             if let Some(study) = &mut tracks[place].study {
-                message.clear();
-                let is_read = batch.message.is_some()
-                    || study
-                        .protocol
-                        .as_mut()
-                        .map_or(!study.is_decoded, |it| it.decode(&datagram, message));
-                if is_read {
-                    study.take(
-                        sight,
-                        direction,
-                        batch.message.as_deref().unwrap_or(message),
-                        commons,
-                        &mut bin,
-                    );
+                let told = batch.message.as_deref();
+                if let Some(message) = told.or_else(|| study.decode(&datagram, message)) {
+                    study.take(sight, direction, message, commons, &mut bin);
                 }
             }
             commons.count(at, &bin);
@@ -131,9 +125,13 @@ impl Track {
             return;
         }
         self.next_try = if packets < FIRST_TRIES { 0 } else { packets + LATER_TRIES_EVERY };
-        let protocol = commons
-            .protocols
-            .choose(|| batch.queue.iter(batch.ends, batch.origin).filter(|_| !is_told), message);
+        let mut earlier = self.undecided.take().unwrap_or_default();
+        commons.undecided_bytes -= earlier.capacity();
+        let datagrams = || {
+            let queues = [&*earlier, &batch.queue].into_iter().filter(|_| !is_told);
+            queues.flat_map(|queue| queue.iter(batch.ends, batch.origin))
+        };
+        let protocol = commons.protocols.choose(datagrams, message);
         let is_decoded = is_told || protocol.is_some();
         // What was found from sizes and times alone is dropped.
         commons.live_streams -=
@@ -141,6 +139,18 @@ impl Track {
         if self.study.is_none() && (is_decoded || packets >= LEAST_UNDECODED) && commons.has_room()
         {
             self.study = Some(Study::new(batch.ends, protocol, is_decoded).into());
+        }
+        if let Some(study) = self.study.as_mut().filter(|_| is_decoded) {
+            for (datagram, at, direction) in earlier.iter(batch.ends, batch.origin) {
+                let sight = Sight { datagram: &datagram, at };
+                if let Some(message) = study.decode(&datagram, message) {
+                    study.take(sight, direction, message, commons, &mut sight.bin());
+                }
+            }
+        } else if packets < UNDECIDED_PACKETS && commons.undecided_bytes < MAX_UNDECIDED_BYTES {
+            earlier.append(&batch.queue);
+            commons.undecided_bytes += earlier.capacity();
+            self.undecided = Some(earlier);
         }
     }
 

@@ -10,6 +10,7 @@ use crate::bandwidth::{Bookmark, Bytes, Packet};
 use crate::cheats::{Offences, Rhythm};
 use crate::latency::Legs;
 use crate::loss::{Place, Sequence, Updates};
+use crate::message::Numbers;
 use crate::stats::{Bin, Mean};
 
 /// The last is for all types beyond these.
@@ -36,6 +37,9 @@ pub(super) struct StreamTrack {
     pub(super) versions: Vec<u64>,
     pub(super) unknown_version: Option<u64>,
     pub(super) sequence: Sequence,
+    pub(super) numbers: Numbers,
+    pub(super) has_lost_after_capture: bool,
+    pub(super) flush_interval: Option<i64>,
     pub(super) updates: Updates,
     /// A number that the other end has acknowledged before it was seen.
     pub(super) vouched: Option<i64>,
@@ -75,6 +79,9 @@ impl StreamTrack {
             self.unknown_version = message.version;
             return (Place::Stray, None);
         }
+        let extras = &message.extras;
+        (self.numbers, self.flush_interval) = (extras.numbers, extras.flush_interval);
+        self.has_lost_after_capture = extras.is_captured_at_sender;
         let mut place = self.place(message, at);
         if matches!(place, Place::Newest(1..))
             && self.is_in_blind_spot(other.as_deref_mut(), blind_spots)
@@ -88,9 +95,9 @@ impl StreamTrack {
             (_, Some(other)) if is_timed => self.answer(other, message, at, place, blind_spots),
             _ => Answer::default(),
         };
-        if let Some(timestamp) = message
-            .timestamp
-            .filter(|_| message.sequence.is_none() || other.is_some_and(|it| it.legs.echoes))
+        let is_numbered = message.sequence.is_some() && self.numbers == Numbers::Own;
+        if let Some(timestamp) =
+            message.timestamp.filter(|_| !is_numbered || other.is_some_and(|it| it.legs.echoes))
         {
             self.legs.keep_stamp(timestamp, at);
         }
@@ -200,7 +207,9 @@ impl StreamTrack {
     fn take_contents(&mut self, message: &Message, place: Place, at: i64) -> bool {
         let lost = match place {
             Place::First => 0,
-            Place::Newest(lost) => lost,
+            Place::Newest(lost) if self.numbers == Numbers::Own => lost,
+            // These protocols resend, and repeat nothing ahead of time.
+            Place::Newest(_) => 0,
             Place::Late(_) => {
                 message.updates.iter().for_each(|&run| self.updates.take_late(run));
                 return false;

@@ -9,7 +9,7 @@ use crate::cheats::{Pace, Rates, Suspicion};
 use crate::latency::RoundTrips;
 use crate::loss::Place;
 use crate::stats::{Bin, Histogram, Series};
-use crate::{Message, Protocol, Spike};
+use crate::{Datagram, Message, Protocol, Spike};
 
 const MAX_STREAMS_OF_A_FLOW: usize = 128;
 const MAX_BLIND_SPOTS: usize = 64;
@@ -20,7 +20,7 @@ const TOLD: &str = "telemetry";
 
 pub(crate) struct Study {
     ends: [SocketAddr; 2],
-    pub(super) protocol: Option<Box<dyn Protocol>>,
+    protocol: Option<Box<dyn Protocol>>,
     /// By that protocol, or else by messages that come with their datagrams.
     pub(super) is_decoded: bool,
     /// Which end has shown itself to be a server.
@@ -103,6 +103,18 @@ impl Study {
         self.streams.iter().map(|stream| stream.during.end).max()
     }
 
+    /// What a datagram says, unless it is not of this flow's protocol. With none, it says nothing.
+    #[inline]
+    pub(super) fn decode<'a>(
+        &mut self,
+        datagram: &Datagram,
+        message: &'a mut Message,
+    ) -> Option<&'a Message> {
+        message.clear();
+        let protocol = self.protocol.as_mut();
+        protocol.map_or(!self.is_decoded, |it| it.decode(datagram, message)).then_some(message)
+    }
+
     #[inline]
     pub(super) fn take(
         &mut self,
@@ -180,8 +192,14 @@ impl Study {
         let decoder = self.protocol.as_deref();
         let protocol =
             decoder.map(|it| it.name()).or(self.is_decoded.then_some(TOLD)).map(str::to_owned);
-        let waits = self.streams.iter().map(|stream| stream.waiting(self.opposite(stream)));
-        let waiting = waits.sum::<f64>() / (self.streams.len() as f64 / 2.0).max(1.0);
+        let of_a_round_trip = |of_a_leg: fn(&StreamTrack, Option<&StreamTrack>) -> f64| {
+            let legs = self.streams.iter().map(|stream| of_a_leg(stream, self.opposite(stream)));
+            legs.sum::<f64>() / (self.streams.len() as f64 / 2.0).max(1.0)
+        };
+        let waiting = [
+            of_a_round_trip(StreamTrack::waiting),
+            of_a_round_trip(|it, _| it.longest_flush_wait()),
+        ];
         let rtt = RoundTrips::of(&self.round_trips, !self.has_both_legs, waiting);
         let summarise = |stream: &StreamTrack| {
             let [src, dst] = [ends[stream.direction], ends[1 - stream.direction]];

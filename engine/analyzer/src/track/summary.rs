@@ -10,6 +10,7 @@ use crate::bandwidth::Usage;
 use crate::cheats::{Cheat, Suspicion};
 use crate::latency::{Cause, Incident};
 use crate::loss::Runs;
+use crate::message::Numbers;
 use crate::stats::{Histogram, millis, seconds, share};
 use crate::{Finding, Gaps, Protocol, RoundTrips, Spike, Stream, Unknown};
 
@@ -38,12 +39,14 @@ pub(crate) struct StreamSummary {
 pub(crate) struct Profile {
     pub(crate) settings: BTreeMap<String, String>,
     pub(crate) spacing: f64,
-    /// How much longer each packet took than the one before.
-    pub(crate) steps: Histogram,
+    /// How much longer each packet took than the one before, unless the sender's own pace hides that.
+    pub(crate) steps: Option<Histogram>,
     /// The least rise in delay that was an incident.
     pub(crate) rise: f64,
     pub(crate) has_clock: bool,
     pub(crate) leg: Option<f64>,
+    /// As its sender measured it.
+    pub(crate) round_trip: Option<f64>,
     /// The time between the moments at which its sender can notice a packet.
     pub(crate) polling: f64,
     pub(crate) sent: u64,
@@ -105,11 +108,12 @@ impl StreamTrack {
 
     pub(super) fn summary(&self, context: Context) -> StreamSummary {
         let (timing, (sequence, runs)) = (&self.timing, self.sequence.ended());
-        let (is_numbered, has_updates) = (sequence.sent() > 0, self.updates.count > 0);
-        let (sent, runs) = if is_numbered {
-            (sequence.sent(), runs)
-        } else {
-            (self.updates.count, self.updates.gaps.clone())
+        let is_numbered = sequence.sent() > 0 && self.numbers != Numbers::Blind;
+        let has_updates = self.updates.count > 0;
+        let (sent, runs) = match self.numbers {
+            _ if is_numbered => (sequence.sent(), runs),
+            Numbers::Own => (self.updates.count, self.updates.gaps.clone()),
+            Numbers::Inferred | Numbers::Blind => Default::default(),
         };
         let (incidents, more_spikes) = timing.spikes(context.blind_spots, true);
         let spikes: Vec<Spike> = incidents.iter().filter_map(|(_, spike)| spike.clone()).collect();
@@ -132,7 +136,7 @@ impl StreamTrack {
             lost: (sent > 0).then_some(runs.lost),
             duplicates: is_numbered
                 .then_some(sequence.copies)
-                .or(has_updates.then(|| self.updates.repeats())),
+                .or((sent > 0).then(|| self.updates.repeats())),
             reordered: is_numbered.then_some(sequence.late),
             missed_by_capture: sequence.unseen,
             max_jitter_ms: has_clock.then(|| millis(timing.transit.max_jitter)),
@@ -154,6 +158,13 @@ impl StreamTrack {
             series: close.map(|close| close.series.points()).unwrap_or_default(),
             profile: None,
         };
+        let seen = sent - runs.lost;
+        let of_those_seen = |count| if is_numbered { share(count, seen).min(1.0) } else { 0.0 };
+        // A game's wait for its tick is simulated by the fit. A transport's own is taken off here.
+        let (wait, polling) = match self.numbers {
+            Numbers::Own => (0.0, self.polling(context.other)),
+            Numbers::Inferred | Numbers::Blind => (self.waiting(context.other), 0.0),
+        };
         report.profile = close.zip(timing.spacing()).map(|(close, spacing)| {
             Box::new(Profile {
                 settings: context
@@ -161,14 +172,15 @@ impl StreamTrack {
                     .map(|decoder| decoder.settings(context.src))
                     .unwrap_or_default(),
                 spacing,
-                steps: close.steps.clone(),
+                steps: close.steps.of_the_network(has_clock),
                 rise: close.rise.get().unwrap_or(0.0),
                 has_clock,
-                leg: close.legs.get(),
-                polling: self.polling(context.other),
+                leg: close.legs.get().map(|leg| (leg - wait).max(0.0)),
+                round_trip: close.round_trips.get(),
+                polling,
                 sent,
-                reordered: share(sequence.late, sent - runs.lost),
-                duplicated: share(sequence.copies - sequence.replayed, sent - runs.lost).min(1.0),
+                reordered: of_those_seen(sequence.late),
+                duplicated: of_those_seen(sequence.copies - sequence.replayed),
                 lateness: close.lateness.get().unwrap_or(0.0),
                 runs,
                 incidents: incidents
@@ -210,13 +222,15 @@ impl StreamTrack {
 
     fn unknown(&self, context: &Context, is_numbered: bool, lost: u64) -> Vec<Unknown> {
         let (timing, is_timed) = (&self.timing, self.timing.is_timed);
+        // ENet drops some unreliable messages itself, after it has numbered them.
+        let is_lossless = lost == 0 || self.numbers == Numbers::Inferred;
         let all = [
             (Unknown::Timing, !is_timed),
             (Unknown::RoundTrips, is_timed && context.rtt.is_none()),
             (Unknown::Loss, !is_numbered),
             (
                 Unknown::LossBeyondCapture,
-                is_numbered && lost == 0 && self.is_captured_at_sender(context.other),
+                is_numbered && is_lossless && self.is_captured_at_sender(context.other),
             ),
             (Unknown::Clock, is_timed && timing.transit.steps == 0),
             (Unknown::Delay, is_timed && !timing.can_follow_delay()),

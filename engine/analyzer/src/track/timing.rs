@@ -3,11 +3,12 @@
 use super::Sight;
 use super::answers::Answer;
 use super::incidents::Incidents;
+use super::steps::Steps;
 use crate::cheats::ClockWatch;
 use crate::datagram::micros;
 use crate::latency::{Arrival, Detector, Transit};
 use crate::loss::Place;
-use crate::message::Extras;
+use crate::message::{Extras, Numbers};
 use crate::stats::{Bin, Histogram, MILLI, Mean, ONE_MOMENT, SECOND, Series};
 use crate::{Counter, Message};
 
@@ -29,10 +30,11 @@ pub(super) enum Gauge {
 #[derive(Clone)]
 pub(super) struct Close {
     pub(super) series: Series,
-    /// How much longer each packet took than the one before.
-    pub(super) steps: Histogram,
+    pub(super) steps: Steps,
     /// The legs, as on the first route.
     pub(super) legs: Mean,
+    /// The same, of the round trips that the sender measured.
+    pub(super) round_trips: Mean,
     /// How late the overtaken packets were.
     pub(super) lateness: Mean,
     /// The least rise in delay that was an incident.
@@ -42,6 +44,8 @@ pub(super) struct Close {
 #[derive(Clone)]
 pub(super) struct Timing {
     pub(super) is_timed: bool,
+    /// Its sequence numbers are inferred, and leave out some datagrams.
+    pub(super) may_hide_loss: bool,
     last_at: Option<i64>,
     news_at: Option<i64>,
     /// When an overtaken packet last came.
@@ -68,9 +72,10 @@ pub(super) struct Timing {
 
 impl Default for Timing {
     fn default() -> Self {
-        let (steps, legs, lateness, rise) = Default::default();
+        let (steps, legs, round_trips, lateness, rise) = Default::default();
         Self {
             is_timed: false,
+            may_hide_loss: false,
             last_at: None,
             news_at: None,
             late_at: None,
@@ -92,6 +97,7 @@ impl Default for Timing {
                 series: Series::new(SERIES_BINS),
                 steps,
                 legs,
+                round_trips,
                 lateness,
                 rise,
             })),
@@ -129,6 +135,7 @@ impl Timing {
             self.begin_again();
         }
         (self.is_timed, self.ended_at) = (true, self.ended_at.max(at));
+        self.may_hide_loss = message.extras.numbers != Numbers::Own;
         let clock = message.clock().filter(|_| match place {
             Place::Stray => message.extras.always_counts,
             Place::Copy => !message.extras.counts_ticks,
@@ -245,13 +252,15 @@ impl Timing {
         self.spacings.add(usual.spacing);
         if let Some(close) = &mut self.close {
             close.rise.add(usual.rise());
+            let told = message.round_trip.map(micros);
             let by_pace = || gap - (usual.spacing * (missing + 1) as f64) as i64;
             match (transit.zip(before), self.transit.steps) {
-                (Some((now, before)), _) => close.steps.add(now - before),
-                (None, 0) => close.steps.add(by_pace()),
+                (Some((now, before)), _) => close.steps.add(now - before, answer.leg),
+                (None, 0) => close.steps.add_without_clock(by_pace(), answer.leg, told),
                 (None, _) => {}
             }
-            leg.into_iter().for_each(|leg| close.legs.add(leg as f64 - usual.shift));
+            answer.leg.into_iter().for_each(|leg| close.legs.add(leg as f64 - usual.shift));
+            told.into_iter().for_each(|it| close.round_trips.add(it as f64 - usual.shift));
         }
     }
 

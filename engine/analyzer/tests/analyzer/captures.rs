@@ -327,3 +327,67 @@ fn only_keeps_the_addresses_that_it_is_given() {
         "10.0.0".parse::<lagstorm_analyzer::AddressRange>().unwrap_err().contains("10.0.0.0/8")
     );
 }
+
+/// 100 numbered datagrams, each captured as `sightings` says: after so many microseconds, and how.
+fn seen(link_type: u16, sightings: &[(u64, &dyn Fn(Vec<u8>) -> Vec<u8>)]) -> Vec<u8> {
+    let of = |number: u8| {
+        let rtp = [&[0x80, 0, 0, number][..], &[0; 8]].concat();
+        sightings.iter().map(move |(after, frame)| ([number.into(), *after], frame(datagram(&rtp))))
+    };
+    LITTLE.pcap(0xa1b2_c3d4, link_type, &Vec::from_iter((0..100).flat_map(of)))
+}
+
+/// Datagrams, and the copies among them.
+fn copies(file: &[u8]) -> (u64, Option<u64>) {
+    let report = read(file).unwrap();
+    (report.udp_datagrams, report.streams[0].duplicates)
+}
+
+#[test]
+fn a_packet_on_several_interfaces_counts_once_and_the_networks_copy_again() {
+    let on = |index: u8, packet_type: u8| {
+        move |packet: Vec<u8>| {
+            [&[8, 0, 0, 0, 0, 0, 0, index, 0, 1, packet_type][..], &[0; 9], &packet].concat()
+        }
+    };
+    let (port, bridge, out) = (on(2, 3), on(3, 0), on(4, 4));
+    let routed = |mut packet: Vec<u8>| {
+        // The hop limit, and both checksums.
+        (packet[8], packet[10], packet[26]) = (packet[8] - 1, 1, 1);
+        out(packet)
+    };
+    let bridged = seen(276, &[(0, &port), (20, &bridge), (80_000, &routed)]);
+    assert_eq!(copies(&bridged), (100, Some(0)));
+    let report = read(&bridged).unwrap();
+    assert!(report.packets == 300 && report.warnings[0].ends_with("count once: 200"));
+    for doubled in [
+        seen(276, &[(0, &port), (20, &bridge), (30, &port), (50, &bridge)]),
+        seen(276, &[(0, &port), (1, &port), (20, &bridge), (21, &bridge)]),
+        seen(276, &[(0, &port), (9000, &bridge)]),
+        seen(RAW, &[(0, &|it| it), (0, &|it| it)]),
+    ] {
+        assert_eq!(copies(&doubled), (200, Some(100)));
+    }
+    let cooked = |packet_type: u8| {
+        move |packet: Vec<u8>| [&[0, packet_type][..], &[0; 12], &[8, 0], &packet].concat()
+    };
+    assert_eq!(copies(&seen(113, &[(0, &cooked(0)), (20, &cooked(4))])), (100, Some(0)));
+    let tagged = |vlan: u8| {
+        move |packet: Vec<u8>| [&[7; 12][..], &[0x81, 0, 0, vlan, 8, 0], &packet].concat()
+    };
+    assert_eq!(copies(&seen(1, &[(0, &tagged(1)), (20, &tagged(2))])), (100, Some(0)));
+    assert_eq!(copies(&seen(1, &[(0, &tagged(1)), (20, &tagged(1))])), (200, Some(100)));
+}
+
+#[test]
+fn the_interfaces_of_a_pcapng_file_are_told_apart_however_long_it_is() {
+    let mut file =
+        [LITTLE.section(), LITTLE.interface(RAW, &[]), LITTLE.interface(RAW, &[])].concat();
+    for number in 0..70_000_u32 {
+        let packet = ipv6(17, &udp([1000, 2000], &number.to_be_bytes()));
+        let at = u64::from(number) * 100;
+        file.extend([LITTLE.packet(0, at, &packet), LITTLE.packet(1, at + 9, &packet)].concat());
+    }
+    file.extend(LITTLE.packet(0, 7_000_000, &[0x45]));
+    assert_eq!(totals(&file)[..2], [140_001, 70_000]);
+}

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use lagstorm_analyzer::{Analyzer, Fit, Fitted, Report};
+use lagstorm_analyzer::{Analyzer, Cause, Datagram, Fit, Fitted, Message, Report};
 use lagstorm_link::{BurstLoss, Conditions, Distribution, Reorder};
 use lagstorm_scenario::GameInfo;
 
@@ -11,7 +11,9 @@ fn fit(report: &Report) -> Fitted {
 }
 
 fn fit_to(change: impl Fn(&mut Tick)) -> Fitted {
-    fit(&analyze(ALL, &Game { seconds: 200, ..Game::default() }.play(change)))
+    let fitted = fit(&analyze(ALL, &Game { seconds: 200, ..Game::default() }.play(change)));
+    assert_eq!(fitted.differences, [""; 0], "{}", fitted.scenario.to_yaml());
+    fitted
 }
 
 fn millis(conditions: &Conditions) -> [f64; 2] {
@@ -236,4 +238,158 @@ fn a_queue_that_only_drains_lowers_the_delay() {
 fn a_reconnect_is_noted() {
     let fitted = fit(&analyze(&[SEQUENCE], &numbered((0..500).chain(0..500))));
     assert!(fitted.notes.iter().any(|note| note.contains("connected anew")));
+}
+
+fn ping_ms(fitted: &Fitted) -> f64 {
+    millis(&fitted.scenario.conditions(0, 1))[0] + millis(&fitted.scenario.conditions(1, 0))[0]
+}
+
+/// A sender that keeps no pace: 200 packets, with gaps of up to `longest` ms.
+fn uneven(longest: u64) -> Vec<Packet> {
+    let (mut random, mut at) = (random(3), 0);
+    let next = |_| {
+        at += rand::RngExt::random_range(&mut random, longest / 20..longest);
+        Packet::up(at, [0; 9])
+    };
+    (0..200).map(next).collect()
+}
+
+/// As a game logs them, some with the round trip that it measured.
+fn logged(packets: &[Packet], round_trip_ms: impl Fn(&Packet) -> Option<u64>) -> Report {
+    let mut analyzer = Analyzer::default();
+    for it in packets {
+        let mut message = Message::default();
+        message.round_trip = round_trip_ms(it).map(ms);
+        analyzer.push_message(&Datagram::new(it.at, it.src, it.dst, &it.payload), &message);
+    }
+    analyzer.report()
+}
+
+#[test]
+fn a_measured_round_trip_is_kept_whoever_logged_it_and_at_whatever_pace() {
+    let both = play(|_| {});
+    let few_replies =
+        Vec::from_iter(both.iter().filter(|it| it.is_up() || it.is_in(0..200)).cloned());
+    for report in [
+        logged(&uneven(400), |_| Some(50)),
+        logged(&uneven(60), |_| Some(50)),
+        logged(&both, |_| Some(50)),
+        logged(&both, |it| it.is_up().then_some(50)),
+        logged(&few_replies, |it| (!it.is_up()).then_some(50)),
+    ] {
+        let fitted = fit(&report);
+        let yaml = fitted.scenario.to_yaml();
+        assert!(
+            yaml.ends_with("network: {ping: 50ms}\n") && fitted.differences.is_empty(),
+            "{yaml}"
+        );
+    }
+}
+
+#[test]
+fn a_rise_that_both_ends_logged_counts_once() {
+    let fitted =
+        fit(&logged(&play(|_| {}), |it| Some(if it.is_in(9000..11_000) { 250 } else { 50 })));
+    let events = events(&fitted);
+    assert!(
+        events.len() == 2 && events.iter().all(|it| it.contains("{delay: 125ms}")),
+        "{events:?}"
+    );
+}
+
+#[test]
+fn a_given_ping_is_kept_and_compared_with_a_measured_one() {
+    let given = |report: &Report| {
+        Fit::new("it").with_ping(ms(20)).to(report, &[GameInfo::new("game")]).unwrap()
+    };
+    for longest in [60, 400] {
+        let fitted = given(&report_of(Analyzer::default(), &uneven(longest)));
+        assert_eq!((ping_ms(&fitted), fitted.differences.len()), (20.0, 0), "{fitted:?}");
+        assert_eq!(fitted.notes.iter().any(|it| it.contains("jitter is unknown")), longest == 400);
+    }
+    let fitted = given(&analyze(ALL, &play(|_| {})));
+    assert_eq!(ping_ms(&fitted), 20.0);
+    let expected =
+        "between p1 and p2, the median round trip is 20 ms here and 60 ms in the capture";
+    assert_eq!(fitted.differences, [expected]);
+}
+
+#[test]
+fn with_no_round_trip_each_direction_keeps_its_own_loss_and_outages() {
+    let packets = play(|tick| {
+        tick.link.is_cut = !tick.is_up && (10_000..12_000).contains(&tick.at_ms);
+        tick.link.loss = if tick.is_up { 0.0 } else { 0.1 };
+    });
+    let fitted = fit(&analyze(&[SEQUENCE, CLOCK], &packets));
+    let events = events(&fitted);
+    assert!(
+        events.len() == 1 && events[0].contains("Some(2000) cut: {from: p2, to: p1}"),
+        "{events:?}"
+    );
+    assert_near(fitted.scenario.conditions(1, 0).loss, 0.1, 0.02);
+    assert_eq!((fitted.scenario.conditions(0, 1).loss, fitted.differences.len()), (0.0, 0));
+    assert!(fitted.notes.iter().any(|note| note.contains("looks perfect")), "{:?}", fitted.notes);
+}
+
+#[test]
+fn a_stall_of_the_capturing_end_is_kept() {
+    let game = Game { is_at_server: true, ..Game::default() };
+    let packets =
+        game.play(|tick| tick.is_skipped = !tick.is_up && (9000..9500).contains(&tick.at_ms));
+    let events = events(&fit(&analyze(ALL, &packets)));
+    assert!(events.len() == 1 && events[0].contains("freeze: p2"), "{events:?}");
+}
+
+#[test]
+fn a_sender_that_pauses_and_then_hurries_is_not_delayed() {
+    for gap in [0, 1, 20] {
+        let times = (0..40).map(|it| it * 80).chain((0..60).map(|it| 4200 + it * gap));
+        let report =
+            report_of(Analyzer::default(), &Vec::from_iter(times.map(|at| Packet::up(at, [0; 9]))));
+        assert_eq!(causes(up(&report)), [Cause::Unknown]);
+        assert!(up(&report).spikes[0].evidence.starts_with("nothing came for 1000 ms"));
+        let yaml = fit(&report).scenario.to_yaml();
+        assert!(yaml.contains("network: {ping: 0s}") && !yaml.contains("delay"), "{gap}: {yaml}");
+    }
+}
+
+#[test]
+fn crowds_on_a_beat_are_held_back_even_with_no_protocol() {
+    let packets = play(|tick| tick.link.delay += ms(300_u64.saturating_sub(tick.at_ms % 4000)));
+    let events = events(&fit(&report_of(Analyzer::default(), &packets)));
+    let is_held = |it: &String| it.contains("delay: ") && it.ends_with("periodic-interference");
+    assert!(events.len() >= 14 && events.iter().all(is_held), "{events:?}");
+}
+
+#[test]
+fn a_clock_that_is_read_at_odd_moments_is_not_jitter_and_the_difference_is_said() {
+    let fitted = fit(&analyze(ALL, &play(|tick| tick.clock_ms += tick.at_ms / 20 % 2 * 90)));
+    assert!(fitted.scenario.to_yaml().ends_with("network: {ping: 60ms}\n"));
+    assert_eq!(
+        fitted.differences[0],
+        "from p1 to p2, jitter is 0 ms here and 89 ms in the capture"
+    );
+}
+
+#[test]
+fn loss_and_spikes_that_the_scenario_lacks_are_said() {
+    // The capture ends two days on, and a scenario lasts a day at most.
+    let packet = |it: u16| Packet::up(u64::from(it) * 5000, it.to_be_bytes());
+    let packets = Vec::from_iter((0..20_000).chain(34_000..34_500).map(packet));
+    let differences = fit(&analyze(&[SEQUENCE], &packets)).differences;
+    let expected = [
+        "from p1 to p2, loss is 0.0% here and 40.6% in the capture",
+        "from p1 to p2, the worst spike is 0 ms here and 70000000 ms in the capture",
+    ];
+    assert_eq!(differences, expected);
+}
+
+#[test]
+fn streams_that_are_left_out_are_noted() {
+    let replies = [0, 1, 2, 9].map(|it: u16| Packet::down(u64::from(it) * 20, it.to_be_bytes()));
+    let notes = fit(&analyze(&[SEQUENCE], &[numbered(0..100), replies.to_vec()].concat())).notes;
+    assert!(notes[0].contains("from 192.0.2.200:7777 to 192.0.2.1:5000 is too short"), "{notes:?}");
+    let two = (0..200).map(|it: u8| Packet::up(u64::from(it) * 10, [0, it / 2, it % 2]));
+    let notes = fit(&analyze(&[SEQUENCE, "stream: {at: 2, as: u8}"], &Vec::from_iter(two))).notes;
+    assert!(notes[0].contains("only the busiest is fitted"), "{notes:?}");
 }

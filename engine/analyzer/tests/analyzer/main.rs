@@ -9,6 +9,7 @@ mod definitions;
 mod files;
 mod fitting;
 mod latency;
+mod libraries;
 mod limits;
 mod logs;
 mod loss;

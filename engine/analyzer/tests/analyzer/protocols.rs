@@ -115,11 +115,11 @@ fn kcp_shows_its_round_trips_and_its_resends() {
         Packet::down(342, [kcp(82, 0, 0, b""), vec![11; 24]].concat()),
         Packet::down(343, &kcp(81, 0, 0, b"abc")[..25]),
     ];
-    let report = report_of(Analyzer::default(), &packets);
+    let report = as_told(BuiltIn::Kcp, &packets);
     let (stream, recovery) = (up(&report), up(&report).recovery.as_ref().unwrap());
     assert_eq!(
         (stream.protocol.as_deref(), stream.id, stream.lost, stream.duplicates),
-        (Some("kcp"), 10, Some(1), Some(1))
+        (Some("kcp"), 10, Some(1), Some(0))
     );
     assert_eq!(
         (
@@ -195,6 +195,48 @@ fn noise_is_taken_for_no_protocol() {
         (0, 100, 300)
     );
     assert_eq!(as_told(BuiltIn::Kcp, &packets).warnings, ["no datagram is of the protocol `kcp`"]);
+}
+
+#[test]
+fn a_few_datagrams_that_fit_by_chance_decide_nothing() {
+    // Each has a counter where a protocol has its command, and zeros where that has a length.
+    let like_kcp =
+        |tick: u8| [&b"GAME"[..], &[tick, 0, 0, 0], &[9; 4], &[tick, 0, 0, 0], &[0; 8]].concat();
+    let like_enet = |tick: u8| vec![0, 0, tick, 0, 0, 0, 0, tick, 0, 0];
+    let like_netcode = |tick: u8| [&[0x15, tick][..], &[0; 20]].concat();
+    let one_ping = |tick: u8| if tick == 0 { [&[1; 9][..], MAGIC].concat() } else { vec![0x33; 9] };
+    for payload in [like_kcp, like_enet, like_netcode, one_ping] {
+        let packets =
+            Vec::from_iter((0..=255).map(|it| Packet::up(u64::from(it) * 20, payload(it))));
+        let report = report_of(Analyzer::default(), &packets);
+        assert_eq!((&report.flows[0].protocol, up(&report).packets), (&None, 256));
+    }
+}
+
+#[test]
+fn enet_and_netcode_refuse_what_is_not_theirs() {
+    let ping = |header: &[u8], channel| [header, &[0x85, channel, 0, 1]].concat();
+    let enet = [ping(&[0x80, 0, 0, 9], 0), ping(&[0, 0], 0xff), vec![0x40, 0, 1, 2], vec![0x80, 0]];
+    let tag = Vec::from_iter(1..=16);
+    let netcode = [&[0x14, 1][..], &[0x25, 1, 0], &[0x17, 1], &[0x10, 1], &[0x55]];
+    for (protocol, payloads) in [
+        (BuiltIn::Enet, enet.to_vec()),
+        (BuiltIn::Netcode, netcode.map(|header| [header, &tag].concat()).to_vec()),
+    ] {
+        let packets = Vec::from_iter(payloads.into_iter().map(|it| Packet::up(0, it)));
+        assert!(as_told(protocol, &packets).streams.is_empty(), "{protocol:?}");
+    }
+}
+
+#[test]
+fn enets_numbers_survive_reordering_and_a_jump() {
+    let unreliable = |(index, (after, number)): (u64, (u16, u16))| {
+        let fields = [0, 0x0700, after, number, 0].map(u16::to_be_bytes);
+        Packet::up(index * 20, fields.concat())
+    };
+    let numbers = [(0, 1), (0, 2), (0, 4), (1, 1), (0, 3), (1, 2), (1, 9000), (1, 9001), (1, 9003)];
+    let report = as_told(BuiltIn::Enet, &Vec::from_iter((0..).zip(numbers).map(unreliable)));
+    assert_eq!((up(&report).lost, up(&report).reordered), (Some(1), Some(1)));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use lagstorm_scenario::parse_duration;
 
 #[derive(clap::Args)]
 pub(crate) struct ReadingArgs {
-    /// lagstorm, rtp, raknet, kcp, or a definition in YAML; repeat it for more [default: try the four]
+    /// lagstorm, rtp, raknet, kcp, enet, netcode, or a definition in YAML; repeat it for more [default: try the six]
     #[arg(long, value_name = "NAME|FILE")]
     pub(crate) protocol: Vec<PathBuf>,
     /// Keep only what is to or from these addresses, as 10.0.0.7, 10.0.0.0/8, 10.0.0.7:7777 or :7777

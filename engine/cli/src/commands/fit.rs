@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lagstorm_analyzer::{Fit, Fitted};
 use lagstorm_chaos::Catalog;
-use lagstorm_report::{printable, warning};
+use lagstorm_report::{counted, printable, warning};
 use lagstorm_scenario::Scenario;
 use serde::Serialize;
 
@@ -23,6 +23,7 @@ struct Document<'a> {
     /// Under `--out`.
     file: &'a str,
     notes: &'a [String],
+    differences: &'a [String],
 }
 
 pub(crate) fn fit(
@@ -35,10 +36,12 @@ pub(crate) fn fit(
     let report = captures::read(&args.file, analyzer, terminal, &|_| Ok(()))?;
     let fit = Fit::new(&args.name.clone().unwrap_or_else(|| captures::stem(&args.file)));
     let fit = args.ping.into_iter().fold(fit, Fit::with_ping);
-    let Fitted { scenario, notes, .. } =
+    let Fitted { scenario, notes, differences, .. } =
         fit.to(&report, catalog.games()).map_err(|cause| refusal(&args.file, &cause))?;
+    let remarks = notes.iter().map(|it| ("Note", it));
+    let remarks = remarks.chain(differences.iter().map(|it| ("Unlike the capture", it)));
     let comments: String =
-        notes.iter().map(|note| format!("# Note: {}.\n", printable(note))).collect();
+        remarks.clone().map(|(kind, text)| format!("# {kind}: {}.\n", printable(text))).collect();
     let yaml = comments + &scenario.to_yaml();
 
     // A scenario of that name may be one that someone has worked on.
@@ -53,14 +56,19 @@ pub(crate) fn fit(
     let path = out_dir.write_bytes(&file, yaml.as_bytes())?;
 
     if terminal.is_json {
-        notes.iter().for_each(|note| terminal.warn(&warning(note)));
+        remarks.for_each(|(_, text)| terminal.warn(&warning(text)));
     } else {
         let [name, command] = [path.to_string_lossy().into_owned(), command_to_run(&path)]
             .map(|text| printable(&text));
-        terminal
-            .say(&format!("{}\nWrote {name}. Run it with:\n  {command}\n", first_lines(&yaml)))?;
+        let verdict = match differences.len() {
+            0 => "Its links were tried, and behave as the captured ones did".to_owned(),
+            count => format!("Its links were tried, and differ in {}", counted(count, "way")),
+        };
+        let yaml = first_lines(&yaml);
+        terminal.say(&format!("{yaml}\n{verdict}.\nWrote {name}. Run it with:\n  {command}\n"))?;
     }
-    terminal.document(&Document { scenario: &scenario, file: &file, notes: &notes })?;
+    let (notes, differences) = (&notes, &differences);
+    terminal.document(&Document { scenario: &scenario, file: &file, notes, differences })?;
     Ok(Verdict::Passed)
 }
 

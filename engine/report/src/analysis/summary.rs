@@ -94,6 +94,16 @@ impl Summary<'_> {
         {
             self.out += "  Where only one end answers, a round trip is from the place of capture to that end.\n";
         }
+        for flow in flows.iter().take(SHOWN) {
+            if let Some([least, most]) = flow.rtt.as_ref().and_then(|rtt| rtt.network_ms) {
+                let _ = writeln!(
+                    self.out,
+                    "  {} and {} acknowledge only when they flush, so the network's own share is {least:.0} to {most:.0} ms.",
+                    self.name(flow.a),
+                    self.name(flow.b)
+                );
+            }
+        }
         let mismatches = Vec::from_iter(
             flows.iter().flat_map(|flow| flow.mismatches.iter().map(move |what| (flow, what))),
         );
