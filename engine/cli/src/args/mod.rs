@@ -139,7 +139,7 @@ pub(crate) enum OtherCommand {
     Match(Box<MatchArgs>),
     /// Serve rooms, where processes with the same room code find each other
     Lobby(LobbyArgs),
-    /// Put a scenario's network between real UDP clients and a server
+    /// Put a scenario's network between real UDP clients and a server, or between peers
     Proxy(ProxyArgs),
     /// Serve the arena to browsers and UDP clients, in rooms
     Serve(ServeArgs),

@@ -23,6 +23,8 @@ mod pinned;
 mod predictors;
 mod processes;
 mod proxy;
+#[cfg(unix)]
+mod proxy_libraries;
 mod refusals;
 mod replays;
 mod reports;

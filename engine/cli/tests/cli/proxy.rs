@@ -58,6 +58,14 @@ fn proxy<'a>(sandbox: &'a Sandbox, to: SocketAddr, flags: &str) -> (Process<'a>,
     (process, address)
 }
 
+/// The addresses that a proxy listens on, once it has said them all.
+#[cfg(unix)]
+pub fn listeners(process: &mut Process) -> Vec<SocketAddr> {
+    process.word_after(", seed ");
+    let address = |line: &str| line.strip_prefix("Listening on ")?.split(' ').next()?.parse().ok();
+    process.log().lines().filter_map(address).collect()
+}
+
 fn with_scenario(yaml: &str) -> Sandbox {
     Sandbox::with(&[("net.yaml", yaml)])
 }
@@ -145,6 +153,34 @@ fn many_clients_each_have_an_address_and_one_too_many_is_turned_away() {
     let last = json!({"name": "bob#30", "address": clients[59].address(), "active": true});
     assert_eq!(document["clients"][59], last);
     assert!(process.log().contains("and 52 more clients"), "{}", process.log());
+}
+
+#[cfg(unix)]
+#[test]
+fn peers_hear_each_other_from_fixed_ports_and_a_stranger_is_named() {
+    let (sandbox, peers) = (with_scenario("peers: 2"), [(); 5].map(|()| End::on(V4)));
+    let flags: String = peers.iter().map(|it| format!(" --peer 0={}", it.address())).collect();
+    let mut process = Process::start(&sandbox, &format!("proxy net.yaml --pcap{flags}"));
+    let ports = listeners(&mut process);
+    let stranger = End::on(V4);
+    stranger.send(b"let me in", ports[0]);
+    for (from, to) in (0..5).flat_map(|from| (1..5).map(move |step| (from, (from + step) % 5))) {
+        peers[from].send(&[from as u8], ports[to]);
+        assert_eq!(peers[to].receive(), (vec![from as u8], ports[from]));
+    }
+    assert_eq!(process.word_after("packets from "), stranger.address().to_string());
+
+    process.press_ctrl_c();
+    let document = process.pass();
+    let last = json!({"name": "p1#3", "listen": ports[4], "address": peers[4].address()});
+    assert_eq!((&document["peers"][4], &document["server"]), (&last, &Value::Null));
+    assert_eq!(document["dropped"]["from_strangers"], 1);
+    for line in ["and 4 more links", "5 peers; 20 packets (0 lost)", "1 from no --peer"] {
+        assert!(process.log().contains(line), "{}", process.log());
+    }
+    let capture = format!("analyze reports/{} --json", document["pcap"].as_str().unwrap());
+    let flow = &sandbox.lagstorm(&capture).json()["flows"][0];
+    assert_eq!([&flow["a"], &flow["b"]], [&json!(peers[0].address()), &json!(peers[1].address())]);
 }
 
 #[test]
@@ -249,6 +285,12 @@ fn what_cannot_work_is_refused() {
         "net.yaml --to PORT --clients 0",
         "net.yaml --to PORT --pcap --out net.yaml",
         "bad.yaml --to PORT",
+        "net.yaml --peer 0=PORT",
+        "net.yaml --peer 7001",
+        "net.yaml --peer 0=PORT --to PORT",
+        "net.yaml --peer 0=PORT --peer 0=PORT",
+        "net.yaml --peer 0=PORT --peer PORT=1",
+        "net.yaml --peer PORT=1 --peer 0=[::1]:2",
     ] {
         let limit = if flags.contains("--for") { "" } else { "--for 1s" };
         let output = sandbox.lagstorm(&format!("proxy {} {limit}", flags.replace("PORT", &port)));

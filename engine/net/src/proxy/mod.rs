@@ -1,4 +1,4 @@
-//! A bad network between real UDP clients and a server, for `lagstorm proxy`.
+//! A bad network between real UDP clients and a server, or between peers, for `lagstorm proxy`.
 //!
 //! The caller's [`Network`] gives each packet's fate, a [`Relay`] holds the packets until they are
 //! due and does no I/O, and a [`Proxy`] puts it between sockets.
@@ -17,18 +17,30 @@ pub use relay::Relay;
 pub use server::Proxy;
 
 /// Which way a packet goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
     /// From a client.
     ToServer,
     /// From the server.
     ToClient,
+    /// From one peer to the peer in this seat.
+    ToPeer(usize),
 }
 
-/// The links between each client and the server.
+/// A peer of a game with no server, and the proxy's address that stands in for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Route {
+    /// What is sent here is forwarded, and what `target` sends is forwarded from here.
+    pub listen: SocketAddr,
+    /// The peer's own socket.
+    pub target: SocketAddr,
+}
+
+/// The links between each client and the server, or between each two peers.
 pub trait Network: Send {
     /// Decides a packet's fate. Time counts from the first packet, and never goes back. A client
     /// has the lowest `seat` that was free when it came, so seats are first used in order from 0.
+    /// A peer's seat is the position of its [`Route`].
     fn send(&mut self, now_micros: u64, seat: usize, way: Way, payload_bytes: usize) -> Fate;
 }
 
@@ -61,6 +73,10 @@ pub struct Stats {
     pub in_flight: u64,
     /// Packets from a new client when every seat was taken.
     pub turned_away: u64,
+    /// Packets to a peer from an address that is no other peer's.
+    pub from_strangers: u64,
+    /// Where the first of those came from.
+    pub first_stranger: Option<SocketAddr>,
     /// Packets from a new client for which no socket could be opened.
     pub without_socket: u64,
     /// Packets that got through their link, but not within [`Limits::bytes_in_flight`].
@@ -85,7 +101,7 @@ impl Stats {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Delivery {
-    /// Whose it is.
+    /// Whose it is: the client at either end, or the peer that sent it.
     pub client: SocketAddr,
     /// Which way it goes.
     pub way: Way,

@@ -48,6 +48,14 @@ impl<N: Network> Relay<N> {
         }
     }
 
+    /// One whose seats belong to these peers for good.
+    pub(super) fn between(peers: &[SocketAddr], network: N, limits: Limits) -> Self {
+        let limits = Limits { clients: peers.len(), idle: Duration::MAX, ..limits };
+        let mut relay = Self::new(network, limits);
+        peers.iter().for_each(|&peer| _ = relay.admit(peer, |_| true));
+        relay
+    }
+
     /// Its links.
     pub fn network(&self) -> &N {
         &self.network
@@ -84,6 +92,21 @@ impl<N: Network> Relay<N> {
 
     pub(super) fn handle_from_server(&mut self, now_micros: u64, seat: usize, payload: &[u8]) {
         self.send(now_micros, seat, Way::ToClient, payload);
+    }
+
+    /// Takes what came for the peer in seat `to`.
+    pub(super) fn handle_for_peer(
+        &mut self,
+        now_micros: u64,
+        from: SocketAddr,
+        to: usize,
+        payload: &[u8],
+    ) {
+        if let Some(&seat) = self.seat_of.get(&from).filter(|&&seat| seat != to) {
+            return self.send(now_micros, seat, Way::ToPeer(to), payload);
+        }
+        self.stats.from_strangers += 1;
+        self.stats.first_stranger.get_or_insert(from);
     }
 
     fn admit(

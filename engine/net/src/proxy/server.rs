@@ -15,11 +15,11 @@ use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Registry, Token};
 
 use super::sockets::{connect, is_refusal, listen};
-use super::{Delivery, Limits, Network, Relay, Way};
+use super::{Delivery, Limits, Network, Relay, Route, Way};
 use crate::address::{canonical, spelt_for};
 
-/// Every other token is a seat.
-const LISTENER: Token = Token(usize::MAX - 1);
+/// Tokens from this on are listeners, and those below are seats.
+const FIRST_LISTENER: usize = usize::MAX / 2;
 /// More than any datagram has.
 const READ_BUFFER_BYTES: usize = 1 << 16;
 /// A flood on one socket must not keep the others waiting.
@@ -37,11 +37,10 @@ struct State<N> {
     is_stopped: bool,
 }
 
-/// A [`Relay`] between clients and a server.
+/// A [`Relay`] between clients and a server, or between peers.
 pub struct Proxy<N> {
-    listener: UdpSocket,
-    local: SocketAddr,
-    server: SocketAddr,
+    /// One for the server, or one for each peer.
+    listeners: Vec<(UdpSocket, Route)>,
     poll: Mutex<Poll>,
     origin: Instant,
     state: Mutex<State<N>>,
@@ -60,23 +59,22 @@ impl<N: Network> Drop for StopOnDrop<'_, N> {
 }
 
 impl<N: Network> Proxy<N> {
-    /// Listens on `address`, where `[::]` takes IPv4 as well. The server need not be up yet.
+    /// A lone route leads to a server, for any client. Several lead to peers, for each other alone.
+    /// No target need be up yet, and `[::]` takes IPv4 as well.
     ///
     /// # Errors
-    /// If `address` cannot be bound, or `server` cannot be a server or is the proxy itself.
-    pub fn bind(
-        address: SocketAddr,
-        server: SocketAddr,
-        network: N,
-        limits: Limits,
-    ) -> io::Result<Self> {
-        let ((mut listener, server), poll) = (listen(address, server)?, Poll::new()?);
-        poll.registry().register(&mut listener, LISTENER, Interest::READABLE)?;
-        let relay = Relay::new(network, limits);
+    /// If an address cannot be bound, or a target cannot be reached or is the proxy itself.
+    pub fn bind(routes: &[Route], network: N, limits: Limits) -> io::Result<Self> {
+        let (mut listeners, poll) = (listen(routes)?, Poll::new()?);
+        for (token, (socket, _)) in (FIRST_LISTENER..).zip(&mut listeners) {
+            poll.registry().register(socket, Token(token), Interest::READABLE)?;
+        }
+        let relay = match &Vec::from_iter(listeners.iter().map(|(_, route)| route.target))[..] {
+            [_server] => Relay::new(network, limits),
+            peers => Relay::between(peers, network, limits),
+        };
         Ok(Self {
-            local: listener.local_addr()?,
-            listener,
-            server,
+            listeners,
             poll: Mutex::new(poll),
             origin: Instant::now(),
             state: Mutex::new(State { relay, upstreams: BTreeMap::new(), is_stopped: false }),
@@ -84,24 +82,19 @@ impl<N: Network> Proxy<N> {
         })
     }
 
-    /// The address that it listens on.
-    pub fn local_addr(&self) -> SocketAddr {
-        self.local
+    /// Its routes, with the ports that it was given in place of 0.
+    pub fn routes(&self) -> impl Iterator<Item = Route> {
+        self.listeners.iter().map(|(_, route)| *route)
     }
 
-    /// The address that it forwards to.
-    pub fn server_addr(&self) -> SocketAddr {
-        self.server
-    }
-
-    /// Relays on other threads until `watch` returns, and never again. `tap` is given each packet
-    /// just after it is sent, and holds up the next for as long as it takes.
+    /// Relays on other threads until `watch` returns, and never again. `tap` is given each packet's
+    /// sender, receiver and bytes just after it is sent, and holds up the next for as long as it takes.
     ///
     /// # Errors
     /// If a thread cannot be started, or the sockets cannot be waited on.
     pub fn serve_during<T>(
         &self,
-        tap: impl FnMut(Delivery) + Send,
+        tap: impl FnMut([SocketAddr; 2], Vec<u8>) + Send,
         watch: impl FnOnce() -> T,
     ) -> io::Result<T> {
         thread::scope(|scope| {
@@ -164,10 +157,8 @@ impl<N: Network> Proxy<N> {
     /// Gives whether there may be more. A socket that gives nothing but errors is left alone.
     fn read_some(&self, token: Token, registry: &Registry, buffer: &mut [u8]) -> bool {
         let upstream = self.lock().upstreams.get(&token.0).cloned();
-        let Some(socket) = upstream.as_deref().or((token == LISTENER).then_some(&self.listener))
-        else {
-            return false;
-        };
+        let listener = token.0.checked_sub(FIRST_LISTENER).map(|index| &self.listeners[index].0);
+        let Some(socket) = upstream.as_deref().or(listener) else { return false };
         let mut failures = 0;
         for _ in 0..READS_PER_TURN {
             match socket.recv_from(buffer) {
@@ -175,7 +166,7 @@ impl<N: Network> Proxy<N> {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
                 Err(error) if !is_refusal(&error) => failures += 1,
                 // That is a client which has gone, and will be forgotten in time.
-                Err(_) if token == LISTENER => {}
+                Err(_) if listener.is_some() => {}
                 Err(_) => self.lock().relay.note_refusal(),
             }
         }
@@ -186,16 +177,19 @@ impl<N: Network> Proxy<N> {
         let mut state = self.lock();
         let State { relay, upstreams, .. } = &mut *state;
         let was_due = relay.next_due_micros();
-        if token == LISTENER {
-            relay.handle_from_client(self.now_micros(), canonical(from), payload, |seat| {
-                let opened = connect(self.server).and_then(|mut socket| {
-                    registry.register(&mut socket, Token(seat), Interest::READABLE)?;
-                    Ok(upstreams.insert(seat, Arc::new(socket)))
-                });
-                opened.is_ok()
-            });
-        } else {
-            relay.handle_from_server(self.now_micros(), token.0, payload);
+        let (now_micros, from) = (self.now_micros(), canonical(from));
+        match (token.0.checked_sub(FIRST_LISTENER), &self.listeners[..]) {
+            (None, _) => relay.handle_from_server(now_micros, token.0, payload),
+            (Some(_), [(_, server)]) => {
+                relay.handle_from_client(now_micros, from, payload, |seat| {
+                    let opened = connect(server.target).and_then(|mut socket| {
+                        registry.register(&mut socket, Token(seat), Interest::READABLE)?;
+                        Ok(upstreams.insert(seat, Arc::new(socket)))
+                    });
+                    opened.is_ok()
+                })
+            }
+            (Some(to), _) => relay.handle_for_peer(now_micros, from, to, payload),
         }
         if relay.next_due_micros() != was_due {
             // Or the sender would wake only to wait for the lock.
@@ -204,7 +198,7 @@ impl<N: Network> Proxy<N> {
         }
     }
 
-    fn send_all(&self, mut tap: impl FnMut(Delivery)) {
+    fn send_all(&self, mut tap: impl FnMut([SocketAddr; 2], Vec<u8>)) {
         let _stop = StopOnDrop(self);
         let mut state = self.lock();
         while !state.is_stopped {
@@ -214,29 +208,46 @@ impl<N: Network> Proxy<N> {
                 state = self.wait(state, wait.map(Duration::from_micros));
                 continue;
             };
-            let upstream = state.upstreams[&delivery.seat].clone();
+            let upstream = state.upstreams.get(&delivery.seat).cloned();
             drop(state);
-            let is_sent = self.send(&delivery, &upstream).is_ok();
+            let ends = self.ends(&delivery);
+            let is_sent = self.send(&delivery, ends[1], upstream.as_deref()).is_ok();
             if is_sent {
-                tap(delivery);
+                tap(ends, delivery.payload);
             }
             state = self.lock();
             state.relay.note_send(is_sent);
         }
     }
 
-    fn send(&self, delivery: &Delivery, upstream: &UdpSocket) -> io::Result<usize> {
-        let Delivery { client, way, payload, .. } = delivery;
+    /// Its sender's own address, and its receiver's.
+    fn ends(&self, &Delivery { client, way, .. }: &Delivery) -> [SocketAddr; 2] {
+        let target = |index: usize| self.listeners[index].1.target;
         match way {
-            Way::ToClient => self.listener.send_to(payload, spelt_for(self.local, *client)),
-            // The failure may be the news of an earlier packet, in place of sending this one.
-            Way::ToServer => upstream.send(payload).or_else(|error| {
-                if is_refusal(&error) {
-                    self.lock().relay.note_refusal();
-                }
-                upstream.send(payload)
-            }),
+            Way::ToServer => [client, target(0)],
+            Way::ToClient => [target(0), client],
+            Way::ToPeer(to) => [client, target(to)],
         }
+    }
+
+    fn send(
+        &self,
+        Delivery { way, payload, seat, .. }: &Delivery,
+        to: SocketAddr,
+        upstream: Option<&UdpSocket>,
+    ) -> io::Result<usize> {
+        let Some(upstream) = upstream.filter(|_| *way == Way::ToServer) else {
+            // It leaves from the address at which its receiver knows its sender.
+            let (socket, route) = &self.listeners[if *way == Way::ToClient { 0 } else { *seat }];
+            return socket.send_to(payload, spelt_for(route.listen, to));
+        };
+        // The failure may be the news of an earlier packet, in place of sending this one.
+        upstream.send(payload).or_else(|error| {
+            if is_refusal(&error) {
+                self.lock().relay.note_refusal();
+            }
+            upstream.send(payload)
+        })
     }
 
     fn wait<'a>(

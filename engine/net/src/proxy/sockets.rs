@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use mio::net::UdpSocket;
 
+use super::Route;
 use crate::address::{canonical, reachable};
 use crate::bind_address_for;
 use crate::driver::{bind_first, bind_roomy};
@@ -13,23 +14,31 @@ fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     bind_roomy([address]).map(UdpSocket::from_std)
 }
 
-/// The socket for clients, and the server's address as it is to be used.
-pub(super) fn listen(
-    address: SocketAddr,
-    server: SocketAddr,
-) -> io::Result<(UdpSocket, SocketAddr)> {
+/// A socket for each route, with the route's addresses as they are to be used.
+pub(super) fn listen(routes: &[Route]) -> io::Result<Vec<(UdpSocket, Route)>> {
     // Servers say that they listen on 0.0.0.0, and people paste that.
-    let server = reachable(canonical(server));
-    check(canonical(address), server)?;
-    let socket = bind(address)?;
-    // Port 0 may have become the server's.
-    check(canonical(socket.local_addr()?), server)?;
-    connect(server)
-        .map_err(|error| io::Error::new(error.kind(), format!("cannot reach {server}: {error}")))?;
-    Ok((socket, server))
+    let targets = Vec::from_iter(routes.iter().map(|route| reachable(canonical(route.target))));
+    let check_all = |listener| {
+        targets.iter().try_for_each(|&target| check(canonical(listener), target, &targets))
+    };
+    routes.iter().try_for_each(|route| check_all(route.listen))?;
+    let open = |(route, &target): (&Route, &SocketAddr)| {
+        let socket = bind(route.listen)?;
+        let listen = socket.local_addr()?;
+        // Port 0 may have become a target's.
+        check_all(listen)?;
+        connect(target).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot reach {target}: {error}"))
+        })?;
+        Ok((socket, Route { listen, target }))
+    };
+    routes.iter().zip(&targets).map(open).collect()
 }
 
-fn check(listener: SocketAddr, server: SocketAddr) -> io::Result<()> {
+/// With several targets they are peers, which the listeners themselves send to.
+fn check(listener: SocketAddr, server: SocketAddr, targets: &[SocketAddr]) -> io::Result<()> {
+    let are_peers = targets.len() > 1;
+    let takes_both = listener.is_ipv6() && listener.ip().is_unspecified();
     let cause = if server.port() == 0 {
         "no server has port 0".to_owned()
     } else if server.ip().is_multicast() || server.ip() == Ipv4Addr::BROADCAST {
@@ -38,6 +47,12 @@ fn check(listener: SocketAddr, server: SocketAddr) -> io::Result<()> {
         format!(
             "that is the proxy itself, which listens on {listener}; the two need different ports"
         )
+    } else if targets.iter().filter(|&&target| target == server).count() > 1 {
+        "two peers have that address, so their packets cannot be told apart".to_owned()
+    } else if are_peers && listener.is_ipv4() != server.is_ipv4() && !takes_both {
+        format!("{listener} is of the other IP version; listen on [::]:{}", listener.port())
+    } else if are_peers && listener.ip().is_loopback() && !server.ip().is_loopback() {
+        format!("{listener} reaches only loopback; listen on [::]:{}", listener.port())
     } else {
         return Ok(());
     };
@@ -74,6 +89,15 @@ pub(super) fn is_refusal(error: &io::Error) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_peer_on_another_machine_needs_a_listener_that_reaches_it() {
+        let peers = ["127.0.0.1:7001", "192.0.2.1:7002"].map(|it| it.parse().unwrap());
+        let check = |listener: &str| check(listener.parse().unwrap(), peers[1], &peers);
+        let error = check("127.0.0.1:8001").unwrap_err().to_string();
+        assert!(error.ends_with("reaches only loopback; listen on [::]:8001"), "{error}");
+        assert!(check("[::]:8001").is_ok() && check("0.0.0.0:8001").is_ok());
+    }
 
     #[test]
     fn a_listener_hears_its_own_address_and_a_wildcard_hears_this_machines() {

@@ -138,3 +138,15 @@ fn even_empty_packets_in_flight_are_bounded() {
     }
     assert_eq!(relay.network().asked.len(), 10);
 }
+
+#[test]
+fn peers_keep_their_seats_and_nobody_else_is_relayed() {
+    let spy = Spy { link: Link::new(1, delayed(0)), asked: Vec::new() };
+    let mut relay = Relay::between(&[1, 2, 3].map(client), spy, Limits::default());
+    assert_eq!(relay.expire(1000 * SECOND), [0; 0]);
+    for (from, to) in [(9, 0), (3, 0), (2, 1), (1, 2)] {
+        relay.handle_for_peer(1000 * SECOND, client(from), to, b"x");
+    }
+    assert_eq!(relay.network().asked, [(0, 2, Way::ToPeer(0)), (0, 0, Way::ToPeer(2))]);
+    assert_eq!((relay.stats().from_strangers, relay.stats().first_stranger), (2, Some(client(9))));
+}

@@ -1,5 +1,6 @@
-//! Which of a scenario's peers the server is, and which each client.
+//! Which of a scenario's peers the server is, and which each client or real peer.
 
+use lagstorm_net::proxy::Way;
 use lagstorm_report::printable;
 use lagstorm_scenario::{Links, Role, Scenario};
 
@@ -7,9 +8,10 @@ const MAX_LISTED: usize = 4;
 
 pub(super) struct Cast<'a> {
     pub(super) scenario: &'a Scenario,
-    pub(super) server: usize,
-    /// Every other peer, in order.
-    clients: Vec<usize>,
+    /// `None` between peers.
+    server: Option<usize>,
+    /// The scenario's peers that the seats play, in order.
+    parts: Vec<usize>,
 }
 
 impl<'a> Cast<'a> {
@@ -17,18 +19,46 @@ impl<'a> Cast<'a> {
         let peers = &scenario.peers;
         let server = (peers.iter().position(|peer| peer.name.eq_ignore_ascii_case("server")))
             .or_else(|| peers.iter().position(|peer| peer.role == Role::Host))
-            .or_else(|| peers.iter().rposition(|peer| peer.role == Role::Player))
-            .expect("a scenario has a player");
-        Self { scenario, server, clients: (0..peers.len()).filter(|&it| it != server).collect() }
+            .or_else(|| peers.iter().rposition(|peer| peer.role == Role::Player));
+        Self {
+            scenario,
+            server,
+            parts: (0..peers.len()).filter(|&it| Some(it) != server).collect(),
+        }
+    }
+
+    /// For so many real peers, and no server.
+    pub(super) fn of_peers(scenario: &'a Scenario, count: usize) -> Self {
+        Self { scenario, server: None, parts: (0..scenario.peers.len().min(count)).collect() }
     }
 
     /// The peer that the client in a seat plays, and how many earlier seats play it too.
-    pub(super) fn part(&self, seat: usize) -> (usize, usize) {
-        (self.clients[seat % self.clients.len()], seat / self.clients.len())
+    fn part(&self, seat: usize) -> (usize, usize) {
+        (self.parts[seat % self.parts.len()], seat / self.parts.len())
     }
 
-    pub(super) fn server_name(&self) -> &'a str {
-        &self.scenario.peers[self.server].name
+    /// A link's sender and receiver among the scenario's peers, and which copy of their link it is.
+    pub(super) fn link(&self, seat: usize, way: Way) -> (usize, usize, usize) {
+        let ((own, copy), server) = (self.part(seat), self.server.unwrap_or_default());
+        match way {
+            Way::ToServer => (own, server, copy),
+            Way::ToClient => (server, own, copy),
+            Way::ToPeer(to) => (own, self.part(to).0, copy << 16 | self.part(to).1),
+        }
+    }
+
+    /// A link's sender and receiver, by name.
+    pub(super) fn ends(&self, seat: usize, way: Way) -> [String; 2] {
+        let (own, server) = (self.client_name(seat), self.server_name().unwrap_or_default());
+        match way {
+            Way::ToServer => [own, server.to_owned()],
+            Way::ToClient => [server.to_owned(), own],
+            Way::ToPeer(to) => [own, self.client_name(to)],
+        }
+    }
+
+    pub(super) fn server_name(&self) -> Option<&'a str> {
+        self.server.map(|server| self.scenario.peers[server].name.as_str())
     }
 
     pub(super) fn client_name(&self, seat: usize) -> String {
@@ -37,16 +67,19 @@ impl<'a> Cast<'a> {
         if copy == 0 { name.clone() } else { format!("{name}#{}", copy + 1) }
     }
 
-    /// Whether any of these links is between a client and the server.
+    /// Whether the proxy has any of these links.
     pub(super) fn uses(&self, links: &Links) -> bool {
-        let is_used = |&it| links.contains(it, self.server) || links.contains(self.server, it);
-        self.clients.iter().any(is_used)
+        let others = if self.server.is_some() { self.server.as_slice() } else { &self.parts };
+        let joins = |a, b| a != b && (links.contains(a, b) || links.contains(b, a));
+        self.parts.iter().any(|&part| others.iter().any(|&other| joins(part, other)))
     }
 
     pub(super) fn describe(&self) -> String {
-        let seats = 0..MAX_LISTED.min(self.clients.len() + 1);
+        let Some(server) = self.server_name() else {
+            return "tell each peer that the others are at the proxy's ports".to_owned();
+        };
+        let seats = 0..MAX_LISTED.min(self.parts.len() + 1);
         let clients = seats.map(|seat| self.client_name(seat)).collect::<Vec<_>>().join(", ");
-        let server = self.server_name();
         printable(&format!("the server is {server}; clients, in turn, are {clients}, ..."))
     }
 }

@@ -104,7 +104,9 @@ impl<'a> View<'a> {
 
     fn comings_and_goings(&mut self, tally: &Tally) -> String {
         let mut news = String::new();
-        for (index, (known, seat)) in self.clients.iter_mut().zip(&tally.seats).enumerate() {
+        // Peers were named at the start, and never leave.
+        let seats = tally.seats.iter().filter(|_| self.cast.server_name().is_some());
+        for (index, (known, seat)) in self.clients.iter_mut().zip(seats).enumerate() {
             let client = (seat.address, seat.is_active);
             if known.replace(client) != Some(client) {
                 let (name, address) = (printable(&self.cast.client_name(index)), seat.address);
@@ -131,9 +133,14 @@ impl<'a> View<'a> {
 
 fn troubles(tally: &Tally) -> impl Iterator<Item = String> {
     let stats = tally.stats;
-    let no_server = format!("nothing listens on {}; packets are lost until it does", tally.server);
+    let server = tally.routes[0].target;
+    let no_server = format!("nothing listens on {server}; packets are lost until it does");
+    let stranger = stats.first_stranger.map_or(String::new(), |from| {
+        format!("packets from {from} are dropped; a peer must send from its ADDR in --peer, to another's LISTEN")
+    });
     let troubles = [
         (stats.refusals, no_server.as_str()),
+        (stats.from_strangers, stranger.as_str()),
         (stats.turned_away, "a client was turned away; raise --clients, or lower --idle"),
         (stats.without_socket, "no socket could be opened for a client; see `ulimit -n`"),
         (stats.overflowed, "packets were dropped, as those on their way fill the memory limit"),

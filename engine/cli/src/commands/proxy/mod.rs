@@ -13,7 +13,7 @@ use std::path::Path;
 
 use cast::Cast;
 use lagstorm_chaos::Catalog;
-use lagstorm_net::proxy::{Limits, Proxy};
+use lagstorm_net::proxy::{Limits, Proxy, Route};
 use lagstorm_report::{printable, warning};
 use lagstorm_scenario::Template;
 use network::ScenarioNetwork;
@@ -33,34 +33,34 @@ pub(crate) fn proxy(
 ) -> Result<Verdict, Refusal> {
     let games = catalog.games();
     let scenario = Template::open(&args.file)?.scenario(games)?;
-    let (cast, seed) = (Cast::of(&scenario), args.seed.unwrap_or(scenario.seed));
+    let (routes, seed) =
+        (args.routes().map_err(std::io::Error::other)?, args.seed.unwrap_or(scenario.seed));
+    let cast = match routes.len() {
+        1 => Cast::of(&scenario),
+        peers => Cast::of_peers(&scenario, peers),
+    };
     let mut limits = Limits::default();
     (limits.clients, limits.idle) = (args.clients as usize, args.idle);
-    let proxy = Proxy::bind(args.listen, args.to, ScenarioNetwork::new(&cast, seed), limits)?;
-    let (address, server) = (proxy.local_addr(), proxy.server_addr());
+    let proxy = Proxy::bind(&routes, ScenarioNetwork::new(&cast, seed), limits)?;
+    let routes = Vec::from_iter(proxy.routes());
 
     // Caught first, or an early Ctrl-C would leave the capture's draft behind.
     let runtime = runtime()?;
     let mut stop = runtime.block_on(async { StopSignal::catch() })?;
-    let started = args.pcap.then(|| Recording::start(out, &scenario.name, address, server));
+    let started = args.pcap.then(|| Recording::start(out, &scenario.name, routes[0].listen));
     let (recording, tap) = started.transpose()?.unzip();
 
     for message in unapplied::warnings(&cast, games) {
         terminal.warn(&warning(&message));
     }
-    terminal.say(&format!("Listening on {address} for {server}\n"))?;
-    if address.ip().is_loopback() {
-        let every = if address.is_ipv4() { "0.0.0.0" } else { "[::]" };
-        let hint = format!("`--listen {every}:{}` opens it to others", address.port());
-        terminal.say(&format!("Only this machine can reach it; {hint}.\n"))?;
-    }
+    terminal.say(&listening(&routes, &cast))?;
     terminal.say(&format!("{}, seed {seed}: {}\n", printable(&scenario.name), cast.describe()))?;
 
     let has_failed = || proxy.is_stopped() || recording.as_ref().is_some_and(Recording::has_ended);
     let served = proxy.serve_during(
-        move |delivery| {
+        move |ends, payload| {
             if let Some(tap) = &tap {
-                tap.record(delivery)
+                tap.record(ends, payload)
             }
         },
         || runtime.block_on(live::watch(&proxy, &cast, args, &mut stop, has_failed, terminal)),
@@ -77,4 +77,23 @@ pub(crate) fn proxy(
     }
     terminal.document(&Labelled::new("proxy", tally.document(seed, pcap)))?;
     Ok(Verdict::Passed)
+}
+
+fn listening(routes: &[Route], cast: &Cast) -> String {
+    let &[Route { listen, target }] = routes else {
+        let line = |(seat, Route { listen, target }): (usize, &Route)| {
+            format!(
+                "Listening on {listen} for {} at {target}\n",
+                printable(&cast.client_name(seat))
+            )
+        };
+        return routes.iter().enumerate().map(line).collect();
+    };
+    let mut text = format!("Listening on {listen} for {target}\n");
+    if listen.ip().is_loopback() {
+        let every = if listen.is_ipv4() { "0.0.0.0" } else { "[::]" };
+        let hint = format!("`--listen {every}:{}` opens it to others", listen.port());
+        text += &format!("Only this machine can reach it; {hint}.\n");
+    }
+    text
 }

@@ -1,5 +1,6 @@
-//! A scenario's links between each client and the server, as its events begin and end.
+//! A scenario's links between the real sockets, as its events begin and end.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lagstorm_link::{Fate, Totals};
@@ -42,22 +43,29 @@ impl Timeline {
 
 pub(super) struct ScenarioNetwork<'a> {
     cast: &'a Cast<'a>,
-    /// Two links for each seat: to the server, and back.
     schedule: Schedule<'a>,
-    seats: usize,
+    /// Where in the schedule each seat's links are. They are added as they are first needed.
+    places: BTreeMap<(usize, Way), usize>,
     timeline: Timeline,
 }
 
 impl<'a> ScenarioNetwork<'a> {
     pub(super) fn new(cast: &'a Cast, seed: u64) -> Self {
         let schedule = Schedule::new(cast.scenario, seed);
-        Self { cast, schedule, seats: 0, timeline: Timeline::of(cast) }
+        Self { cast, schedule, places: BTreeMap::new(), timeline: Timeline::of(cast) }
     }
 
-    /// For each seat: to the server, and back.
-    pub(super) fn totals(&self) -> impl Iterator<Item = [Totals; 2]> {
-        let mut totals = self.schedule.links().map(|(_, _, link)| link.totals());
-        std::iter::from_fn(move || Some([totals.next()?, totals.next()?]))
+    /// In the order of their seats.
+    pub(super) fn totals(&self) -> Vec<(usize, Way, Totals)> {
+        let totals = Vec::from_iter(self.schedule.links().map(|(_, _, link)| link.totals()));
+        self.places.iter().map(|(&(seat, way), &place)| (seat, way, totals[place])).collect()
+    }
+
+    fn place(&mut self, seat: usize, way: Way) -> usize {
+        *self.places.entry((seat, way)).or_insert_with(|| {
+            let (from, to, copy) = self.cast.link(seat, way);
+            self.schedule.add(from, to, copy)
+        })
     }
 }
 
@@ -70,13 +78,11 @@ impl Network for ScenarioNetwork<'_> {
                 self.schedule.end_event(change.event);
             }
         }
-        while self.seats <= seat {
-            let (client, copy) = self.cast.part(self.seats);
-            self.schedule.add(client, self.cast.server, copy);
-            self.schedule.add(self.cast.server, client, copy);
-            self.seats += 1;
+        if way == Way::ToServer {
+            // The way back is listed even if the server never answers.
+            self.place(seat, Way::ToClient);
         }
-        let place = 2 * seat + usize::from(way == Way::ToClient);
+        let place = self.place(seat, way);
         self.schedule.link_mut(place).send(now_micros, payload_bytes)
     }
 }

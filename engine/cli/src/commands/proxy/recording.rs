@@ -8,7 +8,6 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Instant, SystemTime};
 
-use lagstorm_net::proxy::{Delivery, Way};
 use lagstorm_report::Capture;
 
 use crate::drafts::Draft;
@@ -24,13 +23,16 @@ pub(super) struct Recording {
     writer: Option<JoinHandle<io::Result<Draft>>>,
 }
 
+/// When a packet was delivered, from and to whom, and its bytes.
+type Delivery = (Instant, [SocketAddr; 2], Vec<u8>);
+
 /// The recording ends when this is dropped, which must come before the recording's own end.
-pub(super) struct Tap(SyncSender<(Instant, Delivery)>);
+pub(super) struct Tap(SyncSender<Delivery>);
 
 impl Tap {
-    pub(super) fn record(&self, delivery: Delivery) {
+    pub(super) fn record(&self, ends: [SocketAddr; 2], payload: Vec<u8>) {
         // A writer that has gone says why in `finish`.
-        let _ = self.0.send((Instant::now(), delivery));
+        let _ = self.0.send((Instant::now(), ends, payload));
     }
 }
 
@@ -39,7 +41,6 @@ impl Recording {
         root: &Path,
         scenario: &str,
         listener: SocketAddr,
-        server: SocketAddr,
     ) -> io::Result<(Self, Tap)> {
         // Real traffic cannot be had again, so no capture replaces another. The port keeps apart
         // the proxies that run at one time.
@@ -49,7 +50,7 @@ impl Recording {
         let mut draft = OutDir::open(root)?.draft(&name)?;
         let (tap, deliveries) = sync_channel(MAX_WAITING);
         let writer = thread::Builder::new()
-            .spawn(move || draft.append(|file| write(file, server, deliveries)).map(|()| draft))?;
+            .spawn(move || draft.append(|file| write(file, deliveries)).map(|()| draft))?;
         Ok((Self { name, writer: Some(writer) }, Tap(tap)))
     }
 
@@ -72,17 +73,12 @@ impl Drop for Recording {
     }
 }
 
-fn write(
-    file: impl Write,
-    server: SocketAddr,
-    deliveries: Receiver<(Instant, Delivery)>,
-) -> io::Result<()> {
+fn write(file: impl Write, deliveries: Receiver<Delivery>) -> io::Result<()> {
     // The wall clock is read once, so that setting it cannot make the stamps go back.
     let (origin, since_1970) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed());
     let since_1970 = since_1970.unwrap_or_default();
     let mut capture = Capture::new(BufWriter::new(file))?;
-    for (at, Delivery { client, way, payload, .. }) in deliveries {
-        let (from, to) = if way == Way::ToServer { (client, server) } else { (server, client) };
+    for (at, [from, to], payload) in deliveries {
         let at = since_1970 + at.duration_since(origin);
         capture.packet(at.as_micros() as u64, from, to, &payload)?;
     }

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use lagstorm_link::Totals;
-use lagstorm_net::proxy::{Proxy, Stats};
+use lagstorm_net::proxy::{Proxy, Route, Stats, Way};
 use lagstorm_report::{counted, traffic_table};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -18,17 +18,15 @@ pub(super) struct Seat {
     /// Its latest client.
     pub(super) address: SocketAddr,
     pub(super) is_active: bool,
-    /// To the server, and back.
-    totals: [Totals; 2],
 }
 
 pub(super) struct Tally<'a> {
     cast: &'a Cast<'a>,
-    address: SocketAddr,
-    pub(super) server: SocketAddr,
+    pub(super) routes: Vec<Route>,
     /// Since the first packet.
     pub(super) clock: Option<Duration>,
     pub(super) seats: Vec<Seat>,
+    links: Vec<(usize, Way, Totals)>,
     pub(super) stats: Stats,
 }
 
@@ -38,50 +36,51 @@ fn millis(micros: u64) -> f64 {
 
 impl<'a> Tally<'a> {
     pub(super) fn of(proxy: &Proxy<ScenarioNetwork>, cast: &'a Cast) -> Self {
-        let (address, server) = (proxy.local_addr(), proxy.server_addr());
+        let routes = proxy.routes().collect();
         proxy.inspect(|relay, now_micros| {
-            let seat = |((address, is_active), totals)| Seat { address, is_active, totals };
-            let seats = relay.clients().zip(relay.network().totals()).map(seat).collect();
+            let seat = |(address, is_active)| Seat { address, is_active };
+            let (seats, links) = (relay.clients().map(seat).collect(), relay.network().totals());
             let (clock, stats) = (relay.clock(now_micros), relay.stats());
-            Self { cast, address, server, clock, seats, stats }
+            Self { cast, routes, clock, seats, links, stats }
         })
     }
 
-    /// One line for all clients.
+    /// One line for all clients or peers.
     pub(super) fn summary(&self) -> String {
-        let [to_server, back] = [0, 1].map(|way| {
-            let sum = |count: fn(&Totals) -> u64| -> u64 {
-                self.seats.iter().map(|seat| count(&seat.totals[way])).sum()
-            };
-            (sum(|totals| totals.packets), sum(|totals| totals.lost))
+        let [forth, back] = [false, true].map(|is_back| {
+            let links = self.links.iter().filter(|(_, way, _)| (*way == Way::ToClient) == is_back);
+            links.fold((0, 0), |(packets, lost), (.., it)| (packets + it.packets, lost + it.lost))
         });
+        let (seats, packets) = (
+            self.seats.iter().filter(|seat| seat.is_active).count(),
+            counted(forth.0 as usize, "packet"),
+        );
+        if self.cast.server_name().is_none() {
+            return format!("{}; {packets} ({} lost)", counted(seats, "peer"), forth.1);
+        }
+        let clients = counted(seats, "client");
         format!(
-            "{}; {} to the server ({} lost), {} back ({} lost)",
-            counted(self.seats.iter().filter(|seat| seat.is_active).count(), "client"),
-            counted(to_server.0 as usize, "packet"),
-            to_server.1,
-            back.0,
-            back.1,
+            "{clients}; {packets} to the server ({} lost), {} back ({} lost)",
+            forth.1, back.0, back.1
         )
     }
 
-    /// Each sender, receiver and link, for so many seats.
-    fn links(&self, seats: usize) -> Vec<(String, String, Totals)> {
-        let both_ways = |(index, seat): (usize, &Seat)| {
-            let (client, server) = (self.cast.client_name(index), self.cast.server_name());
-            let [to_server, back] = seat.totals;
-            [(client.clone(), server.to_owned(), to_server), (server.to_owned(), client, back)]
-        };
-        self.seats.iter().take(seats).enumerate().flat_map(both_ways).collect()
+    /// Each link's sender, receiver and counters.
+    fn links(&self) -> impl Iterator<Item = ([String; 2], Totals)> {
+        self.links.iter().map(|&(seat, way, totals)| (self.cast.ends(seat, way), totals))
     }
 
-    /// The first clients' links, and the summary.
+    /// The first links, and the summary.
     pub(super) fn table(&self) -> String {
         let Some(clock) = self.clock else { return "No packet has come.\n".to_owned() };
-        let links = self.links(MAX_SHOWN_CLIENTS);
-        let mut text = traffic_table(links.iter().map(|(from, to, it)| (&**from, &**to, *it)));
-        if let Some(more @ 1..) = self.seats.len().checked_sub(MAX_SHOWN_CLIENTS) {
-            text += &format!("and {}, which --json lists\n", counted(more, "more client"));
+        let links = Vec::from_iter(self.links().take(2 * MAX_SHOWN_CLIENTS));
+        let mut text = traffic_table(links.iter().map(|([from, to], it)| (&**from, &**to, *it)));
+        if let more @ 1.. = self.links.len() - links.len() {
+            let more = match self.cast.server_name() {
+                Some(_) => counted(more / 2, "more client"),
+                None => counted(more, "more link"),
+            };
+            text += &format!("and {more}, which --json lists\n");
         }
         text + &format!("{} s: {}\n", clock.as_secs(), self.summary())
     }
@@ -99,6 +98,7 @@ impl<'a> Tally<'a> {
         let undelivered = [
             (stats.in_flight, "still on the way"),
             (stats.turned_away, "over --clients"),
+            (stats.from_strangers, "from no --peer"),
             (stats.without_socket, "with no socket"),
             (stats.overflowed, "over the memory limit"),
             (stats.unsent, "that could not be sent"),
@@ -116,16 +116,24 @@ impl<'a> Tally<'a> {
             let name = self.cast.client_name(index);
             json!({"name": name, "address": seat.address, "active": seat.is_active})
         };
-        let stats = self.stats;
+        let peer = |(seat, route): (usize, &Route)| {
+            let name = self.cast.client_name(seat);
+            json!({"name": name, "listen": route.listen, "address": route.target})
+        };
+        let (stats, Route { listen, target }) = (self.stats, self.routes[0]);
+        let server = self.cast.server_name();
+        let clients = self.seats.iter().filter(|_| server.is_some()).enumerate().map(client);
+        let peers = self.routes.iter().filter(|_| server.is_none()).enumerate().map(peer);
         json!({
             "passed": true,
             "scenario": self.cast.scenario.name,
             "seed": seed,
-            "address": self.address,
-            "server": {"name": self.cast.server_name(), "address": self.server},
+            "address": server.map(|_| listen),
+            "server": server.map(|name| json!({"name": name, "address": target})),
             "elapsed_ms": self.clock.map(|clock| millis(clock.as_micros() as u64)),
-            "clients": Vec::from_iter(self.seats.iter().enumerate().map(client)),
-            "links": Vec::from_iter(self.links(usize::MAX).into_iter().map(link_document)),
+            "clients": Vec::from_iter(clients),
+            "peers": Vec::from_iter(peers),
+            "links": Vec::from_iter(self.links().map(link_document)),
             "delivered": stats.delivered,
             "late_ms": {
                 "mean": millis(stats.mean_late_micros()),
@@ -134,6 +142,7 @@ impl<'a> Tally<'a> {
             "dropped": {
                 "in_flight": stats.in_flight,
                 "turned_away": stats.turned_away,
+                "from_strangers": stats.from_strangers,
                 "without_socket": stats.without_socket,
                 "overflowed": stats.overflowed,
                 "unsent": stats.unsent,
@@ -145,7 +154,7 @@ impl<'a> Tally<'a> {
 }
 
 /// With the keys that a run's report has.
-fn link_document((from, to, totals): (String, String, Totals)) -> Value {
+fn link_document(([from, to], totals): ([String; 2], Totals)) -> Value {
     json!({
         "from": from,
         "to": to,

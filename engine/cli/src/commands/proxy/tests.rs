@@ -1,6 +1,6 @@
 use lagstorm_link::{Fate, Link, derive_seed};
 use lagstorm_net::proxy::Network;
-use lagstorm_net::proxy::Way::{self, ToClient, ToServer};
+use lagstorm_net::proxy::Way::{self, ToClient, ToPeer, ToServer};
 use lagstorm_scenario::{GameInfo, Scenario};
 
 use super::{Cast, ScenarioNetwork, unapplied};
@@ -33,7 +33,7 @@ fn the_server_is_so_named_or_the_host_or_the_last_player() {
         let scenario = scenario(&format!("peers: {peers}"));
         let cast = Cast::of(&scenario);
         let clients = [0, 1, 2].map(|seat| cast.client_name(seat)).join(" ");
-        assert_eq!(format!("{}: {clients}", cast.server_name()), expected);
+        assert_eq!(format!("{}: {clients}", cast.server_name().unwrap()), expected);
     }
 }
 
@@ -130,4 +130,25 @@ events:
     assert!(events.ends_with("events: `crash`, `freeze`"), "{events}");
     assert!(keys.ends_with("keys: `game`, `start`, `clock_drift`, `expect`"), "{keys}");
     assert!(links.contains("the server, which is `p3`"), "{links}");
+}
+
+#[test]
+fn peers_have_a_runs_links_and_those_beyond_the_scenarios_their_own_luck() {
+    let scenario =
+        scenario("peers: 3\nnetwork: {loss: 30%}\nlinks: [{from: p3, to: p1, delay: 5ms}]");
+    let cast = Cast::of_peers(&scenario, 5);
+    let mut network = ScenarioNetwork::new(&cast, 7);
+    let mut fates =
+        |from, to| Vec::from_iter((0..99).map(|n| network.send(n, from, ToPeer(to), 10)));
+    let mut link =
+        Link::new(derive_seed(derive_seed(7, "link/p3"), "p1"), scenario.conditions(2, 0));
+    let [original, copy] = [fates(2, 0), fates(2, 3)];
+    assert_eq!(original, Vec::from_iter((0..99).map(|n| link.send(n, 10))));
+    assert!(copy != original && fates(0, 4) != fates(3, 1));
+    assert!(copy.iter().filter_map(|fate| fate.arrival()).all(|it| it.at_micros >= 5000));
+    assert_eq!(cast.ends(2, ToPeer(3)), ["p3", "p1#2"]);
+
+    assert_eq!(unapplied::warnings(&cast, &games()), [""; 0]);
+    let warnings = unapplied::warnings(&Cast::of_peers(&scenario, 2), &games());
+    assert!(warnings[0].ends_with("peers that have no --peer"), "{warnings:?}");
 }

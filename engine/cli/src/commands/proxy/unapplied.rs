@@ -23,11 +23,14 @@ pub(super) fn warnings(cast: &Cast, games: &[GameInfo]) -> Vec<String> {
     }
     let rules = scenario.links.iter().map(|rule| &rule.links);
     if rules.chain(actions.filter_map(Schedule::links_of)).any(|links| !cast.uses(links)) {
-        warnings.push(format!(
-            "some `links` or `events` do nothing, as a proxy has only the links to and from the \
-             server, which is `{}`; name a peer `server` to choose it",
-            cast.server_name()
-        ));
+        let cause = match cast.server_name() {
+            Some(server) => format!(
+                "a proxy has only the links to and from the server, which is `{server}`; name a \
+                 peer `server` to choose it, or give --peer for a game with none"
+            ),
+            None => "they are about peers that have no --peer".to_owned(),
+        };
+        warnings.push(format!("some `links` or `events` do nothing, as {cause}"));
     }
     warnings
 }
