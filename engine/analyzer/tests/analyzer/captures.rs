@@ -328,8 +328,10 @@ fn only_keeps_the_addresses_that_it_is_given() {
     );
 }
 
+type Framing<'a> = &'a dyn Fn(Vec<u8>) -> Vec<u8>;
+
 /// 100 numbered datagrams, each captured as `sightings` says: after so many microseconds, and how.
-fn seen(link_type: u16, sightings: &[(u64, &dyn Fn(Vec<u8>) -> Vec<u8>)]) -> Vec<u8> {
+fn seen(link_type: u16, sightings: &[(u64, Framing)]) -> Vec<u8> {
     let of = |number: u8| {
         let rtp = [&[0x80, 0, 0, number][..], &[0; 8]].concat();
         sightings.iter().map(move |(after, frame)| ([number.into(), *after], frame(datagram(&rtp))))

@@ -397,3 +397,31 @@ fn a_logs_own_words_stay_text() {
         sandbox.lagstorm("fit log.csv").stdout.contains("peers:\n  - {name: p1}\n  - {name: b}")
     );
 }
+
+#[test]
+fn a_slow_flush_is_explained_and_a_fit_says_where_it_differs() {
+    // KCP's headers alone: two segments every 200 ms, and their ack 140 ms later.
+    let segment = |command: u32, time: u32, number: u32| -> String {
+        [7, command, time, number, 0, 0].map(|it| format!("{:08x}", it.swap_bytes())).concat()
+    };
+    let mut log = "time_ms,src,dst,payload\n".to_owned();
+    for (at, number) in (0..60).map(|index| (index * 200, index * 2)) {
+        let data = segment(81, at, number) + &segment(81, at, number + 1);
+        log += &format!("{at},a:1,b:2,{data}\n{},b:2,a:1,{}\n", at + 140, segment(82, at, number));
+    }
+    let sandbox = Sandbox::with(&[("kcp.csv", &log)]);
+    let summary = sandbox.lagstorm("analyze kcp.csv").stdout;
+    assert!(summary.contains("the network's own share is 40 to 140 ms"), "{summary}");
+    assert!(summary.contains("Loss: unknown in 1 stream, and none in the rest"), "{summary}");
+    let fitted = sandbox.lagstorm("fit kcp.csv --ping 300ms").stdout;
+    let difference =
+        "between a and b, the median round trip is 300 ms here and 90 ms in the capture";
+    for line in [&format!("# Unlike the capture: {difference}."), "ping: 300ms", "differ in 1 way."]
+    {
+        assert!(fitted.contains(line), "{fitted}");
+    }
+    assert_eq!(
+        sandbox.lagstorm("fit kcp.csv --ping 300ms --json").json()["differences"][0],
+        difference
+    );
+}

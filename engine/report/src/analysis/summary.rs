@@ -199,17 +199,14 @@ impl Summary<'_> {
             Some((stream, stream.loss.as_ref().filter(|it| it.bursts > 0)?))
         }));
         lossy.sort_by(|a, b| b.1.rate.total_cmp(&a.1.rate));
-        let is_known = self.streams.iter().any(|stream| stream.loss.is_some());
-        heading(
-            &mut self.out,
-            if !is_known {
-                "Loss: unknown"
-            } else if lossy.is_empty() {
-                "Loss: none seen"
-            } else {
-                "Loss"
-            },
-        );
+        let unknown = self.streams.iter().filter(|stream| stream.loss.is_none()).count();
+        let title = match unknown {
+            _ if !lossy.is_empty() => "Loss".to_owned(),
+            0 => "Loss: none seen".to_owned(),
+            _ if unknown == self.streams.len() => "Loss: unknown".to_owned(),
+            _ => format!("Loss: unknown in {}, and none in the rest", counted(unknown, "stream")),
+        };
+        heading(&mut self.out, &title);
         for (stream, loss) in lossy.iter().take(LOSSES_SHOWN) {
             let lines = [Some(loss_line(loss)), stream.recovery.as_ref().map(recovery_line)];
             let _ = writeln!(
