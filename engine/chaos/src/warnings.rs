@@ -73,7 +73,10 @@ fn faults_never_met(settings: &LinkSettings, carried: &[&LinkReport]) -> Vec<War
         let is_idle =
             !carried.is_empty() && share(&asked) > 0.0 && carried.iter().all(|it| count(it) == 0);
         let location = settings.location_of(key).filter(|_| is_idle)?;
-        Some(location.warning(format!("`{key}` is so small a share that it hit no packet")))
+        Some(location.warning(match key {
+            "reorder" => "`reorder` let no packet overtake another".to_owned(),
+            _ => format!("`{key}` is so small a share that it hit no packet"),
+        }))
     };
     FAULTS.into_iter().filter_map(warning).collect()
 }

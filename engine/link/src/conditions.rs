@@ -43,9 +43,12 @@ pub struct Conditions {
     /// Its lost probes are one more kind of loss.
     #[doc(hidden)]
     pub traced_loss: Option<Playing<RoundTrips>>,
-    /// A second bottleneck, with a `queue` of its own.
+    /// A second bottleneck.
     #[doc(hidden)]
     pub traced_rate: Option<Playing<Deliveries>>,
+    /// The longest wait at `traced_rate`. As in Mahimahi, there is no limit by default.
+    #[doc(hidden)]
+    pub traced_queue: Option<Duration>,
 }
 
 impl Default for Conditions {
@@ -67,6 +70,7 @@ impl Default for Conditions {
             traced_delay: None,
             traced_loss: None,
             traced_rate: None,
+            traced_queue: None,
         }
     }
 }

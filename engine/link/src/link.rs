@@ -1,5 +1,6 @@
 //! The fate of each packet.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::netem::Qdisc;
@@ -66,6 +67,8 @@ pub(crate) struct Packet {
     pub(crate) is_dropped: bool,
     pub(crate) is_duplicated: bool,
     pub(crate) is_corrupt: bool,
+    /// How many of it and its copy a netem damages, so that they fail the UDP checksum.
+    pub(crate) bad_checksums: u8,
     pub(crate) may_overtake: bool,
 }
 
@@ -95,6 +98,8 @@ pub struct Link {
     /// Made for the first packet that meets a netem.
     qdisc: Option<Box<Qdisc>>,
     latest_arrival_micros: u64,
+    /// When each packet arrives that is on its way and has not been overtaken, in order.
+    in_order_micros: VecDeque<u64>,
     totals: Totals,
 }
 
@@ -121,6 +126,7 @@ impl Link {
             traced_rate_spent_bytes: 0,
             qdisc: None,
             latest_arrival_micros: 0,
+            in_order_micros: VecDeque::new(),
             totals: Totals::default(),
         }
     }
@@ -151,7 +157,18 @@ impl Link {
     pub fn send(&mut self, now_micros: u64, payload_bytes: usize) -> Fate {
         let fate = self.decide(now_micros, payload_bytes).map_or_else(Fate::Lost, Fate::Arrives);
         self.totals.count(now_micros, payload_bytes, &fate);
+        if let Fate::Arrives(arrival) = fate {
+            self.count_overtaken(now_micros, arrival.at_micros);
+        }
         fate
+    }
+
+    fn count_overtaken(&mut self, now_micros: u64, at_micros: u64) {
+        while self.in_order_micros.pop_front_if(|earlier| *earlier <= now_micros).is_some() {}
+        while self.in_order_micros.pop_back_if(|earlier| *earlier > at_micros).is_some() {
+            self.totals.reordered += 1;
+        }
+        self.in_order_micros.push_back(at_micros);
     }
 
     fn decide(&mut self, now_micros: u64, payload_bytes: usize) -> Result<Arrival, Loss> {
@@ -168,6 +185,11 @@ impl Link {
             return Err(Loss::Dropped);
         }
         let mut at_micros = self.travel(&mut packet)?;
+        // The receiver discards a damaged datagram, which has taken up room on the way.
+        if packet.bad_checksums > u8::from(packet.is_duplicated) {
+            return Err(Loss::Dropped);
+        }
+        packet.is_duplicated &= packet.bad_checksums == 0;
         let overtakes = packet.may_overtake && at_micros < self.latest_arrival_micros;
         self.latest_arrival_micros = self.latest_arrival_micros.max(at_micros);
         if !overtakes {
@@ -188,6 +210,7 @@ impl Link {
             is_dropped: self.draw_loss(),
             is_duplicated: self.duplicate.happens(self.conditions.duplicate),
             is_corrupt: self.corrupt.happens(self.conditions.corrupt),
+            bad_checksums: 0,
             may_overtake: self.conditions.jitter.reorders,
         };
         if let Some(trace) = &self.conditions.traced_delay {
@@ -208,7 +231,8 @@ impl Link {
         if let Some(trace) = &self.conditions.traced_rate {
             let (leaves_micros, spent_bytes) =
                 trace.pass(at_micros, packet.wire_bytes, self.traced_rate_spent_bytes);
-            if leaves_micros - at_micros > micros(self.conditions.queue) {
+            if self.conditions.traced_queue.is_some_and(|it| leaves_micros - at_micros > micros(it))
+            {
                 return Err(Loss::QueueFull);
             }
             (at_micros, self.traced_rate_spent_bytes) = (leaves_micros, spent_bytes);

@@ -16,7 +16,7 @@ pub struct Totals {
     pub loss_bursts: u64,
     /// Packets that arrived twice.
     pub duplicated: u64,
-    /// Packets that were held back, or that overtook another through jitter.
+    /// Packets that arrived after one that was sent later.
     pub reordered: u64,
     /// Packets that had a bit flipped.
     pub corrupted: u64,
@@ -44,7 +44,6 @@ impl Totals {
             return;
         };
         self.duplicated += u64::from(arrival.is_duplicated);
-        self.reordered += u64::from(arrival.is_reordered);
         self.corrupted += u64::from(arrival.flipped_bit.is_some());
         let delay = arrival.at_micros - now_micros;
         let is_first = self.packets - self.lost == 1;

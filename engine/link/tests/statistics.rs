@@ -174,3 +174,24 @@ fn seeds_decide_fates() {
     };
     assert!(fates(1) == fates(1) && fates(1) != fates(2));
 }
+
+#[test]
+fn only_packets_that_were_overtaken_count_as_reordered() {
+    let (_, totals) = send(link(|c| c.reorder = Reorder::new(0.5, ms(5))), TICK_MICROS);
+    assert_eq!(totals.reordered, 0);
+    let (_, totals) = send(link(|c| c.reorder = Reorder::new(1.0, ms(40))), TICK_MICROS);
+    assert_eq!(totals.reordered, 0);
+
+    let jittery = link(|c| {
+        (c.delay, c.jitter, c.reorder) =
+            (ms(75), Jitter::uniform(ms(60)), Reorder::new(0.2, ms(9)));
+        c.jitter.reorders = true;
+    });
+    let (fates, totals) = send(jittery, TICK_MICROS);
+    let mut earliest_later = u64::MAX;
+    let overtaken = arrival_times(&fates).into_iter().rev().filter(|&at| {
+        earliest_later = earliest_later.min(at);
+        earliest_later < at
+    });
+    assert_eq!(totals.reordered, overtaken.count() as u64);
+}

@@ -13,6 +13,7 @@ fn probed(round_trips_ms: &[u32], start: Duration) -> Conditions {
     let probe = |&ms: &u32| Probe {
         lasts_micros: 1_000_000,
         round_trip_micros: (ms > 0).then_some(ms * 1000),
+        loss: None,
     };
     let probes: Vec<Probe> = round_trips_ms.iter().map(probe).collect();
     let playing = Playing::new(&Arc::new(RoundTrips::new(&probes).unwrap()), start);
@@ -25,6 +26,7 @@ fn delivering(opportunities_ms: &[u32]) -> Link {
     let deliveries = Arc::new(Deliveries::new(opportunities_ms.into()).unwrap());
     let mut conditions = Conditions::default();
     conditions.traced_rate = Some(Playing::new(&deliveries, Duration::ZERO));
+    conditions.traced_queue = Some(Duration::from_millis(200));
     Link::new(1, conditions)
 }
 

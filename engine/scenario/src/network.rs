@@ -99,6 +99,7 @@ impl LinkSettings {
             queue => [netem.limit],
             mtu => [],
         }
+        conditions.traced_queue = self.queue.or(conditions.traced_queue);
         conditions.netem = (netem != Netem::default()).then(|| netem.into());
     }
 
@@ -144,7 +145,7 @@ impl LinkSettings {
         }
         take!(delay, jitter, loss, bits_per_second);
         let parts = self.netem.as_ref().map(|netem| netem.parts).unwrap_or_default();
-        if parts.limit.is_none() && parts.rate.is_none() {
+        if parts.limit.is_none() && parts.rate.is_none() && by_trace.bits_per_second.is_none() {
             self.queue = self.queue.or(preset.queue);
         }
         self

@@ -3,6 +3,7 @@
 mod dice;
 mod qdisc;
 mod shapes;
+mod slots;
 
 use std::time::Duration;
 

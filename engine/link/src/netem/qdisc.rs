@@ -4,20 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::dice::Dice;
-use super::{Netem, Rate, Slot};
+use super::slots::Turns;
+use super::{Netem, Rate};
 use crate::Loss;
 use crate::link::Packet;
 
 /// A queueing discipline sees whole Ethernet frames.
 const ETHERNET_HEADER_BYTES: u64 = 14;
-
-/// The latest turn to send, and what it can still carry.
-#[derive(Clone, Debug, Default)]
-struct Turn {
-    at_micros: u64,
-    packets_left: u64,
-    bytes_left: u64,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Qdisc {
@@ -26,7 +19,7 @@ pub(crate) struct Qdisc {
     departures_micros: BinaryHeap<Reverse<u64>>,
     delayed_in_a_row: u32,
     rate_free_at_nanos: u64,
-    turn: Turn,
+    turns: Turns,
 }
 
 impl Qdisc {
@@ -37,7 +30,7 @@ impl Qdisc {
             departures_micros: BinaryHeap::new(),
             delayed_in_a_row: 0,
             rate_free_at_nanos: 0,
-            turn: Turn::default(),
+            turns: Turns::default(),
         }
     }
 
@@ -55,7 +48,11 @@ impl Qdisc {
             (false, true) => packet.is_duplicated |= !is_lost(),
             _ => {}
         }
-        packet.is_corrupt |= netem.corrupt.is_some_and(|chance| dice.corrupt.happens(chance));
+        // Linux flips the bit after it has made the copy and worked out the checksum.
+        for _ in 0..=u8::from(is_copied && packet.is_duplicated) {
+            let is_damaged = netem.corrupt.is_some_and(|chance| dice.corrupt.happens(chance));
+            packet.bad_checksums += u8::from(is_damaged);
+        }
         if let Some(jitter) = netem.jitter {
             packet.delay_micros += dice.jitter.deviation_nanos(jitter) / 1000;
         }
@@ -105,7 +102,16 @@ impl Qdisc {
             at_micros = self.rate_free_at_nanos.div_ceil(1000);
         }
         if let Some(slot) = netem.slot {
-            at_micros = self.take_turn(slot, enters_micros, at_micros, frame_bytes);
+            let wait_micros = || {
+                let deviation = self.dice.slot.deviation_nanos(slot.spread) / 1000;
+                (slot.wait.as_micros() as u64).saturating_add_signed(deviation)
+            };
+            let turn_micros =
+                self.turns.take(slot, [enters_micros, at_micros], frame_bytes, wait_micros);
+            // The packets of one turn leave in the order in which they fell due. A head start of
+            // a thousandth of the wait puts them in that order.
+            let is_jittery = netem.jitter.is_some_and(|jitter| !jitter.amount.is_zero());
+            at_micros = turn_micros - if is_jittery { (turn_micros - at_micros) / 1000 } else { 0 };
         }
         self.departures_micros.push(Reverse(at_micros));
         Ok(at_micros)
@@ -118,26 +124,6 @@ impl Qdisc {
         });
         self.delayed_in_a_row = if skips { 0 } else { self.delayed_in_a_row.saturating_add(1) };
         skips
-    }
-
-    fn take_turn(&mut self, slot: Slot, enters_micros: u64, ready_micros: u64, bytes: u64) -> u64 {
-        let turn = &mut self.turn;
-        if turn.at_micros < ready_micros || turn.packets_left == 0 || turn.bytes_left == 0 {
-            let mut turn_after = |micros: u64| {
-                let deviation = self.dice.slot.deviation_nanos(slot.spread) / 1000;
-                micros + (slot.wait.as_micros() as u64).saturating_add_signed(deviation)
-            };
-            // It asks for a turn on reaching the head of the queue, and again if that one is too early.
-            let first = turn_after(enters_micros.max(turn.at_micros));
-            *turn = Turn {
-                at_micros: if first < ready_micros { turn_after(ready_micros) } else { first },
-                packets_left: slot.packets.map_or(u64::MAX, u64::from),
-                bytes_left: slot.bytes.map_or(u64::MAX, u64::from),
-            };
-        }
-        turn.packets_left = turn.packets_left.saturating_sub(1);
-        turn.bytes_left = turn.bytes_left.saturating_sub(bytes);
-        turn.at_micros
     }
 }
 

@@ -8,11 +8,13 @@ use super::Playing;
 const SHARING_NEIGHBOURS: usize = 4;
 
 /// One measurement. It stands for the time until the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Probe {
     pub lasts_micros: u64,
     /// `None` if it was lost.
     pub round_trip_micros: Option<u32>,
+    /// The share of round trips that failed, if it sums up many of them.
+    pub loss: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,10 +58,13 @@ impl RoundTrips {
 /// A lone one shows only that some packets were being lost, so its loss is spread around it.
 fn round_trip_losses(probes: &[Probe]) -> Vec<f64> {
     let is_lost = |index: usize| probes.get(index).is_some_and(|it| it.round_trip_micros.is_none());
-    let is_outage =
-        |index: usize| is_lost(index) && (is_lost(index + 1) || is_lost(index.wrapping_sub(1)));
+    let is_outage = |index: usize| {
+        let is_measured = probes[index].loss.is_some();
+        is_lost(index) && (is_measured || is_lost(index + 1) || is_lost(index.wrapping_sub(1)))
+    };
     let lasts = |index: usize| probes[index].lasts_micros.max(1) as f64;
-    let mut losses: Vec<f64> = (0..probes.len()).map(|index| is_outage(index).into()).collect();
+    let loss = |index: usize| probes[index].loss.map_or(is_outage(index).into(), f64::from);
+    let mut losses: Vec<f64> = (0..probes.len()).map(loss).collect();
     for lone in (0..probes.len()).filter(|&index| is_lost(index) && !is_outage(index)) {
         let near = lone.saturating_sub(SHARING_NEIGHBOURS)..=lone + SHARING_NEIGHBOURS;
         let sharing = near.filter(|&index| index < probes.len() && !is_outage(index));

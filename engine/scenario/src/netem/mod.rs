@@ -2,6 +2,7 @@
 
 mod options;
 mod pasted;
+mod shell;
 mod values;
 mod words;
 
@@ -28,7 +29,7 @@ pub(crate) struct NetemSetting {
 impl NetemSetting {
     /// A problem's span counts from the start of `text`.
     pub(crate) fn parse(text: &str) -> Result<Self, Problem> {
-        options::read(&pasted::options(&words::split(text))?)
+        options::read(&pasted::options(&shell::words_of_netem(text))?)
     }
 }
 

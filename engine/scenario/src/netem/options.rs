@@ -11,7 +11,7 @@ use crate::error::{Problem, quoted};
 use crate::{Named, names};
 
 /// tc takes a word for the first of these that starts with it.
-const OPTIONS: &[&str] = &[
+pub(super) const OPTIONS: &[&str] = &[
     "limit",
     "latency",
     "delay",

@@ -18,10 +18,10 @@ impl Word<'_> {
     }
 }
 
-/// A backslash by itself only continues a line.
-pub(super) fn split(text: &str) -> Vec<Word<'_>> {
-    let word = |part| Word { text: part, start: str::as_ptr(part).addr() - text.as_ptr().addr() };
-    text.split_whitespace().filter(|&part| part != "\\").map(word).collect()
+/// The words of `part`, which is a slice of `text`. A backslash by itself only continues a line.
+pub(super) fn split<'a>(text: &str, part: &'a str) -> Vec<Word<'a>> {
+    let word = |it| Word { text: it, start: str::as_ptr(it).addr() - text.as_ptr().addr() };
+    part.split_whitespace().filter(|&it| it != "\\").map(word).collect()
 }
 
 /// What follows the name of one option.

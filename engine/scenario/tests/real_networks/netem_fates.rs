@@ -63,7 +63,7 @@ fn a_correlation_pulls_draws_towards_a_half() {
     assert!(share(totals("loss 2% 25%").lost) < 0.0005);
     assert_near(share(totals("loss 50% 25%").lost), 0.5, 0.02);
     assert!(share(totals("duplicate 90% 50%").duplicated) > 0.99);
-    assert!(share(totals("corrupt 10% 50%").corrupted) < 0.01);
+    assert!(share(totals("corrupt 10% 50%").lost) < 0.01);
 }
 
 #[test]
@@ -86,17 +86,42 @@ fn loss_models_have_their_rates_and_bursts() {
 
 #[test]
 fn a_loss_takes_only_one_of_two_copies() {
-    let totals = totals("loss 50% duplicate 40% corrupt 10%");
+    let totals = totals("loss 50% duplicate 40%");
     assert_near(share(totals.lost), 0.5 * 0.6, 0.03);
     assert_near(share(totals.duplicated), 0.4 * 0.5 * 0.5, 0.05);
-    assert_near(share(totals.corrupted), 0.1 * 0.7, 0.05);
+}
+
+#[test]
+fn a_corrupt_packet_fails_its_checksum_after_taking_its_turn() {
+    let plain = totals("corrupt 10%");
+    assert_near(share(plain.lost), 0.1, 0.05);
+    assert_eq!(plain.corrupted, 0);
+    let copied = totals("corrupt 30% duplicate 100%");
+    assert_near(share(copied.lost), 0.3 * 0.3, 0.05);
+    assert_near(share(copied.duplicated), 0.7 * 0.7, 0.02);
+    let (delays, _) = send(netem("corrupt 50% rate 80kbit"), 40, 0);
+    assert!(delays.contains(&None));
+    assert!(delays.iter().zip(1..).all(|(delay, turn)| delay.is_none_or(|it| it == turn * 10_000)));
+}
+
+#[test]
+fn slots_keep_the_order_that_jitter_gave() {
+    let plain = totals("delay 100ms 60ms");
+    for slot in ["1ms", "1ms packets 1", "5ms 15ms", "200ms"] {
+        let slotted = totals(&format!("delay 100ms 60ms slot {slot}"));
+        assert_near(slotted.reordered as f64, plain.reordered as f64, 0.05);
+    }
+    let brief = totals("delay 100ms 60ms slot 1ms");
+    assert_near(brief.mean_delay_micros() as f64, 101_000.0, 0.01);
+    let (delays, _) = send(netem("delay 100ms 60ms slot 10ms packets 1"), 500, 0);
+    assert!(delays.iter().flatten().max() > Some(&5_000_000));
 }
 
 #[test]
 fn reordered_packets_are_sent_at_once() {
     let (delays, totals) = send(netem("delay 50ms reorder 100% gap 3"), 6, 1000);
     assert_eq!(delays, [50_000, 50_000, 0, 50_000, 50_000, 0].map(Some));
-    assert_eq!(totals.reordered, 2);
+    assert_eq!(totals.reordered, 4);
     let (delays, _) = send(netem("delay 50ms reorder 25%"), PACKETS, TICK_MICROS);
     assert_near(share(delays.iter().filter(|&&it| it == Some(0)).count() as u64), 0.25, 0.03);
 }
@@ -151,7 +176,7 @@ fn keys_beside_it_and_inside_it_override_it() {
     ] {
         let (delays, totals) = send(conditions(&yaml), 100, TICK_MICROS);
         assert_eq!(delays, [Some(10_000); 100]);
-        assert_eq!(totals.duplicated + totals.corrupted, 0);
+        assert_eq!(totals.duplicated + totals.lost, 0);
     }
     let short_queue = conditions("network: {netem: rate 80kbit, queue: 30ms}");
     assert_eq!(send(short_queue, 100, 0).1.max_delay_micros, 40_000);

@@ -36,6 +36,39 @@ fn commands_and_listings_mean_what_their_options_do() {
 }
 
 #[test]
+fn the_rest_of_a_shell_line_is_passed_over() {
+    let plain = read("delay 40ms loss 2").unwrap();
+    for head in [
+        "",
+        "sudo tc qdisc add dev eth0 root netem ",
+        "# tc qdisc add dev eth0 root netem ",
+        "[root@box ~]# tc qdisc add dev eth0 root netem ",
+        "tc qdisc del dev eth0 root 2>/dev/null; tc qdisc add dev eth0 root netem ",
+    ] {
+        for tail in [
+            " && echo ok",
+            "; sleep 60; tc qdisc del dev eth0 root netem",
+            " | tee netem.log",
+            " 2>/dev/null || true",
+            " > out.txt 2>&1 &",
+            " &>/dev/null",
+            " # netem for the cake demo, as in tc qdisc show",
+            " && tc qdisc show | grep netem",
+        ] {
+            let text = format!("{head}delay 40ms loss 2{tail}");
+            assert_eq!(read(&text).as_ref(), Ok(&plain), "{text}");
+        }
+    }
+    assert_eq!(read("delay 40ms; loss 2"), Ok(plain));
+    for (second, cause) in [("netem loss 1%", "a second `netem`"), ("tbf rate 1mbit", "not netem")]
+    {
+        let both =
+            format!("tc qdisc add dev a root netem delay 5ms && tc qdisc add dev b root {second}");
+        assert!(read(&both).unwrap_err().contains(cause));
+    }
+}
+
+#[test]
 fn refusals_point_at_the_word() {
     for (text, column, cause) in [
         ("delay 5ms los5 2%", 21, "unknown word `los5`; did you mean `loss`?"),

@@ -56,6 +56,16 @@ fn an_inner_key_replaces_its_own_part_of_a_trace() {
 }
 
 #[test]
+fn deliveries_queue_without_limit_unless_a_queue_is_given() {
+    let lost = |yaml: &str| send(conditions(yaml), 1000, 0).1.lost;
+    assert_eq!(lost("network: {trace: cell.down}"), 0);
+    assert_eq!(lost("network: {trace: cell.down, preset: lte, loss: 0}"), 0);
+    // Four moments of 1,500 bytes pass 69 packets of 86.
+    assert_eq!(lost("network: {trace: cell.down, queue: 200ms}"), 931);
+    assert_eq!(lost("{network: {queue: 200ms}, links: [{trace: cell.down}]}"), 931);
+}
+
+#[test]
 fn an_event_plays_its_trace_from_the_first_line() {
     let mut link = Link::new(1, conditions("events: [{at: 5s, network: {trace: rtt.csv}}]"));
     assert!(matches!(link.send(5_000_000, 9), Fate::Arrives(it) if it.at_micros == 5_010_000));

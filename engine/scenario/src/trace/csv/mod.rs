@@ -77,7 +77,11 @@ pub(super) fn probes(
             (0..cells.len()).map(|row| (row, micros.unwrap_or(DEFAULT_INTERVAL_MICROS))).collect()
         }
     };
-    let probe = |(row, lasts_micros)| Probe { lasts_micros, round_trip_micros: round_trips[row] };
+    let probe = |(row, lasts_micros)| Probe {
+        lasts_micros,
+        round_trip_micros: round_trips[row],
+        loss: None,
+    };
     Ok(timing.into_iter().map(probe).collect())
 }
 

@@ -25,7 +25,7 @@ pub(super) fn probes(text: &str, interval_micros: Option<u64>) -> Result<Vec<Pro
 }
 
 fn untimed(round_trip_micros: Option<u32>) -> Probe {
-    Probe { lasts_micros: DEFAULT_INTERVAL_MICROS, round_trip_micros }
+    Probe { lasts_micros: DEFAULT_INTERVAL_MICROS, round_trip_micros, loss: None }
 }
 
 /// The last `=23.4 ms` or `<1ms` in a line.
