@@ -57,8 +57,13 @@ impl Model {
             [0xef, 0xbb, 0xbf, json @ ..] | json => json,
         };
         let invalid = |error: serde_json::Error| format!("this is not a valid model: {error}");
+        // A scenario can name any file, and an error about a value would quote it.
+        let unlabelled = |error: serde_json::Error| match error.is_data() {
+            true => "it is not a model from `train`".to_owned(),
+            false => invalid(error),
+        };
         match Label::deserialize(&mut serde_json::Deserializer::from_slice(json))
-            .map_err(invalid)?
+            .map_err(unlabelled)?
         {
             Label { kind, .. } if kind.as_deref() != Some(KIND) => {
                 Err("it is not a model from `train`".to_owned())

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use lagstorm_core::{Game, Input, Value};
-use lagstorm_rollback::replay::Replay;
+use lagstorm_rollback::replay::{ReadError, Replay};
 use lagstorm_scenario::{Attachment, InputChecks, Inputs, Peer, Scenario};
 
 use crate::factory::{Maker, Player};
@@ -21,7 +21,11 @@ pub(crate) fn checks<I: Input>() -> InputChecks {
 
 /// Each frame's inputs. There is a frame, and it has a player.
 fn recorded<I: Input>(file: &[u8], game: &str) -> Result<Vec<Vec<I>>, String> {
-    let replay = Replay::read(file).map_err(|error| error.to_string())?;
+    let replay = Replay::read(file).map_err(|error| match error {
+        ReadError::NewerFormat { .. } => error.to_string(),
+        // A scenario can name any file, and the cause may quote it.
+        _ => "this is not a valid replay; `lagstorm replay` on it says more".to_owned(),
+    })?;
     if replay.header().game != game {
         return Err(format!("it is a replay of `{}`, not of `{game}`", replay.header().game));
     }

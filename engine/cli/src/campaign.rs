@@ -40,6 +40,8 @@ pub(crate) struct Listed {
     /// The `--snapshots` that it was compared with, if that was given.
     #[serde(default)]
     snapshots: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    allow_read: Vec<String>,
     /// In all shards together.
     pub(crate) runs: u64,
     #[serde(default)]
@@ -98,6 +100,7 @@ impl Campaign<'_> {
                 file,
                 variation: source.has_others.then(|| name.clone()),
                 snapshots: snapshots.map(|folder| folder.to_string_lossy().into_owned()),
+                allow_read: source.allow_read.clone(),
                 runs: scenario.seeds,
                 about: About {
                     label,
@@ -117,8 +120,10 @@ impl Listed {
         let flags = [("name", &self.variation), ("snapshots", &self.snapshots)];
         let given = flags
             .map(|(flag, value)| Some(format!(" --{flag}={}", shell::quoted(value.as_ref()?))));
+        let allowed =
+            self.allow_read.iter().map(|it| format!(" --allow-read={}", shell::quoted(it)));
         shell::run_with(program, self.file.as_ref())
-            + &String::from_iter(given.into_iter().flatten())
+            + &String::from_iter(given.into_iter().flatten().chain(allowed))
     }
 }
 

@@ -8,13 +8,18 @@ use lagstorm_scenario::{GameInfo, Template};
 use crate::{pinned, sources};
 
 /// Those of `files` whose scenario is gone, renamed or unpinned, or has other seeds.
-pub(crate) fn among<'a>(files: &'a [PathBuf], games: &[GameInfo]) -> Vec<&'a PathBuf> {
+pub(crate) fn among<'a>(
+    files: &'a [PathBuf],
+    allowed: &[PathBuf],
+    games: &[GameInfo],
+) -> Vec<&'a PathBuf> {
     let mut pinned_by = BTreeMap::new();
     let is_an_orphan = |snapshot: &&PathBuf| {
         let Some(source) = pinned::source_of(snapshot) else { return false };
         let place = place_of(&source, snapshot);
-        let names =
-            pinned_by.entry(place).or_insert_with_key(|place| names_pinned_in(place, games));
+        let names = pinned_by
+            .entry(place)
+            .or_insert_with_key(|place| names_pinned_in(place, allowed, games));
         let name = snapshot.file_name().unwrap_or_default().to_string_lossy();
         names.as_ref().is_some_and(|names| !names.contains(&*name))
     };
@@ -33,10 +38,15 @@ fn place_of(source: &Path, snapshot: &Path) -> PathBuf {
 }
 
 /// `None` if a file there cannot be read, and so may pin anything.
-fn names_pinned_in(place: &Path, games: &[GameInfo]) -> Option<BTreeSet<String>> {
+fn names_pinned_in(
+    place: &Path,
+    allowed: &[PathBuf],
+    games: &[GameInfo],
+) -> Option<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for file in sources::files_in(place).into_iter().flatten().filter(|file| file.exists()) {
-        let scenarios = Template::open(&file).and_then(|it| it.scenarios(games)).ok()?;
+        let scenarios =
+            Template::open_allowing(&file, allowed).and_then(|it| it.scenarios(games)).ok()?;
         names.extend(scenarios.iter().flat_map(pinned::file_names));
     }
     Some(names)

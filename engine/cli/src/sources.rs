@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use lagstorm_scenario::{Error, GameInfo, Scenario, Template, find_name};
+use lagstorm_scenario::{Error, GameInfo, Readable, Scenario, Template, find_name};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::args::authoring::SelectionArgs;
@@ -17,20 +17,34 @@ pub(crate) struct Source {
     pub(crate) bytes: Vec<u8>,
     /// Whether a `matrix` gives its file more scenarios.
     pub(crate) has_others: bool,
+    /// The folders that must be allowed, to read the file by itself.
+    pub(crate) allow_read: Vec<String>,
 }
 
 /// Each scenario, and in the same order where it came from.
 type Loaded = (Vec<Source>, Vec<Scenario>);
 
 /// Reads every scenario in `paths`, or gives what is wrong with each file that cannot be read.
-pub(crate) fn load(paths: &[PathBuf], games: &[GameInfo]) -> Result<Loaded, Vec<Error>> {
+/// They may name files under `allowed`, and under any folder among `paths`.
+pub(crate) fn load(
+    paths: &[PathBuf],
+    allowed: &[PathBuf],
+    games: &[GameInfo],
+) -> Result<Loaded, Vec<Error>> {
+    let folders = Vec::from_iter(paths.iter().filter(|it| it.is_dir()).chain(allowed).cloned());
+    let readable = Readable::new(folders.iter().map(PathBuf::as_path));
+    // A link in a searched folder could lead to any file, which a refusal would then quote.
+    let confined = |path: PathBuf| match paths.contains(&path) {
+        true => Ok(path),
+        false => readable.resolve(&path).map_err(|cause| Error::about(&path, cause)).map(|_| path),
+    };
     let (mut loaded, mut errors, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     for found in paths.iter().flat_map(|path| files_in(path)) {
         let is_repeat = |path: &PathBuf| path.canonicalize().is_ok_and(|real| !seen.insert(real));
         if found.as_ref().is_ok_and(is_repeat) {
             continue;
         }
-        match found.and_then(|path| read(&path, games)) {
+        match found.and_then(confined).and_then(|path| read(&path, &folders, games)) {
             Ok(scenarios) => loaded.extend(scenarios),
             Err(error) => errors.push(error),
         }
@@ -38,13 +52,19 @@ pub(crate) fn load(paths: &[PathBuf], games: &[GameInfo]) -> Result<Loaded, Vec<
     if errors.is_empty() { Ok(loaded.into_iter().unzip()) } else { Err(errors) }
 }
 
-fn read(path: &Path, games: &[GameInfo]) -> Result<Vec<(Source, Scenario)>, Error> {
-    let template = Template::open(path)?;
+fn read(
+    path: &Path,
+    folders: &[PathBuf],
+    games: &[GameInfo],
+) -> Result<Vec<(Source, Scenario)>, Error> {
+    let template = Template::open_allowing(path, folders)?;
     let scenarios = template.scenarios(games)?;
     let has_others = scenarios.len() > 1;
+    let needed = if template.needs_allowing() { folders } else { &[] };
     let with_source = |scenario: Scenario| {
         let bytes = template.portable_source(&scenario);
-        (Source { path: path.to_owned(), bytes, has_others }, scenario)
+        let allow_read = needed.iter().map(|it| it.to_string_lossy().into_owned()).collect();
+        (Source { path: path.to_owned(), bytes, has_others, allow_read }, scenario)
     };
     Ok(scenarios.into_iter().map(with_source).collect())
 }
@@ -52,7 +72,7 @@ fn read(path: &Path, games: &[GameInfo]) -> Result<Vec<(Source, Scenario)>, Erro
 impl SelectionArgs {
     /// Those in `paths` that are selected. To select none is refused, as it would pass unnoticed.
     pub(crate) fn load(&self, paths: &[PathBuf], games: &[GameInfo]) -> Result<Loaded, Refusal> {
-        let (sources, scenarios) = load(paths, games)?;
+        let (sources, scenarios) = load(paths, &self.reading.allow_read, games)?;
         let known: BTreeSet<&str> =
             scenarios.iter().flat_map(|it| &it.tags).map(|it| &**it).collect();
         let tag = |typed: &String| {

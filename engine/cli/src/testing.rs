@@ -53,7 +53,7 @@ fn run(catalog: &Catalog, path: &Path) -> Result<Option<String>, Refusal> {
 }
 
 fn play(catalog: &Catalog, path: &Path, out_dir: &OutDir) -> Result<Option<String>, Refusal> {
-    let (sources, scenarios) = sources::load(&[path.to_owned()], catalog.games())?;
+    let (sources, scenarios) = sources::load(&[path.to_owned()], &[], catalog.games())?;
     let campaign = Campaign {
         catalog,
         sources: &sources,

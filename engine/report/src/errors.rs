@@ -18,7 +18,9 @@ pub fn warning(message: &str) -> String {
 
 /// A scenario's refusal, with its file, line and column, and that line's text.
 pub fn scenario_error(refusal: &Error) -> String {
-    let Some(place) = &refusal.place else { return error(&refusal.to_string()) };
+    let Some(place) = refusal.place.as_ref().filter(|place| !place.is_withheld) else {
+        return error(&refusal.to_string());
+    };
     // One for one, so that columns stay where they are.
     let masked = |text: &str| text.replace(|c| c != '\t' && is_unprintable(c), "\u{fffd}");
     let line = masked(&place.text);

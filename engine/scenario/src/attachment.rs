@@ -29,6 +29,12 @@ impl Attachment {
         Self { path, name, bytes: bytes.into() }
     }
 
+    /// One that is on no disk yet.
+    pub(crate) fn made(kind: AttachmentKind, bytes: Vec<u8>) -> Self {
+        let made = Self::new(kind, PathBuf::new(), bytes);
+        Self { path: made.name.clone().into(), ..made }
+    }
+
     pub(crate) fn path(&self) -> &std::path::Path {
         &self.path
     }

@@ -28,9 +28,17 @@ pub struct Place {
     pub text: String,
     /// The bytes of `text` that are at fault.
     pub span: Range<usize>,
+    /// Whether `text` was left empty, because the file may not be one that is meant to be shown.
+    pub is_withheld: bool,
 }
 
 impl Error {
+    /// An error at a line and column of a file that it does not quote.
+    pub(crate) fn unquoted(file: &Path, [line, column]: [usize; 2], message: String) -> Self {
+        let place = Place { line, column, text: String::new(), span: 0..0, is_withheld: true };
+        Self { file: file.to_owned(), place: Some(place), message }
+    }
+
     /// An error about a file or folder as a whole.
     #[doc(hidden)]
     pub fn about(file: &Path, message: impl fmt::Display) -> Self {
@@ -82,6 +90,7 @@ impl Problem {
             column: text[line_start..start].chars().count() + 1,
             text: text[line_start..line_end].to_owned(),
             span: start - line_start..end - line_start,
+            is_withheld: false,
         };
         Error { file: file.to_owned(), place: Some(place), message: self.message }
     }

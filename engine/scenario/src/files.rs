@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::attachment::AttachmentKind;
 use crate::error::Problem;
 use crate::tree::{self, Node};
-use crate::{Attachment, Error, Location, MAX_FILE_BYTES, encoding, trace};
+use crate::{Attachment, Error, Location, MAX_FILE_BYTES, Readable, encoding, trace};
 
 struct Text {
     path: PathBuf,
@@ -27,6 +27,7 @@ pub(crate) struct Files {
     texts: Vec<Text>,
     /// These are found by name before any disk is asked.
     given: Vec<Attachment>,
+    readable: Readable,
     attached: RefCell<BTreeMap<PathBuf, Attachment>>,
     pub(crate) traces: trace::Cache,
 }
@@ -38,21 +39,25 @@ pub(crate) fn read_at_most(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads a file that a scenario names. A pipe or a device could keep it waiting for ever.
-pub(crate) fn read_named(path: &Path, max_mebibytes: u64) -> Result<Vec<u8>, String> {
-    let unreadable = |error: io::Error| format!("{} cannot be read: {error}", path.display());
-    let metadata = path.metadata().map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Err(format!("{} is not a file", path.display()));
-    } else if metadata.len() > max_mebibytes << 20 {
-        return Err(format!("{} is larger than the limit of {max_mebibytes} MiB", path.display()));
-    }
-    read_at_most(path, max_mebibytes << 20).map_err(unreadable)
-}
-
 impl Files {
-    pub(crate) fn with(given: &[Attachment]) -> Self {
-        Self { given: given.to_vec(), ..Self::default() }
+    pub(crate) fn with(given: &[Attachment], readable: Readable) -> Self {
+        Self { given: given.to_vec(), readable, ..Self::default() }
+    }
+
+    /// Reads a file that a scenario names. A pipe or a device could keep it waiting for ever.
+    pub(crate) fn read_named(&self, path: &Path, max_mebibytes: u64) -> Result<Vec<u8>, String> {
+        let unreadable = |error: io::Error| format!("{} cannot be read: {error}", path.display());
+        let real = self.readable.resolve(path)?;
+        let metadata = real.metadata().map_err(unreadable)?;
+        if !metadata.is_file() {
+            return Err(format!("{} is not a file", path.display()));
+        } else if metadata.len() > max_mebibytes << 20 {
+            return Err(format!(
+                "{} is larger than the limit of {max_mebibytes} MiB",
+                path.display()
+            ));
+        }
+        read_at_most(&real, max_mebibytes << 20).map_err(unreadable)
     }
 
     /// Takes one more YAML file, and gives its tree.
@@ -60,7 +65,7 @@ impl Files {
         if source.len() > MAX_FILE_BYTES {
             return Err(Error::about(path, "is larger than the limit of 1 MiB"));
         }
-        let text = encoding::decode(path, source)?;
+        let text = encoding::decode_yaml(path, source)?;
         let start = self.texts.last().map_or(0, |last| last.start + last.text.len() + 1);
         let root = tree::parse(&text).map_err(|problem| problem.locate(path, &text))?;
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
@@ -93,6 +98,12 @@ impl Files {
         if path.exists() { path } else { folder.join(typed.trim().replace('\\', "/")) }
     }
 
+    /// The bases, and the files that have been attached so far.
+    pub(crate) fn named(&self) -> Vec<PathBuf> {
+        let bases = self.texts.iter().skip(1).map(|text| text.path.clone());
+        bases.chain(self.attached.borrow().keys().cloned()).collect()
+    }
+
     pub(crate) fn has_attachments(&self) -> bool {
         !(self.given.is_empty() && self.attached.borrow().is_empty())
     }
@@ -111,7 +122,7 @@ impl Files {
             return Ok(known.clone());
         }
         let attachment =
-            Attachment::new(kind, path.clone(), read_named(&path, kind.max_mebibytes)?);
+            Attachment::new(kind, path.clone(), self.read_named(&path, kind.max_mebibytes)?);
         self.attached.borrow_mut().insert(path, attachment.clone());
         Ok(attachment)
     }

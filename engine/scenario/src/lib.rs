@@ -35,8 +35,11 @@ mod network;
 mod presets;
 mod processes;
 mod read;
+mod readable;
 mod recovery;
 mod schedule;
+#[doc(hidden)]
+pub mod table;
 mod template;
 mod trace;
 mod tree;
@@ -72,6 +75,8 @@ pub use processes::Processes;
 pub use read::schema;
 #[doc(hidden)]
 pub use read::yaml;
+#[doc(hidden)]
+pub use readable::Readable;
 #[doc(hidden)]
 pub use recovery::{Lull, SMOOTH_PLAY};
 #[doc(hidden)]

@@ -73,7 +73,8 @@ pub struct Scenario {
 
 impl Scenario {
     /// Reads a scenario for one of `games`, the first of which is the default. `file` gives the
-    /// default name, is named in errors, and is where the files that it names are looked for.
+    /// default name, is named in errors, and is where the files that it names are looked for. They
+    /// must lie under its folder or the working directory; [`Template::open_allowing`] adds others.
     ///
     /// # Errors
     /// The first thing wrong with it. A file with a `matrix` needs a [`Template`].

@@ -6,7 +6,7 @@ use crate::error::Problem;
 use crate::files::Files;
 use crate::read::{extends, matrix};
 use crate::tree::Node;
-use crate::{Attachment, Error, GameInfo, Scenario, read};
+use crate::{Attachment, Error, GameInfo, Readable, Scenario, read};
 
 /// A scenario file, laid over the files that it `extends`. It stands for one scenario, or for one
 /// for each combination in its `matrix`.
@@ -24,12 +24,20 @@ fn checked(all: Vec<(Vec<matrix::Choice>, Scenario)>) -> Result<Vec<Scenario>, P
 }
 
 impl Template {
-    /// Reads a file.
+    /// Reads a file. The files that it names must lie under its folder or the working directory.
     ///
     /// # Errors
     /// If it or a base of it cannot be read, or is not YAML.
     pub fn open(file: &Path) -> Result<Self, Error> {
-        Self::parse(file, &read::yaml::open(file)?, &[])
+        Self::open_allowing(file, &[])
+    }
+
+    /// The same, for a file that may also name those under `folders`.
+    ///
+    /// # Errors
+    /// If it or a base of it cannot be read, or is not YAML.
+    pub fn open_allowing(file: &Path, folders: &[PathBuf]) -> Result<Self, Error> {
+        Self::new(file, &read::yaml::open(file)?, &[], folders)
     }
 
     /// Takes the bytes of `file`. The files that it names are looked for among `attachments`, and
@@ -39,7 +47,17 @@ impl Template {
     /// If it or a base of it is not YAML.
     #[doc(hidden)]
     pub fn parse(file: &Path, source: &[u8], attachments: &[Attachment]) -> Result<Self, Error> {
-        let mut files = Files::with(attachments);
+        Self::new(file, source, attachments, &[])
+    }
+
+    fn new(
+        file: &Path,
+        source: &[u8],
+        attachments: &[Attachment],
+        folders: &[PathBuf],
+    ) -> Result<Self, Error> {
+        let readable = Readable::new(folders.iter().map(PathBuf::as_path).chain(file.parent()));
+        let mut files = Files::with(attachments, readable);
         let own = files.add(file, source)?;
         let has_base = own.entry("extends").is_some();
         let root = extends::resolve(own, file, &mut files).map_err(|it| files.locate(it))?;
@@ -117,6 +135,13 @@ impl Template {
 
     fn read(&self, choices: &[matrix::Choice], games: &[GameInfo]) -> Result<Scenario, Problem> {
         read::scenario(&matrix::apply(&self.root, choices)?, &self.files, &self.stem(), games)
+    }
+
+    /// Whether the scenarios that have been read needed a folder that had to be allowed.
+    #[doc(hidden)]
+    pub fn needs_allowing(&self) -> bool {
+        let by_default = Readable::new(self.file.parent());
+        self.files.named().iter().any(|file| by_default.resolve(file).is_err())
     }
 
     /// The text of a file that says one of its scenarios wherever it is put, with only

@@ -142,13 +142,13 @@ fn every_encoding_and_line_end_reads_alike() {
         text.replace('\n', "\r"),
         text.replace(' ', "\u{a0}"),
     ] {
-        for text in [format!("\u{feff}{text}"), text] {
-            let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-            for bytes in [text.as_bytes(), &little, &big] {
-                assert_eq!(parse_bytes(bytes).unwrap(), expected);
-            }
+        let marked = format!("\u{feff}{text}");
+        let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big] {
+            assert_eq!(parse_bytes(bytes).unwrap(), expected);
         }
+        assert!(parse_bytes(&little[2..]).unwrap_err().to_string().ends_with("save it as UTF-8"));
     }
 }
 

@@ -51,7 +51,7 @@ fn a_log_reads_the_same_however_it_was_saved() {
     let variants = [
         marked.clone().into_bytes(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        CSV.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         CSV.replace('\n', "\r").into_bytes(),
         CSV.trim_end().replace(',', " \t").into_bytes(),
         format!("sep=;\n{}", CSV.replace(',', ";").replace("1.5", "1,5").replace(";30;", ";30,0;"))
@@ -103,10 +103,8 @@ fn hosts_may_be_names() {
 fn a_mistake_is_refused_with_its_line_and_column() {
     let mistakes = [
         ("soon,a,b,1", "line 3: time: expected a number from 0 up, or a time such as"),
-        (
-            "1767225600000,a,b,1",
-            "line 3: time: expected an earlier time (name the column `time_ms`",
-        ),
+        ("-5,a,b,1", "line 3: time: expected a time from 0 up"),
+        ("1,a,b,1,00,5", "line 3: this row has more cells than the header"),
         ("#N/A,a,b,1", "line 3: time: expected"),
         ("1,\"a", "line 3: a quote is not closed"),
         (",a,b,1", "line 3: it has no time"),
@@ -161,4 +159,29 @@ fn rows_with_and_without_fields_keep_their_order() {
         read(format!("time,src,dst,seq\n{}", rows.collect::<String>()).as_bytes()).unwrap();
     let (flow, stream) = (&report.flows[0], &report.streams[0]);
     assert_eq!((flow.packets, flow.undecoded_packets, stream.start_s), (40, 20, 20.0));
+}
+
+#[test]
+fn names_units_and_lost_probes_mean_what_they_do_in_a_trace() {
+    for (name, [first, lost, last]) in [
+        ("rtt", ["40", "", "40.0"]),
+        ("Ping (ms)", ["40", "-1", "40"]),
+        ("latency_us", ["40000", "NaN", "40000"]),
+        ("RTT [s]", ["0.04", "timeout", "0.04"]),
+        ("roundTripTime", ["40 ms", "*", "0.04 s"]),
+        ("input_delay,rtt", ["3,40", "3,n/a", "3,40"]),
+        ("rtt,status", ["40,Success", "0,TimedOut", "40,Success"]),
+        ("rtt,lost", ["40,0", "999,1", "40,0"]),
+    ] {
+        let log = format!(
+            "time,src,dst,{name}\n1778000000000,a,b,{first}\n1778000000500,a,b,{lost}\n1778000001000,a,b,{last}\n"
+        );
+        let report = serde_json::to_value(read(log.as_bytes()).unwrap()).unwrap();
+        let rtt = &report["flows"][0]["rtt"];
+        assert_eq!((&rtt["samples"], &rtt["p50_ms"]), (&2.into(), &40.0.into()), "{log}");
+        assert_eq!(report["duration_s"], 1.0);
+    }
+    let json = read(b"{\"t\":0,\"src\":\"a\",\"dst\":\"b\"}\n{\"rtt\":40,\"t\":1,\"src\":\"a\",\"dst\":\"b\"}\n");
+    assert_eq!(json.unwrap().flows[0].rtt.as_ref().unwrap().p50_ms, 40.0);
+    assert!(read(b"time,src,dst,input_delay\n0,a,b,3\n").unwrap().flows[0].rtt.is_none());
 }

@@ -139,7 +139,7 @@ fn a_replays_inputs_play_the_same_match_over_another_network() {
     assert_eq!(game_seed(&again.unwrap(), 9), game_seed(&recorded, 4));
     assert_ne!(game_seed(&recorded, 9), game_seed(&recorded, 4));
 
-    let refusal =
-        echo(&format!("inputs: {{replay: '{}'}}", folder.path().join("match.jsonl").display()));
-    assert!(refusal.unwrap_err().ends_with("replay: it is a replay of `mixer`, not of `echo`"));
+    let other = Catalog::default().with_game(EchoFactory);
+    let refusal = Scenario::parse(&file, b"inputs: {replay: match.jsonl}", other.games());
+    assert_eq!(refusal.unwrap_err().message, "replay: it is a replay of `mixer`, not of `echo`");
 }

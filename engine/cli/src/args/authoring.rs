@@ -19,6 +19,19 @@ pub(crate) struct SelectionArgs {
     /// Only the scenario with this name, such as one combination of a matrix
     #[arg(long)]
     pub(crate) name: Option<String>,
+    #[command(flatten)]
+    pub(crate) reading: ReadingArgs,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ReadingArgs {
+    /// A folder whose files scenarios may name, besides their own and this one; may be repeated
+    #[arg(long, value_name = "DIR", value_parser = folder)]
+    pub(crate) allow_read: Vec<PathBuf>,
+}
+
+fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }
 
 #[derive(clap::Args)]
@@ -47,6 +60,8 @@ pub(crate) struct SweepArgs {
     pub(crate) seeds: SeedArgs,
     #[command(flatten)]
     pub(crate) jobs: JobsArgs,
+    #[command(flatten)]
+    pub(crate) reading: ReadingArgs,
 }
 
 #[derive(clap::Args)]
@@ -60,4 +75,6 @@ pub(crate) struct ReviewArgs {
     /// The folder of snapshots [default: the nearest `snapshots`, here or above]
     #[arg(long, value_name = "DIR")]
     pub(crate) snapshots: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) reading: ReadingArgs,
 }

@@ -20,6 +20,8 @@ const EXAMPLES: &str = "Examples:
 pub(crate) struct ProxyArgs {
     /// A scenario. The server is its peer named `server`, or its host, or its last player
     pub(crate) file: PathBuf,
+    #[command(flatten)]
+    pub(crate) reading: super::authoring::ReadingArgs,
     /// Where clients connect; a port alone is on loopback, 0 is any port, and [::] every address
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = listen_address)]
     pub(crate) listen: SocketAddr,

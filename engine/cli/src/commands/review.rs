@@ -62,7 +62,7 @@ pub(crate) fn review(
             fs::remove_file(pending).map_err(|error| cannot_write(pending, &error))?;
         }
     }
-    for orphan in orphans::among(&files, catalog.games()) {
+    for orphan in orphans::among(&files, &args.reading.allow_read, catalog.games()) {
         let name = orphan.to_string_lossy().into_owned();
         terminal.say(&format!(
             "{} (orphan): no scenario pins it, so it can be deleted\n",

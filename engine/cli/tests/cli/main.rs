@@ -14,6 +14,7 @@ mod crowd;
 mod game_lib;
 mod hunts;
 mod matches;
+mod named_files;
 mod nat;
 #[cfg(unix)]
 mod out_folder;

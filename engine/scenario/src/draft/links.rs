@@ -7,7 +7,7 @@ use lagstorm_link::{BurstLoss, Distribution, Jitter, Reorder};
 use super::Draft::{self, Count, Flag, Map, Number, Text, Time};
 use super::Unit;
 use super::of::{Entries, given};
-use crate::trace::Source;
+use crate::trace::{Format, Recording, Trace};
 use crate::{LinkSettings, Links};
 
 /// With the fewest decimals that read back as the same share.
@@ -25,13 +25,12 @@ pub(super) fn unlimited() -> Draft {
     Text("unlimited".to_owned())
 }
 
-fn trace(Source { file, format, column, interval }: &Source) -> Draft {
-    Map(given([
-        ("file", Some(Draft::File(file.clone()))),
-        ("format", format.map(Draft::named)),
-        ("column", column.clone().map(Text)),
-        ("interval", interval.map(Time)),
-    ]))
+fn trace(Trace { numbers, recording, .. }: &Trace) -> Draft {
+    let format = match recording {
+        Recording::RoundTrips { .. } => Format::Csv,
+        Recording::Deliveries(_) => Format::Mahimahi,
+    };
+    Draft::map([("file", Draft::File(numbers.clone())), ("format", Draft::named(format))])
 }
 
 pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
@@ -56,7 +55,7 @@ pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
         !matches!(links, Links::Directed { .. }) && *delay < Duration::from_secs(3600)
     };
     given([
-        ("trace", settings.trace.as_ref().map(|it| trace(&it.source))),
+        ("trace", settings.trace.as_deref().map(trace)),
         ("netem", settings.netem.as_ref().map(|netem| Text(netem.options.clone()))),
         ("ping", settings.delay.filter(is_a_ping).map(|delay| Time(delay * 2))),
         ("delay", settings.delay.filter(|delay| !is_a_ping(delay)).map(Time)),

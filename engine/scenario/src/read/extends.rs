@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::fields::Field;
 use super::links::WHOLE_NETWORKS;
 use super::{check_format, matrix};
+use crate::Error;
 use crate::error::Problem;
-use crate::files::{self, Files};
+use crate::files::Files;
 use crate::tree::{Entry, Kind, Node};
 
 const MAX_BASES: usize = 16;
@@ -31,11 +32,25 @@ pub(crate) fn resolve(root: Node, file: &Path, files: &mut Files) -> Result<Node
         } else if chain.len() > MAX_BASES {
             return Err(field.problem(format!("this is over the limit of {MAX_BASES} bases")));
         }
-        let source = files::read_named(&path, 1).map_err(|cause| field.problem(cause))?;
-        trees.push(files.add(&path, &source)?);
+        let source = files.read_named(&path, 1).map_err(|cause| field.problem(cause))?;
+        trees.push(add_base(files, &path, &source)?);
         chain.push(path);
     }
     Ok(trees.into_iter().rev().reduce(inherit).expect("the file's own tree is there"))
+}
+
+/// Any file can be named as a base, so a refusal quotes only one that has a scenario's keys.
+fn add_base(files: &mut Files, path: &Path, source: &[u8]) -> Result<Node, Error> {
+    let withhold = |error: Error, cause: &str| {
+        let message = format!("{cause}; `lagstorm check` on this file says more");
+        Error::unquoted(path, error.place.map_or([1, 1], |it| [it.line, it.column]), message)
+    };
+    let base = files.add(path, source).map_err(|it| withhold(it, "this base is not valid YAML"))?;
+    let root = Field::root(&base, files);
+    match root.fields(&[super::KEYS]) {
+        Ok(_) => Ok(base),
+        Err(it) => Err(withhold(files.locate(it), "this is not a key of a scenario")),
+    }
 }
 
 fn circle(files: &[PathBuf]) -> String {

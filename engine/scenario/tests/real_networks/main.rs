@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod csv_files;
+mod named_files;
 mod netem_fates;
 mod netem_words;
 mod ping_output;

@@ -95,9 +95,9 @@ fn bare_rising_numbers_are_deliveries_only_where_that_is_clear() {
     assert_starts(trace("numbers.txt"), "test.yaml:1:18: trace: numbers.txt: these could be");
     assert_starts(
         trace("{file: back.down, format: mahimahi}"),
-        "back.down:2:2: the time goes back",
+        "back.down:2:1: the time goes back",
     );
-    assert_starts(trace("back.down"), "back.down:2:2: the time goes back");
+    assert_starts(trace("back.down"), "back.down:2:1: the time goes back");
     assert_starts(trace("gone.csv"), "test.yaml:1:18: trace: gone.csv cannot be read");
     assert_starts(trace("{file: rtt.csv, interval: 0}"), "test.yaml:1:44: interval: the time");
 }
@@ -106,7 +106,7 @@ fn bare_rising_numbers_are_deliveries_only_where_that_is_clear() {
 fn limits_are_refused() {
     let too_large = "test.yaml:1:25: file: t.txt is larger than the limit of 16 MiB";
     assert_starts(figures(vec![b'1'; (16 << 20) + 1], ""), too_large);
-    assert_starts(figures(vec![b'1'; 70_000], ""), "t.txt:1:1: this line is over the limit");
+    assert_starts(figures(vec![b'1'; 300_000], ""), "t.txt:1:1: a line is over the limit");
     let rule = |ms| format!("- trace: {{file: rtt.csv, interval: {ms}ms}}\n");
     let many = format!("links:\n{}", (1..=257).map(rule).collect::<String>());
     assert_starts(parse(&many), "test.yaml:258:10: trace: this is over the limit of 256 traces");

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
+use lagstorm_scenario::table::{Expected, Meaning, Table};
 use lagstorm_scenario::yaml::quoted;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::columns::Column;
-use super::values::{self, Expected};
+use super::values;
+use crate::datagram::MAX_MICROS;
 use crate::input::{Item, MAX_NAME_BYTES, MAX_NAMES, Sink};
 use crate::{Counter, Datagram, Message};
 
@@ -40,26 +42,27 @@ impl Rows {
         self.count
     }
 
-    pub(super) fn take<'a>(
+    pub(super) fn take(
         &mut self,
-        cells: impl Iterator<Item = (Column, &'a str)>,
+        table: &mut Table,
+        columns: &[(usize, Column)],
         sink: Sink,
     ) -> Result<(), String> {
         let mut row = Row::default();
         self.payload.clear();
         self.message.clear();
-        for (column, text) in
-            cells.map(|(column, text)| (column, text.trim())).filter(|it| !it.1.is_empty())
-        {
-            if matches!(column, Column::Host(_)) && is_nested(text) {
+        for &(index, column) in columns {
+            if table.cell(index).is_empty() {
+                continue;
+            } else if matches!(column, Column::Host(_)) && is_nested(table.cell(index)) {
                 if !std::mem::replace(&mut self.has_nested_packets, true) {
                     sink(Item::Warning(NESTED.to_owned()));
                 }
                 sink(Item::Other(row.at));
                 return Ok(());
             }
-            self.read(column, text, &mut row, sink).map_err(|expected| {
-                format!("{}: expected {expected}, not {}", column.name(), quoted(text))
+            self.read(column, (table, index), &mut row, sink).map_err(|expected| {
+                format!("{}: expected {expected}, not {}", column.name(), quoted(table.cell(index)))
             })?;
         }
         let at = Some(row.at.ok_or("it has no time")?);
@@ -89,13 +92,17 @@ impl Rows {
     fn read(
         &mut self,
         column: Column,
-        text: &str,
+        (table, index): (&mut Table, usize),
         row: &mut Row,
         sink: Sink,
     ) -> Result<(), Expected> {
+        let text = table.cell(index);
         let up_to_16_bits = || u16::try_from(values::whole(text)?).map_err(|_| "at most 65535");
         match column {
-            Column::Time(unit) => row.at = row.at.or(Some(values::time(text, unit)?)),
+            Column::Time => match table.time(index)?.round() as i64 {
+                micros @ 0..MAX_MICROS => row.at = Some(micros),
+                _ => return Err("a time from 0 up, and before the year 4000"),
+            },
             Column::Host(end) => {
                 let (ip, port) = self.host(text, sink)?;
                 (row.hosts[end], row.ports[end]) = (Some(ip), port.unwrap_or(row.ports[end]));
@@ -107,7 +114,7 @@ impl Rows {
             Column::Payload => values::bytes(text, &mut self.payload)?,
             field => {
                 row.is_decoded = true;
-                read_field(field, text, &mut self.message)?;
+                read_field(field, table, index, &mut self.message)?;
             }
         }
         Ok(())
@@ -144,19 +151,35 @@ fn is_nested(cell: &str) -> bool {
     cell.contains(',') && cell.split(',').all(|address| address.parse::<IpAddr>().is_ok())
 }
 
-fn read_field(column: Column, text: &str, message: &mut Message) -> Result<(), Expected> {
+fn read_field(
+    column: Column,
+    table: &mut Table,
+    index: usize,
+    message: &mut Message,
+) -> Result<(), Expected> {
     // A log does not say how wide its counters are. Any of 16 bits or more has these bits.
-    let counter = || values::whole(text).map(|value| Some(Counter::new(value, 16)));
-    let micros = || values::number(text).map(|millis| (millis * 1e3) as u64);
+    let counter = |text| values::whole(text).map(|value| Some(Counter::new(value, 16)));
+    let micros = |table: &mut Table| match table.duration(index)? {
+        micros @ 0.0..1e23 => Ok(micros as u64),
+        _ => Err("a number from 0 up"),
+    };
+    let text = table.cell(index);
     match column {
-        Column::Sequence => message.sequence = counter()?,
-        Column::Ack => message.ack = counter()?,
-        Column::AckDelay => message.ack_delay = Some(Duration::from_micros(micros()?)),
-        Column::RoundTrip => message.round_trip = Some(Duration::from_micros(micros()?)),
-        Column::Sent => {
-            (message.timestamp, message.clock_rate) = (Some(Counter::new(micros()?, 64)), Some(1e6))
+        Column::Sequence => message.sequence = counter(text)?,
+        Column::Ack => message.ack = counter(text)?,
+        Column::AckDelay => message.ack_delay = Some(Duration::from_micros(micros(table)?)),
+        Column::RoundTrip => {
+            let losses = Vec::from_iter(table.all(|it| matches!(it, Meaning::Loss(_))));
+            // A running count of losses says nothing of this row.
+            let is_lost = losses.into_iter().any(|it| matches!(table.loss(it), Ok((1.0, _))));
+            let micros = table.round_trip(index)?.filter(|_| !is_lost);
+            message.round_trip = micros.map(|it| Duration::from_micros(it.into()));
         }
-        Column::Echo => message.echo = Some(Counter::new(micros()?, 64)),
+        Column::Sent => {
+            (message.timestamp, message.clock_rate) =
+                (Some(Counter::new(micros(table)?, 64)), Some(1e6))
+        }
+        Column::Echo => message.echo = Some(Counter::new(micros(table)?, 64)),
         Column::Version => message.version = Some(values::whole(text)?),
         Column::Session => message.session = Some(xxh3_64(text.as_bytes())),
         _ => text.clone_into(&mut message.kind),

@@ -32,7 +32,8 @@ pub(crate) fn proxy(
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let games = catalog.games();
-    let scenario = Template::open(&args.file)?.scenario(games)?;
+    let scenario =
+        Template::open_allowing(&args.file, &args.reading.allow_read)?.scenario(games)?;
     let (routes, seed) =
         (args.routes().map_err(std::io::Error::other)?, args.seed.unwrap_or(scenario.seed));
     let cast = match routes.len() {

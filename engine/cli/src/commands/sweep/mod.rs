@@ -92,7 +92,8 @@ fn axes(flags: &[String]) -> Result<Vec<Axis>, String> {
 
 fn cells(args: &SweepArgs, axes: &[Axis], games: &[GameInfo]) -> Result<Cells, Refusal> {
     let lists: Vec<(&str, &[String])> = axes.iter().map(|it| (&*it.key, &*it.values)).collect();
-    let scenarios = Template::open(&args.file)?.varied("--vary", &lists, games)?;
+    let scenarios = Template::open_allowing(&args.file, &args.reading.allow_read)?
+        .varied("--vary", &lists, games)?;
     let across = axes.get(1).map_or(vec![None], |axis| axis.values.iter().map(Some).collect());
     let values = axes[0].values.iter().flat_map(|down| {
         across.iter().map(move |&other| [down].into_iter().chain(other).cloned().collect())

@@ -1,137 +1,144 @@
-//! Where a table's figures begin, and which columns hold its times and its round trips.
+//! Where a table begins, and which columns hold its times and its round trips.
 
-use super::numbers::is_number;
-use super::rows::Row;
-use super::{headers, is_lost};
-use crate::trace::{Fault, clock};
+use crate::table::clock::Moment;
+use crate::table::figures::{is_lost, is_number};
+use crate::table::names::is_among;
+use crate::table::{Meaning, Name, Table};
 
-pub(super) struct Layout {
-    /// The index of the first row of figures.
-    pub(super) first_row: usize,
-    /// Empty if there is none.
-    pub(super) header: Vec<String>,
-    pub(super) time: Option<usize>,
-    pub(super) round_trip: usize,
-    /// A column that says whether each probe was answered.
-    pub(super) status: Option<usize>,
+const COUNTERS: &str = " n no nr id index row seq icmpseq sequence sample probe ping";
+
+/// A line's number and its text.
+pub(super) type Line = (u64, String);
+
+fn is_figure(cell: &str) -> bool {
+    is_number(cell) || Moment::parse(cell).is_some()
 }
 
-impl Layout {
-    pub(super) fn of(sample: &[Row], column: Option<&str>, separator: u8) -> Result<Self, Fault> {
-        let first_row = first_row(sample).ok_or_else(|| {
-            Fault::Setting("no row near its top has a number, so it is not a trace".to_owned())
-        })?;
-        let (above, rows) = sample.split_at(first_row);
-        let figures = rows.iter().filter(|row| !row.is_comment());
-        let mut header = header(above, &rows[0]);
-        let has_date = clock::is_date(rows[0].cell(0)) && rows[0].cell(1).contains(':');
-        if has_date && separator == b' ' && header.len() + 1 == rows[0].cells.len() {
-            header.insert(0, "date".to_owned());
-        }
-        let width = match header.len() {
-            0 => figures.clone().map(|row| row.cells.len()).max().unwrap_or(0),
-            width => width,
-        };
-        let is_used = |&index: &usize| figures.clone().any(|row| !row.cell(index).is_empty());
-        let first = if has_date { 1 } else { (0..width).find(is_used).unwrap_or(0) };
-        let round_trip = match column {
-            None if header.is_empty() && separator == b',' && could_be_decimals(rows) => {
-                Err(format!(
-                    "`{}` could be a time and a round trip, or one number; add a header",
-                    rows[0].cells.join(",")
-                ))
+fn is_marked_lost(cell: &str) -> bool {
+    !cell.is_empty() && is_lost(cell)
+}
+
+/// The line as a row with nothing but figures, lost probes and a date.
+fn as_figures(line: &str) -> Option<Table> {
+    let is_date = |cell: &str| cell.split(['-', '/', '.']).filter(|it| is_number(it)).count() == 3;
+    Table::splits_of(line).find(|row| {
+        let has_a_probe = row.cells.iter().any(|it| is_number(it) || is_marked_lost(it));
+        has_a_probe && row.cells.iter().all(|it| is_figure(it) || is_lost(it) || is_date(it))
+    })
+}
+
+/// The table, and the number of the last line above its rows. `top` is the file's first lines.
+pub(super) fn find(top: &[Line], column: Option<&str>) -> Result<(Table, u64), String> {
+    let bare = top.iter().find_map(|(number, line)| Some((as_figures(line)?, *number)));
+    let is_above_figures = |(number, _): &&Line| bare.as_ref().is_none_or(|it| *number < it.1);
+    let mut refusal = None;
+    for (at, (number, line)) in top.iter().take_while(is_above_figures).enumerate() {
+        for (table, mut row) in Table::headed_by(line).zip(Table::headed_by(line)) {
+            // A title is told from a header by the line under it.
+            let is_parted = table.header.len() > 1 && table.separator != b' ';
+            let mut below = top[at + 1..].iter().take(10).map(|it| row.take(&it.1));
+            let next = below.find(|it| *it != Ok(false));
+            let fits = next == Some(Ok(true))
+                && (is_parted || row.cells.len() == table.header.len())
+                && row.cells.iter().any(|cell| is_figure(cell) || is_marked_lost(cell));
+            let is_probe = |index| fits && (is_number(row.cell(index)) || is_lost(row.cell(index)));
+            let is_parted_alike = bare.as_ref().is_none_or(|it| it.0.separator == table.separator);
+            match round_trip_column(&table, column) {
+                _ if table.header.is_empty() || table.header.iter().any(is_figure) => {}
+                Ok(index) if is_probe(index) || (is_parted && table.time_column().is_some()) => {
+                    return Ok((table, *number));
+                }
+                Err(cause) if fits && is_parted_alike && !line.starts_with(['#', '`']) => {
+                    refusal = Some(cause);
+                }
+                _ => {}
             }
-            Some(typed) => headers::named_column(typed, &header, width),
-            None => headers::likely_column(&header, first, width),
-        };
-        let round_trip = round_trip.map_err(Fault::Setting)?;
+        }
+    }
+    let numbered = column.and_then(|typed| typed.trim().parse::<usize>().ok()?.checked_sub(1));
+    let has_that_number = |(number, line): &Line| {
+        let row =
+            Table::splits_of(line).find(|row| numbered.is_some_and(|it| is_number(row.cell(it))));
+        Some((row?, *number))
+    };
+    refusal.map_or(Ok(()), Err)?;
+    let (row, number) = bare.or_else(|| top.iter().find_map(has_that_number)).ok_or(
+        "it is not the output of ping, fping or irtt, and no line near its top is a row of numbers \
+         or a header with a column such as `rtt`",
+    )?;
+    // A first row with a faulty cell is to be refused, and not passed over as a title.
+    let is_a_row = |(_, line): &&Line| {
+        let mut splits = Table::splits_of(line).filter(|it| it.separator == row.separator);
+        splits.any(|it| {
+            it.cells.len() == row.cells.len()
+                && (is_figure(it.cell(0)) || it.cell(0).ends_with('!'))
+        })
+    };
+    let faulty = top.iter().rev().skip_while(|it| it.0 >= number).take_while(is_a_row).last();
+    Ok((Table::new(row.separator), faulty.map_or(number, |it| it.0) - 1))
+}
 
-        let name = header.get(first).map(String::as_str);
-        let has_times = figures.clone().any(|row| is_time(row.cell(first)));
-        let only_counts = name.is_some_and(headers::is_counter) && is_number(rows[0].cell(first));
-        let first = Some(first).filter(|&first| first != round_trip && has_times && !only_counts);
+/// It names no column but as it was typed, since the file may be one that was never meant to be shown.
+pub(super) fn round_trip_column(table: &Table, column: Option<&str>) -> Result<usize, String> {
+    let (names, width) =
+        (Vec::from_iter(table.columns.iter().map(|it| &it.name)), table.columns.len());
+    let Some(typed) = column.map(str::trim) else {
         let named =
-            (0..header.len()).find(|&it| it != round_trip && headers::is_the_time(&header[it]));
-        let time = first.filter(|_| name.is_some_and(headers::mentions_time)).or(named).or(first);
-        let status = header.iter().position(|name| headers::is_the_status(name));
-        Ok(Self { first_row, header, time, round_trip, status })
-    }
-
-    /// The microseconds in the unit that a column's header names.
-    pub(super) fn unit(&self, column: usize) -> Option<f64> {
-        headers::unit(self.header.get(column)?)
-    }
-}
-
-fn is_time(cell: &str) -> bool {
-    is_number(cell) || clock::is_date(cell) || clock::seconds_of_day(cell).is_some()
-}
-
-/// Times would be in order.
-fn could_be_decimals(rows: &[Row]) -> bool {
-    let whole_part = |row: &Row| match &row.cells[..] {
-        [whole, fraction] => fraction.parse::<u64>().and(whole.parse::<u64>()).ok(),
-        _ => None,
-    };
-    let wholes: Option<Vec<u64>> =
-        rows.iter().filter(|row| row.cells.len() > 1).map(whole_part).collect();
-    wholes.is_some_and(|wholes| !wholes.is_sorted() && !wholes.iter().rev().is_sorted())
-}
-
-fn first_row(sample: &[Row]) -> Option<usize> {
-    let rows: Vec<(usize, &Row)> = sample
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| !it.cells.is_empty() && !it.is_comment())
-        .collect();
-    let row = |at: usize| rows[at].1;
-    let has_figures = |at: usize| row(at).cells.iter().any(|cell| is_time(cell));
-    let first_cell = |at: usize| row(at).cells.iter().find(|it| !it.is_empty()).map_or("", |it| it);
-    // A title may have a date or a number, but then a header follows it.
-    let is_marked_lost = |at: usize| row(at).cells.iter().any(|it| !it.is_empty() && is_lost(it));
-    let goes_on = |at: usize| {
-        let is_lost_probe = |&next: &usize| {
-            row(at).cells.len() > 1 && (row(next).cells.len() == 1 || is_marked_lost(next))
+            table.round_trip_column().map_err(|cause| cause + "; say which `column` to play")?;
+        // ping calls its round trips `time`.
+        let is_ping_time =
+            |last: &&Name| last.key == "time" || (last.key.is_empty() && last.unit == Some(1e3));
+        return match (named, &names[..]) {
+            (Some(index), _) => Ok(index),
+            (_, [first, last])
+                if is_ping_time(last)
+                    && (first.meaning != Meaning::Other || is_among(&first.key, COUNTERS)) =>
+            {
+                Ok(1)
+            }
+            _ if table.header.is_empty() && (1..=2).contains(&width) => Ok(width - 1),
+            _ => Err(format!(
+                "it is a table, but no column of its {width} is named like `rtt`, `ping` or \
+                 `latency`; say which `column` has the round trips, by its name or number"
+            )),
         };
-        (at + 1..rows.len())
-            .find(|next| has_figures(*next) || !is_lost_probe(next))
-            .is_none_or(has_figures)
     };
-    let starts_with_time = |&at: &usize| {
-        is_time(first_cell(at))
-            && (goes_on(at) || row(at).cells.iter().all(|it| is_number(it) || it.is_empty()))
+    let wanted = Name::new(typed);
+    let is_like = |&at: &usize| {
+        !wanted.key.is_empty()
+            && names[at].key == wanted.key
+            && wanted.unit.is_none_or(|_| names[at].unit == wanted.unit)
     };
-    let mut found = ((0..rows.len()).find(starts_with_time))
-        .or_else(|| (0..rows.len()).find(|&at| has_figures(at) && goes_on(at)))?;
-    // A row with a faulty time, or a lone column's lost probe, is not a header.
-    let width = row(found).cells.len();
-    let label = first_cell(found);
-    let is_figures = |at: usize| match row(at).cells.len() {
-        1 if width == 1 => is_lost(first_cell(at)),
-        _ if first_cell(at) == label => true,
-        cells => cells == width && has_figures(at) && at > 0 && row(at - 1).cells.len() >= width,
-    };
-    while found > 0 && is_figures(found - 1) {
-        found -= 1;
+    let is_exact =
+        |&at: &usize| table.header.get(at).is_some_and(|it| it.eq_ignore_ascii_case(typed));
+    let [exact, like] =
+        [Vec::from_iter((0..width).filter(is_exact)), (0..width).filter(is_like).collect()];
+    match (if exact.is_empty() { &like[..] } else { &exact[..] }, typed.parse::<usize>()) {
+        (&[index], _) => Ok(index),
+        ([a, b, ..], _) => {
+            Err(format!("columns {} and {} both have that name; give a number", a + 1, b + 1))
+        }
+        (_, Ok(number)) if (1..=width).contains(&number) => Ok(number - 1),
+        _ => Err(format!(
+            "it has no column {}; give a name from its header, or a number from 1 to {width}",
+            crate::error::quoted(typed)
+        )),
     }
-    Some(rows[found].0)
 }
 
-/// The row above the figures, with any row of units under it.
-fn header(above: &[Row], figures: &Row) -> Vec<String> {
-    let fits = |row: &&Row| !row.is_comment() || row.cells.len() == figures.cells.len();
-    let rows = above.iter().rev().filter(|row| !row.cells.is_empty()).filter(fits);
-    let mut rows = rows.filter(|row| !row.cell(0).starts_with("sep="));
-    let names: Vec<String> = match (rows.next(), rows.next()) {
-        (Some(units), Some(names)) if units.cells.iter().all(|it| headers::is_only_a_unit(it)) => {
-            let with_unit = |(index, name)| format!("{name} {}", units.cell(index));
-            names.cells.iter().enumerate().map(with_unit).collect()
-        }
-        // A lone cell over several is a title.
-        (Some(names), _) if names.cells.len() > 1 || figures.cells.len() == 1 => {
-            names.cells.clone()
-        }
-        _ => Vec::new(),
+/// The column that is named as the time; or else one with times of day; or else the first, if it
+/// has numbers that do more than count the rows. `table` is at its first row.
+pub(super) fn time_column(table: &Table, round_trip: usize) -> Option<usize> {
+    let others = || (0..table.columns.len()).filter(|&index| index != round_trip);
+    let named = table.time_column().filter(|&index| index != round_trip);
+    let named = named
+        .or_else(|| table.all(|it| matches!(it, Meaning::Time(_))).find(|&it| it != round_trip));
+    let has_clock = |&index: &usize| Moment::parse(table.cell(index)).is_some();
+    let could_be_time = |&index: &usize| {
+        let Name { key, meaning, .. } = &table.columns[index].name;
+        let counts = !table.header.is_empty() && is_among(key, COUNTERS);
+        is_number(table.cell(index)) && *meaning == Meaning::Other && !counts && key != "lasts"
     };
-    names.iter().map(|name| name.trim_start_matches('#').trim().to_owned()).collect()
+    let first = (0..round_trip).find(|&index| !table.cell(index).is_empty());
+    named.or_else(|| others().find(has_clock)).or(first.filter(could_be_time))
 }

@@ -1,55 +1,46 @@
-//! A table of round trips, as a script or a spreadsheet saves it.
+//! A table of round trips, as a script, a spreadsheet, a Starlink dish or PingPlotter saves it.
 
-mod headers;
 mod layout;
-mod numbers;
-mod rows;
-mod times;
+mod series;
 
 use lagstorm_link::trace::Probe;
 
-use self::layout::Layout;
-use self::numbers::{Cell, Notation};
-use self::rows::{Row, SAMPLE_ROWS};
-use super::{DEFAULT_INTERVAL_MICROS, Fault, MAX_PROBES, TOO_MANY_PROBES, round_trip_micros};
-use crate::error::{Problem, quoted};
+use self::series::Row;
+use super::{DEFAULT_INTERVAL_MICROS, Fault, MAX_PROBES, TOO_MANY_PROBES};
+use crate::table::names::is_among;
+use crate::table::{Expected, LineError, Lines, Meaning, Table};
 
-/// What stands in place of a lost probe's round trip, in lower case.
-const LOST: &[&str] = &[
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    "*",
-    "-1",
-    "-1.0",
-    "nan",
-    "inf",
-    "na",
-    "n/a",
-    "#n/a",
-    "#nv",
-    "null",
-    "none",
-    "lost",
-    "loss",
-    "timeout",
-    "timedout",
-    "timed out",
-    "request timed out.",
-];
-const MAX_LINE_BYTES: usize = 65_536;
+/// How many lines are searched for the start of the table.
+const TOP_LINES: usize = 100;
+/// In PingPlotter's export, a row follows this for each moment, with a column for each hop.
+const PINGPLOTTER_SAMPLES: &str = "Sample Information";
 
-fn is_lost(cell: &str) -> bool {
-    LOST.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
+/// Gives `take` each line's number and text, until it gives `false`.
+fn each_line(
+    text: &str,
+    mut take: impl FnMut(u64, &str) -> Result<bool, Fault>,
+) -> Result<(), Fault> {
+    let mut lines = Lines::new(text.as_bytes());
+    let refusal = |error| match error {
+        LineError::Refused(number, cause) => Fault::at(number, cause),
+        LineError::CutOff(number) => Fault::at(number, "a quote is not closed"),
+        LineError::Io(error) => Fault::Setting(error.to_string()),
+    };
+    while let Some(line) = lines.read().map_err(refusal)? {
+        if !take(line.number, &line.text)? {
+            break;
+        }
+    }
+    Ok(())
 }
 
-fn says_unanswered(status: &str) -> bool {
-    let status = status.to_lowercase();
-    ["timeout", "timedout", "timed out", "unreachable", "lost", "fail", "error", "expired"]
-        .iter()
-        .any(|word| status.contains(word))
+struct Columns {
+    round_trip: usize,
+    time: Option<usize>,
+    lasts: Option<usize>,
+    sequence: Option<usize>,
+    target: Option<usize>,
+    losses: Vec<usize>,
 }
 
 pub(super) fn probes(
@@ -57,124 +48,126 @@ pub(super) fn probes(
     column: Option<&str>,
     interval_micros: Option<u64>,
 ) -> Result<Vec<Probe>, Fault> {
-    if let Some(line) = text.lines().find(|line| line.len() > MAX_LINE_BYTES) {
-        return Err(super::problem_at(text, line, "this line is over the limit of 64 KiB").into());
-    }
-    let separator = rows::separator(text);
-    let text = &if separator == b' ' { text.replace('\t', " ") } else { text.to_owned() };
-    let sample: Vec<Row> = rows::rows(text, separator).take(SAMPLE_ROWS).collect();
-    let layout = Layout::of(&sample, column, separator)?;
-    let (time_cells, cells) =
-        Table { text, separator, layout: &layout, sample: &sample }.cells()?;
+    let mut top = Vec::new();
+    each_line(text, |number, line| {
+        top.extend((!line.trim().is_empty()).then(|| (number, line.to_owned())));
+        Ok(top.len() < TOP_LINES)
+    })?;
+    let samples = top.iter().position(|(_, line)| line.contains(PINGPLOTTER_SAMPLES));
+    let top = &top[samples.map_or(0, |at| at + 1)..];
+    let (mut table, above) = layout::find(top, column).map_err(Fault::Setting)?;
 
-    let notation = Notation::of(&cells, separator)?;
-    let unit = layout.unit(layout.round_trip).unwrap_or(1e3);
-    let read = |cell: &Cell| round_trip(&cell.text, notation, unit).map_err(|it| cell.problem(it));
-    let round_trips = cells.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-    let timing = match (layout.time, interval_micros) {
-        (Some(time), None) => times::in_order(&time_cells, layout.unit(time), separator)?,
-        (_, micros) => {
-            (0..cells.len()).map(|row| (row, micros.unwrap_or(DEFAULT_INTERVAL_MICROS))).collect()
+    // A first pass finds the table's width, and what a comma means in each column.
+    let (mut first, mut count, mut blank, mut blanks) = (None, 0, None, Vec::new());
+    each_line(text, |number, line| {
+        if number > above && table.take(line).map_err(|cause| Fault::at(number, cause))? {
+            table.learn();
+            first.get_or_insert_with(|| table.cells.clone());
+            count += 1;
+            blanks.extend(blank.take().filter(|_| count > 1).map(|first| (first, number - first)));
+        } else if line.trim_matches([' ', '\t', '"']).is_empty() {
+            blank.get_or_insert(number);
         }
+        if count > MAX_PROBES { Err(Fault::at(number, TOO_MANY_PROBES)) } else { Ok(true) }
+    })?;
+    let is_double_spaced = count > 2 && blanks.iter().filter(|it| it.1 == 1).count() + 1 == count;
+    if let Some(&(line, _)) =
+        blanks.first().filter(|_| table.columns.len() == 1 && !is_double_spaced)
+    {
+        return Err(Fault::at(
+            line,
+            "in a lone column, a blank could be a lost probe or nothing; write `-` for a lost one, or remove the line",
+        ));
+    }
+    table.cells = first.ok_or_else(|| Fault::Setting("it has a header, but no rows".to_owned()))?;
+    let round_trip = match (samples, column) {
+        (Some(_), None) => table.columns.len() - 1,
+        _ => layout::round_trip_column(&table, column).map_err(Fault::Setting)?,
     };
-    let probe = |(row, lasts_micros)| Probe {
-        lasts_micros,
-        round_trip_micros: round_trips[row],
-        loss: None,
+    let named = |keys| table.columns.iter().position(|it| is_among(&it.name.key, keys));
+    let columns = Columns {
+        round_trip,
+        time: layout::time_column(&table, round_trip),
+        lasts: named("lasts"),
+        sequence: table.all(|it| it == Meaning::Sequence).next(),
+        target: named("host hostname target address ip hop"),
+        losses: table
+            .all(|it| matches!(it, Meaning::Loss(_)))
+            .filter(|&it| it != round_trip)
+            .collect(),
     };
-    Ok(timing.into_iter().map(probe).collect())
+    let rows = rows(text, above, &mut table, &columns, interval_micros.is_none())?;
+    let titles = top.iter().filter(|(number, line)| *number <= above && !line.starts_with('#'));
+    if table.header.is_empty() && titles.count() + count >= 2 * rows.len() {
+        let cause = "it is mostly text, with no header that names a column such as `rtt`";
+        return Err(Fault::Setting(cause.to_owned()));
+    }
+    let time = columns.time.filter(|_| interval_micros.is_none());
+    let mut probes = series::probes(rows, time.map(|index| &table.columns[index].name))?;
+    interval_micros.inspect(|&micros| probes.iter_mut().for_each(|it| it.lasts_micros = micros));
+    Ok(probes)
 }
 
-fn round_trip(text: &str, notation: Notation, column_unit: f64) -> Result<Option<u32>, String> {
-    let (share, number) = text.strip_prefix('<').map_or((1.0, text), |bound| (0.5, bound.trim()));
-    match notation.read(number) {
-        _ if is_lost(text) => Ok(None),
-        Some((-1.0, _)) => Ok(None),
-        Some((number, unit)) => {
-            round_trip_micros(share * number * unit.unwrap_or(column_unit) / 1e3, text).map(Some)
+fn rows(
+    text: &str,
+    above: u64,
+    table: &mut Table,
+    columns: &Columns,
+    is_timed: bool,
+) -> Result<Vec<Row>, Fault> {
+    let (mut rows, mut footer, mut target) = (Vec::new(), None, None);
+    each_line(text, |number, line| {
+        if number <= above || table.take(line) != Ok(true) {
+            return Ok(true);
+        } else if columns.time.is_some_and(|it| !table.cell(it).contains(char::is_numeric)) {
+            footer.get_or_insert(number);
+            return Ok(true);
+        } else if let Some(footer) = footer {
+            return Err(Fault::at(footer, "this row has no time, but rows of figures follow it"));
         }
-        None => Err(format!(
-            "expected a round trip such as `23.5`, or a blank for a lost probe, not {}",
-            quoted(text)
-        )),
-    }
+        let row = read(table, columns, is_timed, number).map_err(|(index, expected)| {
+            Fault::at(number, format!("in column {}, expected {expected}", index + 1))
+        })?;
+        if let Some(index) = columns.target.filter(|_| row.probe.round_trip_micros.is_some())
+            && *target.get_or_insert_with(|| table.cell(index).to_owned()) != table.cell(index)
+        {
+            let cause = "this row is of a second host or hop; keep the rows of one";
+            return Err(Fault::at(number, cause));
+        }
+        rows.push(row);
+        Ok(true)
+    })?;
+    Ok(rows)
 }
 
-struct Table<'a> {
-    text: &'a str,
-    separator: u8,
-    layout: &'a Layout,
-    sample: &'a [Row],
-}
-
-impl Table<'_> {
-    /// The times, if it has any, and the round trips.
-    fn cells(&self) -> Result<(Vec<Cell>, Vec<Cell>), Problem> {
-        let (above, figures) = self.sample.split_at(self.layout.first_row);
-        // A lone column's blank cell is a blank line, unless every line has one before it.
-        let is_lone_column = figures.iter().all(|row| row.cells.len() <= 1);
-        let after_a_row = &figures[usize::from(above.is_empty())..];
-        let spacing = after_a_row.iter().map(|row| row.blank_lines_before).min().unwrap_or(0);
-        let (mut times, mut round_trips, mut blanks) = (Vec::new(), Vec::new(), 0);
-        let mut footer: Option<Row> = None;
-        for row in rows::rows(self.text, self.separator).skip(above.len()) {
-            if is_lone_column && !round_trips.is_empty() {
-                blanks += row.blank_lines_before.saturating_sub(spacing);
-                blanks += usize::from(row.cells.is_empty());
-            }
-            let is_repeat = above.iter().any(|it| it.cells == row.cells);
-            if row.cells.is_empty() || row.is_comment() && !is_lost(row.cell(0)) || is_repeat {
-                continue;
-            } else if self.is_footer(&row) {
-                footer = footer.or(Some(row));
-                continue;
-            } else if let Some(footer) = footer {
-                return Err(footer.problem("this row has no time, but rows of figures follow it"));
-            } else if round_trips.len() + blanks >= MAX_PROBES {
-                return Err(row.problem(TOO_MANY_PROBES));
-            }
-            self.check_shape(&row)?;
-            let cell = |index| Cell {
-                text: row.cell(index).to_owned(),
-                span: row.span_of(index, self.text),
-            };
-            let blank = |_| Cell { text: String::new(), span: row.span.clone() };
-            round_trips.extend((0..std::mem::take(&mut blanks)).map(blank));
-            // An unanswered probe may have a round trip of 0.
-            let status = self.layout.status.map(|status| row.cell(status));
-            round_trips.push(match status.is_some_and(says_unanswered) {
-                true => blank(0),
-                false => cell(self.layout.round_trip),
-            });
-            times.extend(self.layout.time.map(cell));
-        }
-        Ok((times, round_trips))
-    }
-
-    /// Such as a row of averages, or a note.
-    fn is_footer(&self, row: &Row) -> bool {
-        let starts_with_digit = |cell: &str| {
-            cell.trim_start_matches(['-', '+', '.', ',', '\''])
-                .starts_with(|c: char| c.is_ascii_digit())
-        };
-        self.layout.time.is_some_and(|time| {
-            !starts_with_digit(row.cell(time))
-                && super::clock::seconds_of_day(row.cell(time)).is_none()
-        })
-    }
-
-    fn check_shape(&self, row: &Row) -> Result<(), Problem> {
-        let (columns, source) = (self.layout.header.len(), self.text.get(row.span.clone()));
-        if source.is_some_and(|source| {
-            source.trim_end().contains('\n') && source.matches('"').count() % 2 == 1
-        }) {
-            Err(row.problem("a quote in this row is never closed"))
-        } else if self.separator == b',' && columns > 0 && row.cells.len() > columns {
-            Err(row.problem(format!(
-                "this row has more than the header's {columns} cells; is a decimal comma unquoted?"
-            )))
-        } else {
-            Ok(())
+/// An error has the column's index.
+fn read(
+    table: &mut Table,
+    columns: &Columns,
+    is_timed: bool,
+    line: u64,
+) -> Result<Row, (usize, Expected)> {
+    let mut probe =
+        super::probe(table.round_trip(columns.round_trip).map_err(|it| (columns.round_trip, it))?);
+    for &index in &columns.losses {
+        let (share, is_measured) = table.loss(index).map_err(|it| (index, it))?;
+        // A dish repeats its last round trip through an outage.
+        probe.round_trip_micros = probe.round_trip_micros.filter(|_| (share as f32) < 1.0);
+        if is_measured && share as f32 > probe.loss.unwrap_or(0.0) {
+            probe.loss = Some(share as f32);
         }
     }
+    probe.loss = probe.loss.map(|share| probe.round_trip_micros.map_or(1.0, |_| share));
+    let lasts =
+        columns.lasts.map(|index| table.duration(index).map_err(|it| (index, it))).transpose()?;
+    probe.lasts_micros = lasts.map_or(DEFAULT_INTERVAL_MICROS, |it| it.round() as u64);
+    let time = columns.time.filter(|_| is_timed);
+    let micros =
+        time.map(|index| table.time(index).map_err(|it| (index, it))).transpose()?.unwrap_or(0.0);
+    let is_bare = time.is_some_and(|index| !table.cell(index).contains([':', 's']));
+    let sequence = columns
+        .sequence
+        .and_then(|index| table.cell(index).parse::<f64>().ok())
+        .map(|it| it as u64 as u16);
+    Ok(Row { line: line as u32, micros, is_bare, sequence, probe })
 }
