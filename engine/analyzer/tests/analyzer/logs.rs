@@ -185,3 +185,12 @@ fn names_units_and_lost_probes_mean_what_they_do_in_a_trace() {
     assert_eq!(json.unwrap().flows[0].rtt.as_ref().unwrap().p50_ms, 40.0);
     assert!(read(b"time,src,dst,input_delay\n0,a,b,3\n").unwrap().flows[0].rtt.is_none());
 }
+
+#[test]
+fn a_host_is_the_same_however_its_name_is_spelt() {
+    let log = |names: [&str; 3]| {
+        let rows = names.iter().zip(0..).map(|(name, at)| format!("{at},{name},server\n"));
+        json(format!("time,src,dst\n{}", String::from_iter(rows)).as_bytes())
+    };
+    assert_eq!(log(["Zoe\u{308}", "ZOË", "zoë."]), log(["Zoë"; 3]));
+}

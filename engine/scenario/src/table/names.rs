@@ -34,7 +34,9 @@ pub struct Name {
 }
 
 pub(crate) fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+    // Most cells are figures, and the only figures in any list are `0` and `1`.
+    let is_a_figure = word.len() > 1 && word.starts_with(|c: char| c.is_ascii_digit());
+    !is_a_figure && list.split(' ').any(|it| it.eq_ignore_ascii_case(word))
 }
 
 /// In lower case: `pingTime (ms)` has three, and `RTTMS` two.

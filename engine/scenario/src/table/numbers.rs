@@ -61,6 +61,10 @@ pub(super) struct Notation {
 
 impl Notation {
     pub(super) fn learn(&mut self, text: &str) {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            self.has_whole_numbers |= !matches!(text, "" | "0");
+            return;
+        }
         let Some((digits, _)) = self.shown_mark.is_none().then(|| split(text)).flatten() else {
             return;
         };

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use lagstorm_scenario::table::{Expected, Meaning, Table};
 use lagstorm_scenario::yaml::quoted;
+use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::columns::Column;
@@ -23,6 +24,8 @@ const NESTED: &str =
 pub(super) struct Rows {
     count: u64,
     names: BTreeMap<String, IpAddr>,
+    /// By names in lower case, since as in DNS their case makes no difference.
+    folded_names: BTreeMap<String, IpAddr>,
     payload: Vec<u8>,
     message: Message,
     has_nested_packets: bool,
@@ -138,10 +141,14 @@ impl Rows {
         {
             return Err("an address, or one of at most 100,000 names of up to 255 bytes");
         }
-        // By the name alone, so that a host is the same in every log.
-        let ip = Ipv6Addr::from(NAMED_HOSTS | u128::from(xxh3_64(name.as_bytes()))).into();
+        let shown: String = name.strip_suffix('.').unwrap_or(name).nfkc().collect();
+        let ip = *self.folded_names.entry(shown.to_lowercase()).or_insert_with(|| {
+            // By the name alone, so that a host is the same in every log.
+            let ip = Ipv6Addr::from(NAMED_HOSTS | u128::from(xxh3_64(shown.as_bytes()))).into();
+            sink(Item::Name(ip, &shown));
+            ip
+        });
         self.names.insert(name.to_owned(), ip);
-        sink(Item::Name(ip, name));
         Ok((ip, port))
     }
 }
