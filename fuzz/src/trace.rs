@@ -30,7 +30,10 @@ fn run(input: &[u8]) -> Reached {
                 reached.extend((!format.is_empty()).then(|| format.to_owned()));
                 reached.extend(loses_a_packet(&scenario).then(|| "a lost packet".to_owned()));
                 let (yaml, kept) = (scenario.to_yaml(), scenario.attachments().remove(0));
-                drop(scenario);
+                // A million lost probes would take more memory as rows than they did as a gap.
+                if kept.bytes().len() > 1 << 20 {
+                    continue;
+                }
                 std::fs::write(folder.path().join(kept.name()), kept.bytes()).unwrap();
                 let again = read(&yaml).map(|it| it.attachments());
                 assert_eq!(again, Ok(vec![kept]), "its numbers do not read back");

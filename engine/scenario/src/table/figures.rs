@@ -82,7 +82,18 @@ impl Table {
             return Ok((is_among(cell, "true yes y lost").into(), false));
         }
         let all = if cell.ends_with('%') { Meaning::Loss(Some(100.0)) } else { meaning };
+        // One lost of several, or of all so far, is not this row's probe.
+        let name = &self.columns[index].name;
+        let is_a_count =
+            ["count", "total", "packets", "num"].iter().any(|it| name.key.contains(it))
+                || self
+                    .columns
+                    .iter()
+                    .any(|it| it.name.unit.is_none() && is_among(&it.name.key, "sent samples"));
         match (self.number(index, &['%', ' '])?, all) {
+            (Some((1.0.., _)), Meaning::Loss(None)) if is_a_count => {
+                Err("a share under a name such as `loss %` or `loss rate`, and not a count")
+            }
             (Some((number, None)), Meaning::Loss(Some(all))) if (0.0..=all).contains(&number) => {
                 Ok((number / all, true))
             }
@@ -95,8 +106,17 @@ impl Table {
 
     /// In microseconds, from 1970 if the cell has a date.
     pub fn time(&mut self, index: usize) -> Result<f64, Expected> {
-        if let Some(moment) = self.cells.get(index).and_then(Moment::parse) {
-            return self.columns[index].clock.micros(&moment);
+        if self.cell(index).contains(':') {
+            let date =
+                self.columns.iter().position(|it| it.name.key == "date").map(|it| self.cell(it));
+            let text = format!(
+                "{} {}",
+                date.filter(|it| !it.contains(':')).unwrap_or(""),
+                self.cell(index)
+            );
+            if let Some(moment) = Moment::parse(text.trim_start()) {
+                return self.columns[index].clock.micros(&moment);
+            }
         }
         let example = "a number from 0 up, or a time such as `2026-01-31T12:00:00.250Z`";
         let (number, unit) = self.number(index, &[])?.ok_or(example)?;

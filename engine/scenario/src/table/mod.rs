@@ -176,7 +176,9 @@ impl Table {
         let text = self.cells.as_slice();
         let is_a_rule = (text.len() > 2 || self.cells.len() > 1) && text.chars().all(|c| c == '-');
         let is_units = !text.contains(char::is_numeric)
-            && (self.cells.iter().any(|cell| unit(cell).is_some()) || is_a_rule);
+            && (self.cells.iter().any(|cell| unit(cell).is_some())
+                || is_a_rule
+                || text.starts_with('('));
         for (column, cell) in self.columns.iter_mut().zip(&self.cells).filter(|_| is_units) {
             column.name.unit = unit(cell).or(column.name.unit);
         }

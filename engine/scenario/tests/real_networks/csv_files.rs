@@ -196,6 +196,8 @@ fn a_table_with_no_header_loses_no_row_in_silence() {
 fn dates_count() {
     let days = "time,rtt\n2026-03-01 10:00:00,20\n2026-03-02 10:00:00,30";
     assert_eq!(figures(days, ""), Ok((2, 0, 25.0, 2.0 * 86_400_000.0)));
+    let apart = days.replace("time", "date,time").replace(" 10", ",10");
+    assert_eq!(figures(apart, ""), figures(days, ""));
     let midnight = "time,rtt\n3/1/2026 23:59:59,20\n3/2/2026 0:00:00,30";
     assert_eq!(figures(midnight, ""), Ok((2, 0, 25.0, 2000.0)));
     let unclear = figures("time,rtt\n3/1/2026 10:00:00,20\n3/2/2026 10:00:05,30", "");
@@ -215,4 +217,25 @@ Sample Information
 fn the_probes_of_several_hosts_are_not_mixed() {
     let refusal = figures("time,host,rtt\n0,router,1\n0,game,60\n1,router,1", "");
     assert_starts(refusal, "t.txt:3:1: this row is of a second host or hop");
+}
+
+#[test]
+fn a_count_of_losses_is_not_taken_for_a_lost_probe() {
+    for text in
+        ["time,sent,lost,rtt\n0,10,0,20\n9,10,1,30", "time,rtt,packets_lost\n0,20,0\n1,30,1"]
+    {
+        assert_starts(figures(text, ""), "t.txt:3:1: in column 3, expected a share under a name");
+    }
+}
+
+#[test]
+fn powershells_own_table_is_read() {
+    let text = "   Destination: game\n
+Ping Source  Address    Latency BufferSize Status
+                           (ms)        (B)
+---- ------  -------    ------- ---------- ------
+   1 box     192.0.2.1       20         32 Success
+   2 box     *                0         32 TimedOut
+   3 box     192.0.2.1       30         32 Success";
+    assert_eq!(figures(text, ""), Ok((3, 1, 25.0, 3000.0)));
 }

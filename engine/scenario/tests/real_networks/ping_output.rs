@@ -43,6 +43,7 @@ fn late_answers_count_and_second_answers_do_not() {
     let macos = "PING a (192.0.2.1): 56 data bytes
 Request timeout for icmp_seq 0
 ping: sendto: No route to host
+92 bytes from 192.0.2.9: Destination Host Unreachable
 Request timeout for icmp_seq 1
 64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=1200.500 ms
 ^C
@@ -149,13 +150,15 @@ fn windows_waits_four_seconds_for_a_timeout_and_not_for_an_error() {
         let text = [timeout, timeout, reply, errors[0], errors[1], timeout, reply].join("\r\n");
         assert_eq!(figures(&text, ""), Ok((7, 5, 25.0, 16_000.0)), "{text}");
     }
+    let spanish = "Respuesta desde 192.0.2.1: bytes=32 tiempo<1m TTL=64";
+    assert_eq!(figures(spanish, ""), Ok((1, 0, 0.5, 1000.0)));
     let typed =
         format!("C:\\>ping -w 2500 -t game\n{WINDOWS}\nRequest timed out.\nMoved upstairs.\n");
     assert_eq!(figures(typed, ""), Ok((2, 1, 25.0, 3500.0)));
 }
 
 /// `@` stands for the seconds.
-const STAMPS: [&str; 11] = [
+const STAMPS: [&str; 12] = [
     "[2026-05-04 08:00:@.000000] ",
     "2026-05-04T08:00:@+02:00 ",
     "Mon May  4 08:00:@ UTC 2026: ",
@@ -163,6 +166,7 @@ const STAMPS: [&str; 11] = [
     "5/4/2026 8:00:@ AM - ",
     "Monday, May 4, 2026 8:00:@ PM\n",
     "04.05.2026  8:00:@,25 ",
+    "08:00:@:",
     "17780000@ ",
     "17780000@000: ",
     "\u{1b}[32m[@.000]\u{1b}[0m ",

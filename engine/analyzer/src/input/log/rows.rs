@@ -141,13 +141,16 @@ impl Rows {
         {
             return Err("an address, or one of at most 100,000 names of up to 255 bytes");
         }
-        let shown: String = name.strip_suffix('.').unwrap_or(name).nfkc().collect();
-        let ip = *self.folded_names.entry(shown.to_lowercase()).or_insert_with(|| {
-            // By the name alone, so that a host is the same in every log.
-            let ip = Ipv6Addr::from(NAMED_HOSTS | u128::from(xxh3_64(shown.as_bytes()))).into();
-            sink(Item::Name(ip, &shown));
-            ip
-        });
+        let shown: String = name.strip_suffix('.').unwrap_or(name).nfc().collect();
+        let ip = *self
+            .folded_names
+            .entry(String::from_iter(shown.nfkc()).to_lowercase())
+            .or_insert_with(|| {
+                // By the name alone, so that a host is the same in every log.
+                let ip = Ipv6Addr::from(NAMED_HOSTS | u128::from(xxh3_64(shown.as_bytes()))).into();
+                sink(Item::Name(ip, &shown));
+                ip
+            });
         self.names.insert(name.to_owned(), ip);
         Ok((ip, port))
     }

@@ -17,14 +17,15 @@ pub(super) fn probes(
     interval_micros: Option<u64>,
 ) -> Result<Option<Vec<Probe>>, Fault> {
     let mut stamped = match numbered::probes(text)? {
-        stamped if stamped.is_empty() => windows::probes(text)?,
+        stamped if stamped.probes.is_empty() => windows::probes(text)?,
         stamped => stamped,
     };
     match interval_micros {
-        Some(micros) => stamped.iter_mut().for_each(|it| it.probe.lasts_micros = micros),
+        Some(micros) => stamped.probes.iter_mut().for_each(|it| it.lasts_micros = micros),
         None => stamps::apply(&mut stamped)?,
     }
-    Ok((!stamped.is_empty()).then(|| stamped.iter().map(|it| it.probe).collect()))
+    stamped.probes.shrink_to_fit();
+    Ok(Some(stamped.probes).filter(|probes| !probes.is_empty()))
 }
 
 /// Such as `23.4 ms`, `145µs` or `12мс`, in microseconds, unless the word is the next value's key.

@@ -10,8 +10,10 @@ use crate::units;
 const SEQUENCE_KEYS: [&str; 4] = ["seq=", "icmp_req=", "for icmp_seq ", " : ["];
 const SECOND_HOST: &str = "this line is of a second host; keep the lines of one";
 
-/// The whole number that `text` starts with, and what follows it.
-fn leading_number(text: &str) -> Option<(usize, &str)> {
+/// A line's sequence number, and what follows it.
+fn sequence<'a>(line: &'a str, translated_key: Option<&str>) -> Option<(usize, &'a str)> {
+    let (_, text) =
+        SEQUENCE_KEYS.into_iter().chain(translated_key).find_map(|it| line.split_once(it))?;
     let (digits, rest) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     Some((digits.parse().ok()?, rest))
@@ -66,19 +68,21 @@ fn listed(line: &str) -> Option<Vec<Option<f64>>> {
 fn says_lost(line: &str) -> bool {
     let mut words = line.split(|c: char| !c.is_alphabetic());
     let marks = "timeout timed lost fail failed down unreachable";
-    !line.contains("ping: ") && (words.any(|it| is_among(it, marks)) || line.contains("o reply"))
+    !line.contains("ping: ")
+        && !line.contains("bytes from")
+        && (words.any(|it| is_among(it, marks)) || line.contains("o reply"))
 }
 
-pub(super) fn probes(text: &str) -> Result<Vec<Stamped>, Fault> {
+pub(super) fn probes(text: &str) -> Result<Stamped, Fault> {
     let translated = lines(text).find_map(|(line, _)| translated_key(line));
-    let (mut probes, mut run, mut stamps) = (Vec::new(), Run::default(), Stamps::default());
+    let (mut probes, mut run, mut stamps) = (Stamped::default(), Run::default(), Stamps::default());
     let (mut host, mut interval, mut has_probes, mut has_lists) = (None, None, false, false);
+    let is_a_loop =
+        lines(text).all(|(line, _)| sequence(line, translated).is_none_or(|it| it.0 <= 1));
     let last = lines(text).last().map_or(0, |(_, number)| number);
     for (line, number) in lines(text) {
         let said = stamps.strip(line, number);
-        let numbered = |key: &&str| line.split_once(*key).and_then(|(_, it)| leading_number(it));
-        let (sequence, list) =
-            (SEQUENCE_KEYS.iter().chain(&translated).find_map(numbered), listed(said));
+        let (sequence, list) = (sequence(line, translated), listed(said));
         let fping_host =
             said.split_once(" : ").filter(|it| it.1.starts_with('[') || list.is_some());
         if fping_host.is_some_and(|(name, _)| *host.get_or_insert(name.trim()) != name.trim()) {
@@ -124,14 +128,17 @@ pub(super) fn probes(text: &str) -> Result<Vec<Stamped>, Fault> {
             start(&mut run)?;
             let counts_from_one = said[at..].starts_with("PING ") && !said[at..].contains("): ");
             (run.first, run.stamp) = (Some(counts_from_one.into()), stamps.unused.take());
-        } else if said.contains("connect: ") || (run.is_one_success_at_most() && says_lost(said)) {
+        } else if said.contains("connect: ")
+            || (is_a_loop && says_lost(said) && !run.has_counted_a_loss())
+        {
             start(&mut run)?;
-            probes.push(Stamped { probe: probe(None), stamp: stamps.unused.take() });
+            probes.probes.push(probe(None));
+            probes.stamps.extend(stamps.unused.take());
         } else {
             interval = option(line, "-i").map(|seconds| seconds * 1e6).or(interval);
             (run.counts, run.micros) = (counts(said).or(run.counts), duration(said).or(run.micros));
         }
     }
     run.add_to(&mut probes, interval, last)?;
-    Ok(if has_probes || has_lists { probes } else { Vec::new() })
+    Ok(if has_probes || has_lists { probes } else { Stamped::default() })
 }

@@ -31,11 +31,9 @@ impl Run {
         matches!(self.answers.get(&self.unwrapped(sequence)), Some(Some(_)))
     }
 
-    /// Whether it could be one turn of a loop, whose loss has not been counted.
-    pub(super) fn is_one_success_at_most(&self) -> bool {
-        self.answers.len() <= 1
-            && self.answers.values().all(Option::is_some)
-            && self.counts.is_none_or(|(sent, answered)| sent == answered)
+    pub(super) fn has_counted_a_loss(&self) -> bool {
+        self.answers.values().any(Option::is_none)
+            || self.counts.is_some_and(|(sent, answered)| sent > answered)
     }
 
     pub(super) fn note(&mut self, sequence: u16, answer: Option<u32>, stamp: Option<Stamp>) {
@@ -70,7 +68,7 @@ impl Run {
     /// `typed_micros` is the interval in a copy of the command. `line` is the one that ends the run.
     pub(super) fn add_to(
         self,
-        probes: &mut Vec<Stamped>,
+        Stamped { probes, stamps }: &mut Stamped,
         typed_micros: Option<f64>,
         line: u64,
     ) -> Result<(), Fault> {
@@ -95,10 +93,10 @@ impl Run {
             .find(|it| (1.0..=86_400e6).contains(it))
             .map_or(DEFAULT_INTERVAL_MICROS, |it| it.round() as u64);
         // A loop around `ping -c 1` has no pace but that of its timestamps.
-        let stamp = self.stamp.filter(|_| count == 1);
+        stamps.extend(self.stamp.filter(|_| count == 1));
         probes.extend((first..).take(count).map(|number| {
             let answer = self.answers.get(&number).and_then(|&it| Some(it?.0));
-            Stamped { probe: Probe { lasts_micros, ..probe(answer) }, stamp }
+            Probe { lasts_micros, ..probe(answer) }
         }));
         Ok(())
     }

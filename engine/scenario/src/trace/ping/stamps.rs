@@ -13,10 +13,11 @@ pub(super) struct Stamp {
     line: u32,
 }
 
-#[derive(Clone, Copy)]
+/// Probes, and the timestamps of those that have one.
+#[derive(Default)]
 pub(super) struct Stamped {
-    pub(super) probe: Probe,
-    pub(super) stamp: Option<Stamp>,
+    pub(super) probes: Vec<Probe>,
+    pub(super) stamps: Vec<Stamp>,
 }
 
 #[derive(Default)]
@@ -41,7 +42,10 @@ impl Stamps {
                 } else if matches!(stamp.matches(':').count(), 2 | 3) && !stamp.contains("::") {
                     let half = words.peek().map(|it| bare(it)).filter(|it| is_among(it, "am pm"));
                     let text = [date, stamp, half.unwrap_or("")].join(" ");
-                    Moment::parse(text.trim()).and_then(|moment| self.clock.micros(&moment).ok())
+                    // A script may join the line to its clock with one more colon.
+                    let moment = Moment::parse(text.trim())
+                        .or_else(|| Moment::parse(text.rsplit_once(':')?.0.trim()));
+                    moment.and_then(|moment| self.clock.micros(&moment).ok())
                 } else {
                     None
                 };
@@ -64,10 +68,10 @@ fn counted(word: &str) -> Option<f64> {
 }
 
 /// If every probe has a timestamp, each lasts as long as they say.
-pub(super) fn apply(probes: &mut [Stamped]) -> Result<(), Fault> {
-    let Some(stamps) = probes.iter().map(|it| it.stamp).collect::<Option<Vec<Stamp>>>() else {
+pub(super) fn apply(Stamped { probes, stamps }: &mut Stamped) -> Result<(), Fault> {
+    if stamps.len() < probes.len() {
         return Ok(());
-    };
+    }
     if let Some(pair) = stamps.windows(2).find(|pair| pair[1].micros < pair[0].micros) {
         return Err(Fault::at(
             pair[1].line.into(),
@@ -80,10 +84,10 @@ pub(super) fn apply(probes: &mut [Stamped]) -> Result<(), Fault> {
     since_last.rotate_right(1);
     // A script may read the clock before a probe or after it. The long waits are those for lost ones.
     let time_lost = |steps: &Vec<u64>| -> u128 {
-        let lost = probes.iter().zip(steps).filter(|(it, _)| it.probe.round_trip_micros.is_none());
+        let lost = probes.iter().zip(steps).filter(|(it, _)| it.round_trip_micros.is_none());
         lost.map(|(_, &step)| u128::from(step)).sum()
     };
     let steps = std::cmp::max_by_key(since_last, until_next, time_lost);
-    probes.iter_mut().zip(steps).for_each(|(it, step)| it.probe.lasts_micros = step);
+    probes.iter_mut().zip(steps).for_each(|(it, step)| it.lasts_micros = step);
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use std::net::Ipv6Addr;
 
+use lagstorm_link::trace::Probe;
+
 use super::stamps::{Stamped, Stamps};
 use super::{checked, option, round_trip};
 use crate::trace::{DEFAULT_INTERVAL_MICROS, Fault, MAX_PROBES, TOO_MANY_PROBES, lines, probe};
@@ -45,7 +47,9 @@ fn reply(line: &str) -> Option<f64> {
             .any(|it| it.parse::<Ipv6Addr>().is_ok())
     };
     let is_bare = || line.matches('=').count() <= 1 && line.split_whitespace().any(is_ipv6);
-    round_trip(line.split_once("TTL").map(|it| it.0).or_else(|| is_bare().then_some(line))?)
+    let timed = line.split_once("TTL").map(|it| it.0).or_else(|| is_bare().then_some(line))?;
+    // In Spanish, `<1ms` lacks its last letter.
+    round_trip(timed).or(timed.trim_end().ends_with("<1m").then_some(500.0))
 }
 
 /// Failures are the only sentences. A code page leaves U+FFFD of an Asian full stop.
@@ -55,14 +59,15 @@ fn is_sentence(line: &str) -> bool {
         && line.chars().count() > 4
 }
 
-pub(super) fn probes(text: &str) -> Result<Vec<Stamped>, Fault> {
+pub(super) fn probes(text: &str) -> Result<Stamped, Fault> {
     let Some((first_reply, _)) =
         lines(text).find(|(line, _)| reply(line).is_some() || line.ends_with("Request timed out."))
     else {
-        return Ok(Vec::new());
+        return Ok(Stamped::default());
     };
     let is_english = first_reply.contains("Reply from") || first_reply.ends_with("timed out.");
-    let (mut probes, mut stamps) = (Vec::new(), Stamps::default());
+    let (Stamped { mut probes, stamps: mut taken }, mut stamps) =
+        (Stamped::default(), Stamps::default());
     let (mut is_probing, mut timeout_ms) = (None, TIMEOUT_MS);
     for (line, number) in lines(text) {
         let (said, answer) = (stamps.strip(line, number), checked(reply(line), number)?);
@@ -84,9 +89,11 @@ pub(super) fn probes(text: &str) -> Result<Vec<Stamped>, Fault> {
                 && if is_english { line.contains("timed out") } else { !is_prompt };
             let lasts_micros =
                 DEFAULT_INTERVAL_MICROS.max(if waits { (timeout_ms * 1e3) as u64 } else { 0 });
-            let probe = lagstorm_link::trace::Probe { lasts_micros, ..probe(answer) };
-            probes.push(Stamped { probe, stamp: stamps.unused.take() });
+            probes.push(Probe { lasts_micros, ..probe(answer) });
+            taken.extend(stamps.unused.take());
             is_probing = Some(true);
+        } else if line.contains("TTL=") {
+            return Err(Fault::at(number, "this reply has no time, such as `23ms`"));
         } else if said.matches('=').count() >= 3 {
             is_probing = Some(false);
         } else if said.ends_with([':', '：']) || said.ends_with("Break") {
@@ -98,5 +105,5 @@ pub(super) fn probes(text: &str) -> Result<Vec<Stamped>, Fault> {
             return Err(Fault::at(number, TOO_MANY_PROBES));
         }
     }
-    Ok(probes)
+    Ok(Stamped { probes, stamps: taken })
 }
