@@ -104,6 +104,7 @@ impl Symptom {
     /// Whether the run's dumps show it. Others are of a `corrupt_state` that was asked for.
     pub fn is_shown_by_a_dump(&self) -> bool {
         matches!(&*self.kind, "desync" | "false-desync" | "wrong-dump" | "missed-resync")
+            || self.kind.starts_with("unsound-")
     }
 }
 

@@ -104,6 +104,12 @@ impl RunReport {
         !self.passed && !self.excused
     }
 
+    /// The path of the dump that best shows what went wrong: an unsound state's, or the first desync's.
+    #[doc(hidden)]
+    pub fn first_dump(&self) -> Option<&String> {
+        self.files.get("dump").or_else(|| self.desyncs.iter().find_map(|it| it.dump.as_ref()))
+    }
+
     /// The figures of its clients, which only a run in authority mode has.
     pub fn clients(&self) -> impl Iterator<Item = (&PeerReport, &ClientReport)> + Clone {
         self.peers.iter().filter_map(|peer| Some((peer, peer.client.as_ref()?)))

@@ -65,9 +65,9 @@ pub(crate) fn write(
     let (folder, run) = (run_folder(&name, scenario.seed), catalog.run(&scenario, scenario.seed));
     let (story, keeper) = (Story::of(&run), Keeper { out_dir, catalog, captures: false });
     let mut report = keeper.write(&folder, &scenario, yaml.as_bytes(), run);
-    let dump = report.desyncs.iter().find_map(|desync| desync.dump.clone());
+    let dump = report.first_dump().cloned();
     let failure = Failure {
-        dump: dump.filter(|_| symptom.is_shown_by_a_dump()).or(report.files.get("dump").cloned()),
+        dump: dump.filter(|_| symptom.is_shown_by_a_dump()),
         seed,
         symptom,
         runs,

@@ -71,8 +71,7 @@ fn case(group: &Group, run: &RunReport) -> TestCase {
         let mut lines: Vec<String> =
             run.violations.iter().map(|it| format!("{}: {}", it.kind, it.message)).collect();
         lines.extend(run.snapshot_diff.iter().flat_map(|diff| diff.lines()).map(str::to_owned));
-        lines
-            .extend(run.desyncs.iter().find_map(|it| Some(format!("dump: {}", it.dump.as_ref()?))));
+        lines.extend(run.first_dump().map(|dump| format!("dump: {dump}")));
         lines.push(format!("repeat it: {}", group.command_for(run.seed)));
         let lines: Vec<String> = lines.iter().map(|line| printable(line)).collect();
         status

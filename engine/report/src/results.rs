@@ -129,7 +129,7 @@ fn failure(group: &Group, run: &RunReport, out: &Path) -> String {
         };
         let _ = writeln!(text, "  {FAINT}{}{FAINT:#}", printable(&line));
     }
-    if let Some(dump) = run.desyncs.iter().find_map(|desync| desync.dump.as_ref()) {
+    if let Some(dump) = run.first_dump() {
         let _ = writeln!(
             text,
             "  {FAINT}dump:{FAINT:#} {}",

@@ -1,4 +1,4 @@
-//! A game that ends its process in the way that its `fault` option names, for the tests to hunt.
+//! A game that goes wrong in the way that its `fault` option names, for the tests to hunt.
 
 use std::hint::black_box;
 use std::process::{self, ExitCode};
@@ -6,8 +6,8 @@ use std::process::{self, ExitCode};
 use lagstorm::{Catalog, PlainGame, SimpleGame, Step};
 use serde::{Deserialize, Deserializer, Serialize};
 
-const FAULTS: [&str; 8] =
-    ["none", "abort", "exit", "overflow", "allocation", "leak", "loop", "fragile"];
+const FAULTS: [&str; 9] =
+    ["none", "abort", "exit", "overflow", "allocation", "leak", "loop", "fragile", "skip"];
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Fuse {
@@ -15,6 +15,8 @@ struct Fuse {
     capacity: u64,
     total: u64,
     fault: String,
+    #[serde(skip)]
+    heat: u64,
 }
 
 /// As a physics engine does with the capacity of a map. Any value but its own is too much.
@@ -48,6 +50,7 @@ impl PlainGame for Fuse {
             },
             // No play makes the total odd, and only a rollback meets it so.
             "fragile" if self.total % 2 == 1 && step.is_resimulation() => process::abort(),
+            "skip" => (self.heat, self.total) = (self.heat + 1, self.total + self.heat / 3000),
             _ => {}
         }
     }
@@ -56,7 +59,7 @@ impl PlainGame for Fuse {
 fn main() -> ExitCode {
     let create = |setup: &lagstorm::GameSetup| {
         let fault = setup.options.get("fault").unwrap_or("none").to_owned();
-        Fuse { capacity: 0, total: 0, fault }
+        Fuse { capacity: 0, total: 0, fault, heat: 0 }
     };
     let game = SimpleGame::new("fuse", create);
     lagstorm::main(

@@ -106,6 +106,14 @@ mod in_workers {
     }
 
     #[test]
+    fn a_hunt_finds_a_flaw_that_none_of_its_runs_is_long_enough_for() {
+        let (status, report) = fuse("hunt --seeds 2 --game-option fault=skip", "");
+        let [failure] = &report["failures"].as_array().unwrap()[..] else { panic!("{report}") };
+        assert_eq!((status, &failure["kind"]), (Some(1), &"unsound-state".into()), "{report}");
+        assert!(failure["dump"].as_str().unwrap().ends_with("-3001-examination.json"), "{failure}");
+    }
+
+    #[test]
     fn a_crash_on_a_damaged_state_is_not_the_games() {
         // The first number cannot be read once it is changed, and p1's change makes the second odd.
         let yaml = "{duration: 4s, inputs: mash, network: {ping: 100ms}, game_options: {fault: FAULT}, \

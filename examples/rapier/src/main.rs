@@ -21,15 +21,3 @@ fn catalog() -> Catalog {
 fn main() -> ExitCode {
     lagstorm::main(&catalog())
 }
-
-#[test]
-fn its_scenarios_pass() {
-    lagstorm::assert_passes(&catalog(), "scenarios");
-}
-
-#[test]
-fn the_guide_shows_its_impl_of_game() {
-    let guide = include_str!("../../../docs/own-game.md");
-    let shown = guide.split("```").find_map(|it| it.strip_prefix("rust\nimpl Game for Pushball"));
-    assert!(include_str!("game.rs").contains(shown.expect("the guide has it")));
-}

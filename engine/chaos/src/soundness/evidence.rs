@@ -52,7 +52,8 @@ impl Unsoundness {
             Frame::ZERO => " It shows in a new game, at frame 0.".to_owned(),
             frame => format!(" It first shows at frame {frame} of a plain run."),
         };
-        let trees = states.map(|state| Value::of(state?).ok());
+        // A dump must open, and JSON is read only to a depth.
+        let trees = states.map(|state| Value::of(state?).ok().filter(|it| it.as_read().is_some()));
         if let [Some(original), Some(copy)] = &trees {
             dump.diff = diff(original, copy, MAX_DIFFERENCES);
         }

@@ -112,7 +112,6 @@ impl Fields<'_, '_> {
 impl<'de> de::SeqAccess<'de> for Fields<'_, 'de> {
     type Error = Error;
 
-    #[inline]
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,

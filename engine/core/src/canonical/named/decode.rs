@@ -1,8 +1,8 @@
 //! The named form to values. The bytes may come from another machine, so nothing in them is trusted.
 
-use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 
+use super::parts::{Fields, Parts, Variant};
 use super::{MAGIC, sum_of_sorted, tag};
 use crate::canonical::{Error, MAX_DEPTH};
 
@@ -21,7 +21,7 @@ pub(in crate::canonical) fn number_offsets(bytes: &[u8]) -> Vec<usize> {
     decoder.numbers.into_iter().flatten().map(|left| bytes.len() - left).collect()
 }
 
-struct Decoder<'de> {
+pub(super) struct Decoder<'de> {
     bytes: &'de [u8],
     depth: u32,
     /// If it is wanted, how many bytes were left at each number.
@@ -67,23 +67,47 @@ impl<'de> Decoder<'de> {
         str::from_utf8(self.counted(tag)?).map(Some).map_err(Error::new)
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        if self.depth == MAX_DEPTH {
-            return Err(Error::too_deep());
-        }
+    pub(super) fn peek_text(&self) -> Result<Option<&'de str>, Error> {
+        Self { bytes: self.bytes, depth: 0, numbers: None }.text()
+    }
+
+    pub(super) fn name(&mut self) -> Result<&'de str, Error> {
+        self.text()?.ok_or_else(|| Error::new("a field's or variant's name belongs here"))
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.bytes.first() == Some(&tag::END)
+    }
+
+    fn descend(&mut self) -> Result<(), Error> {
         self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(Error::too_deep()) } else { Ok(()) }
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        self.descend()?;
         let value = read(self);
         self.depth -= 1;
         value
     }
 
-    /// Reads what is in a list or map, and then its end.
-    fn within<T>(
-        &mut self,
-        read: impl FnOnce(Parts<'_, 'de>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let value = self.nested(|decoder| read(Parts { decoder, taken: 0, key: None }))?;
-        self.skip(tag::END).then_some(value).ok_or_else(|| Error::new("it has too many parts"))
+    /// Goes into a list or a map.
+    fn open(&mut self, tag: u8) -> Result<(), Error> {
+        match self.take()? {
+            [found] if found == tag => self.descend(),
+            _ if tag == tag::LIST => Err(Error::new("a list belongs here")),
+            _ => Err(Error::new("a map, a struct or a variant belongs here")),
+        }
+    }
+
+    /// Comes out of one, once it has been read as `value`.
+    #[inline]
+    fn close<T>(&mut self, value: Result<T, Error>) -> Result<T, Error> {
+        self.depth -= 1;
+        match value {
+            Ok(_) if !self.skip(tag::END) => Err(Error::new("it has too many parts")),
+            value => value,
+        }
     }
 }
 
@@ -93,6 +117,11 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         if let Some(text) = self.text()? {
             return visitor.visit_borrowed_str(text);
+        }
+        match self.bytes.first() {
+            Some(&tag::LIST) => return self.deserialize_seq(visitor),
+            Some(&tag::MAP) => return self.deserialize_map(visitor),
+            _ => {}
         }
         let [tag] = self.take()?;
         match tag {
@@ -115,8 +144,6 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
             tag::CHAR => visitor
                 .visit_char(char::try_from(u32::from_le_bytes(self.take()?)).map_err(Error::new)?),
             tag::BYTES => visitor.visit_borrowed_bytes(self.counted(tag)?),
-            tag::LIST => self.within(|parts| visitor.visit_seq(parts)),
-            tag::MAP => self.within(|parts| visitor.visit_map(parts)),
             _ => Err(Error::new(format_args!("{tag} stands where a type belongs"))),
         }
     }
@@ -135,62 +162,62 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        match self.text()? {
-            Some(name) => visitor.visit_enum(BorrowedStrDeserializer::new(name)),
-            None if self.skip(tag::MAP) => {
-                self.within(|parts| visitor.visit_enum(MapAccessDeserializer::new(parts)))
-            }
-            None => Err(Error::new("a variant's name belongs here")),
+        if let Some(name) = self.text()? {
+            return visitor.visit_enum(Variant { decoder: None, name });
         }
+        self.open(tag::MAP)?;
+        let name = self.name()?;
+        let value = visitor.visit_enum(Variant { decoder: Some(self), name });
+        self.close(value.map_err(|error| error.within(name)))
+    }
+
+    // `deserialize_any` would do for the rest too, but it is much more code for each type.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.open(tag::MAP)?;
+        let value = visitor.visit_map(Fields { decoder: self, name: "" });
+        self.close(value)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.open(tag::LIST)?;
+        let value = visitor.visit_seq(Parts { decoder: self, taken: 0, key: None });
+        self.close(value)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: usize,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.open(tag::MAP)?;
+        let value = visitor.visit_map(Parts { decoder: self, taken: 0, key: None });
+        self.close(value)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.skip(tag::NONE) {
+            return visitor.visit_none();
+        }
+        self.skip(tag::SOME);
+        self.nested(|inner| visitor.visit_some(inner))
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
-        unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
-    }
-}
-
-/// The items of a list, or the entries of a map.
-struct Parts<'a, 'de> {
-    decoder: &'a mut Decoder<'de>,
-    taken: usize,
-    /// The last key, if it was text.
-    key: Option<&'de str>,
-}
-
-impl<'de> Parts<'_, 'de> {
-    fn next<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Error> {
-        if self.decoder.bytes.first() == Some(&tag::END) {
-            return Ok(None);
-        }
-        self.taken += 1;
-        seed.deserialize(&mut *self.decoder).map(Some)
-    }
-}
-
-impl<'de> de::SeqAccess<'de> for Parts<'_, 'de> {
-    type Error = Error;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(
-        &mut self,
-        seed: T,
-    ) -> Result<Option<T::Value>, Error> {
-        self.next(seed).map_err(|error| error.within(self.taken - 1))
-    }
-}
-
-impl<'de> de::MapAccess<'de> for Parts<'_, 'de> {
-    type Error = Error;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, Error> {
-        self.key = Decoder { bytes: self.decoder.bytes, depth: 0, numbers: None }.text()?;
-        self.next(seed)
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {
-        seed.deserialize(&mut *self.decoder).map_err(|error| error.within(self.key.unwrap_or("*")))
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        unit_struct identifier ignored_any
     }
 }

@@ -6,6 +6,7 @@
 
 mod decode;
 mod encode;
+mod parts;
 
 pub(super) use decode::{decode_prefix, number_offsets};
 pub(super) use encode::{encode, encode_as_iterated, unknown_orders};
