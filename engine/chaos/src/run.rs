@@ -83,9 +83,17 @@ pub(crate) fn may_be_from_damage(breakdown: &Breakdown, holds_damage: bool) -> b
         // It is shown another process's state.
         Some(Call::AcceptResync) => true,
         Some(_) => holds_damage,
-        // A panic out here is the engine's. Anything else may be in the game's `Deserialize`.
-        None => breakdown.kind != "panic",
+        // The engine calls the game's serde and checksum, on other processes' states too.
+        None => !is_the_engines(breakdown),
     }
+}
+
+/// Whether it is a panic in the source of one of Lagstorm's own crates, and not about the state.
+fn is_the_engines(breakdown: &Breakdown) -> bool {
+    // The crates are side by side, in a checkout and in a registry alike.
+    let crates = file!().rsplit_once("chaos").map_or("", |(before, _)| before);
+    breakdown.message.contains(&format!(" (at {crates}"))
+        && !breakdown.message.contains("cannot be serialised")
 }
 
 /// Plays a cast in a world of its own.

@@ -6,8 +6,18 @@ use std::process::{self, ExitCode};
 use lagstorm::{Catalog, PlainGame, SimpleGame, Step};
 use serde::{Deserialize, Deserializer, Serialize};
 
-const FAULTS: [&str; 9] =
-    ["none", "abort", "exit", "overflow", "allocation", "leak", "loop", "fragile", "skip"];
+const FAULTS: [&str; 10] = [
+    "none",
+    "abort",
+    "orphan",
+    "exit",
+    "overflow",
+    "allocation",
+    "leak",
+    "loop",
+    "fragile",
+    "skip",
+];
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Fuse {
@@ -39,6 +49,12 @@ impl PlainGame for Fuse {
         let is_due = step.frame().get() == 100 && step.inputs().len() == 3;
         match &*self.fault {
             "abort" if is_due => process::abort(),
+            // The child has the worker's standard input, and lives for as long as the harness does.
+            "orphan" if is_due => {
+                let wait = "while kill -0 $LAGSTORM_WORKER_OF; do sleep 0.1; done 2> /dev/null";
+                let _ = process::Command::new("sh").args(["-c", wait]).spawn();
+                process::abort()
+            }
             "exit" if is_due => process::exit(0),
             "overflow" if is_due => self.total = recurse(0),
             "allocation" if is_due => drop(black_box(Vec::<u8>::with_capacity(1 << 60))),

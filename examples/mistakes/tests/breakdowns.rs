@@ -48,6 +48,25 @@ fn a_panic_on_a_damaged_state_is_not_the_games_but_its_own_panic_is() {
     assert!(only.kind == "panic" && only.message.contains("a real bug"), "{only:?}");
 }
 
+#[test]
+fn a_panic_in_serde_on_a_damaged_state_is_not_the_games_either() {
+    /// A changed flag adds to the sum, so only a later state cannot be read.
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Checked(#[serde(deserialize_with = "small")] (u8, u32));
+
+    fn small<'de, D: serde::Deserializer<'de>>(field: D) -> Result<(u8, u32), D::Error> {
+        let read = <(u8, u32)>::deserialize(field)?;
+        assert!(read.1 < 50, "no play gives this");
+        Ok(read)
+    }
+    let game = sketch::<(Checked, u64)>(|(Checked((flag, sum)), frames), _, _| {
+        (*sum, *frames) = (*sum + u32::from(*flag), *frames + 1);
+    });
+    let yaml = "{duration: 17s, peers: [p1, p2, {open: true, start: 15s}], \
+        events: [{at: 2s, corrupt_state: p1}, {at: 2s, corrupt_state: p2}], expect: {desync: allowed}}";
+    assert_eq!(run(&game, yaml).violations, []);
+}
+
 #[cfg(unix)]
 mod in_workers {
     use std::process::Command;
@@ -69,6 +88,7 @@ mod in_workers {
         let yaml = "{duration: 3s, matrix: {peers: [2, 3], game_options.fault: [FAULT]}}";
         for (fault, flags, words) in [
             ("abort", "", "crashed: SIGABRT in `advance`."),
+            ("orphan", "", "crashed: SIGABRT in `advance`."),
             ("exit", "", "crashed: exit status 0 in `advance`."),
             ("overflow", "", "crashed: a stack overflow in `advance`."),
             ("allocation", "", "crashed: a failed allocation in `advance`."),

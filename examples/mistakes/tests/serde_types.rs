@@ -153,6 +153,26 @@ fn of_several_structs_the_one_with_a_skipped_field_is_named() {
     assert_unsound(&game, PLAIN, "unsound-state", &parts);
 }
 
+#[test]
+fn a_skipped_field_that_a_joiner_would_panic_without_is_named() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Level {
+        seed: u8,
+        #[serde(skip)]
+        grid: Vec<u32>,
+    }
+    impl Default for Level {
+        fn default() -> Self {
+            Self { seed: 1, grid: vec![1; 256] }
+        }
+    }
+    let game = sketch::<Holder<Level>>(|state, _, press| {
+        state.score += state.held.grid[usize::from(press)]
+    });
+    let parts = ["matters at /held: the game panicked: index out of bounds", "is a `Level`"];
+    assert_unsound(&game, PLAIN, "unsound-state", &parts);
+}
+
 /// It takes only real inputs seriously.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Wary {

@@ -10,9 +10,8 @@ mod process;
 mod watchdog;
 mod worker;
 
-use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::io;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use lagstorm_scenario::{GameInfo, Scenario};
@@ -40,21 +39,21 @@ pub struct Limits {
 pub(crate) struct Workers {
     limits: Limits,
     idle: Mutex<Vec<Process>>,
-    /// This program does not come to serve when it is started again.
-    are_unavailable: AtomicBool,
+    /// Whether this program comes to serve when it is started again.
+    can_serve: OnceLock<bool>,
 }
 
 /// How a job went.
 struct Outcome {
     /// `None` if every worker died.
     answer: Option<Answer>,
-    /// A death that did not happen again, or the last of too many.
-    unplaced: Option<Fault>,
+    /// A death that did not happen again, or the last of too many; or why no worker could be started.
+    unplaced: Option<io::Result<Fault>>,
 }
 
 impl Workers {
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, idle: Mutex::default(), are_unavailable: AtomicBool::new(false) }
+        Self { limits, idle: Mutex::default(), can_serve: OnceLock::new() }
     }
 
     /// `None` if no worker can be had.
@@ -87,9 +86,17 @@ impl Workers {
         // The worker's copy of the scenario does not know where its keys are written.
         run.report.warnings =
             warnings::all(scenario, &run.report.links, run.idle_events.as_deref());
-        if let Some(Fault { is_a_hang, cause }) = unplaced {
-            let (kind, verb) = Fault::words(is_a_hang);
-            let message = format!("the game {verb}, but not at the same point each time: {cause}");
+        if let Some(unplaced) = unplaced {
+            let (kind, what, cause) = match unplaced {
+                Ok(Fault { is_a_hang, cause }) => {
+                    let (kind, verb) = Fault::words(is_a_hang);
+                    (kind, format!("the game {verb}, but not at the same point each time"), cause)
+                }
+                Err(error) => {
+                    ("game-error", "no process could be started".into(), error.to_string())
+                }
+            };
+            let message = format!("{what}: {cause}");
             run.report.fail(Violation { kind: kind.to_owned(), message, cause: cause.into() });
         }
         Some(run)
@@ -107,7 +114,10 @@ impl Workers {
         let (mut told, mut unplaced) = (0, None);
         while request.stops.len() < MAX_STOPS {
             let idle = (!request.is_traced).then(|| self.idle.lock().expect(UNPOISONED).pop());
-            let mut process = idle.flatten().or_else(|| self.start())?;
+            let mut process = match idle.flatten().map(Ok).or_else(|| self.start())? {
+                Ok(process) => process,
+                Err(error) => return Some(Outcome { answer: None, unplaced: Some(Err(error)) }),
+            };
             let was_fresh = process.scenario.is_none();
             request.job = match process.scenario.as_ref() == Some(scenario) {
                 true => None,
@@ -134,13 +144,13 @@ impl Workers {
                 Ending::OutOfMemory(..) if !was_fresh => {}
                 Ending::Died(fault, None) => {
                     if request.is_traced {
-                        return Some(Outcome { answer: None, unplaced: Some(fault) });
+                        return Some(Outcome { answer: None, unplaced: Some(Ok(fault)) });
                     }
-                    unplaced = Some(fault);
+                    unplaced = Some(Ok(fault));
                 }
                 Ending::Died(fault, Some(checkpoint)) | Ending::OutOfMemory(fault, checkpoint) => {
                     if request.stops.last().is_some_and(|last| last.checkpoint >= checkpoint) {
-                        return Some(Outcome { answer: None, unplaced: Some(fault) });
+                        return Some(Outcome { answer: None, unplaced: Some(Ok(fault)) });
                     }
                     unplaced = None;
                     request.stops.push(Stop { checkpoint, fault });
@@ -148,14 +158,22 @@ impl Workers {
             }
             request.is_traced = true;
         }
-        Some(Outcome { answer: None, unplaced: request.stops.pop().map(|stop| stop.fault) })
+        Some(Outcome { answer: None, unplaced: request.stops.pop().map(|stop| Ok(stop.fault)) })
     }
 
-    fn start(&self) -> Option<Process> {
-        if self.are_unavailable.load(Relaxed) {
-            return None;
-        }
-        Process::start(self.limits).inspect_err(|_| self.are_unavailable.store(true, Relaxed)).ok()
+    /// `None` if this program cannot be a worker. Its runs are then played in this process.
+    fn start(&self) -> Option<io::Result<Process>> {
+        let mut first = None;
+        let can_serve = self.can_serve.get_or_init(|| {
+            let started = first.insert(Process::start(self.limits));
+            if let Err(error) = started {
+                eprintln!("warning: a crash or a hang will end this command, as no worker process could be started: {error}");
+            }
+            started.is_ok()
+        });
+        // Once one has started, a failure is the machine's, and may pass.
+        let retry = |_| Process::start(self.limits);
+        can_serve.then(|| first.unwrap_or_else(|| Process::start(self.limits).or_else(retry)))
     }
 }
 

@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStderr, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -15,8 +15,11 @@ use super::Limits;
 use super::messages::{Answer, Fault, Position, Request, receive, send};
 use super::worker::PARENT_VARIABLE;
 
-/// A program may load its assets before it comes to serve.
-const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// How often a worker that says nothing is checked for life.
+const POLL: Duration = Duration::from_millis(200);
+
+/// A minute, since a program may load its assets before it comes to serve.
+const POLLS_TO_START: u32 = 300;
 
 const MAX_LINE_BYTES: u64 = 4096;
 
@@ -36,19 +39,45 @@ pub(super) enum Ending {
     OutOfMemory(Fault, u64),
 }
 
-pub(super) struct Process {
+/// A worker's socket, which ends when the worker does, even if a child of the game's has it open.
+struct Connection {
     child: Child,
-    socket: BufReader<UnixStream>,
+    socket: UnixStream,
+    /// How many more times a read may time out, if the worker is given only so long.
+    patience: Option<u32>,
+}
+
+impl Read for Connection {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut has_ended = false;
+        loop {
+            match self.socket.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                read => return read,
+            }
+            if has_ended || self.patience == Some(0) {
+                return Ok(0);
+            }
+            // One more read takes what it wrote as it ended.
+            has_ended = self.child.try_wait()?.is_some();
+            self.patience = self.patience.map(|polls| polls - 1);
+        }
+    }
+}
+
+pub(super) struct Process {
+    connection: BufReader<Connection>,
     limits: Limits,
-    /// It comes once the process has ended.
-    last_words: Receiver<Option<&'static str>>,
+    /// The meaning of Rust's last words, if it writes any.
+    last_words: Receiver<&'static str>,
     /// The one that it was last given.
     pub(super) scenario: Option<Scenario>,
 }
 
 impl Process {
     pub(super) fn start(limits: Limits) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(POLL))?;
         // This name still leads to the program after a new build has replaced its file.
         let is_linux = cfg!(target_os = "linux");
         let program = if is_linux { "/proc/self/exe".into() } else { env::current_exe()? };
@@ -63,19 +92,22 @@ impl Process {
             .process_group(0)
             .spawn()?;
         let (stderr, (sender, last_words)) = (child.stderr.take(), mpsc::channel());
-        let socket = BufReader::with_capacity(1 << 16, ours);
-        let mut process = Self { child, socket, limits, last_words, scenario: None };
-        thread::Builder::new().spawn(move || sender.send(stderr.and_then(pass_on)))?;
-        send(process.socket.get_mut(), &limits)?;
-        process.socket.get_ref().set_read_timeout(Some(START_TIMEOUT))?;
-        receive::<Answer>(&mut process.socket)?;
-        process.socket.get_ref().set_read_timeout(None).map(|()| process)
+        let connection = Connection { child, socket, patience: Some(POLLS_TO_START) };
+        let connection = BufReader::with_capacity(1 << 16, connection);
+        let mut process = Self { connection, limits, last_words, scenario: None };
+        thread::Builder::new().spawn(move || stderr.map(|stderr| pass_on(stderr, &sender)))?;
+        send(&mut process.connection.get_mut().socket, &limits)?;
+        receive::<Answer>(&mut process.connection)
+            .map_err(|_| io::Error::other("it did not come to `lagstorm::main`"))?;
+        process.connection.get_mut().patience = None;
+        Ok(process)
     }
 
     /// `hear` is given what the worker tells on the way.
     pub(super) fn ask(&mut self, request: &Request, hear: &mut dyn FnMut(Answer)) -> Ending {
         let mut position = None;
-        let mut answer = send(self.socket.get_mut(), request).map(|()| Answer::Ready);
+        let mut answer =
+            send(&mut self.connection.get_mut().socket, request).map(|()| Answer::Ready);
         loop {
             match answer {
                 Ok(done @ (Answer::Examined(_) | Answer::Ran(_))) => return Ending::Answered(done),
@@ -96,15 +128,20 @@ impl Process {
                     return Ending::Died(crash(&self.death(), position), position.map(|it| it.0));
                 }
             }
-            answer = receive(&mut self.socket);
+            answer = receive(&mut self.connection);
         }
+    }
+
+    fn kill(&mut self) -> io::Result<ExitStatus> {
+        let child = &mut self.connection.get_mut().child;
+        child.kill().and_then(|()| child.wait())
     }
 
     fn death(&mut self) -> String {
         // A process that is ending keeps its own status. One that is not must not be waited for.
-        let status = self.child.kill().and_then(|()| self.child.wait());
+        let status = self.kill();
         // A child of the game's may hold its standard error open.
-        let words = self.last_words.recv_timeout(Duration::from_secs(1)).ok().flatten();
+        let words = self.last_words.recv_timeout(Duration::from_secs(1)).ok();
         // A signal is shown as `signal: 6 (SIGABRT)`.
         let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
         let signal = status.split(['(', ')']).find(|it| it.starts_with("SIG"));
@@ -115,10 +152,11 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         // It answers the end of its input by ending, after any coverage tool's report.
-        let _ = self.socket.get_ref().shutdown(std::net::Shutdown::Write);
-        let _ = self.socket.get_ref().set_read_timeout(Some(Duration::from_secs(1)));
-        let _ = self.socket.read(&mut [0]);
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        let connection = self.connection.get_mut();
+        connection.patience = Some(5);
+        let _ = connection.socket.shutdown(std::net::Shutdown::Write);
+        let _ = connection.read(&mut [0]);
+        let _ = self.kill();
     }
 }
 
@@ -127,17 +165,16 @@ fn crash(what: &str, position: Option<Position>) -> Fault {
     Fault { is_a_hang: false, cause: what.to_owned() + &place.unwrap_or_default() }
 }
 
-/// Passes on what the game writes, and gives the meaning of any last words of Rust's.
-fn pass_on(stderr: ChildStderr) -> Option<&'static str> {
-    let (mut stderr, mut line, mut meaning) = (BufReader::new(stderr), Vec::new(), None);
+/// Passes on what the game writes, but for Rust's last words, whose meaning it sends.
+fn pass_on(stderr: ChildStderr, meanings: &Sender<&'static str>) {
+    let (mut stderr, mut line, mut is_dying) = (BufReader::new(stderr), Vec::new(), false);
     while let Ok(1..) = stderr.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
         let text = String::from_utf8_lossy(&line);
         match LAST_WORDS.iter().find(|(words, _)| text.contains(words)) {
-            Some((_, said)) => meaning = meaning.or(*said),
-            None if meaning.is_some() || text.trim().is_empty() => {}
-            None => drop(io::stderr().write_all(&line)),
+            Some((_, Some(meaning))) => is_dying = meanings.send(meaning).is_ok(),
+            None if !is_dying && !text.trim().is_empty() => drop(io::stderr().write_all(&line)),
+            _ => {}
         }
         line.clear();
     }
-    meaning
 }

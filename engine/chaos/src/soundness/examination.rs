@@ -9,13 +9,14 @@ use lagstorm_rollback::{Dump, MAX_INPUT_BYTES};
 use lagstorm_scenario::InputStyle;
 
 use super::Unsoundness;
-use super::contrast::Contrast;
+use super::contrast::{Contrast, Place};
 use super::divergence::{Divergence, Inputs, State};
 use super::flaw::{Flaw, InputFlaw};
-use crate::GameFactory;
+use super::suspects;
 use crate::calls::Called;
 use crate::checks::comparable_bytes;
 use crate::factory::Maker;
+use crate::{GameFactory, panic};
 
 /// The first flaw in `frames` frames of synthetic play. One that needs a transfer to show gives way
 /// to any other.
@@ -50,7 +51,8 @@ fn play<F: GameFactory>(
             Ok(state) => Some(state),
             Err(flaw) if flaw.needs_a_transfer() && unreadable.is_some() => None,
             Err(flaw) => {
-                let read = state_bytes(&before).ok().and_then(|it| canonical::unpack(&it).ok());
+                let read = || canonical::unpack(&state_bytes(&before).ok()?).ok();
+                let read = panic::catch(read).ok().flatten();
                 let found = shown(flaw, frame - 1, [Some(&before), read.as_ref()], &[]);
                 if !found.needs_a_transfer {
                     return Err(found);
@@ -67,9 +69,23 @@ fn play<F: GameFactory>(
         state_bytes(&after).map_err(|flaw| shown(flaw, frame, [None, None], &pressed))?;
 
         let received_state = received_state.as_ref().unwrap_or(&before);
-        copy.load(received_state);
-        copy.advance(&Step::new(Frame::new(frame), &received));
-        let copied = copy.save();
+        let play_from = |game: &mut Called<F::Game>, state| {
+            panic::catch(|| {
+                game.load(state);
+                game.advance(&Step::new(Frame::new(frame), &received));
+                game.save()
+            })
+        };
+        let copied = match play_from(&mut copy, received_state) {
+            Ok(copied) => copied,
+            // The bytes are not to blame, and a run will meet it.
+            Err(_) if play_from(&mut Called(maker.game("trial")), &before).is_err() => break,
+            Err(breakdown) => {
+                let suspects = suspects::find(&before, Vec::new(), &Place::default());
+                let flaw = Flaw::BreaksDownOnceRead(breakdown.of_the_game(), suspects);
+                return Err(shown(flaw, frame, [Some(&before), Some(received_state)], &pressed));
+            }
+        };
         if !are_same::<F::Game>(&after, &copied) {
             let divergence = Divergence {
                 maker,
@@ -82,7 +98,9 @@ fn play<F: GameFactory>(
             return Err(shown(flaw, frame, [Some(&after), Some(&copied)], &pressed));
         }
         // One frame too far, so that the next load has something to undo.
-        copy.advance(&Step::new(Frame::new(frame + 1), &received));
+        if panic::catch(|| copy.advance(&Step::new(Frame::new(frame + 1), &received))).is_err() {
+            copy = Called(maker.game("copy"));
+        }
         before = after;
     }
     Ok(())
@@ -97,7 +115,9 @@ fn check_start<G: Game>(
     if !are_same::<G>(ours, theirs) {
         return Err(Flaw::of(Contrast::of(ours, theirs), Flaw::DiffersAtTheStart));
     }
-    if let (Ok(_), Err(error)) = (canonical::pack(ours), canonical::check_state(ours)) {
+    if read_back::<G>(ours).is_ok()
+        && let Err(error) = canonical::check_state(ours)
+    {
         return Err(Flaw::Refused(error));
     }
     as_received(&G::Input::default(), players).map(drop).map_err(Flaw::Input)
@@ -118,7 +138,8 @@ pub(super) fn state_bytes(state: &impl Snapshot) -> Result<Vec<u8>, Flaw> {
 
 /// `state` as a peer would have it.
 pub(super) fn read_back<G: Game>(state: &G::Snapshot) -> Result<G::Snapshot, Flaw> {
-    let error = match canonical::pack(state).and_then(|bytes| canonical::unpack(&bytes)) {
+    let read = panic::catch(|| canonical::pack(state).and_then(|bytes| canonical::unpack(&bytes)));
+    let error = match read.map_err(|it| Flaw::BreaksDownOnceRead(it.of_the_game(), Vec::new()))? {
         Ok(read) if G::checksum(state) == G::checksum(&read) => return Ok(read),
         Ok(_) => return Err(Flaw::UnstableChecksum),
         Err(error) => error,

@@ -19,6 +19,8 @@ pub(super) enum Flaw {
     HashOrder(Change, Vec<Place>),
     /// What goes wrong from a state that is read back, and the likeliest causes.
     LostByReading(Change, Vec<Suspect>),
+    /// How the game breaks down on a state that is read back, and the likeliest causes.
+    BreaksDownOnceRead(String, Vec<Suspect>),
     /// What a frame gives with confirmed inputs, and with the same ones as guesses.
     DependsOnPredicted(Change),
     UnstableChecksum,
@@ -48,7 +50,13 @@ impl Flaw {
 
     /// Whether a match does well enough with it, so long as no state is sent to a peer.
     pub(super) fn needs_a_transfer(&self) -> bool {
-        matches!(self, Self::Unreadable(_) | Self::ChangedByReading(_) | Self::LostByReading(..))
+        matches!(
+            self,
+            Self::Unreadable(_)
+                | Self::ChangedByReading(_)
+                | Self::LostByReading(..)
+                | Self::BreaksDownOnceRead(..)
+        )
     }
 
     /// The error that a session stops with, if it meets the flaw.

@@ -87,7 +87,8 @@ impl Words {
         Self { place: maps.first().cloned().unwrap_or_default(), ..words }
     }
 
-    fn of_loss(change: &Change, suspects: &[Suspect]) -> Self {
+    /// `effect` is what goes wrong from a state that is read back.
+    fn of_loss(effect: impl Display, suspects: &[Suspect]) -> Self {
         let (title, advice) = match suspects.first().map(|first| &first.why) {
             Some(Why::HashOrder) => HASH_ORDER,
             Some(Why::Loses(Loss::SkippedField(_) | Loss::MaybeSkippedField(_))) => (
@@ -109,12 +110,11 @@ impl Words {
             ),
         };
         let causes: Vec<String> = suspects.iter().map(Suspect::to_string).collect();
-        let mut when = "from a state that was serialised and read back".to_owned();
+        let mut evidence = format!("{effect} from a state that was serialised and read back");
         if !causes.is_empty() {
-            when += &format!(", because {}", causes.join(", or "));
+            evidence += &format!(", because {}", causes.join(", or "));
         }
-        let place = suspects.first().map(|first| first.place.clone()).unwrap_or_default();
-        Self { place, ..Self::of_effect(title, change, &when, advice) }
+        Self::new(title, suspects.first().map(|first| &first.place), evidence, advice)
     }
 
     fn heading(&self) -> String {
@@ -173,7 +173,12 @@ impl Flaw {
                 "Keep an id or an index instead",
             ),
             Self::HashOrder(change, places) => Words::of_hash_order(change, places),
-            Self::LostByReading(change, suspects) => Words::of_loss(change, suspects),
+            Self::LostByReading(Change { place, from, to }, suspects) => {
+                Words::of_loss(format_args!("{place} becomes {from}, but {to}"), suspects)
+            }
+            Self::BreaksDownOnceRead(how, suspects) => {
+                Words::of_loss(format_args!("{how}. That is only"), suspects)
+            }
             Self::DependsOnPredicted(change) => Words::of_change(
                 "the state depends on whether an input is `Predicted`",
                 change,

@@ -111,7 +111,7 @@ fn pack_unusual_input<I: Input>(start: usize, input: &I, out: &mut Vec<u8>) -> R
     }
     let bytes = pack(input)?;
     // Two variants of an untagged enum can have the same bytes. An input with a NaN equals nothing.
-    if Form::of::<I>() == Form::Named && input == &input.clone() && unpack::<I>(&bytes)? != *input {
+    if named::is_named(&bytes) && input == &input.clone() && unpack::<I>(&bytes)? != *input {
         return Err(Error::changed(
             String::new(),
             "it is read as another value with the same bytes",

@@ -254,6 +254,7 @@ proptest! {
 #[test]
 fn a_type_that_needs_names_is_found_wherever_it_is() {
     types! {
+        struct Name(String);
         struct Id(std::num::NonZeroU64);
         enum Tree { Leaf, Branch { kids: Vec<Tree> }, Fruit(u8, Box<Tree>, Option<Adjacent>) }
         struct Keyed { rooms: HashMap<String, [Vec<Internal>; 3]> }
@@ -261,13 +262,34 @@ fn a_type_that_needs_names_is_found_wherever_it_is() {
     }
     let forms = [
         Form::of::<Vec<(Id, String, Act, Untagged)>>(),
+        Form::of::<(char, Name, [Pouch; 2], Untagged)>(),
         Form::of::<Tree>(),
         Form::of::<Keyed>(),
         Form::of::<Option<Flat<()>>>(),
         Form::of::<Vec<serde_json::Value>>(),
     ];
-    assert_eq!(forms, [Form::Named; 5]);
+    assert_eq!(forms, [Form::Named; 6]);
     assert_eq!(Form::of::<(Plain, Others, Spell)>(), Form::Compact);
+}
+
+#[test]
+fn a_conversion_is_given_no_value_that_was_not_written() {
+    types! {
+        #[serde(from = "u8")]
+        struct Heading(u8);
+        struct Move(Heading, Option<Aim>);
+        #[serde(untagged)]
+        enum Aim { Left(u8), Right(u8) }
+    }
+    impl From<u8> for Heading {
+        fn from(number: u8) -> Self {
+            assert_eq!(number, 7);
+            Self(number)
+        }
+    }
+    let moves = |aim| vec![Move(Heading(7), Some(aim))];
+    assert_is_sent(&moves(Aim::Left(1)), shown);
+    assert!(as_received(&moves(Aim::Right(1))).is_err());
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What a type's `Deserialize` shows of it, with no value in hand.
 //!
 //! A state may start with an empty list of something that cannot be read without names. So each part
-//! of the type is visited in turn: one pass goes down to one part, and ends there with an error. The
-//! game's own conversions thus see no made-up value, but for zeros in the earlier places of a tuple.
+//! of the type is visited in turn: one pass goes down to one part, and ends there with an error. To
+//! get past the earlier places of a tuple, values are made up, but none that the game would convert.
 
 mod blind_spots;
 mod scout;
@@ -47,6 +47,8 @@ pub(super) struct Survey {
     has_pass_ended: bool,
     /// How many made-up values it is within.
     filling: usize,
+    /// The type of the innermost.
+    wanted: &'static str,
     visitors_met: BTreeSet<&'static str>,
     layouts: Layouts,
 }

@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::Survey;
@@ -16,8 +16,23 @@ const MAX_FILLING_DEPTH: usize = 16;
 type Names = &'static [&'static str];
 
 impl Survey {
-    fn is_filling(&self) -> bool {
+    /// Whether a `T` is being made up. If another type was asked for, the game would convert the `T`
+    /// to that, and might panic on a value that it never writes. So the pass then ends.
+    fn is_filling<T>(&mut self) -> bool {
+        self.has_pass_ended |= self.filling > 0 && self.wanted != type_name::<T>();
+        self.is_within_a_filling()
+    }
+
+    fn is_within_a_filling(&self) -> bool {
         self.filling > 0 && !self.has_pass_ended
+    }
+
+    /// The same, for a `T` whose visitor may be given any value only if it is the standard library's.
+    fn is_filling_plain<T>(&mut self) -> bool {
+        let name = type_name::<T>();
+        let is_plain =
+            !name.contains("::") || ["core::", "alloc::"].iter().any(|it| name.starts_with(it));
+        self.is_filling::<T>() && is_plain
     }
 
     /// Makes up a value, to get past it.
@@ -25,7 +40,7 @@ impl Survey {
         if self.filling == MAX_FILLING_DEPTH {
             return self.end_pass();
         }
-        self.filling += 1;
+        (self.filling, self.wanted) = (self.filling + 1, type_name::<T::Value>());
         let value = seed.deserialize(&mut *self);
         self.filling -= 1;
         value
@@ -33,7 +48,7 @@ impl Survey {
 
     /// The items of a tuple: made-up ones, and then the one that this pass is for.
     fn items(&mut self, len: usize, visitor: Option<&'static str>) -> Result<Parts<'_>, Error> {
-        let before = match self.is_filling() {
+        let before = match self.is_within_a_filling() {
             true if len > MAX_FILLED_ITEMS => return self.end_pass(),
             true => len,
             false if len > MAX_TUPLE => self.enter(1, visitor, &any)?,
@@ -48,7 +63,7 @@ impl Survey {
         identity: Option<&'static str>,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        if self.is_filling() {
+        if self.is_within_a_filling() {
             return visitor.visit_seq(self.items(names.len(), None)?);
         }
         self.note_struct::<V::Value>(identity);
@@ -66,15 +81,18 @@ macro_rules! zeros {
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
             self.note_number(size_of::<$type>());
             let least = type_name::<V::Value>().contains("NonZero");
-            if self.is_filling() { visitor.$visit(<$type>::from(least)) } else { self.end_pass() }
+            match self.is_filling_plain::<V::Value>() {
+                true => visitor.$visit(<$type>::from(least)),
+                false => self.end_pass(),
+            }
         }
     )*};
 }
 
-macro_rules! never_made_up {
+macro_rules! texts {
     ($($method:ident),*) => {$(
-        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
-            self.end_pass()
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            if self.is_filling_plain::<V::Value>() { visitor.visit_str("a") } else { self.end_pass() }
         }
     )*};
 }
@@ -98,8 +116,7 @@ impl<'de> Deserializer<'de> for &mut Survey {
         deserialize_f64 => visit_f64 f64;
     }
 
-    // A game may look text up, as the name of an asset say, and panic if it is not there.
-    never_made_up!(
+    texts!(
         deserialize_char,
         deserialize_str,
         deserialize_string,
@@ -119,7 +136,7 @@ impl<'de> Deserializer<'de> for &mut Survey {
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.is_filling() { visitor.visit_unit() } else { self.end_pass() }
+        if self.is_filling::<V::Value>() { visitor.visit_unit() } else { self.end_pass() }
     }
 
     fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, it: V) -> Result<V::Value, Error> {
@@ -127,7 +144,7 @@ impl<'de> Deserializer<'de> for &mut Survey {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.is_filling() {
+        if self.is_filling::<V::Value>() {
             return visitor.visit_none();
         }
         self.enter(1, None, &|_| None)?;
@@ -139,15 +156,16 @@ impl<'de> Deserializer<'de> for &mut Survey {
         _: &str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        if !self.is_filling() {
-            self.enter(1, Some(type_name::<V>()), &|_| None)?;
+        if self.is_filling::<V::Value>() {
+            return visitor.visit_seq(self.items(1, None)?);
         }
+        self.enter(1, Some(type_name::<V>()), &|_| None)?;
         visitor.visit_newtype_struct(self)
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.is_filling() {
-            return visitor.visit_seq(SeqDeserializer::new(std::iter::empty::<()>()));
+        if self.is_filling::<V::Value>() {
+            return visitor.visit_seq(self.items(0, None)?);
         }
         self.note_collection(type_name::<V::Value>());
         self.enter(1, None, &any)?;
@@ -155,7 +173,7 @@ impl<'de> Deserializer<'de> for &mut Survey {
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
-        let is_array = type_name::<V::Value>().starts_with('[') && !self.is_filling();
+        let is_array = !self.is_filling::<V::Value>() && type_name::<V::Value>().starts_with('[');
         visitor.visit_seq(self.items(if is_array { usize::MAX } else { len }, None)?)
     }
 
@@ -165,12 +183,14 @@ impl<'de> Deserializer<'de> for &mut Survey {
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.note_struct::<V::Value>(Some(type_name::<V>()));
+        if !self.is_filling::<V::Value>() {
+            self.note_struct::<V::Value>(Some(type_name::<V>()));
+        }
         visitor.visit_seq(self.items(len, Some(type_name::<V>()))?)
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.is_filling() {
+        if self.is_filling::<V::Value>() {
             return visitor.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>()));
         }
         self.note_collection(type_name::<V::Value>());
@@ -185,7 +205,8 @@ impl<'de> Deserializer<'de> for &mut Survey {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.fields(names, Some(type_name::<V>()), visitor)
+        let identity = (!self.is_filling::<V::Value>()).then(type_name::<V>);
+        self.fields(names, identity, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -194,7 +215,7 @@ impl<'de> Deserializer<'de> for &mut Survey {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let variant = match self.is_filling() && !names.is_empty() {
+        let variant = match self.is_filling::<V::Value>() && !names.is_empty() {
             true => 0,
             false => {
                 self.enter(names.len(), Some(type_name::<V>()), &|it| Some(names[it].into()))?
@@ -226,12 +247,8 @@ impl<'de> de::SeqAccess<'de> for Parts<'_> {
     ) -> Result<Option<T::Value>, Error> {
         match self.before.checked_sub(1) {
             _ if self.survey.has_pass_ended => self.survey.end_pass(),
-            None if self.survey.is_filling() => Ok(None),
+            None if self.survey.is_within_a_filling() => Ok(None),
             None => de::MapAccess::next_value_seed(self, seed).map(Some),
-            Some(fewer) if type_name::<T::Value>() == type_name::<String>() => {
-                self.before = fewer;
-                seed.deserialize(BorrowedStrDeserializer::new("")).map(Some)
-            }
             Some(fewer) => {
                 self.before = fewer;
                 self.survey.fill(seed).map(Some)
@@ -293,11 +310,11 @@ impl<'de> de::VariantAccess<'de> for &mut Survey {
     type Error = Error;
 
     fn unit_variant(self) -> Result<(), Error> {
-        if self.is_filling() { Ok(()) } else { self.end_pass() }
+        if self.is_within_a_filling() { Ok(()) } else { self.end_pass() }
     }
 
     fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Error> {
-        if self.is_filling() { self.fill(seed) } else { seed.deserialize(self) }
+        if self.is_within_a_filling() { self.fill(seed) } else { seed.deserialize(self) }
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
