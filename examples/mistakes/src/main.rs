@@ -51,7 +51,8 @@ impl PlainGame for Fuse {
             "abort" if is_due => process::abort(),
             // The child has the worker's standard input, and lives for as long as the harness does.
             "orphan" if is_due => {
-                let wait = "while kill -0 $LAGSTORM_WORKER_OF; do sleep 0.1; done 2> /dev/null";
+                let wait =
+                    "exec > /dev/null 2>&1; while kill -0 $LAGSTORM_WORKER_OF; do sleep 1; done";
                 let _ = process::Command::new("sh").args(["-c", wait]).spawn();
                 process::abort()
             }

@@ -40,7 +40,7 @@ impl Survey {
         if self.filling == MAX_FILLING_DEPTH {
             return self.end_pass();
         }
-        (self.filling, self.wanted) = (self.filling + 1, type_name::<T::Value>());
+        (self.filling, self.wanted) = (self.filling + 1, unboxed(type_name::<T::Value>()));
         let value = seed.deserialize(&mut *self);
         self.filling -= 1;
         value
@@ -70,6 +70,12 @@ impl Survey {
         let field = self.enter(names.len(), identity, &|field| Some(names[field].to_owned()))?;
         visitor.visit_map(Parts { survey: self, before: 0, name: Some(names[field]) })
     }
+}
+
+/// A pointer is read as what it points to, with no code of the game's in between.
+fn unboxed(name: &'static str) -> &'static str {
+    let pointers = ["alloc::boxed::Box<", "alloc::rc::Rc<", "alloc::sync::Arc<"];
+    pointers.iter().find_map(|it| name.strip_prefix(it)?.strip_suffix('>')).unwrap_or(name)
 }
 
 fn any(_: usize) -> Option<String> {
