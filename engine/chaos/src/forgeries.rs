@@ -2,16 +2,23 @@
 
 use std::collections::VecDeque;
 
+use lagstorm_scenario::{Action, Scenario};
+
 use crate::world::Label;
 
-/// Four million datagrams are remembered. A copy of an older one is not judged.
+/// Up to four million datagrams are remembered. A copy of an older one is not judged.
 const MAX_WORDS: usize = 1 << 16;
+
+/// With nobody to replay datagrams, a copy is a link's, and comes soon after. This is for each pair
+/// of peers, and remembers over a quarter of an hour at 60 ticks a second.
+const WORDS_WITH_NO_REPLAYS: usize = 1 << 11;
 
 /// Which datagrams have been taken, by any process: a bit for each, by its stamp's number.
 #[derive(Default)]
 pub(crate) struct Forgeries {
     first_word: u64,
     taken: VecDeque<u64>,
+    max_words: usize,
 }
 
 /// What a datagram was to the process that read it.
@@ -25,6 +32,15 @@ pub(crate) enum Novelty {
 }
 
 impl Forgeries {
+    pub(crate) fn new(scenario: &Scenario) -> Self {
+        let replays =
+            |action: &Action| matches!(action, Action::ReplayPackets { .. } | Action::Cheat { .. });
+        let has_replays = scenario.events.iter().any(|event| replays(&event.action));
+        let pairs = (scenario.peers.len() * (scenario.peers.len() - 1) / 2).max(1);
+        let words = if has_replays { MAX_WORDS } else { pairs * WORDS_WITH_NO_REPLAYS };
+        Self { max_words: words.min(MAX_WORDS), ..Self::default() }
+    }
+
     /// `is_taken` is false if the process counted the datagram among those that it refused.
     #[inline]
     pub(crate) fn judge(&mut self, label: Label, is_taken: bool) -> Novelty {
@@ -42,7 +58,7 @@ impl Forgeries {
     #[inline]
     fn was_taken(&mut self, number: u64, is_taken_now: bool) -> bool {
         while self.first_word + self.taken.len() as u64 <= number / 64 {
-            if self.taken.len() == MAX_WORDS {
+            if self.taken.len() == self.max_words {
                 self.taken.pop_front();
                 self.first_word += 1;
             }

@@ -114,6 +114,7 @@ impl Referee {
             lives_of: vec![Vec::new(); peers.len()],
             last_moves: vec![Move::default(); peers.len()],
             record: Record::new(scenario, marks),
+            forgeries: Forgeries::new(scenario),
             ..Self::default()
         }
     }

@@ -194,7 +194,7 @@ impl<'a> Umpire<'a> {
             now_micros: 0,
             server_ticked_at_micros: 0,
             datagrams_sent: 0,
-            forgeries: Forgeries::default(),
+            forgeries: Forgeries::new(scenario),
             largest_world: (0, 0),
             match_at_duration: Vec::new(),
             at_duration: Vec::new(),
