@@ -16,7 +16,7 @@ use crate::{GameFactory, calls, panic};
 /// What each play of a run does, until the game survives one.
 pub(crate) const PLANS: [Plan; 4] = [Plan(Some(0)), Plan(Some(1)), Plan(Some(5)), Plan(None)];
 
-/// How many of the changes that last are passed over. With `None`, all are.
+/// Which change `corrupt_state` makes: how many lasting ones it passes over first. `None` makes none.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Plan(Option<usize>);
 

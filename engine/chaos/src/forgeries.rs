@@ -9,8 +9,8 @@ use crate::world::Label;
 /// Up to four million datagrams are remembered. A copy of an older one is not judged.
 const MAX_WORDS: usize = 1 << 16;
 
-/// With nobody to replay datagrams, a copy is a link's, and comes soon after. This is for each pair
-/// of peers, and remembers over a quarter of an hour at 60 ticks a second.
+/// If no event replays datagrams, the only copies are those that a link duplicates, which arrive soon
+/// after the original. This many words for each pair of peers remember over a quarter of an hour at 60 ticks a second.
 const WORDS_WITH_NO_REPLAYS: usize = 1 << 11;
 
 /// Which datagrams have been taken, by any process: a bit for each, by its stamp's number.

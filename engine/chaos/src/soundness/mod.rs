@@ -25,7 +25,8 @@ use crate::{GameFactory, Outcome, Run, RunReport, Violation, calls, panic};
 /// The plays of the first examination. The first is the one that `synctest` makes by default.
 const FIRST_PLAYS: [(InputStyle, u64); 2] = [(InputStyle::Combos, 3600), (InputStyle::Mash, 1200)];
 
-/// A large state's are shorter: each goes through about this many bytes, in at least so many frames.
+/// A play of a large state is cut short after about this many bytes of states, but has at least
+/// `MIN_FIRST_FRAMES` frames.
 const FIRST_PLAY_BYTES: usize = 128 << 20;
 const MIN_FIRST_FRAMES: u64 = 30;
 
@@ -60,7 +61,7 @@ pub(crate) fn is_examined_first(scenario: &Scenario) -> bool {
         && (scenario.expect.desync != ExpectedDesync::Yes || scenario.corrupts_a_state())
 }
 
-/// It has a seed of its own, so that all of a campaign's runs can share it.
+/// The first examination always uses seed 0, so that all of a campaign's runs can share it.
 pub(crate) fn examine_first<F: GameFactory>(
     factory: &F,
     scenario: &Scenario,

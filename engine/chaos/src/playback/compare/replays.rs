@@ -56,7 +56,7 @@ impl Comparison {
             });
 
         let keyframes = paired(replays.map(Replay::keyframes), |keyframe| keyframe.frame);
-        // The formats write a map differently, and so give a state that has one other checksums.
+        // Formats 1 and 2 order a map's entries differently, so equal states can have other bytes.
         let is_same_state = |[a, b]: &[&Keyframe; 2]| {
             let shown = a.state.as_ref().zip(b.state.as_ref());
             let is_shown_alike =
