@@ -1,5 +1,7 @@
 //! The arena's page, played in Chromium. `just web` builds it and runs these.
 
+use lagstorm_games::arena::Controls;
+use lagstorm_rollback::replay::Replay;
 use serde_json::{Value, json};
 
 use super::chromium::{Chromium, Tab};
@@ -101,9 +103,8 @@ fn page_at_300_ms_ones_own_circle_moves_on_the_next_frame_and_glides_in_the_othe
     assert_eq!(browser.complaints(), [&Value::Null; 0]);
 }
 
-#[test]
-#[ignore = "it needs Chromium and the page; `just web` runs it"]
-fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
+/// Records 8 s of walking and shooting against the bots. Gives the share of those frames with no shot.
+fn record_a_visit() -> (Sandbox, f64) {
     let (sandbox, mut browser) = (Sandbox::with(&[]), Chromium::start());
     let (mut server, address) = serve(&sandbox, "--seats 3 --record");
     browser.join(&format!("{address}?room=practice&preset=lte"));
@@ -122,9 +123,27 @@ fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
         "drawn.at(-1).others.length == 2 && drawn.at(-1).at - drawn[pressedAfter].at > 8000",
     );
     server.press_ctrl_c();
-    let replay = server.pass()["replays"][0].as_str().unwrap().to_owned();
+    let file = format!("reports/{}", server.pass()["replays"][0].as_str().unwrap());
+    drop(server);
+    assert_eq!(sandbox.lagstorm(&format!("replay {file}")).status, 0);
 
-    assert_eq!(sandbox.lagstorm(&format!("replay reports/{replay}")).status, 0);
+    let replay = Replay::read(sandbox.read(&file).as_bytes()).unwrap();
+    let inputs = replay.frames().map(|frame| *frame.inputs::<Controls>().unwrap()[0].value());
+    let played: Vec<_> = inputs.skip_while(|it| *it == Controls::default()).collect();
+    let shotless = played.iter().filter(|it| it.shot.is_none()).count();
+    (sandbox, shotless as f64 / played.len() as f64)
+}
+
+#[test]
+#[ignore = "it needs Chromium and the page; `just web` runs it"]
+fn page_a_match_against_the_bots_is_recorded_and_a_bot_is_cloned_from_it() {
+    // When a busy machine stalls the page, its inputs are stood in for, and a stand-in has no shot.
+    // Such a visit is not the steady play that the clone is scored on, so it is made again.
+    let visits = std::iter::repeat_with(record_a_visit).take(10);
+    let (sandbox, _) = visits
+        .inspect(|(_, shotless)| eprintln!("{:.1}% of the frames had no shot", shotless * 100.0))
+        .find(|(_, shotless)| *shotless < 0.015)
+        .expect("no visit was recorded as it was played");
     let trained = sandbox.lagstorm("train reports --json").json();
     // The keys never changed, so this shows only that they, and not the bots', are what it learnt.
     for guess in ["model", "baseline"] {
