@@ -113,8 +113,11 @@ impl Door {
 pub fn farewell(socket: &mut Socket) -> String {
     socket.get_ref().set_nonblocking(false).unwrap();
     loop {
-        if let Message::Close(Some(frame)) = socket.read().unwrap() {
-            return format!("{} {}", frame.code, frame.reason);
+        match socket.read() {
+            Ok(Message::Close(Some(frame))) => return format!("{} {}", frame.code, frame.reason),
+            // A read with a timeout is interrupted when the process is stopped and continued.
+            Err(Error::Io(error)) if error.kind() == ErrorKind::Interrupted => {}
+            other => _ = other.unwrap(),
         }
     }
 }
