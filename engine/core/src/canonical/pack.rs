@@ -27,7 +27,7 @@ pub fn pack<T: Snapshot>(value: &T) -> Result<Vec<u8>, Error> {
             return Ok(ordered.unwrap_or(bytes));
         }
     }
-    pack_named(value).map(|(bytes, _)| bytes)
+    pack_named(value)
 }
 
 #[inline]
@@ -36,19 +36,15 @@ fn read_back<T: Snapshot>(compact_bytes: &[u8]) -> Option<T> {
     (compact::encodes_to(&read, compact_bytes) == Ok(true)).then_some(read)
 }
 
-/// Gives the bytes, and the value that they read as.
 #[cold]
-fn pack_named<T: Snapshot>(value: &T) -> Result<(Vec<u8>, T), Error> {
+fn pack_named<T: Snapshot>(value: &T) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     named::encode(value, &mut bytes)?;
     let read: T = unpack(&bytes)?;
     if !Form::Named.encodes_to(&read, &bytes)? {
         return Err(changed(value, &read, &bytes));
     }
-    match in_its_own_order(value, &read) {
-        Some(bytes) => unpack(&bytes).map(|read| (bytes, read)),
-        None => Ok((bytes, read)),
-    }
+    Ok(in_its_own_order(value, &read).unwrap_or(bytes))
 }
 
 /// `bytes` are those of `value`, in the named form.

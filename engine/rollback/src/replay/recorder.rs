@@ -156,11 +156,7 @@ fn keyframe<S: Snapshot>(
     state: &S,
     adopted_from: Option<PeerId>,
 ) -> Option<Keyframe> {
-    let mut bytes = canonical::pack(state).unwrap_or_default();
-    // A state that cannot be read back can still be shown and compared.
-    if bytes.is_empty() {
-        canonical::encode_state(state, &mut bytes).ok()?;
-    }
+    let bytes = super::state::bytes(state, frame).ok()?;
     let state = (bytes.len() <= MAX_SHOWN_STATE_BYTES).then(|| Value::of(state).ok()).flatten();
     Some(Keyframe { frame, adopted_from, state, bytes: Base64(bytes) })
 }

@@ -30,9 +30,12 @@ pub(super) fn checksum<G: Game>(
 }
 
 pub(super) fn bytes(snapshot: &impl Snapshot, frame: Frame) -> Result<Vec<u8>, ReadError> {
-    let mut bytes = Vec::new();
-    canonical::encode_state(snapshot, &mut bytes).map_err(|error| unserialisable(frame, &error))?;
-    Ok(canonical::pack(snapshot).unwrap_or(bytes))
+    // A state that cannot be read back can still be shown and compared.
+    canonical::pack(snapshot).or_else(|_| {
+        let mut bytes = Vec::new();
+        canonical::encode_state(snapshot, &mut bytes).map_err(|it| unserialisable(frame, &it))?;
+        Ok(bytes)
+    })
 }
 
 pub(super) fn tree(snapshot: &impl Snapshot, frame: Frame) -> Result<Value, ReadError> {
