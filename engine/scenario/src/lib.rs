@@ -80,7 +80,7 @@ pub use readable::Readable;
 #[doc(hidden)]
 pub use recovery::{Lull, SMOOTH_PLAY};
 #[doc(hidden)]
-pub use schedule::Schedule;
+pub use schedule::{LinkChange, LinkChanges, Schedule};
 pub use template::Template;
 #[doc(hidden)]
 pub use units::{bits_per_second as parse_rate, duration as parse_duration, share as parse_share};

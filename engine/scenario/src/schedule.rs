@@ -1,5 +1,7 @@
 //! Link directions under the events that are in force, for the simulator and the proxy alike.
 
+use std::time::Duration;
+
 use lagstorm_link::{Conditions, Link, derive_seed};
 
 use crate::{Action, Links, Scenario};
@@ -18,6 +20,43 @@ pub struct Schedule<'a> {
     directions: Vec<Direction>,
     /// The events in force that change links, in the order that they began.
     active: Vec<usize>,
+}
+
+/// The beginning or end of an event that changes links.
+#[derive(Clone, Copy)]
+pub struct LinkChange {
+    /// When it is due.
+    pub at: Duration,
+    /// The event's index in the scenario.
+    pub event: usize,
+    /// False if the event ends.
+    pub begins: bool,
+}
+
+/// The changes to some of a scenario's links that are yet to come.
+pub struct LinkChanges(Vec<LinkChange>);
+
+impl LinkChanges {
+    /// Those of the events whose links are wanted.
+    pub fn of(scenario: &Scenario, are_wanted: impl Fn(&Links) -> bool) -> Self {
+        let mut changes = Vec::new();
+        for (index, event) in scenario.events.iter().enumerate() {
+            if Schedule::links_of(&event.action).is_some_and(&are_wanted) {
+                let begin = LinkChange { at: event.at, event: index, begins: true };
+                let end = |lasts| LinkChange { at: event.at + lasts, begins: false, ..begin };
+                changes.extend(std::iter::once(begin).chain(event.lasts.map(end)));
+            }
+        }
+        // At one moment they keep the file's order, as they do in a run.
+        changes.sort_by_key(|change| change.at);
+        changes.reverse();
+        Self(changes)
+    }
+
+    /// Takes the next change, if it is due by `now`.
+    pub fn pop_due(&mut self, now: Duration) -> Option<LinkChange> {
+        self.0.pop_if(|change| change.at <= now)
+    }
 }
 
 fn apply(action: &Action, from: usize, to: usize, conditions: &mut Conditions) {
@@ -72,6 +111,13 @@ impl<'a> Schedule<'a> {
     #[inline]
     pub fn link_mut(&mut self, place: usize) -> &mut Link {
         &mut self.directions[place].link
+    }
+
+    /// Makes each of `changes` that is due by `now`.
+    pub fn catch_up(&mut self, changes: &mut LinkChanges, now: Duration) {
+        while let Some(LinkChange { event, begins, .. }) = changes.pop_due(now) {
+            if begins { self.begin_event(event) } else { self.end_event(event) }
+        }
     }
 
     /// Puts the scenario's event with this index in force.

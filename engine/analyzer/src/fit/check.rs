@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lagstorm_link::Totals;
-use lagstorm_scenario::{Scenario, Schedule};
+use lagstorm_scenario::{LinkChanges, Scenario, Schedule};
 
 use super::cast::{Cast, Seen};
 use crate::Cause;
@@ -28,21 +28,11 @@ impl Trial {
     fn of(scenario: &Scenario, [from, to]: [usize; 2], spacing: f64) -> Self {
         let mut schedule = Schedule::new(scenario, scenario.seed);
         let place = schedule.add(from, to, 0);
-        let mut changes = Vec::new();
-        for (index, event) in scenario.events.iter().enumerate() {
-            if Schedule::links_of(&event.action).is_some_and(|links| links.contains(from, to)) {
-                changes.push((event.at, index, true));
-                changes.extend(event.lasts.map(|lasts| (event.at + lasts, index, false)));
-            }
-        }
-        changes.sort_by_key(|&(at, ..)| at);
-        let mut changes = changes.into_iter().peekable();
+        let mut changes = LinkChanges::of(scenario, |links| links.contains(from, to));
         let (mut trial, mut last) = (Self::default(), None);
         let times = (0..).map(|index| Duration::from_micros((f64::from(index) * spacing) as u64));
         for now in times.take_while(|&now| now <= scenario.duration) {
-            while let Some((_, index, begins)) = changes.next_if(|&(at, ..)| at <= now) {
-                if begins { schedule.begin_event(index) } else { schedule.end_event(index) }
-            }
+            schedule.catch_up(&mut changes, now);
             let sent = now.as_micros() as i64;
             let Some(arrival) = schedule.link_mut(place).send(sent as u64, 0).arrival() else {
                 continue;

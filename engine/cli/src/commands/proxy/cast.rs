@@ -2,7 +2,7 @@
 
 use lagstorm_net::proxy::Way;
 use lagstorm_report::printable;
-use lagstorm_scenario::{Links, Role, Scenario};
+use lagstorm_scenario::{LinkChanges, Links, Role, Scenario};
 
 const MAX_LISTED: usize = 4;
 
@@ -72,6 +72,11 @@ impl<'a> Cast<'a> {
         let others = if self.server.is_some() { self.server.as_slice() } else { &self.parts };
         let joins = |a, b| a != b && (links.contains(a, b) || links.contains(b, a));
         self.parts.iter().any(|&part| others.iter().any(|&other| joins(part, other)))
+    }
+
+    /// The scenario's changes to the links that the proxy has.
+    pub(super) fn link_changes(&self) -> LinkChanges {
+        LinkChanges::of(self.scenario, |links| self.uses(links))
     }
 
     pub(super) fn describe(&self) -> String {

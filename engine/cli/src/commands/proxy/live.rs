@@ -8,10 +8,9 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use lagstorm_net::proxy::Proxy;
 use lagstorm_report::{printable, warning};
-use lagstorm_scenario::{Action, Links};
+use lagstorm_scenario::{Action, LinkChange, LinkChanges, Links};
 use tokio::time::{Instant, sleep};
 
-use super::network::{Change, Timeline};
 use super::tally::MAX_SHOWN_CLIENTS;
 use super::{Cast, ScenarioNetwork, Tally};
 use crate::args::proxy::ProxyArgs;
@@ -51,7 +50,7 @@ struct View<'a> {
     terminal: Terminal,
     /// Only its message is drawn, and that is cleared when it is dropped.
     counters: ProgressBar,
-    timeline: Timeline,
+    timeline: LinkChanges,
     /// The first seats' clients, and whether each was active, as last announced.
     clients: [Option<(SocketAddr, bool)>; MAX_SHOWN_CLIENTS],
     warned: BTreeSet<String>,
@@ -66,7 +65,7 @@ impl<'a> View<'a> {
             cast,
             terminal,
             counters: ProgressBar::no_length().with_style(style),
-            timeline: Timeline::of(cast),
+            timeline: cast.link_changes(),
             clients: [None; MAX_SHOWN_CLIENTS],
             warned: BTreeSet::new(),
             logged: String::new(),
@@ -120,7 +119,7 @@ impl<'a> View<'a> {
         news
     }
 
-    fn describe(&self, Change { at, event, begins }: Change) -> String {
+    fn describe(&self, LinkChange { at, event, begins }: LinkChange) -> String {
         let action = match self.cast.scenario.events[event].action {
             Action::Cut(Links::Across(_)) => "partition",
             Action::Cut(_) => "cut",

@@ -5,54 +5,22 @@ use std::time::Duration;
 
 use lagstorm_link::{Fate, Totals};
 use lagstorm_net::proxy::{Network, Way};
-use lagstorm_scenario::Schedule;
+use lagstorm_scenario::{LinkChanges, Schedule};
 
 use super::Cast;
-
-/// An event's beginning or end.
-#[derive(Clone, Copy)]
-pub(super) struct Change {
-    pub(super) at: Duration,
-    pub(super) event: usize,
-    pub(super) begins: bool,
-}
-
-/// The changes to a proxy's links that are yet to come.
-pub(super) struct Timeline(Vec<Change>);
-
-impl Timeline {
-    pub(super) fn of(cast: &Cast) -> Self {
-        let mut changes = Vec::new();
-        for (index, event) in cast.scenario.events.iter().enumerate() {
-            if Schedule::links_of(&event.action).is_some_and(|links| cast.uses(links)) {
-                let begin = Change { at: event.at, event: index, begins: true };
-                let end = |lasts| Change { at: event.at + lasts, begins: false, ..begin };
-                changes.extend(std::iter::once(begin).chain(event.lasts.map(end)));
-            }
-        }
-        // At one moment they keep the file's order, as they do in a run.
-        changes.sort_by_key(|change| change.at);
-        changes.reverse();
-        Self(changes)
-    }
-
-    pub(super) fn pop_due(&mut self, now: Duration) -> Option<Change> {
-        self.0.pop_if(|change| change.at <= now)
-    }
-}
 
 pub(super) struct ScenarioNetwork<'a> {
     cast: &'a Cast<'a>,
     schedule: Schedule<'a>,
     /// Where in the schedule each seat's links are. They are added as they are first needed.
     places: BTreeMap<(usize, Way), usize>,
-    timeline: Timeline,
+    changes: LinkChanges,
 }
 
 impl<'a> ScenarioNetwork<'a> {
     pub(super) fn new(cast: &'a Cast, seed: u64) -> Self {
         let schedule = Schedule::new(cast.scenario, seed);
-        Self { cast, schedule, places: BTreeMap::new(), timeline: Timeline::of(cast) }
+        Self { cast, schedule, places: BTreeMap::new(), changes: cast.link_changes() }
     }
 
     /// In the order of their seats.
@@ -71,13 +39,7 @@ impl<'a> ScenarioNetwork<'a> {
 
 impl Network for ScenarioNetwork<'_> {
     fn send(&mut self, now_micros: u64, seat: usize, way: Way, payload_bytes: usize) -> Fate {
-        while let Some(change) = self.timeline.pop_due(Duration::from_micros(now_micros)) {
-            if change.begins {
-                self.schedule.begin_event(change.event);
-            } else {
-                self.schedule.end_event(change.event);
-            }
-        }
+        self.schedule.catch_up(&mut self.changes, Duration::from_micros(now_micros));
         if way == Way::ToServer {
             // The way back is listed even if the server never answers.
             self.place(seat, Way::ToClient);
