@@ -29,6 +29,12 @@ impl Counter {
         let unused = 64 - self.bits;
         reference.wrapping_add(self.value().wrapping_sub(reference) << unused >> unused)
     }
+
+    /// How far this is past `earlier`, by the shorter way round. Negative if it is before it.
+    #[inline]
+    pub(crate) fn past(self, earlier: Self) -> i64 {
+        self.near(earlier.value()) - earlier.value()
+    }
 }
 
 /// What a datagram says. Whatever a protocol lacks is left as it is, and the analyses do without.
@@ -129,7 +135,7 @@ impl Message {
     /// Adds an update, to the last run if it follows on.
     pub(crate) fn add_update(&mut self, number: Counter) {
         match self.updates.last_mut() {
-            Some((newest, count)) if number.near(newest.value()) == newest.value() + 1 => {
+            Some((newest, count)) if number.past(*newest) == 1 => {
                 (*newest, *count) = (number, *count + 1);
             }
             _ => self.updates.push((number, 1)),

@@ -76,8 +76,7 @@ impl Legs {
 
     /// When its timestamp with these low bits was seen.
     pub(crate) fn stamped_at(&mut self, echo: Counter) -> Option<i64> {
-        let index =
-            self.stamps.iter().rposition(|(stamp, _)| echo.near(stamp.value()) == stamp.value())?;
+        let index = self.stamps.iter().rposition(|(stamp, _)| echo.past(*stamp) == 0)?;
         Some(self.stamps[index].1)
     }
 }

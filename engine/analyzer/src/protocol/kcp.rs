@@ -43,7 +43,7 @@ struct Flushes {
 impl Flushes {
     fn take(&mut self, end: usize, clock: Counter, segments: usize) {
         let (before, beats_before) = self.latest[end].unwrap_or((clock, 0));
-        let step = clock.near(before.value()) - before.value();
+        let step = clock.past(before);
         let beats = (step + DEFAULT_FLUSH_MS / 2) / DEFAULT_FLUSH_MS;
         self.latest[end] = Some((clock, beats));
         if step > 0 {

@@ -122,8 +122,7 @@ impl Definition {
             let Some(last) = last.replace(now) else { continue };
             let seconds = match (message.clock(), last.timestamp, now.at.zip(last.at)) {
                 (Some((clock, rate)), Some(then), _) => {
-                    ((clock.near(then.value()) - then.value()).abs() + 1) as f64 / rate
-                        * CLOCK_SLACK
+                    (clock.past(then).abs() + 1) as f64 / rate * CLOCK_SLACK
                 }
                 (_, _, Some((now, then))) => {
                     (now - then).abs() as f64 / 1e6 + ARRIVAL_SLACK_SECONDS

@@ -45,10 +45,6 @@ pub(super) struct Stamps {
     never_arrived: u64,
 }
 
-fn past(later: Counter, earlier: Counter) -> i64 {
-    later.near(earlier.value()) - earlier.value()
-}
-
 impl Stamps {
     pub(super) fn is_empty(&self) -> bool {
         self.waiting.is_empty()
@@ -60,7 +56,7 @@ impl Stamps {
 
     /// The microseconds from the latest to this one.
     pub(super) fn step_to(&self, clock: Counter) -> Option<i64> {
-        self.waiting.back().map(|latest| past(clock, latest.clock) * MILLI)
+        self.waiting.back().map(|latest| clock.past(latest.clock) * MILLI)
     }
 
     /// Whether a resend, `step` after the latest, shows that an ack which the capture has was lost later.
@@ -84,7 +80,7 @@ impl Stamps {
         let (mut echoes, mut newest) = (Echoes::default(), 0);
         for &echo in &contents.echoes {
             let Some(index) = self.waiting.iter().position(|it| it.clock == echo) else {
-                echoes.is_late |= self.waiting.front().is_some_and(|it| past(echo, it.clock) < 0);
+                echoes.is_late |= self.waiting.front().is_some_and(|it| echo.past(it.clock) < 0);
                 continue;
             };
             let stamp = &mut self.waiting[index];
