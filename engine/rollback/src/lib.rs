@@ -91,6 +91,8 @@ mod witness;
 
 pub use builder::SessionBuilder;
 pub use desync::dump::{AgreedState, Dump, FrameInputs, PeerState, Rollback};
+#[doc(hidden)]
+pub use desync::dump::{MAX_DIFFERENCES, MAX_SHOWN_STATE_BYTES};
 pub use desync::journal::Journal;
 pub use desync::played::Played;
 pub use error::{BuildError, Error};

@@ -1,15 +1,12 @@
 //! A flaw with its frame and its dump, as a report has it.
 
 use lagstorm_core::{Frame, Input, PlayerInput, Snapshot, Value, canonical, diff};
-use lagstorm_rollback::{Dump, FrameInputs};
+use lagstorm_rollback::{Dump, FrameInputs, MAX_DIFFERENCES, MAX_SHOWN_STATE_BYTES};
 use serde::{Deserialize, Serialize};
 
 use super::flaw::Flaw;
 use crate::Violation;
 use crate::cause::Cause;
-
-const MAX_DIFFERENCES: usize = 1000;
-const MAX_SHOWN_STATE_BYTES: usize = 1 << 20;
 
 /// Why a game's state or input is unfit, or else why a test of it could not go on.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,10 +11,12 @@ use super::played::Played;
 use crate::replay::{ReadError, Telemetry, check_format};
 
 const FORMAT: u32 = 2;
-const MAX_DIFFERENCES: usize = 1000;
+
+/// The most fields that a dump lists.
+pub const MAX_DIFFERENCES: usize = 1000;
 
 /// A larger state is compared but not shown: as JSON it would be dozens of times this size.
-const MAX_SHOWN_STATE_BYTES: usize = 1 << 20;
+pub const MAX_SHOWN_STATE_BYTES: usize = 1 << 20;
 
 /// Where two simulations of one match first differed. `docs/desync-dumps.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
