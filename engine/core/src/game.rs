@@ -56,6 +56,19 @@ pub trait Game {
         true
     }
 
+    /// Whether to start from another peer's state, as a joiner or spectator. `theirs` is that peer's
+    /// confirmed state at `frame`. Refuse one that your game's rules could not have led to.
+    fn accept_state(&mut self, frame: Frame, theirs: &Self::Snapshot) -> bool {
+        let _ = (frame, theirs);
+        true
+    }
+
+    /// Brings an input within what a player could have pressed. The game is given no input that has
+    /// not been through it. It must be deterministic, and leave a valid input as it is.
+    fn validate_input(input: &mut Self::Input) {
+        let _ = input;
+    }
+
     /// The game's own checksum, compared in place of one over the snapshot's canonical bytes.
     fn checksum(snapshot: &Self::Snapshot) -> Option<u64> {
         let _ = snapshot;
@@ -75,6 +88,17 @@ pub trait PlainGame: Clone + Snapshot {
     fn accept_resync(&self, frame: Frame, theirs: &Self) -> bool {
         let _ = (frame, theirs);
         true
+    }
+
+    /// See [`Game::accept_state`].
+    fn accept_state(&self, frame: Frame, theirs: &Self) -> bool {
+        let _ = (frame, theirs);
+        true
+    }
+
+    /// See [`Game::validate_input`].
+    fn validate_input(input: &mut Self::Input) {
+        let _ = input;
     }
 }
 
@@ -100,6 +124,14 @@ impl<T: PlainGame> Game for T {
 
     fn accept_resync(&mut self, frame: Frame, theirs: &T) -> bool {
         PlainGame::accept_resync(self, frame, theirs)
+    }
+
+    fn accept_state(&mut self, frame: Frame, theirs: &T) -> bool {
+        PlainGame::accept_state(self, frame, theirs)
+    }
+
+    fn validate_input(input: &mut Self::Input) {
+        <T as PlainGame>::validate_input(input);
     }
 }
 

@@ -1,83 +1,80 @@
 //! Says anything in a peer's name, for the tests and fuzz targets that play a lying member.
 
-use super::key::{Key, TAG_BYTES, Tagger};
-use super::packet::{CHANNEL_MASK, DataPacket, HelloPacket, Packet, Sequence};
+use super::cipher::Cipher;
+use super::hello::Envelope;
+use super::packet::CHANNEL_MASK;
+use super::{Key, KeyLog, Packet};
+use crate::bits::expand_u16;
 
-/// Holds a match's key and hears every handshake, and so can alter any of its packets.
+/// Holds a match's key and a peer's key log, and so can alter any of that peer's packets.
 pub struct Forger {
     key: Key,
-    /// For each direction of each link that a hello has named both nonces of.
-    taggers: Vec<([(u16, u128); 2], Tagger)>,
+    pub log: KeyLog,
 }
 
-/// A packet without its tag.
+/// A packet, decrypted.
 pub struct Draft {
+    /// A data packet's header. A hello has none that can be altered.
     pub head: Vec<u8>,
     pub body: Vec<u8>,
     /// `None` for a hello.
     pub channel: Option<u8>,
-    tagger: Tagger,
+    seal: Seal,
 }
 
-fn sequence_of(packet: &Packet) -> u64 {
-    match packet {
-        Packet::Hello(packet) => packet.hello.sequence,
-        Packet::Data(packet) => match packet.header.sequence {
-            Sequence::Short(low) => low.into(),
-            Sequence::Long(whole) => whole,
-        },
-    }
+enum Seal {
+    Hello(Envelope, Key),
+    Data(u64, Cipher),
 }
 
 impl Forger {
     pub fn new(key: Key) -> Self {
-        Self { key, taggers: Vec::new() }
+        Self { key, log: KeyLog::default() }
     }
 
-    /// Learns a link's nonces, if this is a hello.
-    pub fn overhear(&mut self, datagram: &[u8]) {
-        let Some(Packet::Hello(HelloPacket { hello, .. })) = Packet::parse(datagram) else {
-            return;
-        };
-        let (sender, receiver) =
-            ((hello.sender, hello.nonce), (hello.receiver, hello.echoed_nonce));
-        for ends @ [from, to] in [[sender, receiver], [receiver, sender]] {
-            if hello.echoed_nonce != 0 && self.taggers.iter().all(|(known, _)| *known != ends) {
-                self.taggers.push((ends, Tagger::for_data(&self.key, from, to)));
+    pub fn open(&mut self, datagram: &[u8]) -> Option<Draft> {
+        Some(match Packet::parse(datagram)? {
+            Packet::Hello(hello) => {
+                let mut keys = [self.key.clone(), self.key.spectators_part()].into_iter();
+                let (body, key) =
+                    keys.find_map(|key| Some((hello.decrypt(hello.envelope.cipher(&key))?, key)))?;
+                Draft {
+                    head: Vec::new(),
+                    body,
+                    channel: None,
+                    seal: Seal::Hello(hello.envelope, key),
+                }
             }
-        }
-    }
-
-    /// Takes apart one of the first 65,536 packets of a link whose handshake was overheard.
-    pub fn open(&self, datagram: &[u8]) -> Option<Draft> {
-        let packet = Packet::parse(datagram)?;
-        let (channel, tagger, body) = match &packet {
-            Packet::Hello(HelloPacket { hello, terms, .. }) => {
-                (None, Tagger::for_hello(&self.key, hello.sender, hello.receiver), terms)
+            Packet::Data(packet) => {
+                let opened = self.log.open(&packet)?;
+                Draft {
+                    head: datagram[..packet.header_bytes()].to_vec(),
+                    body: opened.payload,
+                    channel: Some(packet.channel()),
+                    seal: Seal::Data(opened.sequence, opened.cipher),
+                }
             }
-            Packet::Data(DataPacket { header, payload, .. }) => {
-                let (_, tagger) = self.taggers.iter().rfind(|([from, _], tagger)| {
-                    from.0 == header.sender
-                        && tagger.clone().verifies(sequence_of(&packet), datagram)
-                })?;
-                (Some(header.channel), tagger.clone(), payload)
-            }
-        };
-        let head = &datagram[..datagram.len() - body.len() - TAG_BYTES];
-        Some(Draft { head: head.to_vec(), body: body.to_vec(), channel, tagger })
+        })
     }
 }
 
 impl Draft {
-    /// The datagram, with the tag that its first sender would have given it.
+    /// The datagram, as its first sender would have sealed it.
     pub fn seal(mut self) -> Vec<u8> {
-        if let Some((channel, mark)) = self.channel.zip(self.head.first_mut()) {
-            *mark = *mark & !CHANNEL_MASK | channel & CHANNEL_MASK;
+        match self.seal {
+            Seal::Hello(envelope, key) => {
+                envelope.seal(&key, &mut self.head, |out| out.extend_from_slice(&self.body));
+            }
+            Seal::Data(mut sequence, cipher) => {
+                if let (Some(channel), [mark, s0, s1, ..]) = (self.channel, &mut self.head[..]) {
+                    *mark = *mark & !CHANNEL_MASK | channel & CHANNEL_MASK;
+                    sequence = expand_u16(u16::from_le_bytes([*s0, *s1]), sequence);
+                }
+                let start = self.head.len();
+                self.head.extend_from_slice(&self.body);
+                cipher.seal(sequence.into(), &mut self.head, start);
+            }
         }
-        let mut datagram = [self.head, self.body].concat();
-        let untagged = [&datagram[..], &[0; TAG_BYTES]].concat();
-        let sequence = Packet::parse(&untagged).map_or(0, |packet| sequence_of(&packet));
-        self.tagger.append_tag(sequence, &mut datagram);
-        datagram
+        self.head
     }
 }

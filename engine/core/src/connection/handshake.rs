@@ -1,124 +1,434 @@
-//! Each end sends hellos until it gets one that echoes its own nonce. It then compares terms, and is
-//! either established or refused.
+//! Finds which process is in one place of the roster, and at what address.
+//!
+//! A process is believed only when it answers a challenge, and every challenge is forgotten when the
+//! process changes. So whoever answers was alive after the known process began, and is its successor.
 
 use std::time::Duration;
 
-use super::key::Tagger;
-use super::packet::{Hello, HelloPacket, Packet};
-use super::{Connection, Mismatch, Rejection, Remote, State};
-use crate::Time;
+use super::budget::{Budget, Purse};
+use super::challenges::{Backoff, Challenges};
+use super::hello::{Body, Envelope, HELLO_BYTES, HelloPacket, WIRE_VERSION};
+use super::link::{Heard, Link, Payload, State};
+use super::{DataPacket, Key, Mismatch, Process, ProcessId, Rejection, key_log};
+use crate::{PeerId, Time, canonical};
 
-const HELLO_INTERVAL: Duration = Duration::from_millis(100);
+const MAX_CALLERS: usize = 3;
 
-impl Connection {
-    /// Whether a hello belongs to the handshake that this connection has had, or is having.
-    pub fn knows_nonce_of(&self, packet: &Packet) -> bool {
-        packet.hello().is_some_and(|hello| self.knows_nonce(hello.nonce))
+/// The longest wait between challenges to an address that data keeps coming from.
+const LONGEST_CHALLENGE_WAIT: Duration = Duration::from_millis(500);
+
+/// What a hello did.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Greeting {
+    Nothing,
+    /// The link is established. It may be to another process than before.
+    Linked,
+    /// The link's process has answered at a new address, and data now goes there.
+    Moved,
+    /// A process with other terms has called. This is said once of each.
+    Refused(Vec<Mismatch>),
+}
+
+/// This process's dealings with one place in the roster.
+#[derive(Clone)]
+pub struct Connection<A> {
+    slot: u16,
+    key: Key,
+    /// The game gave it, or the link's process answered a challenge there.
+    address: Option<A>,
+    link: Option<Box<Link>>,
+    /// Links to other processes that have called, or that had the place before.
+    callers: Vec<Link>,
+    challenges: Challenges<A>,
+    replies: Vec<Reply<A>>,
+    /// Whether a reply or a challenge may be waiting.
+    owes_hello: bool,
+    dials: Backoff,
+    /// It outlasts links, or reconnecting would be a way round it.
+    budget: Budget,
+}
+
+#[derive(Clone)]
+struct Reply<A> {
+    process: ProcessId,
+    address: A,
+    wants_reply: bool,
+    has_terms: bool,
+}
+
+impl<A: Clone + PartialEq> Connection<A> {
+    pub fn new(remote: PeerId, key: Key, address: Option<A>, budget: Budget) -> Self {
+        Self {
+            slot: remote.index() as u16,
+            key,
+            address,
+            link: None,
+            callers: Vec::new(),
+            challenges: Challenges(Vec::new()),
+            replies: Vec::new(),
+            owes_hello: false,
+            dials: Backoff::default(),
+            budget,
+        }
     }
 
-    fn knows_nonce(&self, nonce: u128) -> bool {
-        self.remote.as_ref().is_some_and(|remote| remote.nonce == nonce)
+    #[inline]
+    pub fn address(&self) -> Option<&A> {
+        self.address.as_ref()
     }
 
-    #[cold]
-    pub(super) fn handle_hello(
+    pub fn set_address(&mut self, address: A) {
+        self.address = Some(address);
+    }
+
+    /// The link to the process that has the place, in any state.
+    #[inline]
+    pub fn link(&self) -> Option<&Link> {
+        self.link.as_deref()
+    }
+
+    #[inline]
+    pub fn link_mut(&mut self) -> Option<&mut Link> {
+        self.link.as_deref_mut()
+    }
+
+    /// The link, if data can be sent on it.
+    #[inline]
+    pub fn established(&self) -> Option<&Link> {
+        self.link().filter(|link| link.state() == State::Established)
+    }
+
+    /// What may be sent by now, under the game's limit and the rate that the path was found to have.
+    #[inline]
+    pub fn budget(&mut self, now: Time) -> &mut Budget {
+        self.budget.fill(now, self.link.as_deref().and_then(Link::rate));
+        &mut self.budget
+    }
+
+    /// Gives the place to a process on other evidence than its own hello. Says whether that is news.
+    pub fn expect(&mut self, now: Time, process: ProcessId, local: &mut Process) -> bool {
+        let is_news = self.link().is_none_or(|link| link.process() != process);
+        if is_news {
+            self.link_to(process, local).note_evidence(now);
+            self.promote(process);
+        }
+        is_news
+    }
+
+    fn link_to(&mut self, process: ProcessId, local: &mut Process) -> &mut Link {
+        if let Some(link) = self.link.as_deref_mut().filter(|link| link.process() == process) {
+            return link;
+        }
+        let known = self.callers.iter().position(|link| link.process() == process);
+        let index = known.unwrap_or_else(|| {
+            make_room(&mut self.callers);
+            self.callers.push(Link::new(process, &self.key, local));
+            self.callers.len() - 1
+        });
+        &mut self.callers[index]
+    }
+
+    /// Makes the link to `process` the current one.
+    fn promote(&mut self, process: ProcessId) {
+        if let Some(index) = self.callers.iter().position(|link| link.process() == process)
+            && let Some(mut old) = self.link.replace(Box::new(self.callers.remove(index)))
+        {
+            old.displace();
+            self.callers.push(*old);
+        }
+        self.challenges.0.clear();
+    }
+
+    /// Takes a hello. Another process than the link's is given the place only if `may_replace`.
+    pub fn handle_hello(
         &mut self,
         now: Time,
+        from: &A,
         packet: &HelloPacket,
-    ) -> Result<(), Rejection> {
-        let hello = &packet.hello;
-        let mut tagger = Tagger::for_hello(&self.key, hello.sender, hello.receiver);
-        if !tagger.verifies(hello.sequence, packet.datagram) {
-            return Err(Rejection::Unauthentic);
-        }
-        let is_known = self.knows_nonce(hello.nonce);
-        if hello.nonce == self.nonce || (self.state != State::Connecting && !is_known) {
+        local: &mut Process,
+        may_replace: bool,
+    ) -> Result<Greeting, Rejection> {
+        let (envelope, body) = (packet.envelope, packet.open(&self.key)?);
+        let process = body.as_ref().map_or(stand_in_id(&envelope), |(body, _)| body.process);
+        if process == local.id() {
             return Err(Rejection::Replayed);
         }
-        if self.state != State::Connecting {
-            self.note_arrival(now, hello.sequence)?;
-        } else if hello.echoed_nonce == self.nonce {
-            self.state = self.judge(hello, packet.terms)?;
-            self.note_arrival(now, hello.sequence)?;
-            self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
+        let has_rival = self.link().is_some_and(|link| link.process() != process);
+        let challenged = self.challenges.answered_by(envelope.response).cloned();
+        let mismatches = self.mismatches(&envelope, body.as_ref(), local)?;
+        let is_at_home = self.address.as_ref() == Some(from);
+        let link = self.link_to(process, local);
+        link.hear_hello(now, &envelope)?;
+        let is_proof = |(body, _): &(Body, _)| link.is_proof(&envelope, body);
+        let answered_at = challenged.filter(|_| body.as_ref().is_none_or(is_proof));
+        let is_known_here = link.state() == State::Established && is_at_home;
+        let reply = Reply {
+            process,
+            address: from.clone(),
+            wants_reply: !is_known_here && (answered_at.is_none() || mismatches.is_none()),
+            has_terms: answered_at.as_ref() == Some(from) && mismatches != Some(Vec::new()),
+        };
+        let (state, greeting) = (link.state(), Greeting::Nothing);
+        let greeting = match (answered_at, mismatches, body) {
+            (Some(_), Some(found), _) if !found.is_empty() && state == State::Dialing => {
+                link.refuse();
+                Greeting::Refused(found)
+            }
+            (Some(address), Some(found), Some((body, _))) if found.is_empty() => match state {
+                State::Dialing if may_replace || !has_rival => {
+                    link.establish(now, &envelope, &body);
+                    self.adopt(now, process, address, local)
+                }
+                State::Established if self.address.as_ref() != Some(&address) => {
+                    self.address = Some(address);
+                    self.challenges.0.clear();
+                    Greeting::Moved
+                }
+                _ => greeting,
+            },
+            _ => greeting,
+        };
+        // Two ends with different terms must each be sent the other's.
+        let lacks_terms = reply.has_terms && reply.wants_reply;
+        if (envelope.wants_reply || lacks_terms) && !matches!(state, State::Closed(_)) {
+            self.replies.retain(|other| other.process != process);
+            self.replies.drain(..self.replies.len().saturating_sub(MAX_CALLERS));
+            self.replies.push(reply);
+            self.owes_hello = true;
         }
-        let (local, remote) = ((self.local_id, self.nonce), (self.remote_id, hello.nonce));
-        let before = self.remote.replace(Remote {
-            incarnation: hello.incarnation,
-            nonce: hello.nonce,
-            sent_at_nanos: hello.sent_at_nanos,
-            heard_at: now,
-            outgoing: Tagger::for_data(&self.key, local, remote),
-            incoming: Tagger::for_data(&self.key, remote, local),
-        });
-        if !is_known {
-            self.displaced = before.filter(|it| it.incarnation == hello.incarnation).map(Box::new);
-        }
-        // While connecting, the retry timer answers repeats.
-        let is_news = !is_known || self.state != State::Connecting;
-        self.owes_hello |= hello.wants_reply && is_news && !self.remote_is_established;
-        Ok(())
+        Ok(greeting)
     }
 
-    /// Takes up the displaced nonce again, if a data packet is tagged under it. Its sender has had
-    /// our answer, and has called afresh only because nothing of ours has reached it since.
-    #[cold]
-    pub(super) fn return_to_displaced(&mut self, sequence: u64, datagram: &[u8]) -> bool {
-        let is_open = self.state == State::Connecting;
-        let proven =
-            self.displaced.take_if(|it| is_open && it.incoming.verifies(sequence, datagram));
-        proven.map(|remote| self.remote = Some(*remote)).is_some()
+    fn adopt(
+        &mut self,
+        now: Time,
+        process: ProcessId,
+        address: A,
+        local: &mut Process,
+    ) -> Greeting {
+        self.promote(process);
+        let link = self.link.as_deref().expect("the link was just promoted");
+        key_log::write(local, self.slot, link);
+        // The other end's first data is a round trip away, and shows that it needs no more hellos.
+        let wait = link.stats().rtt.unwrap_or_default() * 5 / 4 + local.tick * 2;
+        (self.address, self.dials) = (Some(address), Backoff::starting_at(now + wait));
+        Greeting::Linked
     }
 
-    fn judge(&self, hello: &Hello, terms: &[u8]) -> Result<State, Rejection> {
-        let mut mismatches =
-            self.terms.compare(hello.version, terms).ok_or(Rejection::Malformed)?;
-        if (hello.receiver, hello.sender) != (self.local_id, self.remote_id) {
-            mismatches.push(Mismatch::new(
+    /// How the caller's terms differ from these; `None` if they differ and it has not sent them.
+    fn mismatches(
+        &self,
+        envelope: &Envelope,
+        body: Option<&(Body, Vec<u8>)>,
+        local: &Process,
+    ) -> Result<Option<Vec<Mismatch>>, Rejection> {
+        let Some((body, terms)) = body else {
+            return Ok(Some(vec![Mismatch::new("version", WIRE_VERSION, envelope.version)]));
+        };
+        let mut found = match (body.terms_digest == local.terms_digest, terms.is_empty()) {
+            (true, _) => Vec::new(),
+            (false, true) => return Ok(None),
+            (false, false) => local.terms.compare(terms).ok_or(Rejection::Malformed)?,
+        };
+        if (envelope.receiver, envelope.sender) != (local.slot, self.slot) {
+            found.push(Mismatch::new(
                 "roster position",
-                format_args!("peer {} calling peer {}", self.local_id, self.remote_id),
-                format_args!("peer {} calling peer {}", hello.sender, hello.receiver),
+                format_args!("peer {} calling peer {}", local.slot, self.slot),
+                format_args!("peer {} calling peer {}", envelope.sender, envelope.receiver),
             ));
         }
-        Ok(if mismatches.is_empty() { State::Established } else { State::Refused(mismatches) })
+        Ok(Some(found))
     }
 
-    /// Replaces `out` with a hello, if one is due.
+    /// Whether [`poll_hello`](Self::poll_hello) may have one to give, even with no dialling.
     #[inline]
-    pub fn poll_hello(&mut self, now: Time, out: &mut Vec<u8>) -> bool {
-        let is_due =
-            self.owes_hello || (matches!(self.state, State::Connecting) && now >= self.next_hello);
-        if is_due {
-            self.write_hello(now, out);
-        }
-        is_due
+    pub fn owes_hello(&self) -> bool {
+        self.owes_hello
     }
 
-    #[cold]
-    fn write_hello(&mut self, now: Time, out: &mut Vec<u8>) {
-        self.owes_hello = false;
-        self.next_hello = now + HELLO_INTERVAL;
-        let (echoed_nonce, echoed_nanos) = self.remote.as_ref().map_or((0, 0), |remote| {
-            let held = now.as_nanos().saturating_sub(remote.heard_at.as_nanos());
-            (remote.nonce, remote.sent_at_nanos.saturating_add(held))
-        });
-        let hello = Hello {
-            version: self.terms.version,
-            sender: self.local_id,
-            receiver: self.remote_id,
-            incarnation: self.incarnation,
-            sequence: self.round_trips.next_sequence(now),
-            nonce: self.nonce,
-            echoed_nonce,
-            sent_at_nanos: now.as_nanos(),
-            echoed_nanos,
-            wants_reply: self.state == State::Connecting,
-            is_playing: self.is_playing,
-        };
-        out.clear();
-        hello.write(out);
-        out.extend_from_slice(&self.terms.to_bytes());
-        Tagger::for_hello(&self.key, self.local_id, self.remote_id).append_tag(hello.sequence, out);
-        self.count_sent(out);
+    /// Whether the other end may not have this link: it has sent no data on it for `patience`, or ever.
+    #[inline]
+    pub fn is_in_doubt(&self, now: Time, patience: Duration) -> bool {
+        self.established().is_none_or(|link| !link.is_mutual() || link.silence(now) >= patience)
     }
+
+    /// Replaces `out` with a hello, if one is due and can be paid for, and says where it goes. With
+    /// `dial` this end calls, waiting at most that long between calls; without, it only answers.
+    pub fn poll_hello(
+        &mut self,
+        now: Time,
+        dial: Option<Duration>,
+        local: &mut Process,
+        out: &mut Vec<u8>,
+    ) -> Option<A> {
+        let has_terms = self.replies.last().is_some_and(|reply| reply.has_terms);
+        let terms = if has_terms { local.terms.to_bytes() } else { Vec::new() };
+        if self.budget(now).room(Purse::Other) < HELLO_BYTES + terms.len() {
+            return None;
+        }
+        let (address, process, wants_reply) = self.next_hello(now, dial)?;
+        let challenge = self.challenges.at(&address, local).number;
+        let link = self.links().find(|link| Some(link.process()) == process);
+        let heard = link.and_then(Link::heard);
+        let echo = |heard: &Heard| heard.sent_at_nanos.saturating_add(nanos(now.since(heard.at)));
+        let envelope = Envelope {
+            version: WIRE_VERSION,
+            sender: local.slot,
+            receiver: self.slot,
+            process: local.id().short(),
+            sequence: local.next_hello(),
+            challenge,
+            response: heard.map_or(0, |heard| heard.challenge),
+            sent_at_nanos: now.as_nanos(),
+            echoed_nanos: heard.map_or(0, echo),
+            wants_reply,
+            reserved: false,
+        };
+        let (process, terms_digest) = (local.id(), local.terms_digest);
+        let mut body = Body { process, terms_digest, newest_sent: 0, proof: [0; 16] };
+        if let Some(link) = link {
+            body.newest_sent = link.newest_sent();
+            body.proof = link.proof(&envelope, &body);
+        }
+        envelope.seal(&self.key, out, |out| {
+            canonical::encode(&body, out).expect("plain integers always encode");
+            out.extend_from_slice(&terms);
+        });
+        self.budget.spend(Purse::Other, out.len());
+        Some(address)
+    }
+
+    /// Where the next hello goes, whose challenge it answers, and whether it wants a reply.
+    fn next_hello(
+        &mut self,
+        now: Time,
+        dial: Option<Duration>,
+    ) -> Option<(A, Option<ProcessId>, bool)> {
+        if let Some(Reply { process, address, wants_reply, .. }) = self.replies.pop() {
+            return Some((address, Some(process), wants_reply));
+        }
+        if let Some(challenge) = self.challenges.0.iter_mut().find(|it| it.is_owed) {
+            challenge.is_owed = false;
+            challenge.backoff.note_try(now, LONGEST_CHALLENGE_WAIT);
+            return Some((challenge.address.clone(), self.link().map(Link::process), true));
+        }
+        self.owes_hello = false;
+        let longest_wait = dial.filter(|_| self.dials.is_due(now))?;
+        let address = self.address.clone()?;
+        self.dials.note_try(now, longest_wait);
+        let latest = self.links().max_by_key(|link| link.heard().map(|heard| heard.at));
+        Some((address, latest.map(Link::process), true))
+    }
+
+    fn links(&self) -> impl Iterator<Item = &Link> {
+        self.callers.iter().chain(self.link())
+    }
+
+    /// Checks a data packet, and decrypts it into `buffer`. Gives its payload, unless that is the
+    /// link's own or is not yet whole.
+    #[inline]
+    pub fn handle_data<'a>(
+        &mut self,
+        now: Time,
+        from: &A,
+        packet: &DataPacket,
+        local: &mut Process,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<Option<Payload<'a>>, Rejection> {
+        let link = self.link.as_deref_mut().ok_or(Rejection::Foreign)?;
+        let (sequence, behind) = link.open(now, packet, buffer)?;
+        // An overtaken packet may come from where the peer used to be.
+        if self.address.as_ref() != Some(from) && behind == 0 {
+            let challenge = self.challenges.at(from, local);
+            challenge.is_owed |= challenge.backoff.is_due(now);
+            self.owes_hello |= challenge.is_owed;
+        }
+        link.payload(packet, (sequence, behind), buffer)
+    }
+
+    /// Replaces `out` with a data packet on `channel` (0 to 7), whose payload `write` appends. If
+    /// that is too long for the path, [`poll_piece`](Self::poll_piece) gives the rest.
+    ///
+    /// # Panics
+    /// If there is no established link.
+    #[inline]
+    pub fn seal(
+        &mut self,
+        now: Time,
+        (channel, purse): (u8, Purse),
+        out: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) {
+        let link = self.link.as_deref_mut().expect("data is sent only on an established link");
+        let (datagrams, bytes) = link.seal(now, channel, out, write);
+        self.budget.spend_on(purse, datagrams, bytes);
+    }
+
+    /// Replaces `out` with the next further datagram of what was last sealed, if there is one.
+    #[inline]
+    pub fn poll_piece(&mut self, out: &mut Vec<u8>) -> bool {
+        self.link.as_deref_mut().is_some_and(|link| link.poll_piece(out))
+    }
+
+    /// Replaces `out` with a reliable fragment or acknowledgement, if one is due and can be paid for.
+    pub fn seal_fragment(&mut self, now: Time, channel: u8, out: &mut Vec<u8>) -> bool {
+        let room = self.budget(now).room(Purse::Other);
+        let link = self.link_mut().filter(|link| link.state() == State::Established);
+        let Some(payload) = link.and_then(|link| link.poll_fragment(now, room)) else {
+            return false;
+        };
+        self.seal(now, (channel, Purse::Other), out, |out| out.extend_from_slice(&payload));
+        true
+    }
+
+    /// Replaces `out` with a goodbye, whose `code` the other end finds in [`State::Closed`].
+    ///
+    /// # Panics
+    /// If there is no established link.
+    pub fn seal_goodbye(&mut self, now: Time, channel: u8, code: u8, out: &mut Vec<u8>) {
+        let link = self.link.as_deref_mut().expect("data is sent only on an established link");
+        link.seal_goodbye(now, channel, code, out);
+        self.budget.spend(Purse::Other, out.len());
+    }
+
+    /// What it holds in buffers that can grow.
+    pub fn buffered_bytes(&self) -> usize {
+        self.links().map(|link| link.lanes.buffered_bytes()).sum()
+    }
+
+    /// # Panics
+    /// If this connection is in a state that no input should lead to.
+    pub fn check_invariants(&self) {
+        assert!(self.callers.len() <= MAX_CALLERS && self.replies.len() <= MAX_CALLERS + 1);
+        for (index, link) in self.links().enumerate() {
+            let mut earlier = self.links().take(index);
+            assert!(earlier.all(|it| it.process() != link.process()), "a process has two links");
+            link.check_invariants();
+        }
+        let mut callers = self.callers.iter();
+        assert!(callers.all(|it| it.state() != State::Established), "a place has two processes");
+        assert!(self.established().is_none() || self.address.is_some(), "a link has no address");
+    }
+}
+
+/// Forgets a caller if there are too many: one that never had the place if possible, and the
+/// longest unheard of those.
+fn make_room(callers: &mut Vec<Link>) {
+    let worth = |link: &Link| (link.has_had_the_place(), link.heard().map(|heard| heard.at));
+    if callers.len() >= MAX_CALLERS
+        && let Some(index) = (0..callers.len()).min_by_key(|&index| worth(&callers[index]))
+    {
+        callers.remove(index);
+    }
+}
+
+/// A process of another wire version has no id that this one can read.
+fn stand_in_id(envelope: &Envelope) -> ProcessId {
+    let mut id = [0; 32];
+    id[..8].copy_from_slice(&envelope.process.to_le_bytes());
+    ProcessId(id)
+}
+
+fn nanos(duration: Duration) -> u64 {
+    Time::from(duration).as_nanos()
 }

@@ -1,29 +1,63 @@
-//! Link keys and packet tags.
+//! The secrets that a game gives to its peers.
 
 use std::fmt;
-use std::hash::Hasher;
 
 use sha2::{Digest, Sha256};
-use siphasher::sip::SipHasher24;
 
-pub const TAG_BYTES: usize = 8;
-
-/// A secret shared by the members of a match, or by the two ends of one link.
+/// A secret shared by the peers of a match, or by the two ends of one link.
+///
+/// It has two parts: one for the links between members, and one for the links to spectators.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Key([u8; 32]);
+pub struct Key {
+    members: Option<Secret>,
+    spectators: Secret,
+}
 
 impl Key {
     /// The key for a secret of any length. It is only as strong as the secret: use at least 80
     /// random bits.
     pub fn from_secret(secret: impl AsRef<[u8]>) -> Self {
-        Self(Sha256::new().chain_update(b"lagstorm key").chain_update(secret).finalize().into())
+        let members = Secret::hash(b"lagstorm key", secret.as_ref());
+        Self { spectators: members.derive(Purpose::Spectators, &[]), members: Some(members) }
     }
 
-    /// Each purpose has parts of fixed lengths, so different parts never join to the same bytes.
-    pub(super) fn derive(&self, purpose: Purpose, parts: &[&[u8]]) -> [u8; 16] {
-        let start = Sha256::new().chain_update(self.0).chain_update([purpose as u8]);
-        let digest = parts.iter().fold(start, Digest::chain_update).finalize();
-        *digest.first_chunk().expect("SHA-256 gives 32 bytes")
+    /// A key that can watch a match and cannot take a seat in it. The members must have given the
+    /// same secret to [`with_spectators`](Self::with_spectators).
+    pub fn for_spectators(secret: impl AsRef<[u8]>) -> Self {
+        Self { members: None, spectators: Secret::hash(b"lagstorm spectators", secret.as_ref()) }
+    }
+
+    /// This key, for a match whose spectators have [`Key::for_spectators`] of `secret`.
+    #[must_use]
+    pub fn with_spectators(self, secret: impl AsRef<[u8]>) -> Self {
+        Self { members: self.members, ..Self::for_spectators(secret) }
+    }
+
+    /// Whether a player or host can use it.
+    pub fn can_take_a_seat(&self) -> bool {
+        self.members.is_some()
+    }
+
+    /// The part that a link to or from a spectator uses.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn spectators_part(&self) -> Self {
+        Self { members: None, spectators: self.spectators.clone() }
+    }
+
+    /// The key of a later match between the same peers. Number 0 is the first match.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_match(&self, number: u32) -> Self {
+        let later = |secret: &Secret| match number {
+            0 => secret.clone(),
+            _ => secret.derive(Purpose::Rematch, &[&number.to_le_bytes()]),
+        };
+        Self { members: self.members.as_ref().map(later), spectators: later(&self.spectators) }
+    }
+
+    pub(super) fn secret(&self) -> &Secret {
+        self.members.as_ref().unwrap_or(&self.spectators)
     }
 }
 
@@ -33,69 +67,36 @@ impl fmt::Debug for Key {
     }
 }
 
+/// 256 bits that other secrets are derived from.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Secret(pub(super) [u8; 32]);
+
+impl Secret {
+    pub(super) fn hash(label: &[u8], secret: &[u8]) -> Self {
+        Self(Sha256::new().chain_update(label).chain_update(secret).finalize().into())
+    }
+
+    /// Each purpose has parts of fixed lengths, so different parts never join to the same bytes.
+    pub(super) fn derive(&self, purpose: Purpose, parts: &[&[u8]]) -> Self {
+        let start = Sha256::new().chain_update(self.0).chain_update([purpose as u8]);
+        Self(parts.iter().fold(start, Digest::chain_update).finalize().into())
+    }
+
+    pub(super) fn short(&self) -> [u8; 16] {
+        *self.0.first_chunk().expect("a secret has 32 bytes")
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
-    Nonce = 1,
-    Hello = 2,
-    Data = 3,
-}
-
-/// Tags the packets of one direction of one link with SipHash-2-4.
-#[derive(Clone)]
-pub(super) struct Tagger {
-    keyed: SipHasher24,
-    /// The part of a sequence number above its low 16 bits, and the hasher once it has taken that.
-    primed: (u64, SipHasher24),
-}
-
-#[cold]
-fn primed(mut hasher: SipHasher24, high_bits: u64) -> (u64, SipHasher24) {
-    hasher.write(&high_bits.to_le_bytes());
-    (high_bits, hasher)
-}
-
-impl Tagger {
-    pub(super) fn for_hello(key: &Key, sender: u16, receiver: u16) -> Self {
-        Self::new(key.derive(Purpose::Hello, &[&sender.to_le_bytes(), &receiver.to_le_bytes()]))
-    }
-
-    /// Each end is its id and its handshake nonce.
-    pub(super) fn for_data(key: &Key, sender: (u16, u128), receiver: (u16, u128)) -> Self {
-        Self::new(key.derive(
-            Purpose::Data,
-            &[
-                &sender.0.to_le_bytes(),
-                &receiver.0.to_le_bytes(),
-                &sender.1.to_le_bytes(),
-                &receiver.1.to_le_bytes(),
-            ],
-        ))
-    }
-
-    fn new(key: [u8; 16]) -> Self {
-        let keyed = SipHasher24::new_with_key(&key);
-        Self { keyed, primed: primed(keyed, 0) }
-    }
-
-    /// Every packet carries the low 16 bits of its sequence number, and the tag covers the rest too.
-    #[inline]
-    fn tag(&mut self, sequence: u64, bytes: &[u8]) -> u64 {
-        if self.primed.0 != sequence >> 16 {
-            self.primed = primed(self.keyed, sequence >> 16);
-        }
-        self.primed.1.hash(bytes)
-    }
-
-    #[inline]
-    pub(super) fn append_tag(&mut self, sequence: u64, packet: &mut Vec<u8>) {
-        let tag = self.tag(sequence, packet);
-        packet.extend_from_slice(&tag.to_le_bytes());
-    }
-
-    #[inline]
-    pub(super) fn verifies(&mut self, sequence: u64, packet: &[u8]) -> bool {
-        packet
-            .split_last_chunk::<TAG_BYTES>()
-            .is_some_and(|(bytes, tag)| self.tag(sequence, bytes) == u64::from_le_bytes(*tag))
-    }
+    Challenge = 1,
+    /// Every wire version derives this one alike.
+    Envelope = 2,
+    HelloBody = 4,
+    Pair = 5,
+    Proof = 6,
+    Data = 7,
+    Routed = 8,
+    Spectators = 9,
+    Rematch = 10,
 }

@@ -1,83 +1,86 @@
-//! The two packet layouts. `docs/protocol.md` has them as tables.
+//! The header of a data packet, which anyone on the path can read. `docs/protocol.md` has its layout.
 
-use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
-use super::key::TAG_BYTES;
-use crate::canonical;
-
-const HELLO_MAGIC: &[u8] = b"\xa0LGST";
+use super::cipher::TAG_BYTES;
+use super::hello::{self, HelloPacket};
+use super::rtt;
 
 /// A first byte from 128 to 191 is RTP's (RFC 7983), and Wireshark would take some packets for that.
-const DATA_MARK: u8 = 0x70;
-const DATA_MARK_MASK: u8 = 0xf0;
+const DATA_MARK: u8 = 0xc0;
+const CONTROL: u8 = 0x20;
+const HAS_FEEDBACK: u8 = 0x10;
 const LONG_SEQUENCE: u8 = 0x08;
 pub(super) const CHANNEL_MASK: u8 = 0x07;
 
-/// The most that a data header and tag take.
-pub(super) const MAX_OVERHEAD_BYTES: usize = 14 + TAG_BYTES;
+pub(super) const FEEDBACK_BYTES: usize = 5;
+/// A header with no optional part, and the tag.
+pub(super) const USUAL_OVERHEAD_BYTES: usize = 8 + TAG_BYTES;
+pub(super) const MAX_OVERHEAD_BYTES: usize = USUAL_OVERHEAD_BYTES + 6 + FEEDBACK_BYTES;
 
-/// The fixed part of a hello. Every wire version must keep this layout, because it is how two
-/// versions learn that they differ.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Hello {
-    pub(super) version: u16,
-    pub(super) sender: u16,
-    pub(super) receiver: u16,
-    /// Tells the sending process from any other that has had, or will have, its place.
-    pub(super) incarnation: u64,
-    pub(super) sequence: u64,
-    pub(super) nonce: u128,
-    /// The receiver's nonce, once the sender has seen it. It proves that this hello is no replay.
-    pub(super) echoed_nonce: u128,
-    pub(super) sent_at_nanos: u64,
-    /// The receiver's last `sent_at_nanos`, plus the time that the sender has held it.
-    pub(super) echoed_nanos: u64,
-    pub(super) wants_reply: bool,
-    /// The sender is already in a match, so it is not a restart that is looking for one.
-    pub(super) is_playing: bool,
-}
-
-impl Hello {
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(HELLO_MAGIC);
-        canonical::encode(self, out).expect("plain integers always encode");
-    }
-}
-
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct DataHeader {
     pub(super) channel: u8,
+    /// The payload is the link's own: a piece of a longer payload, a probe or a goodbye.
+    pub(super) is_control: bool,
     pub(super) sequence: Sequence,
     /// Low bits of the newest sequence number that the sender has received.
     pub(super) ack: u16,
     /// How long the sender has held that packet, coded by `rtt::encode_hold`.
     pub(super) hold: u8,
     pub(super) sender: u16,
+    pub(super) feedback: Option<Feedback>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Sequence {
     Short(u16),
     /// All 64 bits, for a receiver that may have missed too much to work them out.
     Long(u64),
 }
 
+/// What has reached the sender, so that the other end can find the path's rate and size.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Feedback {
+    /// Low bits of the sender's clock when the acknowledged packet came.
+    pub(super) arrived_at_ms: u16,
+    /// Low bits of all that has come, IP and UDP headers included, in units of 8 bytes.
+    pub(super) received: u16,
+    /// The longest datagram since the last feedback, in units of 8 bytes.
+    pub(super) longest: u8,
+}
+
 impl DataHeader {
+    /// Takes any feedback out of the header that ends at `end`, and says whether there was some.
+    pub(super) fn drop_feedback(packet: &mut Vec<u8>, end: usize) -> bool {
+        let has_feedback = packet[0] & HAS_FEEDBACK != 0;
+        if has_feedback {
+            packet[0] &= !HAS_FEEDBACK;
+            packet.drain(end - FEEDBACK_BYTES..end);
+        }
+        has_feedback
+    }
+
     #[inline]
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        let (flag, sequence) = match self.sequence {
+        let (long, sequence) = match self.sequence {
             Sequence::Short(low) => (0, u64::from(low).to_le_bytes()),
             Sequence::Long(whole) => (LONG_SEQUENCE, whole.to_le_bytes()),
         };
-        let ack = self.ack.to_le_bytes();
-        let mark = DATA_MARK | flag | self.channel;
-        let sender = self.sender as u8 & 0x7f | u8::from(self.sender >= 0x80) << 7;
+        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+        let flags = flag(self.is_control, CONTROL) | flag(self.feedback.is_some(), HAS_FEEDBACK);
+        let (mark, ack) = (DATA_MARK | flags | long | self.channel, self.ack.to_le_bytes());
+        let sender = self.sender as u8 & 0x7f | flag(self.sender >= 0x80, 0x80);
         out.extend_from_slice(&[mark, sequence[0], sequence[1], ack[0], ack[1], self.hold, sender]);
         if self.sender >= 0x80 {
             out.push((self.sender >> 7) as u8);
         }
-        if flag != 0 {
+        if long != 0 {
             out.extend_from_slice(&sequence[2..]);
+        }
+        if let Some(Feedback { arrived_at_ms, received, longest }) = self.feedback {
+            let ([a0, a1], [r0, r1]) = (arrived_at_ms.to_le_bytes(), received.to_le_bytes());
+            out.extend_from_slice(&[a0, a1, r0, r1, longest]);
         }
     }
 }
@@ -90,31 +93,18 @@ pub enum Packet<'a> {
 }
 
 #[derive(Debug)]
-pub struct HelloPacket<'a> {
-    pub(super) datagram: &'a [u8],
-    pub(super) hello: Hello,
-    pub(super) terms: &'a [u8],
-}
-
-#[derive(Debug)]
 pub struct DataPacket<'a> {
     pub(super) datagram: &'a [u8],
     pub(super) header: DataHeader,
-    pub(super) payload: &'a [u8],
-}
-
-#[inline]
-fn untagged(datagram: &[u8]) -> Option<&[u8]> {
-    let (bytes, _tag) = datagram.split_last_chunk::<TAG_BYTES>()?;
-    (datagram.len() <= super::MAX_DATAGRAM_BYTES).then_some(bytes)
+    header_bytes: usize,
 }
 
 impl<'a> DataPacket<'a> {
     #[inline]
     pub fn parse(datagram: &'a [u8]) -> Option<Self> {
-        let (&[mark, s0, s1, a0, a1, hold, sender], mut rest) =
-            untagged(datagram)?.split_first_chunk()?;
-        if mark & DATA_MARK_MASK != DATA_MARK {
+        let (untagged, _) = datagram.split_last_chunk::<TAG_BYTES>()?;
+        let (&[mark, s0, s1, a0, a1, hold, sender], mut rest) = untagged.split_first_chunk()?;
+        if mark & DATA_MARK != DATA_MARK || datagram.len() > super::MAX_DATAGRAM_BYTES {
             return None;
         }
         let mut sender = u16::from(sender);
@@ -128,9 +118,16 @@ impl<'a> DataPacket<'a> {
             whole[2..].copy_from_slice(rest.split_off(..6)?);
             Sequence::Long(u64::from_le_bytes(whole))
         };
+        let mut feedback = None;
+        if mark & HAS_FEEDBACK != 0 {
+            let &[t0, t1, r0, r1, longest] = rest.split_off(..FEEDBACK_BYTES)?.first_chunk()?;
+            let [arrived_at_ms, received] = [[t0, t1], [r0, r1]].map(u16::from_le_bytes);
+            feedback = Some(Feedback { arrived_at_ms, received, longest });
+        }
+        let (channel, is_control) = (mark & CHANNEL_MASK, mark & CONTROL != 0);
         let ack = u16::from_le_bytes([a0, a1]);
-        let header = DataHeader { channel: mark & CHANNEL_MASK, sequence, ack, hold, sender };
-        Some(Self { datagram, header, payload: rest })
+        let header = DataHeader { channel, is_control, sequence, ack, hold, sender, feedback };
+        Some(Self { datagram, header, header_bytes: untagged.len() - rest.len() })
     }
 
     /// Who it says it is from.
@@ -143,47 +140,52 @@ impl<'a> DataPacket<'a> {
     pub fn channel(&self) -> u8 {
         self.header.channel
     }
+
+    /// Whether its payload is the link's own: a piece of a longer payload, a probe or a goodbye.
+    pub fn is_control(&self) -> bool {
+        self.header.is_control
+    }
+
+    #[inline]
+    pub fn header_bytes(&self) -> usize {
+        self.header_bytes
+    }
+
+    /// The low bits of its sequence number.
+    pub fn claimed_sequence(&self) -> u16 {
+        match self.header.sequence {
+            Sequence::Short(low) => low,
+            Sequence::Long(whole) => whole as u16,
+        }
+    }
+
+    /// The low bits of the newest sequence number that its sender had, and for how long.
+    pub fn claimed_ack(&self) -> (u16, Option<Duration>) {
+        (self.header.ack, rtt::decode_hold(self.header.hold))
+    }
 }
 
 impl<'a> Packet<'a> {
     #[inline]
     pub fn parse(datagram: &'a [u8]) -> Option<Self> {
-        let Some(rest) = untagged(datagram)?.strip_prefix(HELLO_MAGIC) else {
-            return DataPacket::parse(datagram).map(Self::Data);
-        };
-        let (hello, terms) = canonical::decode_prefix(rest).ok()?;
-        Some(Self::Hello(HelloPacket { datagram, hello, terms }))
+        match DataPacket::parse(datagram) {
+            Some(packet) => Some(Self::Data(packet)),
+            None => HelloPacket::parse(datagram).map(Self::Hello),
+        }
     }
 
     /// Whether a datagram starts as a hello does.
     #[inline]
     pub fn looks_like_hello(datagram: &[u8]) -> bool {
-        datagram.starts_with(HELLO_MAGIC)
-    }
-
-    #[inline]
-    pub(super) fn hello(&self) -> Option<&Hello> {
-        if let Self::Hello(packet) = self { Some(&packet.hello) } else { None }
+        datagram.starts_with(hello::MAGIC)
     }
 
     /// Who it says it is from.
     #[inline]
     pub fn claimed_sender(&self) -> usize {
         match self {
-            Self::Hello(packet) => packet.hello.sender.into(),
+            Self::Hello(packet) => packet.claimed_sender(),
             Self::Data(packet) => packet.claimed_sender(),
         }
-    }
-
-    /// Whether it is a hello that says that its sender is already in a match.
-    #[inline]
-    pub fn claims_to_be_playing(&self) -> bool {
-        self.hello().is_some_and(|hello| hello.is_playing)
-    }
-
-    /// Which process a hello says it is from. A data packet gives `None`.
-    #[inline]
-    pub fn claimed_incarnation(&self) -> Option<u64> {
-        self.hello().map(|hello| hello.incarnation)
     }
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::LinkStats;
 use crate::bits::Malformed;
 use crate::{Time, canonical};
 
@@ -16,6 +15,13 @@ const MESSAGE_OVERHEAD_BYTES: usize = 64;
 
 const FRAGMENT_BYTES: usize = 1100;
 
+/// The most that comes before a fragment.
+pub(super) const HEADER_BYTES: usize = 33;
+
+/// A fragment is a run of chunks. Each begins with its length, and this bit if it ends a message.
+const ENDS_MESSAGE: u16 = 1 << 15;
+const CHUNK_HEADER_BYTES: usize = 2;
+
 /// As many fragments as one acknowledgement covers.
 const MAX_IN_FLIGHT: usize = u128::BITS as usize;
 const MIN_IN_FLIGHT: usize = 2;
@@ -23,9 +29,6 @@ const MIN_IN_FLIGHT: usize = 2;
 /// Pacing: one fragment per interval, of which a few may be saved up.
 const SEND_INTERVAL: Duration = Duration::from_millis(1);
 const MAX_SAVED_NANOS: u64 = 16_000_000;
-
-/// Added to the round trip before a resend, for the time until the other end's next tick.
-const RESEND_MARGIN: Duration = Duration::from_millis(50);
 
 /// After this many sendings, a fragment's waits vary in length.
 const EVEN_SENDINGS: u32 = 3;
@@ -36,12 +39,16 @@ struct Header {
     next_expected: u64,
     /// Bit `n` is set if it also has `next_expected + n`.
     held: u128,
-    /// The number of the fragment that follows, and whether it ends a message.
-    fragment: Option<(u64, bool)>,
+    /// The number of the fragment that follows.
+    fragment: Option<u64>,
 }
 
+#[derive(Clone, Default)]
 struct Fragment {
     bytes: Vec<u8>,
+    /// Its bytes, and the overhead of each message that ends in it.
+    cost: usize,
+    /// Its last chunk ends a message.
     ends_message: bool,
     sent_at: Option<Time>,
     sendings: u32,
@@ -56,9 +63,10 @@ impl Fragment {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reliable {
     outgoing: VecDeque<Fragment>,
+    outgoing_cost: usize,
     first_outgoing: u64,
     /// How far past the minimum the window has opened. Acks open it and resends halve it, so a
     /// transfer does not crowd out the inputs on a narrow link.
@@ -67,7 +75,7 @@ pub struct Reliable {
     /// The newest fragment sent did not end its message.
     is_mid_message: bool,
     next_expected: u64,
-    early: BTreeMap<u64, (Vec<u8>, bool)>,
+    early: BTreeMap<u64, Vec<u8>>,
     assembling: Vec<u8>,
     is_oversized: bool,
     complete: VecDeque<Vec<u8>>,
@@ -77,18 +85,26 @@ pub struct Reliable {
 }
 
 impl Reliable {
-    /// Queues a message of at most [`MAX_MESSAGE_BYTES`].
+    /// Queues a message of at most [`MAX_MESSAGE_BYTES`]. Short ones share a fragment.
     pub fn send(&mut self, mut message: &[u8]) {
         assert!(message.len() <= MAX_MESSAGE_BYTES, "callers check the size");
         loop {
-            let (bytes, rest) = message.split_at(message.len().min(FRAGMENT_BYTES));
-            self.outgoing.push_back(Fragment {
-                bytes: bytes.to_vec(),
-                ends_message: rest.is_empty(),
-                sent_at: None,
-                sendings: 0,
-                is_acked: false,
-            });
+            let has_room = |last: &Fragment| {
+                last.sent_at.is_none() && last.bytes.len() + CHUNK_HEADER_BYTES < FRAGMENT_BYTES
+            };
+            if !self.outgoing.back().is_some_and(has_room) {
+                self.outgoing.push_back(Fragment::default());
+            }
+            let fragment = self.outgoing.back_mut().expect("there is one with room");
+            let room = FRAGMENT_BYTES - CHUNK_HEADER_BYTES - fragment.bytes.len();
+            let (chunk, rest) = message.split_at(message.len().min(room));
+            let (mark, overhead) =
+                if rest.is_empty() { (ENDS_MESSAGE, MESSAGE_OVERHEAD_BYTES) } else { (0, 0) };
+            fragment.bytes.extend_from_slice(&(chunk.len() as u16 | mark).to_le_bytes());
+            fragment.bytes.extend_from_slice(chunk);
+            fragment.ends_message = rest.is_empty();
+            fragment.cost += chunk.len() + overhead;
+            self.outgoing_cost += chunk.len() + overhead;
             if rest.is_empty() {
                 return;
             }
@@ -98,16 +114,22 @@ impl Reliable {
 
     /// Forgets what has not yet been sent. A message that was begun arrives cut short.
     pub fn abandon(&mut self) {
-        while self.outgoing.pop_back_if(|fragment| fragment.sent_at.is_none()).is_some() {}
+        while let Some(unsent) = self.outgoing.pop_back_if(|fragment| fragment.sent_at.is_none()) {
+            self.outgoing_cost -= unsent.cost;
+        }
         self.outgoing.shrink_to_fit();
         if self.is_mid_message {
             self.send(&[]);
         }
     }
 
-    /// The bytes that the other end has not acknowledged, in whole fragments.
+    pub(super) fn stop_sending(&mut self) {
+        (self.outgoing, self.outgoing_cost, self.owes_ack) = (VecDeque::new(), 0, false);
+    }
+
+    /// The bytes that the other end has not acknowledged, and 64 more for each message.
     pub fn unacknowledged_bytes(&self) -> usize {
-        self.outgoing.len() * FRAGMENT_BYTES
+        self.outgoing_cost
     }
 
     #[inline]
@@ -128,28 +150,43 @@ impl Reliable {
         self.outgoing.is_empty() && !self.owes_ack
     }
 
-    pub fn buffered_bytes(&self) -> usize {
-        (self.outgoing.len() + self.early.len()) * FRAGMENT_BYTES
-            + self.assembling.len()
-            + self.complete_bytes
+    #[inline]
+    pub(super) fn owes_ack(&self) -> bool {
+        self.owes_ack
     }
 
-    pub fn handle_payload(&mut self, payload: &[u8]) -> Result<(), Malformed> {
+    /// What has come and has not been read.
+    pub fn received_bytes(&self) -> usize {
+        self.early.len() * FRAGMENT_BYTES + self.assembling.len() + self.complete_bytes
+    }
+
+    pub fn buffered_bytes(&self) -> usize {
+        self.outgoing_cost + self.received_bytes()
+    }
+
+    pub(super) fn handle_payload(&mut self, payload: &[u8]) -> Result<(), Malformed> {
         let (header, bytes): (Header, _) =
             canonical::decode_prefix(payload).map_err(|_| Malformed)?;
         self.handle_acks(&header);
-        let Some((number, ends_message)) = header.fragment else { return Ok(()) };
+        let Some(number) = header.fragment else { return Ok(()) };
         if self.complete_bytes > MAX_MESSAGE_BYTES {
             // Unacknowledged, it comes again once the messages before it have been read.
             return Ok(());
         }
         self.owes_ack = true;
         if number.checked_sub(self.next_expected).is_some_and(|n| n < MAX_IN_FLIGHT as u64) {
-            self.early.insert(number, (bytes.to_vec(), ends_message));
+            self.early.insert(number, bytes.to_vec());
         }
-        while let Some((bytes, ends_message)) = self.early.remove(&self.next_expected) {
+        while let Some(fragment) = self.early.remove(&self.next_expected) {
             self.next_expected += 1;
-            self.assemble(&bytes, ends_message);
+            let mut rest = &fragment[..];
+            while let Some((head, after)) = rest.split_first_chunk() {
+                let (head, chunk) = (u16::from_le_bytes(*head), &mut &after[..]);
+                let bytes =
+                    chunk.split_off(..usize::from(head & !ENDS_MESSAGE)).ok_or(Malformed)?;
+                self.assemble(bytes, head & ENDS_MESSAGE != 0);
+                rest = chunk;
+            }
         }
         if self.is_oversized { Err(Malformed) } else { Ok(()) }
     }
@@ -174,62 +211,45 @@ impl Reliable {
             let is_held = number
                 .checked_sub(header.next_expected)
                 .is_none_or(|n| n < MAX_IN_FLIGHT as u64 && header.held >> n & 1 == 1);
-            if is_held && !fragment.is_acked {
+            if is_held && !fragment.is_acked && fragment.sent_at.is_some() {
                 fragment.is_acked = true;
                 self.opening = (self.opening + 1).min(MAX_IN_FLIGHT - MIN_IN_FLIGHT);
             }
         }
-        while self.outgoing.pop_front_if(|fragment| fragment.is_acked).is_some() {
+        while let Some(acked) = self.outgoing.pop_front_if(|fragment| fragment.is_acked) {
             self.first_outgoing += 1;
+            self.outgoing_cost -= acked.cost;
         }
     }
 
-    /// The next payload to send, if one is due.
-    pub fn poll_payload(&mut self, now: Time, link: &LinkStats) -> Option<Vec<u8>> {
-        let due = self.take_due_fragment(now, link);
-        self.payload(due)
-    }
-
-    /// A payload that only acknowledges, if one is owed.
-    pub fn poll_ack(&mut self) -> Option<Vec<u8>> {
-        self.payload(None)
-    }
-
-    fn payload(&mut self, due: Option<usize>) -> Option<Vec<u8>> {
-        if !std::mem::take(&mut self.owes_ack) && due.is_none() {
-            return None;
-        }
-        let header = Header {
-            next_expected: self.next_expected,
-            held: self.early.keys().map(|number| 1 << (number - self.next_expected)).sum(),
-            fragment: due.map(|i| (self.first_outgoing + i as u64, self.outgoing[i].ends_message)),
-        };
-        let mut payload = Vec::new();
-        canonical::encode(&header, &mut payload).expect("plain integers always encode");
-        payload.extend_from_slice(due.map_or(&[], |index| &self.outgoing[index].bytes));
-        Some(payload)
-    }
-
-    /// The length of the fragment that [`poll_payload`](Self::poll_payload) would give now.
-    pub fn due_bytes(&self, now: Time, link: &LinkStats) -> Option<usize> {
-        Some(self.outgoing[self.due_fragment(now, link)?].bytes.len())
-    }
-
-    fn due_fragment(&self, now: Time, link: &LinkStats) -> Option<usize> {
+    /// The index and length of the fragment that is due to be sent, if any is.
+    pub(super) fn due_fragment(&self, now: Time, resend_after: Duration) -> Option<(usize, usize)> {
         if now < self.next_send {
             return None;
         }
-        let patience = link.rtt.unwrap_or_default() + link.jitter * 4 + RESEND_MARGIN;
-        let (index, _) = (self.outgoing.iter().take(MAX_IN_FLIGHT).enumerate())
+        let (index, fragment) = (self.outgoing.iter().take(MAX_IN_FLIGHT).enumerate())
             .filter(|(_, fragment)| !fragment.is_acked)
             .take(MIN_IN_FLIGHT + self.opening)
-            .find(|(_, fragment)| fragment.is_due(now, patience))?;
-        Some(index)
+            .find(|(_, fragment)| fragment.is_due(now, resend_after))?;
+        Some((index, fragment.bytes.len()))
     }
 
-    fn take_due_fragment(&mut self, now: Time, link: &LinkStats) -> Option<usize> {
-        let index = self.due_fragment(now, link)?;
-        let fragment = &mut self.outgoing[index];
+    /// Appends an acknowledgement to `payload`, and the fragment at `index` if there is one.
+    pub(super) fn write(
+        &mut self,
+        now: Time,
+        index: Option<usize>,
+        mut payload: Vec<u8>,
+    ) -> Vec<u8> {
+        self.owes_ack = false;
+        let header = Header {
+            next_expected: self.next_expected,
+            held: self.early.keys().map(|number| 1 << (number - self.next_expected)).sum(),
+            fragment: index.map(|index| self.first_outgoing + index as u64),
+        };
+        canonical::encode(&header, &mut payload).expect("plain integers always encode");
+        let Some(fragment) = index.map(|index| &mut self.outgoing[index]) else { return payload };
+        payload.extend_from_slice(&fragment.bytes);
         fragment.sendings = fragment.sendings.wrapping_add(1);
         if fragment.sent_at.replace(now).is_some() {
             self.opening /= 2;
@@ -238,6 +258,6 @@ impl Reliable {
         }
         let oldest_saved = Time::from_nanos(now.as_nanos().saturating_sub(MAX_SAVED_NANOS));
         self.next_send = self.next_send.max(oldest_saved) + SEND_INTERVAL;
-        Some(index)
+        payload
     }
 }

@@ -5,7 +5,16 @@ use std::time::Duration;
 
 use crate::Time;
 
-const HOLD_UNIT_NANOS: u64 = 500_000;
+/// The first codes for a hold are fine steps, and the rest are coarse ones, for slow ticks.
+const FINE_HOLDS: u64 = 128;
+const FINE_HOLD_NANOS: u64 = 500_000;
+const COARSE_HOLD_NANOS: u64 = 10_000_000;
+
+/// The least that is allowed for the other end to wait before it answers.
+const MIN_ANSWER_DELAY: Duration = Duration::from_millis(50);
+
+/// Long enough for several of the other end's feedbacks.
+const FEEDBACK_PATIENCE: Duration = Duration::from_millis(400);
 
 /// Stands for a hold too long to code; the ack beside it says nothing.
 pub(super) const STALE_HOLD: u8 = u8::MAX;
@@ -18,37 +27,69 @@ const MAX_TIMED_PACKETS: usize = 4096;
 #[inline]
 pub(super) fn encode_hold(received: Time, now: Time) -> u8 {
     let held = now.as_nanos().saturating_sub(received.as_nanos());
-    u8::try_from(held / HOLD_UNIT_NANOS).unwrap_or(STALE_HOLD)
+    let code = match held.checked_sub(FINE_HOLDS * FINE_HOLD_NANOS) {
+        None => held / FINE_HOLD_NANOS,
+        Some(more) => FINE_HOLDS + more / COARSE_HOLD_NANOS,
+    };
+    u8::try_from(code).unwrap_or(STALE_HOLD)
 }
 
-/// The middle of the times that have this code.
+/// The shortest hold that has this code.
+#[inline]
+fn hold_nanos(code: u64) -> u64 {
+    code.min(FINE_HOLDS) * FINE_HOLD_NANOS + code.saturating_sub(FINE_HOLDS) * COARSE_HOLD_NANOS
+}
+
+/// The middle of the holds that have this code.
 pub(super) fn decode_hold(hold: u8) -> Option<Duration> {
-    let nanos = u64::from(hold) * HOLD_UNIT_NANOS + HOLD_UNIT_NANOS / 2;
+    let nanos = hold_nanos(hold.into()).midpoint(hold_nanos(u64::from(hold) + 1));
     (hold != STALE_HOLD).then(|| Duration::from_nanos(nanos))
 }
 
-#[derive(Debug, Default)]
+/// A packet that has not been acknowledged.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sent {
+    pub(super) at: Time,
+    /// Of this packet and all before it, with IP and UDP headers.
+    pub(super) bytes: u64,
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct RoundTrips {
-    /// Send times of the unacknowledged packets up to `newest_sent`.
-    send_times: VecDeque<Time>,
+    /// The unacknowledged packets up to `newest_sent`.
+    sent: VecDeque<Sent>,
     newest_sent: u64,
     newest_acked: u64,
     smoothed_nanos: Option<u64>,
     deviation_nanos: u64,
+    answer_delay: Duration,
 }
 
 impl RoundTrips {
+    /// The first packet has the number after `sequence`. The other end answers on its next `tick`.
+    pub(super) fn new(sequence: u64, tick: Duration) -> Self {
+        Self {
+            sent: VecDeque::new(),
+            newest_sent: sequence,
+            newest_acked: sequence,
+            smoothed_nanos: None,
+            deviation_nanos: 0,
+            answer_delay: MIN_ANSWER_DELAY.max(tick * 3 / 2),
+        }
+    }
+
     /// Takes the next sequence number for a packet sent now.
     #[inline]
-    pub(super) fn next_sequence(&mut self, now: Time) -> u64 {
-        if self.send_times.len() == MAX_TIMED_PACKETS {
-            self.send_times.pop_front();
+    pub(super) fn next_sequence(&mut self, now: Time, bytes: u64) -> u64 {
+        if self.sent.len() == MAX_TIMED_PACKETS {
+            self.sent.pop_front();
         }
-        self.send_times.push_back(now);
+        self.sent.push_back(Sent { at: now, bytes });
         self.newest_sent += 1;
         self.newest_sent
     }
 
+    #[inline]
     pub(super) fn newest_sent(&self) -> u64 {
         self.newest_sent
     }
@@ -58,23 +99,33 @@ impl RoundTrips {
         self.newest_sent - self.newest_acked
     }
 
+    /// Gives the packet and its round trip in nanoseconds, if the ack is news.
     #[inline]
-    pub(super) fn handle_ack(&mut self, now: Time, ack: u16, hold: u8) {
+    pub(super) fn handle_ack(&mut self, now: Time, ack: u16, hold: u8) -> Option<(Sent, u64)> {
         let later = (self.newest_sent as u16).wrapping_sub(ack);
         if hold == STALE_HOLD || u64::from(later) >= self.unacknowledged() {
-            return;
+            return None;
         }
         self.newest_acked = self.newest_sent - u64::from(later);
         // Nearly always it acknowledges just one more.
-        let acked = self.send_times.len().saturating_sub(later.into());
-        let sent = match acked {
-            1 => self.send_times.pop_front(),
-            _ => self.send_times.drain(..acked).next_back(),
-        };
-        if let Some(sent) = sent {
-            let held = u64::from(hold) * HOLD_UNIT_NANOS;
-            self.sample(now.as_nanos().saturating_sub(sent.as_nanos()).saturating_sub(held));
-        }
+        let sent = match self.sent.len().saturating_sub(later.into()) {
+            1 => self.sent.pop_front(),
+            acked => self.sent.drain(..acked).next_back(),
+        }?;
+        let since_sent = now.as_nanos().saturating_sub(sent.at.as_nanos());
+        let nanos = since_sent.saturating_sub(hold_nanos(hold.into()));
+        self.sample(nanos);
+        Some((sent, nanos))
+    }
+
+    /// How long an answer can take before it is taken to be lost.
+    pub(super) fn resend_after(&self) -> Duration {
+        self.rtt().unwrap_or_default() + self.jitter() * 4 + self.answer_delay
+    }
+
+    /// How long word of a datagram's arrival can take, though some of it is lost.
+    pub(super) fn patience(&self) -> Duration {
+        self.resend_after() * 2 + FEEDBACK_PATIENCE
     }
 
     #[inline]

@@ -15,7 +15,7 @@ pub struct LinkStats {
     pub jitter: Duration,
     /// The share of the peer's recent packets that did not arrive, from 0 to 1.
     pub loss: f32,
-    /// Datagrams sent to the peer.
+    /// Datagrams sent to the peer, apart from the handshake's.
     pub packets_sent: u64,
     /// Their bytes, without IP and UDP headers.
     pub bytes_sent: u64,
@@ -36,7 +36,7 @@ pub enum Rejection {
 pub struct RejectedPackets {
     /// Not laid out as a Lagstorm packet.
     pub malformed: u64,
-    /// From an address that is not that of the peer they name.
+    /// From a peer that this one has no link to.
     pub foreign: u64,
     /// With a wrong tag: corrupt, forged, or made with another key.
     pub unauthentic: u64,

@@ -7,9 +7,6 @@ use serde::Serialize;
 
 use crate::{ChecksumKind, canonical};
 
-/// Peers with different wire versions refuse each other.
-const WIRE_VERSION: u16 = 1;
-
 /// Longer values travel as a digest.
 const MAX_VALUE_BYTES: usize = 96;
 
@@ -41,16 +38,9 @@ impl fmt::Display for Mismatch {
 }
 
 /// Named settings, as text so that a mismatch can show both values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Terms {
-    pub(super) version: u16,
     values: BTreeMap<String, String>,
-}
-
-impl Default for Terms {
-    fn default() -> Self {
-        Self { version: WIRE_VERSION, values: BTreeMap::new() }
-    }
 }
 
 impl Terms {
@@ -70,10 +60,7 @@ impl Terms {
     }
 
     /// How another peer's terms differ from these, or `None` if they cannot be read.
-    pub(super) fn compare(&self, version: u16, bytes: &[u8]) -> Option<Vec<Mismatch>> {
-        if version != self.version {
-            return Some(vec![Mismatch::new("version", self.version, version)]);
-        }
+    pub(super) fn compare(&self, bytes: &[u8]) -> Option<Vec<Mismatch>> {
         let theirs: BTreeMap<String, String> = canonical::decode(bytes).ok()?;
         let names: BTreeSet<&String> = self.values.keys().chain(theirs.keys()).collect();
         let shown = |value: Option<&String>| value.map_or("not set", String::as_str).to_owned();

@@ -1,0 +1,102 @@
+//! Finds out when long datagrams vanish on a path that carries short ones.
+
+use std::time::Duration;
+
+use super::MAX_DATAGRAM_BYTES;
+use super::budget::IP_HEADER_BYTES;
+use super::packet::Feedback;
+use crate::Time;
+
+/// What an MTU of 576 leaves. Every IPv4 host must take that much (RFC 791).
+pub const SMALL_DATAGRAM_BYTES: usize = 576 - IP_HEADER_BYTES;
+
+/// Fewer could be lost by chance.
+const VANISHED_DATAGRAMS: u32 = 4;
+
+const PROBE_INTERVAL: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub(super) enum PathSize {
+    /// `arrived` is the length that the newest feedback vouches for.
+    Full {
+        arrived: usize,
+        doubt: Option<Doubt>,
+    },
+    Small {
+        next_probe: Time,
+    },
+}
+
+/// Datagrams of some length or more that the other end has not yet said that it has had.
+#[derive(Clone)]
+pub(super) struct Doubt {
+    bytes: usize,
+    count: u32,
+    first_sent_at: Time,
+    last_sent_at: Time,
+}
+
+impl Default for PathSize {
+    fn default() -> Self {
+        Self::Full { arrived: 0, doubt: None }
+    }
+}
+
+impl PathSize {
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Full { .. } => MAX_DATAGRAM_BYTES,
+            Self::Small { .. } => SMALL_DATAGRAM_BYTES,
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_in_question(&self, bytes: usize) -> bool {
+        bytes > SMALL_DATAGRAM_BYTES
+    }
+
+    /// Whether a long datagram may go whole. Word of its arrival should come within `patience`.
+    pub(super) fn allows(
+        &mut self,
+        now: Time,
+        bytes: usize,
+        patience: Duration,
+        heard_at: Time,
+    ) -> bool {
+        let Self::Full { arrived, doubt } = self else { return false };
+        // A silent peer vouches for nothing, long or short.
+        doubt.take_if(|it| now.since(it.last_sent_at.min(heard_at)) > patience);
+        if (*arrived + 1..=MAX_DATAGRAM_BYTES).contains(&bytes) {
+            let first = Doubt { bytes, count: 0, first_sent_at: now, last_sent_at: now };
+            let doubt = doubt.get_or_insert(first);
+            if bytes >= doubt.bytes {
+                (doubt.count, doubt.last_sent_at) = (doubt.count + 1, now);
+            }
+            if doubt.count > VANISHED_DATAGRAMS && heard_at.since(doubt.first_sent_at) > patience {
+                *self = Self::Small { next_probe: now + PROBE_INTERVAL };
+            }
+        }
+        bytes <= self.bytes()
+    }
+
+    pub(super) fn is_probe_due(&mut self, now: Time) -> bool {
+        let Self::Small { next_probe } = self else { return false };
+        let is_due = now >= *next_probe;
+        if is_due {
+            *next_probe = now + PROBE_INTERVAL;
+        }
+        is_due
+    }
+
+    pub(super) fn handle_feedback(&mut self, feedback: Feedback) {
+        let longest = usize::from(feedback.longest) * 8;
+        match self {
+            Self::Full { arrived, doubt } => {
+                *arrived = longest;
+                doubt.take_if(|doubt| doubt.bytes <= longest);
+            }
+            Self::Small { .. } if longest >= MAX_DATAGRAM_BYTES => *self = Self::default(),
+            Self::Small { .. } => {}
+        }
+    }
+}
