@@ -76,6 +76,15 @@ impl<'a> HelloPacket<'a> {
         self.envelope.version
     }
 
+    /// The start of its sender's process id, as a key log has it.
+    pub fn claimed_process(&self) -> u64 {
+        self.envelope.process
+    }
+
+    pub fn claimed_sequence(&self) -> u64 {
+        self.envelope.sequence
+    }
+
     /// Its bytes between the envelope and the envelope's tag.
     pub fn unverified_body(&self) -> &'a [u8] {
         &self.untagged()[self.body_start..]

@@ -33,7 +33,7 @@ pub use forger::{Draft, Forger};
 pub use handshake::{Connection, Greeting};
 pub use hello::HelloPacket;
 pub use key::Key;
-pub use key_log::{KeyLog, Opened};
+pub use key_log::{KeyLog, KeyLogLine, LoggedKey, Opened};
 pub use lanes::Lanes;
 pub use link::{Link, Payload, State};
 pub use packet::{DataPacket, Packet};

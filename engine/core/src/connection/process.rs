@@ -75,6 +75,8 @@ impl Process {
     /// Keeps the keys of links that are made from now on, for [`poll_key_log`](Self::poll_key_log).
     pub fn log_keys(&mut self) {
         self.key_log.get_or_insert_default();
+        // A capture of a refused handshake has no link, and is explained by the terms alone.
+        super::key_log::write_terms(self);
     }
 
     /// The next line of the key log, with its line feed.
