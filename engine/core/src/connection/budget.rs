@@ -32,6 +32,7 @@ pub struct Budget {
     filled_at: Time,
     /// Half of what is earned goes to pay this off.
     debt: f64,
+    spent: u64,
 }
 
 impl Budget {
@@ -44,7 +45,19 @@ impl Budget {
             purses: [0.0; 2],
             filled_at: Time::ZERO,
             debt: 0.0,
+            spent: 0,
         }
+    }
+
+    /// This budget, with a whole datagram in each purse from the start.
+    #[must_use]
+    pub fn prepaid(self) -> Self {
+        Self { capacity: Some(LARGEST), purses: [LARGEST; 2], ..self }
+    }
+
+    /// All that has been sent.
+    pub fn spent(&self) -> u64 {
+        self.spent
     }
 
     /// Makes up for `bytes` that were sent in this long before the limit was known.
@@ -101,8 +114,10 @@ impl Budget {
 
     #[inline]
     pub(super) fn spend_on(&mut self, purse: Purse, datagrams: usize, bytes: usize) {
+        let cost = bytes + datagrams * IP_HEADER_BYTES;
+        self.spent += cost as u64;
         if let Some(capacity) = self.capacity {
-            let left = self.purses[purse as usize] - (bytes + datagrams * IP_HEADER_BYTES) as f64;
+            let left = self.purses[purse as usize] - cost as f64;
             // What must go regardless does not silence the link for long after.
             self.purses[purse as usize] = left.max(-2.0 * capacity);
         }

@@ -9,7 +9,9 @@ use super::budget::{Budget, Purse};
 use super::challenges::{Backoff, Challenges};
 use super::hello::{Body, Envelope, HELLO_BYTES, HelloPacket, WIRE_VERSION};
 use super::link::{Heard, Link, Payload, State};
-use super::{DataPacket, Key, Mismatch, Process, ProcessId, Rejection, key_log};
+use super::{
+    DataPacket, Key, MAX_DATAGRAM_BYTES, Mismatch, Process, ProcessId, Rejection, key_log,
+};
 use crate::{PeerId, Time, canonical};
 
 const MAX_CALLERS: usize = 3;
@@ -139,6 +141,12 @@ impl<A: Clone + PartialEq> Connection<A> {
         self.challenges.0.clear();
     }
 
+    /// Closes the links to processes that have lost the place, so that none of them gets it back.
+    pub fn close_displaced(&mut self, code: u8) {
+        let is_displaced = |link: &Link| link.has_had_the_place() && link.state() == State::Dialing;
+        self.callers.iter_mut().filter(|link| is_displaced(link)).for_each(|link| link.close(code));
+    }
+
     /// Takes a hello. Another process than the link's is given the place only if `may_replace`.
     pub fn handle_hello(
         &mut self,
@@ -161,6 +169,10 @@ impl<A: Clone + PartialEq> Connection<A> {
         link.hear_hello(now, &envelope)?;
         let is_proof = |(body, _): &(Body, _)| link.is_proof(&envelope, body);
         let answered_at = challenged.filter(|_| body.as_ref().is_none_or(is_proof));
+        if let (Some(_), Some((body, _)), State::Established) = (&answered_at, &body, link.state())
+        {
+            link.note_remote_link(body);
+        }
         let is_known_here = link.state() == State::Established && is_at_home;
         let reply = Reply {
             process,
@@ -370,13 +382,17 @@ impl<A: Clone + PartialEq> Connection<A> {
         self.link.as_deref_mut().is_some_and(|link| link.poll_piece(out))
     }
 
-    /// Replaces `out` with a reliable fragment or acknowledgement, if one is due and can be paid for.
+    /// Replaces `out` with a reliable fragment, an acknowledgement or a probe of the path's size, if
+    /// one is due and can be paid for.
     pub fn seal_fragment(&mut self, now: Time, channel: u8, out: &mut Vec<u8>) -> bool {
         let room = self.budget(now).room(Purse::Other);
-        let link = self.link_mut().filter(|link| link.state() == State::Established);
-        let Some(payload) = link.and_then(|link| link.poll_fragment(now, room)) else {
-            return false;
-        };
+        let link = self.link.as_deref_mut().filter(|link| link.state() == State::Established);
+        let Some(link) = link else { return false };
+        if room >= MAX_DATAGRAM_BYTES && link.seal_probe(now, channel, out) {
+            self.budget.spend(Purse::Other, out.len());
+            return true;
+        }
+        let Some(payload) = link.poll_fragment(now, room) else { return false };
         self.seal(now, (channel, Purse::Other), out, |out| out.extend_from_slice(&payload));
         true
     }

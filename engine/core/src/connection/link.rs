@@ -12,6 +12,7 @@ use super::key::{Key, Purpose, Secret};
 use super::packet::{DataHeader, FEEDBACK_BYTES, MAX_OVERHEAD_BYTES, Sequence};
 use super::path_size::PathSize;
 use super::pieces::{self, Control, Pieces};
+use super::process::LINK_SEQUENCE_BITS;
 use super::rtt::RoundTrips;
 use super::window::Arrivals;
 use super::{DataPacket, Lanes, LinkStats, MAX_DATAGRAM_BYTES, Process, ProcessId, Rejection};
@@ -20,6 +21,9 @@ use crate::bits::{Malformed, expand_u16};
 
 /// With more packets than this unacknowledged, 16 bits may not tell the receiver which one it has.
 const SHORT_SEQUENCE_REACH: u64 = 1 << 14;
+
+/// The code in [`State::Closed`] when the process lives on, but has forgotten the link.
+pub const FORGOTTEN: u8 = u8::MAX;
 
 const NONCE_BYTES: usize = size_of::<u64>();
 
@@ -155,6 +159,20 @@ impl Link {
         self.path_size.bytes()
     }
 
+    /// The longest payload that is sure to go in one datagram.
+    pub fn whole_payload_bytes(&self) -> usize {
+        self.path_size.bytes() - MAX_OVERHEAD_BYTES
+    }
+
+    /// The longest payload that a budget's `room` is sure to pay for, in pieces if need be.
+    pub fn payload_room(&self, room: usize) -> usize {
+        let first = room.saturating_sub(MAX_OVERHEAD_BYTES);
+        let Some(rest) = room.checked_sub(self.path_size.bytes()) else { return first };
+        let further = rest.div_ceil(self.path_size.bytes() + IP_HEADER_BYTES);
+        let overhead = further * (IP_HEADER_BYTES + MAX_OVERHEAD_BYTES + 1) + 1;
+        (first - overhead).max(self.whole_payload_bytes())
+    }
+
     pub fn stats(&self) -> LinkStats {
         LinkStats {
             rtt: self.round_trips.rtt(),
@@ -219,6 +237,17 @@ impl Link {
         self.arrivals.expect_after(body.newest_sent);
         self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
         self.congestion.note_round_trip(now.as_nanos().saturating_sub(hello.echoed_nanos));
+    }
+
+    /// A proven hello shows whether the process has forgotten this link and made another. Once data
+    /// has come, the two ends' lanes would no longer agree, so the link is over.
+    pub(super) fn note_remote_link(&mut self, body: &Body) {
+        if body.newest_sent >> LINK_SEQUENCE_BITS > self.arrivals.newest() >> LINK_SEQUENCE_BITS {
+            match self.is_mutual() {
+                true => self.close(FORGOTTEN),
+                false => self.arrivals.expect_after(body.newest_sent),
+            }
+        }
     }
 
     pub(super) fn refuse(&mut self) {
@@ -343,15 +372,12 @@ impl Link {
             return (1, bytes);
         }
         let payload = out.split_off(start);
-        let room = self.path_size.bytes() - MAX_OVERHEAD_BYTES;
-        // The probe goes first, so that the link's newest sequence number is the payload's.
-        let probe = self.path_size.is_probe_due(now).then(pieces::probe);
+        let room = self.whole_payload_bytes();
         let before = (self.packets_sent, self.bytes_sent);
-        for body in probe.into_iter().chain(pieces::split(&payload, room)) {
+        for body in pieces::split(&payload, room) {
             let mut datagram = Vec::with_capacity(MAX_DATAGRAM_BYTES);
             let start = self.write_header(now, channel, true, &mut datagram);
             datagram.extend_from_slice(&body);
-            datagram.truncate(MAX_DATAGRAM_BYTES - TAG_BYTES);
             self.finish(now, &mut datagram, start);
             self.unsent.push_back(datagram);
         }
@@ -368,6 +394,17 @@ impl Link {
         let start = self.write_header(now, channel, true, out);
         out.extend_from_slice(&pieces::goodbye(code));
         self.finish(now, out, start);
+    }
+
+    /// Replaces `out` with the longest datagram, if it is time to ask whether the path carries one.
+    pub(super) fn seal_probe(&mut self, now: Time, channel: u8, out: &mut Vec<u8>) -> bool {
+        let is_due = self.path_size.is_probe_due(now);
+        if is_due {
+            let start = self.write_header(now, channel, true, out);
+            out.resize(MAX_DATAGRAM_BYTES - TAG_BYTES, pieces::PROBE);
+            self.finish(now, out, start);
+        }
+        is_due
     }
 
     /// Replaces `out` with the header of the next packet, and gives its length.
@@ -402,11 +439,7 @@ impl Link {
 /// Reliable fragments.
 impl Link {
     pub(super) fn poll_fragment(&mut self, now: Time, room: usize) -> Option<Vec<u8>> {
-        self.lanes.poll(
-            now,
-            self.round_trips.resend_after(),
-            room.saturating_sub(MAX_OVERHEAD_BYTES),
-        )
+        self.lanes.poll(now, self.round_trips.resend_after(), self.payload_room(room))
     }
 
     /// How long a fragment on this link waits for its acknowledgement.

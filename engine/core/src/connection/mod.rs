@@ -35,7 +35,7 @@ pub use hello::HelloPacket;
 pub use key::Key;
 pub use key_log::{KeyLog, KeyLogLine, LoggedKey, Opened};
 pub use lanes::Lanes;
-pub use link::{Link, Payload, State};
+pub use link::{FORGOTTEN, Link, Payload, State};
 pub use packet::{DataPacket, Packet};
 pub use path_size::SMALL_DATAGRAM_BYTES;
 pub use process::{Process, ProcessId};

@@ -13,17 +13,19 @@ pub const SMALL_DATAGRAM_BYTES: usize = 576 - IP_HEADER_BYTES;
 /// Fewer could be lost by chance.
 const VANISHED_DATAGRAMS: u32 = 4;
 
-const PROBE_INTERVAL: Duration = Duration::from_secs(5);
+/// Long datagrams also vanish in an outage, so the first probe comes soon. Each wait is twice the last.
+const FIRST_PROBE_WAIT: Duration = Duration::from_millis(250);
+const LONGEST_PROBE_WAIT: Duration = Duration::from_secs(16);
 
 #[derive(Clone)]
 pub(super) enum PathSize {
     /// `arrived` is the length that the newest feedback vouches for.
-    Full {
-        arrived: usize,
-        doubt: Option<Doubt>,
-    },
+    Full { arrived: usize, doubt: Option<Doubt> },
     Small {
         next_probe: Time,
+        wait: Duration,
+        /// Short datagrams have arrived since the last probe, so another is worth sending.
+        is_carrying: bool,
     },
 }
 
@@ -56,6 +58,7 @@ impl PathSize {
     }
 
     /// Whether a long datagram may go whole. Word of its arrival should come within `patience`.
+    /// The size shrinks only for later datagrams, so that a writer can rely on the size that it read.
     pub(super) fn allows(
         &mut self,
         now: Time,
@@ -73,17 +76,18 @@ impl PathSize {
                 (doubt.count, doubt.last_sent_at) = (doubt.count + 1, now);
             }
             if doubt.count > VANISHED_DATAGRAMS && heard_at.since(doubt.first_sent_at) > patience {
-                *self = Self::Small { next_probe: now + PROBE_INTERVAL };
+                *self = Self::Small { next_probe: now, wait: FIRST_PROBE_WAIT, is_carrying: false };
             }
         }
-        bytes <= self.bytes()
+        bytes <= MAX_DATAGRAM_BYTES
     }
 
     pub(super) fn is_probe_due(&mut self, now: Time) -> bool {
-        let Self::Small { next_probe } = self else { return false };
-        let is_due = now >= *next_probe;
+        let Self::Small { next_probe, wait, is_carrying } = self else { return false };
+        let is_due = *is_carrying && now >= *next_probe;
         if is_due {
-            *next_probe = now + PROBE_INTERVAL;
+            (*next_probe, *is_carrying) = (now + *wait, false);
+            *wait = LONGEST_PROBE_WAIT.min(*wait * 2);
         }
         is_due
     }
@@ -96,7 +100,7 @@ impl PathSize {
                 doubt.take_if(|doubt| doubt.bytes <= longest);
             }
             Self::Small { .. } if longest >= MAX_DATAGRAM_BYTES => *self = Self::default(),
-            Self::Small { .. } => {}
+            Self::Small { is_carrying, .. } => *is_carrying = true,
         }
     }
 }

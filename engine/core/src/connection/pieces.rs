@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::MAX_DATAGRAM_BYTES;
 use crate::bits::Malformed;
 
 /// A first byte below these is a piece's index, and then its count less one, in two bits each.
-const PROBE: u8 = 0x10;
+pub(super) const PROBE: u8 = 0x10;
 const GOODBYE: u8 = 0x11;
 
 const MAX_PIECES: usize = 4;
@@ -40,10 +39,6 @@ impl Control {
 
 pub(super) fn goodbye(code: u8) -> [u8; 2] {
     [GOODBYE, code]
-}
-
-pub(super) fn probe() -> Vec<u8> {
-    vec![PROBE; MAX_DATAGRAM_BYTES]
 }
 
 /// Pieces of about equal lengths, each of at most `room` bytes.

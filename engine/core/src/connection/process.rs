@@ -14,6 +14,9 @@ use crate::PeerId;
 /// A game that never reads its key log loses the oldest lines.
 const MAX_KEY_LOG_LINES: usize = 1 << 14;
 
+/// The bits of a sequence number above these say which of its sender's links it is of.
+pub(super) const LINK_SEQUENCE_BITS: u32 = 32;
+
 /// Tells a process from every other. It is an X25519 public key, so only that process can speak
 /// under it, whoever else has the match's key.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -48,6 +51,10 @@ pub struct Process {
     key_log: Option<VecDeque<String>>,
 }
 
+fn id_of(secret: &Secret) -> ProcessId {
+    ProcessId(PublicKey::from(&StaticSecret::from(secret.0)).to_bytes())
+}
+
 impl Process {
     /// `entropy` must be random, and new for each process.
     pub fn new(slot: PeerId, terms: Terms, tick_rate: u32, entropy: u128) -> Self {
@@ -59,7 +66,7 @@ impl Process {
             terms_digest: Secret::hash(b"lagstorm terms", &terms.to_bytes()).short(),
             terms,
             tick: Duration::from_secs(1) / tick_rate,
-            id: ProcessId(PublicKey::from(&StaticSecret::from(secret.0)).to_bytes()),
+            id: id_of(&secret),
             secret,
             hellos: 0,
             links: 0,
@@ -70,6 +77,12 @@ impl Process {
 
     pub fn id(&self) -> ProcessId {
         self.id
+    }
+
+    /// Becomes another process, with the same terms and key log. Links to the old one are of no use.
+    pub fn restart(&mut self) {
+        self.secret = Secret::hash(b"lagstorm restart", &self.secret.0);
+        self.id = id_of(&self.secret);
     }
 
     /// Keeps the keys of links that are made from now on, for [`poll_key_log`](Self::poll_key_log).
@@ -108,7 +121,7 @@ impl Process {
     /// process would have the same keys, so each link has a range of its own.
     pub(super) fn next_link(&mut self) -> u64 {
         self.links += 1;
-        self.links << 32
+        self.links << LINK_SEQUENCE_BITS
     }
 
     /// A number that nobody can guess.

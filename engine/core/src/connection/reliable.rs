@@ -13,7 +13,8 @@ pub const MAX_MESSAGE_BYTES: usize = (16 << 20) + (64 << 10);
 
 const MESSAGE_OVERHEAD_BYTES: usize = 64;
 
-const FRAGMENT_BYTES: usize = 1100;
+/// With its header, it fits in two datagrams on the smallest path.
+const FRAGMENT_BYTES: usize = 990;
 
 /// The most that comes before a fragment.
 pub(super) const HEADER_BYTES: usize = 33;

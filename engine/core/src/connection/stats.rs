@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 /// The condition of the link to one peer.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LinkStats {
     /// The smoothed round trip, once there is a sample. It includes the time that datagrams wait
