@@ -110,6 +110,10 @@ impl Game for Fleet {
         self.drones.values_mut().for_each(|flight| flight.drone.at[0] += flight.speed);
     }
 
+    fn validate_input(helm: &mut Helm) {
+        helm.thrust = helm.thrust.clamp(-MAX_THRUST, MAX_THRUST);
+    }
+
     fn save(&mut self) {}
 
     fn load(&mut self, (): &()) {}
@@ -149,10 +153,6 @@ impl Authoritative for Fleet {
         for (&id, flight) in &self.drones {
             flight.priority.into_iter().for_each(|it| interest.add(EntityId::new(id), it));
         }
-    }
-
-    fn validate(helm: &mut Helm) {
-        helm.thrust = helm.thrust.clamp(-MAX_THRUST, MAX_THRUST);
     }
 
     fn is_aimed(helm: &Helm) -> bool {

@@ -23,6 +23,8 @@ pub enum DropCause {
     Expelled,
     /// Messages piled up faster than one end took them.
     Flooded,
+    /// Another server has answered at the address, with the player's key.
+    ServerRestarted,
 }
 
 /// Something that happened on a [`Server`](crate::Server).
@@ -74,6 +76,9 @@ pub enum ClientEvent {
     /// No snapshot has come within the `disconnect_timeout`: the server is down or out of reach, or
     /// does not know the key. The client goes on calling.
     Unanswered,
+    /// The round trip is longer than [`MAX_PREDICTION`](crate::MAX_PREDICTION). Inputs are still
+    /// sent, but the avatar is shown as the server last had it until the round trip is shorter.
+    RoundTripTooLong,
     /// The connection is over. [`Client::reconnect`](crate::Client::reconnect) makes another.
     #[non_exhaustive]
     Dropped {

@@ -61,9 +61,10 @@ pub trait Authoritative: Game {
     }
 
     /// Makes an input one that a player may give, as by shortening a stick that is tilted too far.
-    /// Both ends call it, and a second call must change nothing.
+    /// Both ends call it, and a second call must change nothing. By default it is
+    /// [`Game::validate_input`].
     fn validate(input: &mut Self::Input) {
-        let _ = input;
+        Self::validate_input(input);
     }
 
     /// What to apply when the input after `last` is late. Leave out what must not happen twice.

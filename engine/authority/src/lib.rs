@@ -82,7 +82,6 @@
 
 #![forbid(unsafe_code)]
 
-mod budget;
 mod capture;
 mod client;
 mod error;
@@ -90,9 +89,8 @@ mod event;
 mod fields;
 mod game;
 mod interest;
-mod link;
-mod mail;
 mod outbox;
+mod remote;
 mod scene;
 mod server;
 mod settings;
@@ -113,7 +111,7 @@ pub use scene::Scene;
 pub use server::{Server, ServerStats, Ticket};
 pub use settings::{
     MAX_EXTRAPOLATION, MAX_INPUT_BYTES, MAX_INTERPOLATION_DELAY, MAX_MESSAGE_BYTES, MAX_PLAYERS,
-    MAX_REWIND, MAX_TICK_RATE, MIN_BANDWIDTH_BUDGET, Match,
+    MAX_PREDICTION, MAX_REWIND, MAX_TICK_RATE, MIN_BANDWIDTH_BUDGET, Match,
 };
 
 /// What the harness and the analyzer look into the engine with. It is not part of the stable API.
@@ -123,6 +121,6 @@ pub mod inspect {
     pub use crate::client::Mirror;
     pub use crate::fields::{Column, Layout, Schema, Shape};
     pub use crate::interest::{Wish, gather};
-    pub use crate::wire::PLAY_CHANNEL;
     pub use crate::wire::glimpse::{InputsGlimpse, SnapshotGlimpse};
+    pub use crate::wire::{GOODBYE_CHANNEL, PLAY_CHANNEL};
 }

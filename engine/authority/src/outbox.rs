@@ -11,21 +11,23 @@ pub(crate) struct Outbox<A> {
     spare: Vec<Vec<u8>>,
 }
 
-impl<A: Clone> Outbox<A> {
+impl<A> Outbox<A> {
     pub(crate) fn new() -> Self {
         Self { waiting: VecDeque::new(), given: None, spare: Vec::new() }
     }
 
-    /// Queues what `write` puts in a buffer, unless it gives `false`.
-    pub(crate) fn push(&mut self, to: &A, write: impl FnOnce(&mut Vec<u8>) -> bool) {
+    /// Queues what `write` puts in a buffer, if it gives an address, and says whether it did.
+    pub(crate) fn push(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Option<A>) -> bool {
         let mut datagram = self.spare.pop().unwrap_or_default();
-        if !write(&mut datagram) {
-            return self.spare.push(datagram);
-        }
+        let Some(to) = write(&mut datagram) else {
+            self.spare.push(datagram);
+            return false;
+        };
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
-        self.waiting.push_back((to.clone(), datagram));
+        self.waiting.push_back((to, datagram));
+        true
     }
 
     pub(crate) fn poll(&mut self) -> Option<(&A, &[u8])> {

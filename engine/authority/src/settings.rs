@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use lagstorm_core::connection::{MAX_TERMS_BYTES, Terms};
+use lagstorm_core::connection::{MAX_TERMS_BYTES, Process, Terms};
 use lagstorm_core::{PeerId, PlayerId, Value};
 use serde::Serialize;
 
@@ -26,6 +26,13 @@ pub const MAX_INTERPOLATION_DELAY: Duration = Duration::from_secs(1);
 pub const MAX_EXTRAPOLATION: Duration = Duration::from_millis(250);
 /// The furthest that lag compensation can look back.
 pub const MAX_REWIND: Duration = Duration::from_secs(2);
+
+/// The furthest that a client predicts past its newest snapshot.
+pub const MAX_PREDICTION: Duration = Duration::from_secs(10);
+
+/// An end that has been silent for both of these may be gone.
+const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE_TICKS: u32 = 4;
 
 /// The most that inputs are held back to ride out jitter and loss. Each is sent for as long.
 pub(crate) const MAX_INPUT_BUFFER: Duration = Duration::from_millis(200);
@@ -52,8 +59,8 @@ pub(crate) struct Service {
     pub(crate) bandwidth_budget: Option<u64>,
 }
 
-/// What a server and its clients are both built from. All but the timeout must be equal, or the
-/// handshake is refused.
+/// What a server and its clients are both built from. All but the timeout and the key log must be
+/// equal, or the handshake is refused.
 #[derive(Clone, Debug)]
 pub struct Match {
     game: String,
@@ -61,6 +68,7 @@ pub struct Match {
     setup: BTreeMap<String, Result<String, String>>,
     pub(crate) tick_rate: u32,
     pub(crate) disconnect_timeout: Duration,
+    logs_keys: bool,
 }
 
 impl Match {
@@ -72,6 +80,7 @@ impl Match {
             setup: BTreeMap::new(),
             tick_rate: 60,
             disconnect_timeout: Duration::from_secs(5),
+            logs_keys: false,
         }
     }
 
@@ -101,7 +110,33 @@ impl Match {
         Self { disconnect_timeout, ..self }
     }
 
-    pub(crate) fn terms(&self, layouts: Layouts) -> Result<Terms, BuildError> {
+    /// Keeps the keys of each link for `poll_key_log`, so that a capture can be read. Whoever has the
+    /// log can read and forge this end's traffic.
+    #[must_use]
+    pub fn log_keys(self) -> Self {
+        Self { logs_keys: true, ..self }
+    }
+
+    /// The silence after which another process may take the other end's place.
+    pub(crate) fn patience(&self) -> Duration {
+        let ticks = Duration::from_secs(PATIENCE_TICKS.into()) / self.tick_rate;
+        PATIENCE.max(ticks).min(self.disconnect_timeout)
+    }
+
+    pub(crate) fn process(
+        &self,
+        slot: PeerId,
+        layouts: Layouts,
+        entropy: u128,
+    ) -> Result<Process, BuildError> {
+        let mut process = Process::new(slot, self.terms(layouts)?, self.tick_rate, entropy);
+        if self.logs_keys {
+            process.log_keys();
+        }
+        Ok(process)
+    }
+
+    fn terms(&self, layouts: Layouts) -> Result<Terms, BuildError> {
         BuildError::check("tick_rate", self.tick_rate.into(), 1, MAX_TICK_RATE.into())?;
         let timeout_ms = self.disconnect_timeout.as_millis().min(u64::MAX.into()) as u64;
         BuildError::check("disconnect_timeout in ms", timeout_ms, 1, u64::MAX)?;

@@ -53,7 +53,7 @@ pub(super) struct Clock {
     origin: Option<Time>,
     pub(super) next_tick: Time,
     /// When the last tick was due.
-    due: Time,
+    pub(super) due: Time,
     /// The newest snapshot's tick less the time of its coming, both in ticks.
     arrived: Option<f64>,
     /// The mean of those, and when it was last added to.

@@ -1,5 +1,6 @@
 //! The end that predicts its own avatar, and draws the rest a little in the past.
 
+mod call;
 mod clock;
 mod mirror;
 mod prediction;
@@ -11,23 +12,22 @@ mod track;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use call::Call;
 use clock::Clock;
 use lagstorm_core::bits::BitWriter;
-use lagstorm_core::connection::{Connection, Terms};
+use lagstorm_core::connection::Process;
 use lagstorm_core::{Frame, Key, LinkStats, PlayerId, RejectedPackets, Time};
 pub use mirror::Mirror;
 use prediction::Prediction;
-use receive::Call;
 pub use techniques::Techniques;
 pub use tick::Tick;
 
-use crate::budget::Budget;
 use crate::capture::Schemas;
 use crate::event::Events;
-use crate::link::{Link, Post};
 use crate::outbox::Outbox;
+use crate::remote::Remote;
 use crate::scene::{PARTS, Scene, View, parts};
-use crate::settings::{SERVER, peer_of};
+use crate::settings::peer_of;
 use crate::{
     Authoritative, BuildError, ClientEvent, DropCause, EntityId, Error, MAX_EXTRAPOLATION,
     MAX_PLAYERS, Match,
@@ -42,18 +42,14 @@ use crate::{
 /// 5. Draw [`drawn_avatar`](Self::drawn_avatar), [`scene`](Self::scene) and [`globals`](Self::globals).
 pub struct Client<G: Authoritative, A> {
     rules: Match,
-    terms: Terms,
+    process: Process,
     schemas: Schemas<G>,
-    player: PlayerId,
     key: Key,
-    entropy: u128,
     tolerance: f64,
     smoothing: Duration,
     techniques: Techniques,
     stage: Stage,
-    link: Link<A>,
-    budget: Budget,
-    call: Call,
+    server: Remote<A>,
     listening_since: Time,
     clock: Clock,
     mirror: Mirror,
@@ -64,6 +60,8 @@ pub struct Client<G: Authoritative, A> {
     /// When the last scene was drawn, and from what. The lock only lets drawing share the client.
     drawn: Mutex<Option<(Time, View)>>,
     bits: BitWriter,
+    /// The last datagram, decrypted.
+    plain: Vec<u8>,
     outbox: Outbox<A>,
     events: Events<ClientEvent>,
     stats: ClientStats,
@@ -72,7 +70,7 @@ pub struct Client<G: Authoritative, A> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     /// Until the first snapshot.
-    Calling,
+    Calling(Call),
     Playing,
     Over,
 }
@@ -85,6 +83,9 @@ pub struct ClientStats {
     pub corrections: u64,
     /// How far the last of them moved it.
     pub last_correction: f64,
+    /// Ticks that it did not predict, being over [`MAX_PREDICTION`](crate::MAX_PREDICTION) ahead of
+    /// its snapshots.
+    pub unpredicted_ticks: u64,
     /// Ticks with no snapshot to interpolate towards.
     pub underruns: u64,
     /// Times that it skipped ticks to catch up with the server.
@@ -104,7 +105,7 @@ pub struct ClientStats {
 impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// A client that calls `server` until it answers, as the player whose ticket has this key.
     ///
-    /// `entropy` must be random, and new for each client: the handshake's nonce comes from it.
+    /// `entropy` must be random, and new for each client: its links' keys come from it.
     ///
     /// # Errors
     /// If a setting is outside its limits, or a declared field cannot be coded.
@@ -117,21 +118,14 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     ) -> Result<Self, BuildError> {
         BuildError::check("the player", player.index() as u64, 0, MAX_PLAYERS as u64 - 1)?;
         let schemas = Schemas::<G>::new()?;
-        let terms = rules.terms(schemas.layouts())?;
-        let connection =
-            Connection::new(peer_of(player), SERVER, key.clone(), terms.clone(), entropy);
         Ok(Self {
-            terms,
-            player,
+            process: rules.process(peer_of(player), schemas.layouts(), entropy)?,
+            server: call::remote(&key, Some(server)),
             key,
-            entropy,
             tolerance: 2.0 * schemas.entity.layout().position_step(),
             smoothing: Duration::from_millis(150),
             techniques: Techniques::default(),
-            stage: Stage::Calling,
-            link: Link::new(connection, server),
-            budget: Budget::new(None, 1),
-            call: Call::default(),
+            stage: Stage::Calling(Call::default()),
             listening_since: Time::ZERO,
             clock: Clock::new(rules.tick_rate),
             mirror: Mirror::new(parts(Duration::from_millis(100), rules.tick_rate)),
@@ -141,6 +135,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             has_pressed: false,
             drawn: Mutex::default(),
             bits: BitWriter::default(),
+            plain: Vec::new(),
             outbox: Outbox::new(),
             events: Events::new(),
             stats: ClientStats::default(),
@@ -175,25 +170,22 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         self.techniques = techniques;
     }
 
-    /// Forgets the match, and calls the server again.
+    /// Says goodbye if it has not, forgets the match, and calls the server again.
     pub fn reconnect(&mut self) {
-        self.entropy = self.entropy.wrapping_add(1);
-        let (key, terms, rate) = (self.key.clone(), self.terms.clone(), self.rules.tick_rate);
-        let connection = Connection::new(peer_of(self.player), SERVER, key, terms, self.entropy);
-        self.link = Link::new(connection, self.link.address.clone());
-        (self.stage, self.call) = (Stage::Calling, Call::default());
+        self.server.say_goodbye(self.clock.due, DropCause::Replaced, &mut self.outbox);
+        self.process.restart();
+        self.server = call::remote(&self.key, self.server.connection.address().cloned());
+        self.stage = Stage::Calling(Call::default());
+        let rate = self.rules.tick_rate;
         (self.mirror, self.prediction) = (Mirror::new(self.mirror.reach), Prediction::new(rate));
         (self.reconciled_tick, self.has_pressed, self.drawn) = (0, false, Mutex::default());
-        self.budget = Budget::new(None, 1);
         self.clock.forget_server();
     }
 
     /// Says goodbye. Send what [`poll_transmit`](Self::poll_transmit) then gives.
     pub fn leave(&mut self) {
         if std::mem::replace(&mut self.stage, Stage::Over) != Stage::Over {
-            let (now, budget) = (self.clock.next_tick, &mut self.budget);
-            self.link
-                .say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox }, DropCause::Left);
+            self.server.say_goodbye(self.clock.due, DropCause::Left, &mut self.outbox);
         }
     }
 
@@ -203,14 +195,14 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// If it is too large, the client has not joined, or too many are waiting.
     pub fn send_message(&mut self, message: &[u8]) -> Result<(), Error> {
         match self.stage {
-            Stage::Playing => self.link.mail.send(message),
+            Stage::Playing => self.server.queue_message(message),
             _ => Err(Error::NotConnected),
         }
     }
 
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
-        // Nothing is paced yet, but that could not be added later without it.
+        // Datagrams are paced as they are made, so each one that is waiting may go.
         let _ = now;
         self.outbox.poll()
     }
@@ -218,6 +210,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
         self.events.poll()
+    }
+
+    /// The next line of the key log, with its line feed, if [`Match::log_keys`] asked for one.
+    pub fn poll_key_log(&mut self) -> Option<String> {
+        self.process.poll_key_log()
     }
 
     /// The player's avatar as predicted: the one to base logic on.
@@ -257,7 +254,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
 
     /// The condition of its link.
     pub fn link_stats(&self) -> LinkStats {
-        self.link.connection.stats()
+        self.server.stats()
     }
 
     /// Its totals.
@@ -268,7 +265,20 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
 
     /// What it holds in buffers that can grow. Adding it up takes a while.
     pub fn buffered_bytes(&self) -> usize {
-        self.link.mail.bytes() + self.mirror.bytes() + self.prediction.bytes()
+        self.server.connection.buffered_bytes() + self.mirror.bytes() + self.prediction.bytes()
+    }
+
+    /// # Panics
+    /// If it is in a state that no input should lead to.
+    #[doc(hidden)]
+    pub fn check_invariants(&self) {
+        self.server.connection.check_invariants();
+        let has_snapshot = self.mirror.service.is_some();
+        match self.stage {
+            Stage::Calling(_) => assert!(!has_snapshot, "it has a snapshot and has not joined"),
+            Stage::Playing => assert!(has_snapshot, "it has joined with no snapshot"),
+            Stage::Over => {}
+        }
     }
 
     #[doc(hidden)]

@@ -7,10 +7,17 @@ use lagstorm_core::{Frame, Time, canonical};
 
 use crate::fields::Schema;
 use crate::scene::View;
-use crate::{Authoritative, MAX_INPUT_BYTES};
+use crate::{Authoritative, MAX_INPUT_BYTES, MAX_PREDICTION};
 
-/// With a longer round trip than this, the oldest inputs are forgotten.
-const MAX_PENDING_SECONDS: usize = 10;
+/// A client that wakes from a pause is out of reach of one snapshot or two, on any round trip.
+const SNAPSHOTS_OUT_OF_REACH: u64 = 3;
+
+/// Inputs have been forgotten, so there is nothing to predict from.
+struct Suspension {
+    /// It ends with a snapshot of this tick, so that a round trip near the limit does not flicker.
+    until: u64,
+    snapshots_out_of_reach: u64,
+}
 
 struct Pending<G: Authoritative> {
     input: G::Input,
@@ -25,6 +32,7 @@ pub(super) struct Prediction<G: Authoritative> {
     pub(super) tick: u64,
     pending: VecDeque<Pending<G>>,
     max_pending: usize,
+    suspension: Option<Suspension>,
     pub(super) last_input: G::Input,
     pub(super) id: Option<u32>,
     pub(super) avatar: Option<G::Entity>,
@@ -48,7 +56,8 @@ impl<G: Authoritative> Prediction<G> {
         Self {
             tick: 0,
             pending: VecDeque::new(),
-            max_pending: MAX_PENDING_SECONDS * tick_rate as usize,
+            max_pending: MAX_PREDICTION.as_secs() as usize * tick_rate as usize,
+            suspension: None,
             last_input: G::Input::default(),
             id: None,
             avatar: None,
@@ -65,6 +74,31 @@ impl<G: Authoritative> Prediction<G> {
         (self.max_pending - self.pending.len()) as u64
     }
 
+    pub(super) fn is_suspended(&self) -> bool {
+        self.suspension.is_some()
+    }
+
+    fn suspend(&mut self) {
+        let first = Suspension { until: 0, snapshots_out_of_reach: 0 };
+        self.suspension.get_or_insert(first).until = self.tick;
+    }
+
+    /// Passes over more ticks than it has room for.
+    pub(super) fn skip(&mut self, ticks: u64) {
+        self.tick += ticks;
+        self.pending.clear();
+        self.suspend();
+    }
+
+    /// Ends a suspension if it can. Gives `true` once for each that the round trip is the cause of.
+    pub(super) fn note_snapshot(&mut self, tick: u64) -> bool {
+        self.suspension.take_if(|it| tick >= it.until);
+        let is_out_of_reach = self.tick.saturating_sub(tick) >= self.max_pending as u64;
+        let Some(it) = self.suspension.as_mut().filter(|_| is_out_of_reach) else { return false };
+        it.snapshots_out_of_reach += 1;
+        it.snapshots_out_of_reach == SNAPSHOTS_OUT_OF_REACH
+    }
+
     /// As a datagram has them.
     pub(super) fn newest_first(&self) -> impl Iterator<Item = (&[u8], Option<View>)> {
         self.pending.iter().rev().map(|pending| (&pending.bytes[..], pending.view))
@@ -79,11 +113,12 @@ impl<G: Authoritative> Prediction<G> {
         view: Option<View>,
     ) {
         self.tick += 1;
-        if let (Some(game), Some(avatar)) = (game, &mut self.avatar) {
-            game.predict(avatar, Frame::new(self.tick), &input);
-        }
         if self.pending.len() == self.max_pending {
             self.pending.pop_front();
+            self.suspend();
+        }
+        if let (Some(game), Some(avatar), None) = (game, &mut self.avatar, &self.suspension) {
+            game.predict(avatar, Frame::new(self.tick), &input);
         }
         self.last_input = input.clone();
         self.pending.push_back(Pending { input, bytes, view, avatar: self.avatar.clone() });

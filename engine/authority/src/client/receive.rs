@@ -1,35 +1,10 @@
-//! The handshake, and datagrams coming in.
-
-use std::time::Duration;
+//! Datagrams coming in.
 
 use lagstorm_core::Time;
-use lagstorm_core::connection::{Packet, Payload, Rejection, State};
+use lagstorm_core::connection::{Budget, Greeting, HelloPacket, Packet, Payload, Rejection};
 
 use super::{Client, Stage};
-use crate::budget::{Budget, HEADER_BYTES};
-use crate::link::Post;
 use crate::{Authoritative, ClientEvent, DropCause};
-
-/// The server never asks again, so hellos go on until its first data shows that it has had one. The
-/// client's clock is sent as often, as it does not know its budget yet.
-const HELLO_INTERVAL: Duration = Duration::from_millis(100);
-
-/// A handshake is given two round trips, within these bounds, before an answer that is meant for
-/// another is taken as its failure.
-const MIN_GRACE: Duration = Duration::from_secs(1);
-const MAX_GRACE: Duration = Duration::from_secs(5);
-
-/// How a handshake stands.
-#[derive(Default)]
-pub(super) struct Call {
-    began_at: Option<Time>,
-    answered_at: Option<Time>,
-    next_hello: Time,
-    must_begin_again: bool,
-    is_overdue: bool,
-    /// What the handshakes that it has given up took, headers included.
-    spent_bytes: u64,
-}
 
 impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     /// Takes a datagram. One that is not good is counted in [`stats`](Self::stats).
@@ -42,35 +17,46 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     fn receive(&mut self, now: Time, from: &A, datagram: &[u8]) -> Result<(), Rejection> {
         match Packet::parse(datagram).ok_or(Rejection::Malformed)? {
             _ if self.stage == Stage::Over => Err(Rejection::Foreign),
-            Packet::Data(data) => match self.link.handle_data(now, from, &data)? {
-                Some(payload) => self.handle_snapshot(now, &payload),
-                None => Ok(()),
-            },
-            hello => self.handle_hello(now, &hello),
+            Packet::Hello(hello) => self.handle_hello(now, from, &hello),
+            Packet::Data(data) => {
+                let mut plain = std::mem::take(&mut self.plain);
+                let payload =
+                    self.server.handle_data(now, from, &data, &mut self.process, &mut plain);
+                let outcome = match payload {
+                    Ok(Some(payload)) => self.handle_snapshot(now, &payload),
+                    other => other.map(drop),
+                };
+                self.plain = plain;
+                outcome
+            }
         }
     }
 
-    fn handle_hello(&mut self, now: Time, hello: &Packet) -> Result<(), Rejection> {
-        let connection = &mut self.link.connection;
-        let outcome = connection.handle_packet(now, hello).map(drop);
-        if let State::Refused(mismatches) = connection.state() {
-            self.stage = Stage::Over;
-            self.events.push(ClientEvent::Refused { mismatches: mismatches.clone() });
-            self.send_hello(now);
-        } else if connection.is_established() && self.stage == Stage::Calling {
-            let waited = now.since(*self.call.answered_at.get_or_insert(now));
-            let grace =
-                (connection.stats().rtt.unwrap_or_default() * 2).clamp(MIN_GRACE, MAX_GRACE);
-            // The server has restarted or given up, and now answers with another nonce.
-            let is_for_another =
-                outcome == Err(Rejection::Replayed) && !connection.knows_nonce_of(hello);
-            self.call.must_begin_again |= is_for_another && waited > grace;
+    fn handle_hello(&mut self, now: Time, from: &A, hello: &HelloPacket) -> Result<(), Rejection> {
+        let (patience, connection) = (self.patience(), &mut self.server.connection);
+        let is_free = connection.is_in_doubt(now, patience);
+        match connection.handle_hello(now, from, hello, &mut self.process, is_free)? {
+            Greeting::Linked if self.stage == Stage::Playing => {
+                self.server.close(DropCause::ServerRestarted);
+                self.stage = Stage::Over;
+                self.events.push(ClientEvent::Dropped { cause: DropCause::ServerRestarted });
+                return Ok(());
+            }
+            Greeting::Refused(_) if self.stage == Stage::Playing && !is_free => {}
+            Greeting::Refused(mismatches) => {
+                if std::mem::replace(&mut self.stage, Stage::Over) == Stage::Playing {
+                    self.events.push(ClientEvent::Dropped { cause: DropCause::ServerRestarted });
+                }
+                self.events.push(ClientEvent::Refused { mismatches });
+            }
+            Greeting::Linked | Greeting::Nothing | Greeting::Moved => {}
         }
-        outcome
+        self.server.send_hellos(now, None, &mut self.process, &mut self.outbox);
+        Ok(())
     }
 
     fn handle_snapshot(&mut self, now: Time, payload: &Payload) -> Result<(), Rejection> {
-        let (before, service) = (self.mirror.tick(), self.mirror.service);
+        let before = self.mirror.tick();
         let is_taken = self.mirror.handle(payload, self.schemas.layouts());
         if !is_taken.map_err(|_| Rejection::Malformed)? {
             self.stats.late_snapshots += 1;
@@ -81,49 +67,14 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             self.snapshot_at = now;
             self.clock.note_snapshot(now, self.mirror.tick());
         }
-        if let (None, Some(service)) = (service, self.mirror.service) {
-            let calling = now.since(self.call.began_at.unwrap_or(now));
-            self.budget = Budget::new(service.bandwidth_budget, self.rules.tick_rate);
-            self.budget.owe(self.bytes_spent_calling(), calling);
+        if let (Stage::Calling(call), Some(service)) = (self.stage, self.mirror.service) {
+            let budget = self.server.connection.budget(now);
+            let (spent, calling) = (budget.spent(), now.since(call.began_at.unwrap_or(now)));
+            *budget = Budget::new(service.bandwidth_budget, self.rules.tick_rate);
+            budget.owe(spent, calling);
             self.stage = Stage::Playing;
             self.events.push(ClientEvent::Joined);
         }
         Ok(())
-    }
-
-    fn bytes_spent_calling(&self) -> u64 {
-        let sent = self.link_stats();
-        self.call.spent_bytes + sent.bytes_sent + sent.packets_sent * HEADER_BYTES as u64
-    }
-
-    /// Works on the handshake, and gives whether to send the clock. It never gives up.
-    pub(super) fn call(&mut self, now: Time, parting: Option<DropCause>) -> bool {
-        let (call, connection) = (&mut self.call, &mut self.link.connection);
-        let is_overdue =
-            now.since(*call.began_at.get_or_insert(now)) >= self.rules.disconnect_timeout;
-        if is_overdue && !std::mem::replace(&mut call.is_overdue, true) {
-            self.events.push(ClientEvent::Unanswered);
-        }
-        let has_failed =
-            if connection.is_mutual() { parting.is_some() } else { call.must_begin_again };
-        let is_due = !has_failed && connection.is_established() && now >= call.next_hello;
-        if has_failed {
-            let Call { began_at, is_overdue, .. } = *call;
-            let spent_bytes = self.bytes_spent_calling();
-            self.reconnect();
-            self.call = Call { began_at, is_overdue, spent_bytes, ..Call::default() };
-        } else if is_due {
-            call.next_hello = now + HELLO_INTERVAL.min(self.rules.disconnect_timeout / 4);
-            if !connection.is_mutual() {
-                connection.repeat_hello();
-            }
-        }
-        self.send_hello(now);
-        is_due
-    }
-
-    fn send_hello(&mut self, now: Time) {
-        let mut post = Post { now, budget: &mut self.budget, outbox: &mut self.outbox };
-        post.hello(&mut self.link.connection, &self.link.address, 0);
     }
 }

@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
-use lagstorm_core::{Frame, MAX_DATAGRAM_BYTES, Time};
+use lagstorm_core::connection::Purse;
+use lagstorm_core::{Frame, Time};
 
 use super::clock::Pace;
 use super::prediction::encode;
 use super::{Client, Stage, Techniques};
-use crate::budget::Purse;
 use crate::game::stand_in;
-use crate::link::Post;
 use crate::scene::{PARTS, parts};
 use crate::settings::{MAX_INPUT_BUFFER, ticks};
 use crate::wire::inputs::Header;
@@ -66,20 +64,23 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         if self.clock.begin_tick(now) {
             self.listening_since = now;
         }
-        self.budget.fill(now);
-        let parting = self.link.parting(now, self.listening_since, self.rules.disconnect_timeout);
-        if self.stage == Stage::Calling && self.call(now, parting) {
-            self.send(now);
+        if let Stage::Calling(call) = self.stage {
+            let is_clock_due = self.call(now, call);
+            self.send_hellos(now);
+            if is_clock_due {
+                self.send_inputs(now);
+            }
         }
         if self.stage != Stage::Playing {
             return Ok(Tick::Connecting);
         }
+        let timeout = self.rules.disconnect_timeout;
         while !self.events.is_crowded()
-            && let Some(bytes) = self.link.mail.poll_message()
+            && let Some(bytes) = self.server.poll_message()
         {
             self.events.push(ClientEvent::Message { bytes });
         }
-        if let Some(cause) = parting {
+        if let Some(cause) = self.server.parting(now, self.listening_since, timeout) {
             self.stage = Stage::Over;
             self.events.push(ClientEvent::Dropped { cause });
             return Ok(Tick::Connecting);
@@ -87,7 +88,10 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let outcome = self.play(now, game, press);
         // Of several ticks in a row, the last one's datagram has the inputs of them all.
         if self.next_tick() > now {
-            self.send(now);
+            self.send_hellos(now);
+            self.send_inputs(now);
+            self.server.send_messages(now, &mut self.outbox);
+            self.server.keep_alive(now, timeout, &mut self.outbox);
         }
         outcome
     }
@@ -114,9 +118,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             return Ok(Tick::Stalled);
         };
         self.stats.clock_jumps += u64::from(skipped > 0 && self.has_pressed);
-        // The server will have stood in for these in the same way.
-        for missed in 1..=skipped.min(self.prediction.room()) {
-            self.stand_in(game, missed);
+        if skipped > self.prediction.room() {
+            self.prediction.skip(skipped);
+        } else {
+            // The server will have stood in for these in the same way.
+            (1..=skipped).for_each(|missed| self.stand_in(game, missed));
         }
         self.has_pressed = true;
 
@@ -129,6 +135,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
             .then(|| drawn.map_or_else(|| self.mirror.view(moment), |(_, view)| Some(view)));
         let view = view.flatten().filter(|view| view.to <= self.prediction.tick);
         self.prediction.push(self.techniques.prediction.then_some(game), input, bytes, view);
+        self.stats.unpredicted_ticks += u64::from(self.prediction.is_suspended());
         Ok(Tick::Advanced(Frame::new(self.prediction.tick)))
     }
 
@@ -146,28 +153,29 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let truth = (tick, avatar.and_then(|id| Some((id, self.mirror.get(id)?))));
         let schema = &self.schemas.entity;
         let Techniques { prediction, reconciliation, .. } = self.techniques;
-        let distance = match prediction && reconciliation {
+        let was_suspended = self.prediction.is_suspended();
+        if self.prediction.note_snapshot(tick) {
+            self.events.push(ClientEvent::RoundTripTooLong);
+        }
+        let distance = match prediction && reconciliation && !self.prediction.is_suspended() {
             true => self.prediction.reconcile(game, schema, truth, (now, self.smoothing)),
             false => self.prediction.snap(schema, truth),
         };
-        if prediction && distance > self.tolerance {
+        if prediction && !was_suspended && distance > self.tolerance {
             self.stats.corrections += 1;
             self.stats.last_correction = distance;
         }
     }
 
     /// Sends the inputs that could still be in time, so that a lost datagram costs nothing.
-    fn send(&mut self, now: Time) {
+    fn send_inputs(&mut self, now: Time) {
         let copies = ticks(MAX_INPUT_BUFFER, self.rules.tick_rate).ceil() as usize + 2;
         let (clock_ms, acks) = (self.clock.stamp_ms(), self.mirror.acks);
         self.bits.clear();
         Header { clock_ms, acks, tick: self.prediction.tick }
             .write(self.prediction.newest_first().take(copies), &mut self.bits);
-        let bytes = self.bits.len_bits().div_ceil(8) + MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES;
-        let post = &mut Post { now, budget: &mut self.budget, outbox: &mut self.outbox };
-        if post.budget.room(Purse::Play) >= bytes {
-            self.link.send_play(post, &self.bits);
+        if self.server.room(now, Purse::Play) >= Some(self.bits.len_bits().div_ceil(8)) {
+            self.server.send_play(now, &self.bits, &mut self.outbox);
         }
-        self.link.send_mail(post);
     }
 }

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use lagstorm_core::bits::{BitReader, Malformed};
-use lagstorm_core::connection::{Connection, Payload};
-use lagstorm_core::{Input, canonical};
+use lagstorm_core::connection::Payload;
+use lagstorm_core::{Input, LinkStats, canonical};
 
 use super::buffer::{InputBuffer, Waiting};
 use super::lead::Lead;
 use super::replica::Replica;
 use super::ticket::Ticket;
-use crate::link::Link;
 use crate::scene::PARTS;
 use crate::settings::ticks;
 use crate::wire::inputs::{self, Acks};
@@ -20,8 +19,7 @@ use crate::wire::snapshot::{Header, LEAD_REACH, TICK_REACH};
 const VIEW_SLACK: Duration = Duration::from_millis(50);
 const VIEW_SLACK_TICKS: f64 = 3.0;
 
-pub(super) struct Guest<I, A> {
-    pub(super) link: Link<A>,
+pub(super) struct Guest<I> {
     pub(super) buffer: InputBuffer<I>,
     pub(super) lead: Lead,
     pub(super) replica: Replica,
@@ -36,10 +34,9 @@ pub(super) struct Guest<I, A> {
     anchor: Option<(i64, u64)>,
 }
 
-impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
-    pub(super) fn new(connection: Connection, address: A, tick_rate: u32) -> Self {
+impl<I: Input> Guest<I> {
+    pub(super) fn new(tick_rate: u32) -> Self {
         Self {
-            link: Link::new(connection, address),
             buffer: InputBuffer::new(tick_rate),
             lead: Lead::default(),
             replica: Replica::default(),
@@ -54,16 +51,15 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
     pub(super) fn handle_inputs(
         &mut self,
         payload: &Payload,
+        newest_sent: u64,
         next_tick: u64,
         tick_rate: u32,
     ) -> Result<(), Malformed> {
         let reader = &mut BitReader::new(payload.bytes);
         let header = inputs::Header::read(reader)?;
-        if header.acks.newest > self.link.connection.newest_sent() {
-            return Err(Malformed);
-        }
-        if header.acks.newest >= self.acks.newest {
-            self.acks = header.acks;
+        let acks = header.acks.expand(newest_sent)?;
+        if acks.newest >= self.acks.newest {
+            self.acks = acks;
         }
         if payload.behind == 0 && self.replica.acked_tick >= self.resumed_at {
             self.lead.note(&header, next_tick, tick_rate);
@@ -79,8 +75,8 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
     }
 
     /// It is long, unless the client is sure to have one that it can read a short one by.
-    pub(super) fn header(&mut self, tick: u64, ticket: &Ticket) -> Option<Header> {
-        let round_trip = self.link.connection.stats().rtt.unwrap_or_default();
+    pub(super) fn header(&mut self, tick: u64, ticket: &Ticket, link: LinkStats) -> Option<Header> {
+        let round_trip = link.rtt.unwrap_or_default();
         let lead =
             self.lead.get(round_trip + Duration::from_secs(1) / ticket.service.snapshot_rate)?;
         let anchor = self.anchor.filter(|(anchor, _)| anchor.abs_diff(lead) < LEAD_REACH / 2);
@@ -92,8 +88,14 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
 
     /// The oldest moment that the input of `tick` can have been aimed at, in parts of a tick: a
     /// snapshot went out, was drawn late, and the input came back and waited.
-    pub(super) fn oldest_view(&self, tick: u64, early_by: u64, ticket: &Ticket, rate: u32) -> u64 {
-        let link = self.link.connection.stats();
+    pub(super) fn oldest_view(
+        &self,
+        tick: u64,
+        early_by: u64,
+        ticket: &Ticket,
+        link: LinkStats,
+        rate: u32,
+    ) -> u64 {
         let travel = link.rtt.unwrap_or_default() + link.jitter * 4;
         let measured = ticks(travel + ticket.service.interpolation_delay + VIEW_SLACK, rate)
             + VIEW_SLACK_TICKS
@@ -104,6 +106,6 @@ impl<I: Input, A: Clone + PartialEq> Guest<I, A> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.link.mail.bytes() + self.buffer.bytes() + self.replica.bytes()
+        self.buffer.bytes() + self.replica.bytes()
     }
 }

@@ -1,29 +1,28 @@
 //! The end that owns the state.
 
 mod buffer;
-mod door;
 mod guest;
 mod history;
 mod known;
 mod lead;
 mod packer;
+mod receive;
 mod replica;
 mod tick;
 mod ticket;
 
 use guest::Guest;
 use history::History;
-use lagstorm_core::connection::{Connection, Terms};
+use lagstorm_core::connection::{Budget, Connection, Process};
 use lagstorm_core::{Frame, InputStatus, LinkStats, PlayerId, PlayerInput, RejectedPackets, Time};
 use packer::Packer;
 pub use ticket::Ticket;
 
-use crate::budget::Budget;
 use crate::capture::Schemas;
 use crate::event::Events;
-use crate::link::Post;
-use crate::mail::Mail;
 use crate::outbox::Outbox;
+use crate::remote::{Remote, check_message};
+use crate::settings::{SERVER, peer_of};
 use crate::{Authoritative, BuildError, DropCause, Error, MAX_PLAYERS, Match, ServerEvent};
 
 /// Runs a game for clients whose addresses are of type `A`.
@@ -36,18 +35,19 @@ use crate::{Authoritative, BuildError, DropCause, Error, MAX_PLAYERS, Match, Ser
 /// 4. Read all that [`poll_event`](Self::poll_event) gives.
 pub struct Server<G: Authoritative, A> {
     rules: Match,
-    terms: Terms,
-    terms_bytes: usize,
+    process: Process,
     schemas: Schemas<G>,
-    entropy: u128,
     seats: Vec<Option<Seat<G::Input, A>>>,
     inputs: Vec<PlayerInput<G::Input>>,
     frame: u64,
     /// When the tick after this frame was due.
     origin: Option<(Time, u64)>,
+    ticked_at: Time,
     listening_since: Time,
     history: History,
     packer: Packer,
+    /// The last datagram, decrypted.
+    plain: Vec<u8>,
     outbox: Outbox<A>,
     events: Events<ServerEvent>,
     stats: ServerStats,
@@ -55,11 +55,15 @@ pub struct Server<G: Authoritative, A> {
 
 struct Seat<I, A> {
     ticket: Ticket,
-    /// It outlasts connections, or reconnecting would be a way round it.
-    budget: Budget,
-    /// A handshake under way. The guest keeps the seat until it has succeeded.
-    door: Option<Box<Connection>>,
-    guest: Option<Guest<I, A>>,
+    remote: Remote<A>,
+    /// What is kept for the process that the link is to. It is dropped when that changes.
+    guest: Option<Guest<I>>,
+}
+
+impl<I, A> Seat<I, A> {
+    fn has_joined(&self) -> bool {
+        self.guest.as_ref().is_some_and(|guest| guest.has_joined)
+    }
 }
 
 /// A server's totals.
@@ -85,27 +89,26 @@ pub struct ServerStats {
 impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     /// A server with seats for so many players, none of whom is admitted yet.
     ///
-    /// `entropy` must be random, and new for each server: the handshake's nonces come from it.
+    /// `entropy` must be random, and new for each server: its links' keys come from it.
     ///
     /// # Errors
     /// If a setting is outside its limits, or a declared field cannot be coded.
     pub fn new(rules: Match, players: usize, entropy: u128) -> Result<Self, BuildError> {
         BuildError::check("the number of players", players as u64, 1, MAX_PLAYERS as u64)?;
         let schemas = Schemas::new()?;
-        let terms = rules.terms(schemas.layouts())?;
         Ok(Self {
+            process: rules.process(SERVER, schemas.layouts(), entropy)?,
             rules,
-            terms_bytes: terms.to_bytes().len(),
-            terms,
             schemas,
-            entropy,
             seats: (0..players).map(|_| None).collect(),
             inputs: vec![PlayerInput::new(G::Input::default(), InputStatus::Absent); players],
             frame: 0,
             origin: None,
+            ticked_at: Time::ZERO,
             listening_since: Time::ZERO,
             history: History::default(),
             packer: Packer::default(),
+            plain: Vec::new(),
             outbox: Outbox::new(),
             events: Events::new(),
             stats: ServerStats::default(),
@@ -129,7 +132,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         }
         self.expel(player);
         let budget = Budget::new(ticket.service.bandwidth_budget, ticket.service.snapshot_rate);
-        self.seats[player.index()] = Some(Seat { ticket, budget, door: None, guest: None });
+        let remote =
+            Remote::new(Connection::new(peer_of(player), ticket.key.clone(), None, budget));
+        self.seats[player.index()] = Some(Seat { ticket, remote, guest: None });
         Ok(())
     }
 
@@ -148,21 +153,19 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     fn take_ticket(&mut self, player: PlayerId, cause: DropCause) {
         if player.index() < self.seats.len() {
-            self.part_with(self.next_tick(), player, cause);
+            self.part_with(player, cause);
             self.seats[player.index()] = None;
         }
     }
 
-    fn part_with(&mut self, now: Time, player: PlayerId, cause: DropCause) {
-        let Some(Seat { guest, budget, .. }) = &mut self.seats[player.index()] else { return };
-        let mut guest = guest.take();
-        if let Some(guest) = &mut guest {
-            guest.link.say_goodbye(&mut Post { now, budget, outbox: &mut self.outbox }, cause);
-        }
+    fn part_with(&mut self, player: PlayerId, cause: DropCause) {
+        let Some(Seat { guest, remote, .. }) = &mut self.seats[player.index()] else { return };
+        remote.say_goodbye(self.ticked_at, cause, &mut self.outbox);
+        let guest = guest.take();
         self.see_off(player, guest, cause);
     }
 
-    fn see_off(&mut self, player: PlayerId, guest: Option<Guest<G::Input, A>>, cause: DropCause) {
+    fn see_off(&mut self, player: PlayerId, guest: Option<Guest<G::Input>>, cause: DropCause) {
         if guest.is_some_and(|guest| guest.has_joined) {
             self.events.push(ServerEvent::Dropped {
                 player,
@@ -172,17 +175,13 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         }
     }
 
-    fn joined(&self, player: PlayerId) -> Option<&Guest<G::Input, A>> {
-        self.seats.get(player.index())?.as_ref()?.guest.as_ref().filter(|guest| guest.has_joined)
-    }
-
     /// Sends a player a message, which arrives once and in order while they stay connected.
     ///
     /// # Errors
     /// If it is too large, the player has not joined, or too many are waiting for them.
     pub fn send_message(&mut self, player: PlayerId, message: &[u8]) -> Result<(), Error> {
-        let guest = self.seats.get_mut(player.index()).and_then(|it| it.as_mut()?.guest.as_mut());
-        guest.filter(|guest| guest.has_joined).ok_or(Error::NotConnected)?.link.mail.send(message)
+        let seat = self.seats.get_mut(player.index()).and_then(Option::as_mut);
+        seat.filter(|it| it.has_joined()).ok_or(Error::NotConnected)?.remote.queue_message(message)
     }
 
     /// Sends a message to everyone who has joined. A player with too many waiting is disconnected,
@@ -191,10 +190,10 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     /// # Errors
     /// If it is too large.
     pub fn broadcast_message(&mut self, message: &[u8]) -> Result<(), Error> {
-        Mail::check(message)?;
+        check_message(message)?;
         for player in (0..self.seats.len() as u16).map(PlayerId::new) {
             if self.send_message(player, message) == Err(Error::MessagesBackedUp) {
-                self.part_with(self.next_tick(), player, DropCause::Flooded);
+                self.part_with(player, DropCause::Flooded);
             }
         }
         Ok(())
@@ -202,7 +201,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
-        // Nothing is paced yet, but that could not be added later without it.
+        // Datagrams are paced as they are made, so each one that is waiting may go.
         let _ = now;
         self.outbox.poll()
     }
@@ -210,6 +209,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         self.events.poll()
+    }
+
+    /// The next line of the key log, with its line feed, if [`Match::log_keys`] asked for one.
+    pub fn poll_key_log(&mut self) -> Option<String> {
+        self.process.poll_key_log()
     }
 
     /// The last frame that it simulated.
@@ -224,7 +228,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     /// The condition of a player's link, if they have joined.
     pub fn link_stats(&self, player: PlayerId) -> Option<LinkStats> {
-        Some(self.joined(player)?.link.connection.stats())
+        let seat = self.seats.get(player.index())?.as_ref()?;
+        seat.has_joined().then(|| seat.remote.stats())
     }
 
     /// Its totals.
@@ -234,8 +239,21 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     /// What it holds in buffers that can grow. Adding it up takes a while.
     pub fn buffered_bytes(&self) -> usize {
-        let guests = self.seats.iter().flatten().filter_map(|seat| seat.guest.as_ref());
-        guests.map(Guest::bytes).sum::<usize>() + self.history.bytes()
+        let bytes = |seat: &Seat<_, _>| {
+            seat.remote.connection.buffered_bytes() + seat.guest.as_ref().map_or(0, Guest::bytes)
+        };
+        self.seats.iter().flatten().map(bytes).sum::<usize>() + self.history.bytes()
+    }
+
+    /// # Panics
+    /// If it is in a state that no input should lead to.
+    #[doc(hidden)]
+    pub fn check_invariants(&self) {
+        for Seat { remote: Remote { connection, .. }, guest, .. } in self.seats.iter().flatten() {
+            connection.check_invariants();
+            assert!(guest.is_some() || connection.established().is_none(), "a link has no guest");
+            assert!(guest.is_none() || connection.link().is_some(), "a guest has no link");
+        }
     }
 }
 

@@ -1,19 +1,20 @@
 //! Fills one client's snapshot: the critical fields, and then whatever is most pressing and fits.
 
 use lagstorm_core::MAX_DATAGRAM_BYTES;
+use lagstorm_core::Time;
 use lagstorm_core::bits::BitWriter;
-use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
+use lagstorm_core::connection::{IP_HEADER_BYTES, Link, MAX_PAYLOAD_BYTES, Purse};
 
 use super::known::Known;
 use super::replica::{Due, Replica};
-use crate::budget::{HEADER_BYTES, Purse};
 use crate::capture::{Capture, Layouts};
 use crate::interest::Wish;
-use crate::link::{Link, Post};
+use crate::outbox::Outbox;
+use crate::remote::Remote;
 use crate::wire::snapshot::{Cursor, Header, MAX_PARTS};
 
-/// The most that a connection adds to a payload.
-const SEAL_BYTES: usize = MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES;
+/// What a datagram costs besides its payload.
+const OVERHEAD_BYTES: usize = IP_HEADER_BYTES + MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES;
 
 /// With less room than this, a further datagram would be mostly headers.
 const MIN_PART_BYTES: usize = 256;
@@ -26,6 +27,14 @@ pub(super) struct Subject<'a> {
     pub(super) intervals: [u32; 2],
     pub(super) capture: &'a Capture,
     pub(super) layouts: Layouts<'a>,
+}
+
+/// How long each kind of update may make a payload. Only `other` keeps to the budget.
+#[derive(Clone, Copy)]
+struct Limits {
+    first: usize,
+    critical: usize,
+    other: usize,
 }
 
 /// Its buffers serve every client in turn.
@@ -42,10 +51,11 @@ impl Packer {
     /// updates were due and have to wait.
     pub(super) fn send<A: Clone + PartialEq>(
         &mut self,
+        now: Time,
         subject: Subject,
         replica: &mut Replica,
-        link: &mut Link<A>,
-        post: &mut Post<A>,
+        remote: &mut Remote<A>,
+        outbox: &mut Outbox<A>,
     ) -> usize {
         let Subject { capture, intervals, .. } = subject;
         replica.refresh(
@@ -58,23 +68,30 @@ impl Packer {
         let avatar = subject.avatar.and_then(|id| replica.index_of(id));
         let mut done = 0;
         for part in 0..MAX_PARTS {
-            let room = post.budget.room(Purse::Play);
+            let Some(room) = remote.room(now, Purse::Play) else { break };
+            let whole = remote.connection.link().map_or(0, Link::whole_payload_bytes);
             let is_wanted = |due: &Due| due.is_critical || room >= MIN_PART_BYTES;
             if part > 0 && !self.due.get(done).is_some_and(is_wanted) {
                 break;
             }
             let avatar = avatar.filter(|_| part == 0);
             let cursor = self.write_head(subject, replica, part, avatar);
-            let head_bytes = self.datagram_bytes();
-            let taken = self.write_updates(subject, replica, cursor, done, room);
+            let head_bytes = self.payload_bytes();
+            // Only the first part may go in pieces: the others are known by their sequence numbers.
+            let longest = if part == 0 { MAX_PAYLOAD_BYTES } else { whole };
+            let limits = Limits { first: longest, critical: whole, other: whole.min(room) };
+            let taken = self.write_updates(subject, replica, cursor, done, limits);
             // Were the critical fields to take all that is earned, the rest would starve.
-            let is_cramped = done + taken < self.due.len() && room < 2 * head_bytes + HEADER_BYTES;
-            let must_wait = is_cramped || self.datagram_bytes() > room;
-            if part == 0 && must_wait && !post.budget.is_full(Purse::Play) {
+            let is_cramped =
+                done + taken < self.due.len() && room < 2 * head_bytes + OVERHEAD_BYTES;
+            let must_wait = is_cramped || self.payload_bytes() > room;
+            if part == 0 && must_wait && !remote.connection.budget(now).is_full(Purse::Play) {
                 return self.due.len() + 1;
+            } else if part > 0 && taken == 0 {
+                break;
             }
             Cursor::write_end(&mut self.bits);
-            let sequence = link.send_play(post, &self.bits);
+            let sequence = remote.send_play(now, &self.bits, outbox);
             let updated = self.due[done..][..taken].iter().map(|due| due.index);
             replica.note_sent(sequence, capture, part == 0, avatar.into_iter().chain(updated));
             done += taken;
@@ -83,8 +100,8 @@ impl Packer {
     }
 
     /// With the bit that is yet to end the list.
-    fn datagram_bytes(&self) -> usize {
-        (self.bits.len_bits() + 1).div_ceil(8) + SEAL_BYTES
+    fn payload_bytes(&self) -> usize {
+        (self.bits.len_bits() + 1).div_ceil(8)
     }
 
     fn write_head(
@@ -110,25 +127,26 @@ impl Packer {
         cursor
     }
 
-    /// Writes those from `first` on that fit, and gives how many. The first, and any
-    /// that are critical, need only fit in a datagram.
+    /// Writes those from `first` on that fit, and gives how many.
     fn write_updates(
         &mut self,
         Subject { capture, layouts, .. }: Subject,
         replica: &Replica,
         mut cursor: Cursor,
         first: usize,
-        room: usize,
+        limits: Limits,
     ) -> usize {
         let mut taken = 0;
         for due in &self.due[first..] {
             let (before, (id, update)) = (self.bits.len_bits(), replica.update(due.index, capture));
             cursor.write_id(id, &mut self.bits);
             cursor.write(layouts.entity, update, &mut self.bits);
-            let is_forced = taken == 0 || due.is_critical;
-            if self.datagram_bytes()
-                > MAX_DATAGRAM_BYTES.min(if is_forced { usize::MAX } else { room })
-            {
+            let limit = match (taken, due.is_critical) {
+                (0, _) => limits.first,
+                (_, true) => limits.critical,
+                (_, false) => limits.other,
+            };
+            if self.payload_bytes() > limit {
                 self.bits.truncate(before);
                 break;
             }

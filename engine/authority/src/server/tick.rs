@@ -10,7 +10,6 @@ use super::packer::Subject;
 use super::{Seat, Server};
 use crate::capture::Capture;
 use crate::game::stand_in;
-use crate::link::Post;
 use crate::scene::{PARTS, Scene, parts};
 use crate::settings::{MAX_CATCH_UP, ticks};
 use crate::{Authoritative, ServerEvent, interest};
@@ -42,6 +41,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         if self.origin.is_none() || now.since(self.next_tick()) > MAX_CATCH_UP {
             self.skip_missed_ticks(now);
         }
+        self.ticked_at = now;
         let players = (0..self.seats.len() as u16).map(PlayerId::new);
         let is_being_read = !self.events.is_crowded();
         for player in players.clone() {
@@ -57,10 +57,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     /// Notes a join, a message or a parting.
     fn look_after(&mut self, now: Time, player: PlayerId, is_being_read: bool) {
-        let Some(Seat { guest: Some(guest), budget, .. }) = &mut self.seats[player.index()] else {
-            return;
-        };
-        budget.fill(now);
+        let Some(Seat { guest, remote, .. }) = &mut self.seats[player.index()] else { return };
+        // An empty seat earns too, so that its first hello is answered at once.
+        remote.connection.budget(now);
+        remote.send_hellos(now, None, &mut self.process, &mut self.outbox);
+        let Some(guest) = guest else { return };
         guest.lead.tick(self.rules.tick_rate);
         // A game sees at least one frame of absence between a player's stays.
         let was_absent = self.inputs[player.index()].status() == InputStatus::Absent;
@@ -70,19 +71,20 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             self.events.push(ServerEvent::Joined { player, first_frame });
         }
         let quota = if guest.has_joined && is_being_read { MAX_MESSAGES_PER_TICK } else { 0 };
-        for bytes in std::iter::from_fn(|| guest.link.mail.poll_message()).take(quota) {
+        for bytes in std::iter::from_fn(|| remote.poll_message()).take(quota) {
             self.events.push(ServerEvent::Message { player, bytes });
         }
         if let Some(cause) =
-            guest.link.parting(now, self.listening_since, self.rules.disconnect_timeout)
+            remote.parting(now, self.listening_since, self.rules.disconnect_timeout)
         {
-            self.part_with(now, player, cause);
+            self.part_with(player, cause);
         }
     }
 
     fn take_input(&mut self, game: &G, player: PlayerId) -> PlayerInput<G::Input> {
         let absent = || PlayerInput::new(G::Input::default(), InputStatus::Absent);
-        let Some(Seat { ticket, guest: Some(guest), .. }) = &mut self.seats[player.index()] else {
+        let Some(Seat { ticket, remote, guest: Some(guest) }) = &mut self.seats[player.index()]
+        else {
             return absent();
         };
         let (waiting, rate) = (guest.buffer.take(), self.rules.tick_rate);
@@ -100,7 +102,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         guest.missed = Some(0);
         G::validate(&mut input);
         if G::is_aimed(&input) {
-            let oldest = guest.oldest_view(self.frame + 1, early_by, ticket, rate);
+            let oldest = guest.oldest_view(self.frame + 1, early_by, ticket, remote.stats(), rate);
             let limit = (self.frame * PARTS).saturating_sub(parts(ticket.max_rewind, rate));
             if let Some(past) = self.history.recall(view, [oldest, limit], rate, &guest.replica) {
                 self.stats.rewinds += 1;
@@ -133,11 +135,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
     }
 
     fn serve(&mut self, now: Time, game: &G, player: PlayerId) {
-        let Some(Seat { ticket, budget, guest: Some(guest), .. }) = &mut self.seats[player.index()]
+        let Some(Seat { ticket, remote, guest: Some(guest) }) = &mut self.seats[player.index()]
         else {
             return;
         };
-        let post = &mut Post { now, budget, outbox: &mut self.outbox };
+        let outbox = &mut self.outbox;
         let is_due = guest.has_joined && ticket.is_due(self.frame, self.rules.tick_rate);
         if is_due {
             let keep_until = self.frame + ticks(ticket.max_rewind, self.rules.tick_rate) as u64;
@@ -145,18 +147,18 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         }
         if is_due
             && let Some((capture, header)) =
-                self.history.newest().zip(guest.header(self.frame, ticket))
+                self.history.newest().zip(guest.header(self.frame, ticket, remote.stats()))
         {
             let avatar = interest::gather(game, player, capture, &mut self.packer.wishes);
             let (intervals, layouts) = (ticket.intervals, self.schemas.layouts());
             let subject = Subject { header, avatar, intervals, capture, layouts };
-            let waiting = self.packer.send(subject, &mut guest.replica, &mut guest.link, post);
+            let waiting = self.packer.send(now, subject, &mut guest.replica, remote, outbox);
             self.stats.deferred_updates += waiting as u64;
             self.stats.full_state_fallbacks += std::mem::take(&mut guest.replica.fallbacks);
         }
-        guest.link.send_mail(post);
+        remote.send_messages(now, outbox);
         if guest.has_joined {
-            guest.link.keep_alive(post, self.rules.disconnect_timeout);
+            remote.keep_alive(now, self.rules.disconnect_timeout, outbox);
         }
     }
 }

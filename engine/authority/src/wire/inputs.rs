@@ -25,6 +25,13 @@ impl Acks {
         self.held |= shifted(1, self.newest - sequence);
     }
 
+    /// Puts back the high bits of `newest`, which a datagram leaves out.
+    pub(crate) fn expand(self, newest_sent: u64) -> Result<Self, Malformed> {
+        let behind = (newest_sent as u32).wrapping_sub(self.newest as u32);
+        let newest = newest_sent.checked_sub(behind.into()).filter(|_| behind.cast_signed() >= 0);
+        Ok(Self { newest: newest.ok_or(Malformed)?, ..self })
+    }
+
     /// `sequence` is at most `newest`.
     pub(crate) fn has(self, sequence: u64) -> bool {
         let behind = self.newest - sequence;
@@ -48,7 +55,7 @@ impl Header {
         out: &mut BitWriter,
     ) {
         out.write_number(self.clock_ms);
-        out.write_number(self.acks.newest);
+        out.write_number((self.acks.newest as u32).into());
         let has_gaps = self.acks.held != u32::MAX;
         out.write_bool(has_gaps);
         out.write(self.acks.held.into(), if has_gaps { u32::BITS } else { 0 });

@@ -12,7 +12,8 @@ pub(crate) const KEEP_ALIVE_CHANNEL: u8 = 4;
 /// Snapshots one way, and inputs the other.
 pub const PLAY_CHANNEL: u8 = 5;
 pub(crate) const MESSAGE_CHANNEL: u8 = 6;
-pub(crate) const GOODBYE_CHANNEL: u8 = 7;
+/// Its payload is the link's own.
+pub const GOODBYE_CHANNEL: u8 = 7;
 
 /// Ticks and times are below this, so that no sum or product of them overflows.
 const MAX_COUNT: u64 = 1 << 40;

@@ -32,6 +32,11 @@ pub struct Wire {
     pub delay_ms: u64,
     /// Of every ten datagrams, this many in a row are lost.
     pub lost_in_ten: usize,
+    /// Longer datagrams are lost.
+    pub longest: Option<usize>,
+    /// A bottleneck, whose queue has no end.
+    pub kbit: Option<u64>,
+    busy_until_micros: u64,
     /// Each, with when it was sent.
     pub sent: Vec<(u64, Vec<u8>)>,
     /// By when they are due, each with the client's address.
@@ -41,14 +46,27 @@ pub struct Wire {
 impl Wire {
     fn send(&mut self, now_ms: u64, address: u8, datagram: &[u8]) {
         self.sent.push((now_ms, datagram.to_vec()));
-        if self.sent.len() % 10 >= self.lost_in_ten {
-            let due = (now_ms + self.delay_ms, self.sent.len());
+        let fits = self.longest.is_none_or(|longest| datagram.len() <= longest);
+        if fits && self.sent.len() % 10 >= self.lost_in_ten {
+            let micros = self.kbit.map_or(0, |kbit| (datagram.len() as u64 + 28) * 8000 / kbit);
+            self.busy_until_micros = self.busy_until_micros.max(now_ms * 1000) + micros;
+            let due = (self.busy_until_micros / 1000 + self.delay_ms, self.sent.len());
             self.under_way.insert(due, (address, datagram.to_vec()));
         }
     }
 
     fn receive(&mut self, now_ms: u64) -> Option<(u8, Vec<u8>)> {
         self.under_way.first_entry().filter(|first| first.key().0 <= now_ms).map(|it| it.remove())
+    }
+
+    fn take_strays(&mut self, now_ms: u64, address: u8) -> impl Iterator<Item = Vec<u8>> {
+        let strays = self.under_way.extract_if(..(now_ms + 1, 0), move |_, it| it.0 != address);
+        strays.map(|(_, (_, datagram))| datagram)
+    }
+
+    /// How long a datagram that is sent now waits at the bottleneck.
+    pub fn queue_ms(&self, now_ms: u64) -> u64 {
+        (self.busy_until_micros / 1000).saturating_sub(now_ms)
     }
 
     /// With IP and UDP headers.
@@ -62,6 +80,10 @@ pub struct Rig {
     pub fleet: Fleet,
     pub client: Client<Fleet, u8>,
     pub address: u8,
+    /// Where the client's datagrams seem to come from, if that is not where it receives.
+    pub spoofed_address: Option<u8>,
+    /// What has come to other addresses than the client's.
+    pub strays: Vec<Vec<u8>>,
     pub helm: Helm,
     /// Of the last press.
     pub pressed: Frame,
@@ -87,6 +109,8 @@ impl Rig {
             fleet: Fleet::default(),
             client: client(1000),
             address: 1,
+            spoofed_address: None,
+            strays: Vec::new(),
             helm: Helm::default(),
             pressed: Frame::ZERO,
             up: wire(),
@@ -110,6 +134,19 @@ impl Rig {
         rig
     }
 
+    /// Both ends anew, with these rules.
+    pub fn with_rules(mut self, rules: &Match, ticket: Ticket) -> Self {
+        self.restart_server(rules, ticket);
+        self.client = Client::new(rules.clone(), SERVER, ANN, key(), 3).unwrap();
+        self
+    }
+
+    pub fn restart_server(&mut self, rules: &Match, ticket: Ticket) {
+        self.server = Server::new(rules.clone(), 2, 2 + u128::from(self.now_ms)).unwrap();
+        self.server.admit(ANN, ticket).unwrap();
+        self.fleet = Fleet::default();
+    }
+
     pub fn now(&self) -> Time {
         ms(self.now_ms).into()
     }
@@ -120,7 +157,9 @@ impl Rig {
             if !self.is_server_frozen {
                 self.run_server();
             }
-            if !self.is_client_frozen {
+            if self.is_client_frozen {
+                self.strays.extend(self.down.take_strays(self.now_ms, self.address));
+            } else {
                 self.run_client();
             }
         }
@@ -139,9 +178,11 @@ impl Rig {
         let now = self.now();
         while let Some((from, datagram)) = self.up.receive(self.now_ms) {
             self.server.handle_datagram(now, &from, &datagram);
+            self.server.check_invariants();
         }
         while self.server.next_tick() <= now {
             self.server.tick(now, &mut self.fleet);
+            self.server.check_invariants();
         }
         while let Some((&to, datagram)) = self.server.poll_transmit(now) {
             self.down.send(self.now_ms, to, datagram);
@@ -153,16 +194,20 @@ impl Rig {
         while let Some((to, datagram)) = self.down.receive(self.now_ms) {
             if to == self.address {
                 self.client.handle_datagram(self.client_now, &SERVER, &datagram);
+                self.client.check_invariants();
+            } else {
+                self.strays.push(datagram);
             }
         }
         while self.client.next_tick() <= self.client_now {
             let tick = self.client.tick(self.client_now, &Fleet::default(), || self.helm);
+            self.client.check_invariants();
             if let Tick::Advanced(frame) = tick.unwrap() {
                 self.pressed = frame;
             }
         }
         while let Some((_, datagram)) = self.client.poll_transmit(self.now()) {
-            self.up.send(self.now_ms, self.address, datagram);
+            self.up.send(self.now_ms, self.spoofed_address.unwrap_or(self.address), datagram);
         }
         self.client_events.extend(std::iter::from_fn(|| self.client.poll_event()));
     }

@@ -72,7 +72,7 @@ fn what_is_at_rest_costs_nothing() {
     rig.down.sent.clear();
     // Long enough for the tick in a short header to wrap twice.
     rig.run(40_000);
-    assert!(rig.down.sent.iter().all(|(_, datagram)| datagram.len() <= 27));
+    assert!(rig.down.sent.iter().all(|(_, datagram)| datagram.len() <= 41));
     assert!(rig.server.current_frame().get() - rig.client.confirmed_frame().get() <= 5);
 }
 
@@ -120,7 +120,7 @@ fn critical_entities_that_outgrow_the_budget_do_not_starve_the_rest() {
 
 #[test]
 fn a_client_makes_up_for_what_it_sent_before_it_knew_its_budget() {
-    let mut rig = Rig::new(500, ticket().bandwidth_budget(16_000));
-    rig.run(5000);
+    let mut rig = Rig::new(500, ticket().bandwidth_budget(8000));
+    rig.run(10_000);
     assert!((8500..=10_000).contains(&rig.up.bytes()), "{}", rig.up.bytes());
 }
