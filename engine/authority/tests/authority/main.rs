@@ -8,6 +8,7 @@ mod fields;
 mod game;
 mod inputs;
 mod messages;
+mod paths;
 mod predicting;
 mod rewinding;
 mod rig;

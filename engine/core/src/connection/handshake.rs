@@ -166,9 +166,9 @@ impl<A: Clone + PartialEq> Connection<A> {
         let mismatches = self.mismatches(&envelope, body.as_ref(), local)?;
         let is_at_home = self.address.as_ref() == Some(from);
         let link = self.link_to(process, local);
-        link.hear_hello(now, &envelope)?;
-        let is_proof = |(body, _): &(Body, _)| link.is_proof(&envelope, body);
-        let answered_at = challenged.filter(|_| body.as_ref().is_none_or(is_proof));
+        let is_proven = body.as_ref().is_some_and(|(body, _)| link.is_proof(&envelope, body));
+        link.hear_hello(now, &envelope, is_proven)?;
+        let answered_at = challenged.filter(|_| is_proven || body.is_none());
         if let (Some(_), Some((body, _)), State::Established) = (&answered_at, &body, link.state())
         {
             link.note_remote_link(body);

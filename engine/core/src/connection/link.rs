@@ -49,11 +49,12 @@ pub struct Payload<'a> {
     pub behind: u64,
 }
 
-/// What the process said in its newest hello.
+/// What the process said in the last hello that came.
 #[derive(Clone)]
 pub(super) struct Heard {
     pub(super) at: Time,
     sequence: u64,
+    newest_proven: u64,
     pub(super) challenge: u128,
     pub(super) sent_at_nanos: u64,
 }
@@ -206,19 +207,34 @@ impl Link {
         self.last_heard_at.is_some()
     }
 
-    pub(super) fn hear_hello(&mut self, now: Time, hello: &Envelope) -> Result<(), Rejection> {
+    /// Anyone with the match's key can number a hello in this process's name, so only a proven hello
+    /// rules out those before it.
+    pub(super) fn hear_hello(
+        &mut self,
+        now: Time,
+        hello: &Envelope,
+        is_proven: bool,
+    ) -> Result<(), Rejection> {
         let Envelope { sequence, challenge, sent_at_nanos, .. } = *hello;
-        if self.heard.as_ref().is_some_and(|heard| heard.sequence >= sequence) {
+        let newest_proven = self.heard.as_ref().map_or(0, |heard| heard.newest_proven);
+        let is_repeat = !is_proven && self.heard.as_ref().is_some_and(|it| it.sequence == sequence);
+        if is_repeat || sequence <= newest_proven {
             return Err(Rejection::Replayed);
         }
-        self.heard = Some(Heard { at: now, sequence, challenge, sent_at_nanos });
+        let newest_proven = if is_proven { sequence } else { newest_proven };
+        self.heard = Some(Heard { at: now, sequence, newest_proven, challenge, sent_at_nanos });
         Ok(())
     }
 
     pub(super) fn proof(&self, hello: &Envelope, body: &Body) -> [u8; 16] {
-        let (response, newest_sent) =
-            (hello.response.to_le_bytes(), body.newest_sent.to_le_bytes());
-        let parts: [&[u8]; 4] = [&body.process.0, &response, &body.terms_digest, &newest_sent];
+        let challenges = [hello.challenge, hello.response].map(u128::to_le_bytes);
+        let numbers = [hello.sequence, body.newest_sent].map(u64::to_le_bytes);
+        let parts = [
+            &body.process.0,
+            challenges.as_flattened(),
+            &body.terms_digest,
+            numbers.as_flattened(),
+        ];
         self.keys.pair.derive(Purpose::Proof, &parts).short()
     }
 
@@ -236,7 +252,7 @@ impl Link {
         self.note_evidence(now);
         self.arrivals.expect_after(body.newest_sent);
         self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
-        self.congestion.note_round_trip(now.as_nanos().saturating_sub(hello.echoed_nanos));
+        self.congestion.delivery.note_round_trip(now.as_nanos().saturating_sub(hello.echoed_nanos));
     }
 
     /// A proven hello shows whether the process has forgotten this link and made another. Once data
@@ -291,13 +307,18 @@ impl Link {
             .ok_or(Rejection::Replayed)?;
         self.last_heard_at = Some(now);
         if let Some((sent, nanos)) = self.round_trips.handle_ack(now, header.ack, header.hold) {
-            self.congestion.note_round_trip(nanos);
+            self.congestion.delivery.note_round_trip(nanos);
             if let Some(feedback) = header.feedback {
-                self.congestion.handle_feedback(now, sent, feedback);
+                self.congestion.handle_feedback(
+                    now,
+                    self.round_trips.newest_acked(),
+                    sent,
+                    feedback,
+                );
             }
         }
         if let Some(feedback) = header.feedback {
-            self.path_size.handle_feedback(feedback);
+            self.path_size.handle_feedback(now, feedback);
         }
         Ok((sequence, behind))
     }

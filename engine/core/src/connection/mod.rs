@@ -8,6 +8,7 @@ mod budget;
 mod challenges;
 mod cipher;
 mod congestion;
+mod delivery;
 mod forger;
 mod handshake;
 mod hello;

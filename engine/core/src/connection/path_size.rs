@@ -19,8 +19,8 @@ const LONGEST_PROBE_WAIT: Duration = Duration::from_secs(16);
 
 #[derive(Clone)]
 pub(super) enum PathSize {
-    /// `arrived` is the length that the newest feedback vouches for.
-    Full { arrived: usize, doubt: Option<Doubt> },
+    /// `arrived` is the length that the newest feedback vouches for, and when that came.
+    Full { arrived: (usize, Time), doubt: Option<Doubt> },
     Small {
         next_probe: Time,
         wait: Duration,
@@ -40,7 +40,7 @@ pub(super) struct Doubt {
 
 impl Default for PathSize {
     fn default() -> Self {
-        Self::Full { arrived: 0, doubt: None }
+        Self::Full { arrived: (0, Time::ZERO), doubt: None }
     }
 }
 
@@ -69,7 +69,9 @@ impl PathSize {
         let Self::Full { arrived, doubt } = self else { return false };
         // A silent peer vouches for nothing, long or short.
         doubt.take_if(|it| now.since(it.last_sent_at.min(heard_at)) > patience);
-        if (*arrived + 1..=MAX_DATAGRAM_BYTES).contains(&bytes) {
+        // If every datagram is long and vanishes, no further feedback comes.
+        let arrived = if now.since(arrived.1) < patience / 2 { arrived.0 } else { 0 };
+        if (arrived + 1..=MAX_DATAGRAM_BYTES).contains(&bytes) {
             let first = Doubt { bytes, count: 0, first_sent_at: now, last_sent_at: now };
             let doubt = doubt.get_or_insert(first);
             if bytes >= doubt.bytes {
@@ -92,11 +94,11 @@ impl PathSize {
         is_due
     }
 
-    pub(super) fn handle_feedback(&mut self, feedback: Feedback) {
+    pub(super) fn handle_feedback(&mut self, now: Time, feedback: Feedback) {
         let longest = usize::from(feedback.longest) * 8;
         match self {
             Self::Full { arrived, doubt } => {
-                *arrived = longest;
+                *arrived = (longest, now);
                 doubt.take_if(|doubt| doubt.bytes <= longest);
             }
             Self::Small { .. } if longest >= MAX_DATAGRAM_BYTES => *self = Self::default(),

@@ -95,6 +95,11 @@ impl RoundTrips {
     }
 
     #[inline]
+    pub(super) fn newest_acked(&self) -> u64 {
+        self.newest_acked
+    }
+
+    #[inline]
     pub(super) fn unacknowledged(&self) -> u64 {
         self.newest_sent - self.newest_acked
     }

@@ -1,1 +1,0 @@
-//! Two ends, and scripted orders of packets between them.
