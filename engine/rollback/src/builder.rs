@@ -1,20 +1,25 @@
 //! Builds a session from its settings and roster.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use lagstorm_core::connection::{MAX_TERMS_BYTES, Terms};
+use lagstorm_core::bits::BitWriter;
+use lagstorm_core::connection::{Budget, Connection, MAX_TERMS_BYTES, Process, Terms};
 use lagstorm_core::{ChecksumKind, Input, Key, PeerId, Snapshot, Value};
 use serde::Serialize;
 
+use crate::context::{Config, Context};
 use crate::desync::dump::Identity;
-use crate::door::{Credentials, Door};
 use crate::input::{InputQueue, Presses, Stream};
-use crate::remote::Remote;
+use crate::pacing::Schedule;
+use crate::peers::Peers;
 use crate::replay::{Header, Recorder, RosterEntry};
 use crate::roster::{self, Layout};
-use crate::session::Parts;
+use crate::session::Validator;
 use crate::settings::Settings;
+use crate::simulation::Simulation;
 use crate::timeline::Timeline;
+use crate::wire::Format;
 use crate::witness::Witness;
 use crate::{BuildError, Neutral, OnDesync, Peer, Predictor, RepeatLast, Session};
 
@@ -32,7 +37,10 @@ pub struct SessionBuilder<I, A> {
     key: Key,
     roster: Vec<Peer<A>>,
     settings: Settings,
+    match_number: u32,
     records_replay: bool,
+    logs_keys: bool,
+    validator: Validator<I>,
     predictor: Box<dyn Fn() -> Box<dyn Predictor<I>>>,
 }
 
@@ -45,7 +53,10 @@ impl<I: Input, A: Clone + PartialEq> SessionBuilder<I, A> {
             key,
             roster: Vec::new(),
             settings: Settings::default(),
+            match_number: 0,
             records_replay: false,
+            logs_keys: false,
+            validator: None,
             predictor: Box::new(|| Box::new(RepeatLast::default())),
         }
     }
@@ -145,54 +156,111 @@ impl<I: Input, A: Clone + PartialEq> SessionBuilder<I, A> {
         self
     }
 
+    /// Makes this a later match between the same peers, with the same key. The first is number 0.
+    /// Sessions with different numbers never meet, so one that is built early cannot join the last match.
+    pub fn rematch(mut self, number: u32) -> Self {
+        self.match_number = number;
+        self
+    }
+
+    /// Sets what every input goes through before a request has it, as in
+    /// `.validate_input(MyGame::validate_input)`. It is for a loop that calls [`Session::poll_request`];
+    /// [`Session::drive`] calls the game's own.
+    pub fn validate_input(mut self, validate: impl Fn(&mut I) + Send + 'static) -> Self {
+        self.validator = Some(Box::new(validate));
+        self
+    }
+
+    /// Keeps the links' keys, for [`Session::poll_key_log`] to give out. Whoever has them can read a
+    /// capture of this peer's traffic, and forge more of it while the match lasts.
+    pub fn log_keys(mut self) -> Self {
+        self.logs_keys = true;
+        self
+    }
+
     /// Builds the session.
     ///
-    /// `entropy` must be random and new for each session. The handshake's nonces come from it, and
-    /// they are what keeps a recording of one match from being played into another.
+    /// `entropy` must be random and new for each session. The process's identity and the keys
+    /// of its links come from it, so whoever knows it can speak as this peer.
     ///
     /// # Errors
-    /// If a setting is outside its limits, or the roster, input type or setup data cannot work.
+    /// If a setting is outside its limits, or the roster, key, input type or setup data cannot work.
     pub fn build<S: Snapshot>(self, entropy: u128) -> Result<Session<I, S, A>, BuildError> {
         let layout = Layout::of(&self.roster)?;
         self.settings.check()?;
-        let credentials = Credentials::new(layout.local, self.terms()?, entropy);
-        let local_id = layout.ids[layout.local];
+        let (local, local_id) = (layout.local, layout.ids[layout.local]);
+        let mut process = Process::new(
+            PeerId::new(local as u16),
+            self.terms()?,
+            self.settings.tick_rate,
+            entropy,
+        );
+        if self.logs_keys {
+            process.log_keys();
+        }
+        let peers = Peers::new(process, self.connections(&layout)?);
+        let simulation = self.simulation(&layout)?;
         let witness = Witness::new(self.records_replay.then(|| self.recorder(local_id)));
-        let Self { mut identity, key, roster, settings, predictor, .. } = self;
-        identity.local_name = roster[local_id.index()].name_or_default(local_id);
+        let Self { mut identity, roster, settings, validator, .. } = self;
+        let names: Vec<_> =
+            layout.ids.iter().map(|&id| roster[id.index()].name_or_default(id)).collect();
+        identity.local_name.clone_from(&names[local]);
+        let (silences, format) =
+            (settings.silences(), Format::new(layout.seats, settings.checksum));
+        let cx = Context {
+            schedule: Schedule::new(settings.tick_rate),
+            config: Config { settings, silences, format, identity, layout, names },
+            peers,
+            simulation,
+            ticks: 0,
+            events: VecDeque::new(),
+            requests: 0,
+            bits: BitWriter::default(),
+            spare_requests: Vec::new(),
+        };
+        Ok(Session::new(cx, validator, witness))
+    }
 
+    /// By slot. A spectator has none for spectators.
+    fn connections(&self, layout: &Layout) -> Result<Vec<Connection<A>>, BuildError> {
         let is_spectator = layout.is_spectator(layout.local);
-        let capacity = settings.input_frames(is_spectator);
-        let (mut remotes, mut streams, mut queues) = (Vec::new(), Vec::new(), Vec::new());
-        for (slot, &id) in layout.ids.iter().enumerate() {
-            let peer = &roster[id.index()];
-            if !layout.is_spectator(slot) {
-                streams.push(Stream::new(queues.len()..queues.len() + peer.player_count()));
-            } else if is_spectator {
-                break;
-            }
-            queues.extend((0..peer.player_count()).map(|_| {
-                let is_guessed = slot != layout.local && !is_spectator;
-                InputQueue::new(capacity, if is_guessed { predictor() } else { Box::new(Neutral) })
-            }));
-            let key = peer.key.clone().unwrap_or_else(|| key.clone());
-            let door = Door::new(slot, key, peer.address.clone(), settings.silences().stale);
-            remotes.push(Remote::new(id, peer.name_or_default(id), door));
+        if !(is_spectator || self.key.can_take_a_seat()) {
+            return Err(BuildError::SpectatorKey);
+        }
+        let slots = if is_spectator { layout.seats } else { layout.ids.len() };
+        let connection = |slot: usize| {
+            let peer = &self.roster[layout.ids[slot].index()];
+            let shared = if is_spectator || layout.is_spectator(slot) {
+                self.key.spectators_part()
+            } else {
+                self.key.clone()
+            };
+            let key = peer.key.as_ref().unwrap_or(&shared).for_match(self.match_number);
+            let budget = Budget::new(None, self.settings.tick_rate);
+            Connection::new(PeerId::new(slot as u16), key, peer.address.clone(), budget)
+        };
+        Ok((0..slots).map(connection).collect())
+    }
+
+    fn simulation<S: Snapshot>(&self, layout: &Layout) -> Result<Simulation<I, S>, BuildError> {
+        let is_spectator = layout.is_spectator(layout.local);
+        let capacity = self.settings.input_frames(is_spectator);
+        let (mut streams, mut queues) = (Vec::new(), Vec::new());
+        for (seat, id) in layout.ids[..layout.seats].iter().enumerate() {
+            let (players, is_guessed) =
+                (self.roster[id.index()].player_count(), seat != layout.local && !is_spectator);
+            streams.push(Stream::new(queues.len()..queues.len() + players));
+            let predictor = || if is_guessed { (self.predictor)() } else { Box::new(Neutral) };
+            queues.extend((0..players).map(|_| InputQueue::new(capacity, predictor())));
         }
         let local_players = streams.get(layout.local).map_or(0..0, |own| own.players.clone());
-        let presses = Presses::new::<I>(local_players, queues.len())?;
-        let timeline = Timeline::new(queues, capacity, &settings);
-        Ok(Session::new(Parts {
-            settings,
-            identity,
-            layout,
-            credentials,
-            remotes,
+        Ok(Simulation {
+            presses: Presses::new::<I>(local_players, queues.len())?,
+            timeline: Timeline::new(queues, capacity, &self.settings),
             streams,
-            presses,
-            timeline,
-            witness,
-        }))
+            input_delay: self.settings.input_delay,
+            stalled_ticks: 0,
+        })
     }
 
     fn recorder(&self, local: PeerId) -> Recorder {

@@ -50,6 +50,9 @@ pub enum BuildError {
     /// A setup value failed to serialise, or there are too many for the handshake.
     #[error("the setup data cannot be sent: {0}")]
     UnsendableSetup(String),
+    /// A player or host was given a key that can only watch.
+    #[error("the key is a spectator's, and the local peer is not a spectator")]
+    SpectatorKey,
 }
 
 impl BuildError {
@@ -105,4 +108,7 @@ pub enum Error {
     /// The peer has not acknowledged a great many earlier messages. This one was not sent.
     #[error("peer {0} has too many messages waiting for it; try again later")]
     MessagesBackedUp(PeerId),
+    /// While a match has a host, only the host closes and reopens seats.
+    #[error("only the host can expel a player or reopen a seat")]
+    NotTheHost,
 }

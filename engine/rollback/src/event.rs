@@ -69,6 +69,17 @@ pub enum Event {
         /// The other peer.
         peer: PeerId,
     },
+    /// The others have put this peer out of the match. Its session is over, as after
+    /// [`Session::leave`](crate::Session::leave).
+    Expelled,
+    /// This newcomer's seat is closed. It goes on asking, and joins if the seat is reopened.
+    SeatClosed,
+    /// A seat that was closed can be taken again.
+    #[non_exhaustive]
+    Reopened {
+        /// Whose seat it is.
+        peer: PeerId,
+    },
     /// This spectator or joiner now gets the match from a member.
     #[non_exhaustive]
     Following {
@@ -76,7 +87,8 @@ pub enum Event {
         peer: PeerId,
     },
     /// This spectator or joiner has had no source for 2 s longer than the disconnect timeout. The
-    /// match is over or out of reach. It keeps looking, but only a new session can found another.
+    /// match is over or out of reach. It keeps looking. A founder also returns to its first state,
+    /// and starts a new match if the other founders are waiting for one.
     MatchLost,
     /// A spectator now gets the match from this peer.
     #[non_exhaustive]
@@ -137,7 +149,7 @@ pub enum Event {
 }
 
 /// Why a peer was dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DropCause {
@@ -145,7 +157,7 @@ pub enum DropCause {
     TimedOut,
     /// It said goodbye.
     Left,
-    /// A new process called from its place in the roster.
+    /// It fell silent, and a new process called from its place in the roster.
     Restarted,
     /// It dropped us, or another member of our match.
     DroppedUs,
@@ -155,6 +167,8 @@ pub enum DropCause {
     HostLost,
     /// A spectator sees that a peer has gone, but not why.
     Unknown,
+    /// It was put out, with [`Session::expel`](crate::Session::expel).
+    Expelled,
 }
 
 /// What one tick did.

@@ -64,23 +64,24 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod context;
 mod desync;
-mod door;
 mod error;
 mod event;
 mod input;
-mod mail;
 mod membership;
 mod pacing;
+mod peers;
 mod predict;
-mod remote;
 pub mod replay;
 mod request;
 mod ring;
+mod role;
 mod roster;
 mod seats;
 mod session;
 mod settings;
+mod simulation;
 mod states;
 mod synctest;
 #[cfg(test)]

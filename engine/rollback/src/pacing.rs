@@ -24,6 +24,13 @@ const DEAD_ZONE: i64 = FRAME / 2;
 /// A tick gets 1% longer for each frame of offset, up to this many.
 const MAX_NUDGED_OFFSET: i64 = 5 * FRAME;
 
+/// An offset that lasts this many ticks is taken for a difference of clocks, and is made up for even
+/// once it is gone.
+const DRIFT_TICKS: i64 = 256;
+
+/// What is made up for fades over this many ticks, or the errors of a whole match would add up.
+const DRIFT_MEMORY_TICKS: i64 = 4096;
+
 /// A caller that is later than this was suspended, and its ticks are not made up.
 const MAX_LATENESS: Duration = Duration::from_secs(1);
 
@@ -84,12 +91,14 @@ pub(crate) struct Schedule {
     nominal_nanos: u64,
     length_nanos: u64,
     next: Time,
+    /// The sum of past offsets.
+    drift: i64,
 }
 
 impl Schedule {
     pub(crate) fn new(tick_rate: u32) -> Self {
         let nanos = 1_000_000_000 / u64::from(tick_rate);
-        Self { nominal_nanos: nanos, length_nanos: nanos, next: Time::ZERO }
+        Self { nominal_nanos: nanos, length_nanos: nanos, next: Time::ZERO, drift: 0 }
     }
 
     #[inline]
@@ -117,11 +126,19 @@ impl Schedule {
     pub(crate) fn nudge<'a>(&mut self, leads: impl Iterator<Item = &'a Lead>) {
         let (sum, count) =
             leads.fold((0, 0), |(sum, count), lead| (sum + lead.offset(), count + 1));
-        if sum == 0 {
+        if sum == 0 && self.drift == 0 {
             self.length_nanos = self.nominal_nanos;
             return;
         }
-        let offset = (sum / count).clamp(-MAX_NUDGED_OFFSET, MAX_NUDGED_OFFSET);
+        let offset = sum / count.max(1);
+        // A large offset is a late start or a stall, and would wind the sum up.
+        let lasting =
+            if offset.abs() <= MAX_NUDGED_OFFSET { offset.clamp(-FRAME, FRAME) } else { 0 };
+        let faded = self.drift - self.drift / DRIFT_MEMORY_TICKS - self.drift.signum();
+        let most = MAX_NUDGED_OFFSET * DRIFT_TICKS;
+        self.drift = if count == 0 { 0 } else { (faded + lasting).clamp(-most, most) };
+        let offset =
+            (offset + self.drift / DRIFT_TICKS).clamp(-MAX_NUDGED_OFFSET, MAX_NUDGED_OFFSET);
         let change = self.nominal_nanos as i64 * offset / (100 * FRAME);
         self.length_nanos = self.nominal_nanos.saturating_add_signed(change);
     }

@@ -26,6 +26,8 @@ pub enum Request<'a, I, S> {
     Confirm(ConfirmedFrame<'a, I, S>),
     /// After a desync, the next request will load another peer's state, unless this is vetoed.
     Resync(ResyncOffer<'a, S>),
+    /// This joiner or spectator will start from another peer's state, unless this is vetoed.
+    Adopt(ResyncOffer<'a, S>),
 }
 
 impl<I, S> Request<'_, I, S> {
@@ -39,6 +41,11 @@ impl<I, S> Request<'_, I, S> {
             Self::Confirm(frame) => game.confirm(&frame),
             Self::Resync(offer) => {
                 if !game.accept_resync(offer.frame(), offer.snapshot()) {
+                    offer.veto();
+                }
+            }
+            Self::Adopt(offer) => {
+                if !game.accept_state(offer.frame(), offer.snapshot()) {
                     offer.veto();
                 }
             }
@@ -60,7 +67,7 @@ impl<S> ResyncOffer<'_, S> {
         self.peer
     }
 
-    /// Its frame, which this peer has confirmed too.
+    /// Its frame. In a resync, this peer has confirmed that frame too.
     pub fn frame(&self) -> Frame {
         self.frame
     }
@@ -70,7 +77,8 @@ impl<S> ResyncOffer<'_, S> {
         self.snapshot
     }
 
-    /// Refuses it. This peer plays on with its own, and is not offered another for this desync.
+    /// Refuses it. After a desync this peer plays on with its own state, and is not offered another
+    /// for that desync. A joiner or spectator gets no further.
     pub fn veto(self) {
         *self.is_vetoed = true;
     }

@@ -97,9 +97,8 @@ impl<A> Peer<A> {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// Gives the link to this remote peer a key of its own, so that other members of the match
-    /// cannot forge that link's packets. They are still trusted with the inputs and messages that
-    /// they pass on. Both ends must give the same one.
+    /// Gives the link to this remote peer a key of its own, so that no other holder of the match's key
+    /// can call this peer from that place in the roster. Both ends must give the same one.
     #[must_use]
     pub fn key(self, key: Key) -> Self {
         Self { key: Some(key), ..self }
@@ -126,8 +125,6 @@ pub(crate) struct Layout {
     pub(crate) all_seats: Seats,
     /// Every seat but this peer's.
     pub(crate) remote_seats: Seats,
-    /// The seats that this peer would have a link to, were they all taken.
-    pub(crate) neighbours: Seats,
 }
 
 impl Layout {
@@ -142,7 +139,6 @@ impl Layout {
         let local = local.ok_or(BuildError::LocalPeers(locals))?;
         let (seats, host) = (seated().count(), seated().position(|peer| peer.role == Role::Host));
         let remote_seats = Seats::first(seats).without(local);
-        let through_host = host.filter(|&host| host != local && local < seats);
         Ok(Self {
             ids: order.iter().map(|&index| PeerId::new(index as u16)).collect(),
             seats,
@@ -150,7 +146,6 @@ impl Layout {
             host,
             all_seats: Seats::first(seats),
             remote_seats,
-            neighbours: through_host.map_or(remote_seats, Seats::only),
             founders: (0..).zip(seated()).filter(|(_, p)| !p.is_open).map(|(at, _)| at).collect(),
         })
     }

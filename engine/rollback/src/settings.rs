@@ -108,10 +108,13 @@ impl Settings {
 
     pub(crate) fn silences(&self) -> Silences {
         let timeout = self.disconnect_timeout;
+        let bridge = self.at_least_four_ticks(Duration::from_millis(150)).min(timeout / 4);
         Silences {
-            bridge: self.at_least_four_ticks(Duration::from_millis(150)).min(timeout / 4),
+            longest_gap: bridge / 2,
+            bridge,
             interrupt: self.at_least_four_ticks(Duration::from_millis(500)).min(timeout / 2),
             stale: self.at_least_four_ticks(Duration::from_secs(1)),
+            begin: Duration::from_secs(2) + Duration::from_secs(8) / self.tick_rate,
             timeout,
         }
     }
@@ -120,11 +123,17 @@ impl Settings {
 /// How long a peer may be silent before each step is taken.
 #[derive(Clone, Copy)]
 pub(crate) struct Silences {
+    /// However full the path, a peer is sent a datagram this often.
+    pub(crate) longest_gap: Duration,
     /// Its inputs are asked of the others.
     pub(crate) bridge: Duration,
     /// The game is told.
     pub(crate) interrupt: Duration,
-    /// What it last asked for is no longer sent, and its followers look for another source.
+    /// What it last asked for is no longer sent, its followers look for another source, and another
+    /// process may take its place.
     pub(crate) stale: Duration,
+    /// A member that has yet to play counts as silent after this and three round trips, whatever else
+    /// it sends. That is long enough for a joiner to lose its source and find another.
+    pub(crate) begin: Duration,
     pub(crate) timeout: Duration,
 }

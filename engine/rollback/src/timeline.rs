@@ -35,6 +35,8 @@ pub(crate) struct Adoption<I, S> {
 
 struct Offer<I, S> {
     adoption: Adoption<I, S>,
+    /// A resync is loaded as soon as the game has accepted it. Any other waits for the next tick.
+    is_resync: bool,
     is_made: bool,
     is_vetoed: bool,
 }
@@ -53,6 +55,7 @@ pub(crate) struct Timeline<I, S> {
     plan: Plan,
     offer: Option<Box<Offer<I, S>>>,
     was_vetoed: bool,
+    accepted: Option<Box<Adoption<I, S>>>,
     /// While a resync is awaited: a frame, and every confirmed input after it.
     kept: Option<(u64, Vec<PlayerInput<I>>)>,
     step_inputs: Vec<PlayerInput<I>>,
@@ -76,6 +79,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
             plan: Plan::default(),
             offer: None,
             was_vetoed: false,
+            accepted: None,
             kept: None,
             rollbacks: 0,
             max_rollback: 0,
@@ -115,7 +119,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
     }
 
     pub(crate) fn plan_start(&mut self) {
-        self.plan.save = Some(0);
+        (self.plan.save, self.history) = (Some(0), History::default());
     }
 
     /// Plans any rollback that is due, and then `steps` new frames. Frames up to `known` are final.
@@ -148,13 +152,19 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
     }
 
     /// Puts a state to the game before the rest of the plan.
-    pub(crate) fn offer(&mut self, adoption: Adoption<I, S>) {
-        self.offer = Some(Box::new(Offer { adoption, is_made: false, is_vetoed: false }));
+    pub(crate) fn offer(&mut self, adoption: Adoption<I, S>, is_resync: bool) {
+        self.offer =
+            Some(Box::new(Offer { adoption, is_resync, is_made: false, is_vetoed: false }));
     }
 
     /// Whether the game vetoed the last offer.
     pub(crate) fn was_vetoed(&self) -> bool {
         self.was_vetoed
+    }
+
+    /// The state that was last offered to start from, if the game accepted it.
+    pub(crate) fn take_accepted(&mut self) -> Option<Adoption<I, S>> {
+        self.accepted.take().map(|adoption| *adoption)
     }
 
     fn adopt(&mut self, Adoption { from, frame, snapshot, record }: Adoption<I, S>) {
@@ -169,17 +179,20 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
     fn settle_offer(&mut self) -> bool {
         let Some(offer) = self.offer.take_if(|offer| offer.is_made) else { return false };
         self.was_vetoed = offer.is_vetoed;
-        if !offer.is_vetoed {
-            self.adopt(offer.adoption);
+        match (offer.is_vetoed, offer.is_resync) {
+            (true, _) => {}
+            (false, true) => self.adopt(offer.adoption),
+            (false, false) => self.accepted = Some(Box::new(offer.adoption)),
         }
         true
     }
 
-    /// The next request. `witness` is shown it first.
+    /// The next request. `witness` is shown it first, and its inputs have been through `validate`.
     #[inline]
     pub(crate) fn poll_request(
         &mut self,
         witness: &mut Witness<I>,
+        validate: &impl Fn(&mut I),
     ) -> Result<Option<Request<'_, I, S>>, Error> {
         if self.offer.is_some() && !self.settle_offer() {
             return Ok(self.offer.as_deref_mut().map(Offer::make));
@@ -197,7 +210,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
         }
         while self.is_time_to_confirm() {
             let frame = self.history.end();
-            self.record(frame)?;
+            self.record(frame, validate)?;
             // The game is told neither of the starting state nor of frames that a resync repeats.
             if frame > self.confirmed {
                 let confirmed = self.confirm(frame)?;
@@ -208,7 +221,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
         if self.plan.position >= self.current {
             return Ok(None);
         }
-        let step = self.next_step();
+        let step = self.next_step(validate);
         witness.advance(&step);
         Ok(Some(Request::Advance(step)))
     }
@@ -222,17 +235,23 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
     }
 
     #[inline]
-    fn next_step(&mut self) -> Step<'_, I> {
+    fn next_step(&mut self, validate: &impl Fn(&mut I)) -> Step<'_, I> {
         self.plan.position += 1;
         let frame = self.plan.position;
         self.plan.save = Some(frame).filter(|&frame| self.states.saved_by(frame) == frame);
-        gather_inputs(&mut self.players, self.kept.as_ref(), frame, &mut self.step_inputs);
+        gather_inputs(
+            &mut self.players,
+            self.kept.as_ref(),
+            frame,
+            validate,
+            &mut self.step_inputs,
+        );
         Step::new(Frame::new(frame), &self.step_inputs)
             .resimulation(frame <= self.plan.resimulate_through)
     }
 
     #[inline]
-    fn record(&mut self, frame: u64) -> Result<(), Error> {
+    fn record(&mut self, frame: u64, validate: &impl Fn(&mut I)) -> Result<(), Error> {
         let mut record = self.history.spare(self.states.saved_by(frame) == frame);
         record.checksum = None;
         if let Some(state) = &mut record.state {
@@ -240,7 +259,13 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
             record.checksum = Some(checksum_of(state, own, self.checksum));
         }
         if frame > 0 {
-            gather_inputs(&mut self.players, self.kept.as_ref(), frame, &mut record.inputs);
+            gather_inputs(
+                &mut self.players,
+                self.kept.as_ref(),
+                frame,
+                validate,
+                &mut record.inputs,
+            );
         }
         self.history.push(record);
         Ok(())
@@ -285,6 +310,7 @@ fn gather_inputs<I: Input>(
     players: &mut [InputQueue<I>],
     kept: Option<&(u64, Vec<PlayerInput<I>>)>,
     frame: u64,
+    validate: &impl Fn(&mut I),
     inputs: &mut Vec<PlayerInput<I>>,
 ) {
     let kept = kept.and_then(|(after, kept)| {
@@ -297,14 +323,15 @@ fn gather_inputs<I: Input>(
         inputs.resize(players.len(), PlayerInput::new(I::default(), InputStatus::Absent));
     }
     for (input, queue) in inputs.iter_mut().zip(players) {
-        *input = queue.input_for(frame);
+        *input = queue.input_for(frame, validate);
     }
 }
 
 impl<I, S> Offer<I, S> {
     fn make(&mut self) -> Request<'_, I, S> {
         self.is_made = true;
-        Request::Resync(ResyncOffer {
+        let request = if self.is_resync { Request::Resync } else { Request::Adopt };
+        request(ResyncOffer {
             peer: self.adoption.from,
             frame: Frame::new(self.adoption.frame),
             snapshot: &self.adoption.snapshot,

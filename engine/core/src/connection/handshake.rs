@@ -376,6 +376,11 @@ impl<A: Clone + PartialEq> Connection<A> {
         self.budget.spend_on(purse, datagrams, bytes);
     }
 
+    #[inline]
+    pub fn has_pieces(&self) -> bool {
+        self.link().is_some_and(Link::has_pieces)
+    }
+
     /// Replaces `out` with the next further datagram of what was last sealed, if there is one.
     #[inline]
     pub fn poll_piece(&mut self, out: &mut Vec<u8>) -> bool {

@@ -407,6 +407,11 @@ impl Link {
     }
 
     #[inline]
+    pub(super) fn has_pieces(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
+    #[inline]
     pub(super) fn poll_piece(&mut self, out: &mut Vec<u8>) -> bool {
         self.unsent.pop_front().map(|datagram| *out = datagram).is_some()
     }

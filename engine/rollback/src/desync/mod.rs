@@ -4,7 +4,11 @@ pub(crate) mod dump;
 mod history;
 pub(crate) mod journal;
 pub(crate) mod played;
+mod resync;
 mod watch;
+mod watches;
 
 pub(crate) use history::{History, Record};
-pub(crate) use watch::{Case, Evidence, Watch};
+pub(crate) use resync::{Jury, Resync};
+pub(crate) use watch::Evidence;
+pub(crate) use watches::Watches;

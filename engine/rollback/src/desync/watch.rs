@@ -6,13 +6,13 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use lagstorm_core::connection::Reliable;
 use lagstorm_core::{Checksum, Input, PeerId, Snapshot, Time};
 use serde::{Deserialize, Serialize};
 
 use super::History;
 use super::dump::{AgreedState, Dump, FrameInputs, Identity, platform};
-use crate::mail::Mail;
-use crate::wire::{Digest, Format, Parcel};
+use crate::wire::{ControlMessage, Digest, Format};
 use crate::{Event, MAX_STATE_BYTES};
 
 /// A peer that stays in the match but sends nothing of its side for this long gets a one-sided dump.
@@ -48,22 +48,24 @@ pub(crate) struct Case<'a, I> {
     pub(crate) peer_name: &'a str,
     pub(crate) identity: &'a Identity,
     pub(crate) history: &'a History<I>,
-    pub(crate) format: Format,
     pub(crate) save_interval: u64,
-    pub(crate) mail: &'a mut Mail,
+    /// `None` once another process has the peer's place.
+    pub(crate) control: Option<&'a mut Reliable>,
     pub(crate) events: &'a mut VecDeque<Event>,
 }
 
 impl<I> Case<'_, I> {
     fn send(&mut self, evidence: Evidence) {
-        self.mail.send_parcel(&Parcel::Evidence(evidence));
+        if let Some(lane) = &mut self.control {
+            ControlMessage::Evidence(evidence).send(lane);
+        }
     }
+}
 
-    /// Agreement on a frame that was not saved says nothing new.
-    #[inline]
-    fn saved_by(&self, frame: u64) -> u64 {
-        if self.save_interval == 1 { frame } else { frame - frame % self.save_interval }
-    }
+/// Agreement on a frame that was not saved says nothing new.
+#[inline]
+fn saved_by(frame: u64, save_interval: u64) -> u64 {
+    if save_interval == 1 { frame } else { frame - frame % save_interval }
 }
 
 enum Stage<I> {
@@ -150,17 +152,38 @@ impl<I: Input> Watch<I> {
         }
     }
 
-    /// Moves on as far as the peer's newest digest and our history allow.
+    /// Compares what can be compared, and says whether all is well. If not, [`update`](Self::update)
+    /// must follow.
     #[inline(always)]
-    pub(crate) fn update<S: Snapshot>(&mut self, newest: Option<Digest>, case: &mut Case<I>) {
+    pub(crate) fn agrees(
+        &mut self,
+        newest: Option<Digest>,
+        history: &History<I>,
+        format: Format,
+        save_interval: u64,
+    ) -> bool {
         if let Some(waiting) = self.waiting.take() {
-            self.compare(waiting, case);
+            self.compare(waiting, history, format, save_interval);
         }
-        if let Some(newest) = newest {
-            self.compare(newest, case);
+        // The first frame that differs must be raised before a later one takes its place.
+        if let Some(newest) = newest.filter(|_| !self.has_news()) {
+            self.compare(newest, history, format, save_interval);
+        }
+        matches!((&self.stage, self.differs), (Stage::Comparing, false) | (Stage::Done, _))
+    }
+
+    #[inline]
+    fn has_news(&self) -> bool {
+        self.differs && matches!(self.stage, Stage::Comparing)
+    }
+
+    /// Raises a desync that has just been found, or sees to one that is in hand.
+    pub(crate) fn update<S: Snapshot>(&mut self, case: &mut Case<I>) {
+        if self.has_news() {
+            self.raise(self.reached, case);
         }
         if matches!(self.stage, Stage::Locating { .. } | Stage::Fetching { .. }) {
-            let under_way = case.mail.parcels.buffered_bytes();
+            let under_way = case.control.as_deref().map_or(0, Reliable::buffered_bytes);
             if under_way != self.progress.1 {
                 self.progress = (case.now, under_way);
             } else if case.now.since(self.progress.0) > PATIENCE {
@@ -180,27 +203,31 @@ impl<I: Input> Watch<I> {
     }
 
     #[inline(always)]
-    fn compare(&mut self, digest: Digest, case: &mut Case<I>) {
-        // One that mail or a shorter route has overtaken would bring back how things stood before.
+    fn compare(
+        &mut self,
+        digest: Digest,
+        history: &History<I>,
+        format: Format,
+        save_interval: u64,
+    ) {
+        // One that a message or a shorter route has overtaken would bring back how things stood before.
         if digest.frame < self.compared {
             return;
         }
-        self.reached = case.saved_by(digest.frame);
-        let Some(ours) = case.history.get(digest.frame) else {
-            if digest.frame >= case.history.end() {
+        self.reached = saved_by(digest.frame, save_interval);
+        let Some(ours) = history.get(digest.frame) else {
+            if digest.frame >= history.end() {
                 self.waiting.get_or_insert(digest);
             }
             return;
         };
         self.compared = digest.frame;
-        self.differs = !case.format.matches(ours.running, digest.running);
+        self.differs = !format.matches(ours.running, digest.running);
         if !self.differs && matches!(self.stage, Stage::Done) && self.desyncs < MAX_DESYNCS {
             self.stage = Stage::Comparing;
         }
-        match self.stage {
-            Stage::Comparing if self.differs => self.raise(self.reached, case),
-            Stage::Comparing => self.agreed = self.agreed.max(Some(self.reached)),
-            _ => {}
+        if !self.differs && matches!(self.stage, Stage::Comparing) {
+            self.agreed = self.agreed.max(Some(self.reached));
         }
     }
 
@@ -230,7 +257,7 @@ impl<I: Input> Watch<I> {
         for (frame, (checksum, running)) in (first..u64::MAX).zip(sums) {
             match history.get(frame) {
                 Some(ours) if ours.running == *running => {
-                    agreed = agreed.max(Some(case.saved_by(frame)))
+                    agreed = agreed.max(Some(saved_by(frame, case.save_interval)))
                 }
                 Some(_) => {
                     differing = Some((frame, *checksum));

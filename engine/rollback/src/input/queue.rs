@@ -88,16 +88,18 @@ impl<I: Input> InputQueue<I> {
 
     /// The input to simulate `frame` with. A guess is remembered, to be checked later.
     #[inline]
-    pub(crate) fn input_for(&mut self, frame: u64) -> PlayerInput<I> {
-        if frame > self.held.max(self.absent_through) {
+    pub(crate) fn input_for(&mut self, frame: u64, validate: &impl Fn(&mut I)) -> PlayerInput<I> {
+        let (mut input, status) = if frame > self.held.max(self.absent_through) {
             let guess = self.predictor.predict((frame - self.held) as u32);
             self.inputs[frame] = Some(guess.clone());
             self.guessed = self.guessed.max(frame);
-            return PlayerInput::new(guess, InputStatus::Predicted);
-        }
-        match self.inputs[frame].as_ref().filter(|_| frame <= self.held) {
-            Some(input) => PlayerInput::new(input.clone(), InputStatus::Confirmed),
-            None => PlayerInput::new(I::default(), InputStatus::Absent),
-        }
+            (guess, InputStatus::Predicted)
+        } else if let Some(input) = self.inputs[frame].as_ref().filter(|_| frame <= self.held) {
+            (input.clone(), InputStatus::Confirmed)
+        } else {
+            return PlayerInput::new(I::default(), InputStatus::Absent);
+        };
+        validate(&mut input);
+        PlayerInput::new(input, status)
     }
 }

@@ -1,114 +1,101 @@
-//! What this peer has put its name to in the current epoch, and when that amounts to a decision.
+//! What a member promises, and when the members' reports amount to a decision.
 //!
-//! Everything here only grows within an epoch, and a peer decides only when every voter has said
-//! exactly what it says itself. So a stale report is either still true or decides nothing.
+//! Suspects, holdings and motions only grow within an epoch, and a member decides only when every
+//! voter has said exactly what it says itself. So a stale report is either still true or decides nothing.
 //!
-//! A drop: a peer takes nothing more from a suspect, and the voters pass its inputs among
+//! A drop: a member takes nothing more from a suspect, and the voters pass its inputs among
 //! themselves until all hold the same. That is the cut. No voter can come to hold more, because
 //! the first to do so would have had to get it from another voter.
 //!
-//! A join: each voter promises not to confirm some frame yet. The latest of those is the
-//! newcomer's first.
+//! A motion: each voter promises not to confirm some frame yet, nor to take an input for it from a
+//! member that the motion expels. The motion holds from the latest of those frames.
 
-use super::{Change, Cut, Lineage};
-use crate::DropCause;
+use lagstorm_core::connection::ProcessId;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Cut, View};
 use crate::seats::Seats;
 use crate::wire::Status;
 
 /// A process that is ready to take an empty seat. Of two, the greater goes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Candidate {
-    pub(crate) seat: usize,
-    pub(crate) incarnation: u64,
+    pub(crate) seat: u8,
+    pub(crate) process: ProcessId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A change that is planned for a frame to come, so that nobody need wait for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Motion {
+    pub(crate) candidate: Option<Candidate>,
+    /// Each of these seats is closed if it is open, and reopened if it is closed.
+    pub(crate) toggles: Seats,
+}
+
+impl Motion {
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            candidate: self.candidate.max(other.candidate),
+            toggles: self.toggles | other.toggles,
+        }
+    }
+
+    /// The candidate, unless its seat is being closed.
+    pub(crate) fn joiner(self) -> Option<Candidate> {
+        self.candidate.filter(|it| !self.toggles.has(it.seat.into()))
+    }
+
+    /// The members that it puts out.
+    pub(crate) fn expelled(self, view: &View) -> Seats {
+        (self.toggles & view.present) - view.closed
+    }
+
+    pub(crate) fn seats(self) -> Seats {
+        self.candidate.map_or(self.toggles, |it| self.toggles.with(it.seat.into()))
+    }
+
+    /// Whether it could be made to that view.
+    pub(crate) fn fits(self, view: &View) -> bool {
+        self.candidate.is_none_or(|it| !(view.present | view.closed).has(it.seat.into()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Promise {
-    pub(crate) candidate: Candidate,
-    /// This frame is not confirmed until the epoch ends.
-    pub(crate) bar: u64,
+    pub(crate) motion: Motion,
+    /// The earliest frame that the motion can hold from.
+    pub(crate) barrier: u64,
 }
 
-pub(crate) struct Agreement {
-    suspects: Seats,
-    causes: Vec<DropCause>,
-    promise: Option<Promise>,
+/// Takes this member's cuts, and gives the drop that every voter's newest status supports.
+/// The host has no inputs to even out, so its cut is the newest frame that it committed to anyone.
+pub(super) fn decide_drop<'a>(
+    mut cuts: Vec<Cut>,
+    host: Option<usize>,
+    voters: impl Iterator<Item = Option<&'a Status>>,
+) -> Option<Change> {
+    let suspects: Seats = cuts.iter().map(|cut| cut.seat.into()).collect();
+    for status in voters {
+        let status =
+            status.filter(|it| it.report.as_ref().is_some_and(|it| it.suspected() == suspects))?;
+        for cut in &mut cuts {
+            let is_host = host == Some(cut.seat.into());
+            let held =
+                status.held_of(cut.seat.into()).filter(|&it| is_host || it == cut.last_frame)?;
+            cut.last_frame = cut.last_frame.max(held);
+        }
+    }
+    Some(Change::Drop(cuts))
 }
 
-impl Agreement {
-    pub(crate) fn new(seats: usize) -> Self {
-        Self { suspects: Seats::NONE, causes: vec![DropCause::Unknown; seats], promise: None }
+/// Takes this member's promise, and gives the change if every voter has promised the same motion.
+pub(super) fn decide_motion<'a>(
+    Promise { motion, mut barrier }: Promise,
+    voters: impl Iterator<Item = Option<&'a Status>>,
+) -> Option<Change> {
+    for status in voters {
+        let report = status?.report.as_ref().filter(|report| report.suspects.is_empty())?;
+        barrier = barrier.max(report.promise.filter(|it| it.motion == motion)?.barrier);
     }
-
-    #[inline]
-    pub(crate) fn suspects(&self) -> Seats {
-        self.suspects
-    }
-
-    /// Whether there is neither a drop nor a join to decide.
-    #[inline]
-    pub(crate) fn is_idle(&self) -> bool {
-        self.suspects.is_empty() && self.promise.is_none()
-    }
-
-    pub(crate) fn causes(&self) -> impl Iterator<Item = (usize, DropCause)> {
-        self.suspects.iter().map(|seat| (seat, self.causes[seat]))
-    }
-
-    #[inline]
-    pub(crate) fn promise(&self) -> Option<Promise> {
-        self.promise
-    }
-
-    /// There is no taking this back.
-    pub(crate) fn suspect(&mut self, seat: usize, cause: DropCause) {
-        if !self.suspects.has(seat) {
-            (self.suspects, self.causes[seat]) = (self.suspects.with(seat), cause);
-        }
-    }
-
-    /// `bar` counts only for the epoch's first promise.
-    pub(crate) fn back(&mut self, candidate: Candidate, bar: u64) {
-        let promise = self.promise.get_or_insert(Promise { candidate, bar });
-        promise.candidate = promise.candidate.max(candidate);
-    }
-
-    pub(crate) fn begin_epoch(&mut self, present: Seats) {
-        (self.suspects, self.promise) = (self.suspects & present, None);
-    }
-
-    /// The change that every other voter's newest report supports. `held` gives the newest frame
-    /// that this peer has of a seat.
-    pub(crate) fn decide<'a>(
-        &self,
-        lineage: Lineage,
-        held: impl Fn(usize) -> u64,
-        reports: impl Iterator<Item = &'a Status>,
-    ) -> Option<Change> {
-        if self.is_idle() {
-            return None;
-        }
-        let mut promise = self.promise;
-        for report in reports {
-            let trouble = report.trouble.as_ref().filter(|_| report.lineage == lineage)?;
-            let holds_the_same = |seat| report.held_of(seat) == Some(held(seat));
-            if trouble.suspected() != self.suspects || !self.suspects.iter().all(holds_the_same) {
-                return None;
-            }
-            if let Some(ours) = promise.as_mut().filter(|_| self.suspects.is_empty()) {
-                let theirs = trouble.promise.filter(|theirs| theirs.candidate == ours.candidate)?;
-                ours.bar = ours.bar.max(theirs.bar);
-            }
-        }
-        Some(match promise.filter(|_| self.suspects.is_empty()) {
-            Some(Promise { candidate: Candidate { seat, incarnation }, bar }) => {
-                Change::Join { seat: seat as u8, incarnation, first_frame: bar }
-            }
-            None => Change::Drop(
-                (self.causes())
-                    .map(|(seat, cause)| Cut { seat: seat as u8, last_frame: held(seat), cause })
-                    .collect(),
-            ),
-        })
-    }
+    Some(Change::Carry(motion, barrier))
 }

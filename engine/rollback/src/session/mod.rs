@@ -1,72 +1,23 @@
-//! One peer's part in a match. This file has the calls that drive it, and each module one concern.
+//! One peer's part in a match, as its game drives it. The work is its [`Role`]'s.
 
-mod calm;
-mod checksums;
 mod controls;
-mod follow;
-mod liveness;
-mod membership;
-mod messages;
-mod play;
-mod play_along;
-mod receive;
-mod recording;
-mod resync;
-mod round;
-mod serve;
-mod start;
-mod steps;
 #[cfg(test)]
 mod tests;
-mod transmit;
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
-use follow::Following;
+use lagstorm_core::bits::Malformed;
+use lagstorm_core::connection::{DataPacket, Greeting, HelloPacket, Packet, Rejection};
 use lagstorm_core::{Game, Input, PlayerId, RejectedPackets, Snapshot, Time};
-use resync::Resync;
-use start::Lineup;
-use transmit::Outgoing;
 
-use crate::desync::dump::Identity;
-use crate::door::Credentials;
-use crate::input::{Presses, Stream};
-use crate::membership::{Agreement, Change, Lineage, View};
-use crate::pacing::Schedule;
-use crate::remote::Remote;
-use crate::roster::Layout;
-use crate::seats::Seats;
-use crate::settings::{Settings, Silences};
-use crate::timeline::Timeline;
-use crate::wire::{Format, Want};
+use crate::context::Context;
+use crate::replay::Telemetry;
+use crate::role::Role;
 use crate::witness::Witness;
 use crate::{Error, Event, Request, Tick};
 
-/// What the builder makes.
-pub(crate) struct Parts<I, S, A> {
-    pub(crate) settings: Settings,
-    pub(crate) identity: Identity,
-    pub(crate) layout: Layout,
-    pub(crate) credentials: Credentials,
-    pub(crate) remotes: Vec<Remote<I, A>>,
-    pub(crate) streams: Vec<Stream<I>>,
-    pub(crate) presses: Presses,
-    pub(crate) timeline: Timeline<I, S>,
-    pub(crate) witness: Witness<I>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    /// Waiting for the match to start. `ready_since` is when the last founder became known.
-    Founding {
-        ready_since: Option<Time>,
-    },
-    /// Watching a match, as a spectator or on the way to a seat.
-    Following,
-    Playing,
-    Left,
-}
+/// What the builder was given to validate inputs with.
+pub(crate) type Validator<I> = Option<Box<dyn Fn(&mut I) + Send>>;
 
 /// One peer's part in a rollback match, with input `I`, snapshot `S` and peer address `A`.
 ///
@@ -80,116 +31,129 @@ enum Phase {
 ///
 /// The times that you pass must never go back.
 pub struct Session<I, S, A> {
-    settings: Settings,
-    silences: Silences,
-    format: Format,
-    identity: Identity,
-    layout: Layout,
-    credentials: Credentials,
-    phase: Phase,
-    /// The last tick found only inputs and checksums to attend to, and nothing else has come up since.
-    is_calm: bool,
-    schedule: Schedule,
-    ticks: u64,
-    grace_ends_at: Time,
-    /// Those that this peer has been ready with, oldest first; once it has started, just that one.
-    lineups: Vec<Lineup>,
-    timeline: Timeline<I, S>,
-    presses: Presses,
-    input_delay: u32,
-    /// By seat.
-    streams: Vec<Stream<I>>,
-    /// By slot. The local one is unused, and a spectator has none for spectators.
-    remotes: Vec<Remote<I, A>>,
-    view: View,
-    agreement: Agreement,
-    /// The next change, as a member has decided it.
-    decided: Option<(usize, Lineage, Change)>,
-    /// The members that have been silent for the timeout.
-    timed_out: Seats,
-    /// The newest frame that the host has confirmed the inputs of.
-    vouched: u64,
-    /// The newest frame that every member has confirmed.
-    stable: u64,
-    following: Following,
-    resync: Resync,
-    outgoing: Outgoing<A>,
-    /// What the next list of wants is read into.
-    spare_wants: Vec<Want>,
-    events: VecDeque<Event>,
-    stalled_ticks: u64,
+    cx: Context<I, S, A>,
+    role: Role<I>,
+    is_round_due: bool,
+    /// What each datagram is decrypted into.
+    plain: Vec<u8>,
     rejected: RejectedPackets,
+    validator: Validator<I>,
     witness: Witness<I>,
 }
 
 impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
-    pub(crate) fn new(parts: Parts<I, S, A>) -> Self {
-        let Parts { settings, layout, .. } = parts;
-        let mut session = Self {
-            silences: settings.silences(),
-            format: Format::new(layout.seats, settings.checksum),
-            identity: parts.identity,
-            credentials: parts.credentials,
-            phase: Phase::Following,
-            is_calm: false,
-            schedule: Schedule::new(settings.tick_rate),
-            ticks: 0,
-            grace_ends_at: Time::ZERO,
-            lineups: Vec::new(),
-            timeline: parts.timeline,
-            presses: parts.presses,
-            input_delay: settings.input_delay,
-            streams: parts.streams,
-            remotes: parts.remotes,
-            view: View::founding(layout.seats, Seats::NONE),
-            agreement: Agreement::new(layout.seats),
-            decided: None,
-            timed_out: Seats::NONE,
-            vouched: 0,
-            stable: 0,
-            following: Following::default(),
-            resync: Resync::default(),
-            outgoing: Outgoing::new(),
-            spare_wants: Vec::new(),
-            events: VecDeque::new(),
-            stalled_ticks: 0,
+    pub(crate) fn new(cx: Context<I, S, A>, validator: Validator<I>, witness: Witness<I>) -> Self {
+        let (role, plain) = (Role::new(&cx), Vec::with_capacity(crate::MAX_DATAGRAM_BYTES));
+        Self {
+            cx,
+            role,
+            is_round_due: false,
+            plain,
             rejected: RejectedPackets::default(),
-            witness: parts.witness,
-            settings,
-            layout,
-        };
-        if session.layout.founders.has(session.layout.local) {
-            session.begin_founding();
+            validator,
+            witness,
         }
-        session
     }
 
     /// Takes a datagram. One that is corrupt, forged, replayed or from a stranger is counted in
     /// [`stats`](Self::stats), and changes no frame. A replayed hello may still be answered.
     pub fn handle_datagram(&mut self, now: Time, from: &A, datagram: &[u8]) {
-        let calmly = self.accept_calmly(now, from, datagram);
-        let accepted = calmly.unwrap_or_else(|| self.accept_datagram(now, from, datagram));
-        if let Err(rejection) = accepted {
+        let outcome = match Packet::parse(datagram) {
+            _ if matches!(self.role, Role::Left(_)) => Ok(()),
+            Some(Packet::Data(packet)) => self.handle_data(now, from, &packet),
+            Some(Packet::Hello(packet)) => self.handle_hello(now, from, &packet),
+            None => Err(Rejection::Malformed),
+        };
+        if let Err(rejection) = outcome {
             self.rejected.count(rejection);
         }
+    }
+
+    #[inline]
+    fn handle_data(&mut self, now: Time, from: &A, packet: &DataPacket) -> Result<(), Rejection> {
+        let (slot, peers) = (packet.claimed_sender(), &mut self.cx.peers);
+        let connection = peers.connections.get_mut(slot).ok_or(Rejection::Foreign)?;
+        let payload =
+            connection.handle_data(now, from, packet, &mut peers.process, &mut self.plain)?;
+        peers.is_busy |= connection.owes_hello();
+        if payload.is_none() && !peers.is_linked(slot) {
+            self.role.handle_link(&mut self.cx, slot, now);
+            return Ok(());
+        }
+        let handled = self.role.handle_data(&mut self.cx, (slot, packet.channel()), payload, now);
+        handled.map_err(|Malformed| Rejection::Malformed)
+    }
+
+    #[cold]
+    fn handle_hello(&mut self, now: Time, from: &A, packet: &HelloPacket) -> Result<(), Rejection> {
+        let slot = self.slot_for(from, packet).ok_or(Rejection::Foreign)?;
+        let (may_replace, peer) = (self.role.may_replace(&self.cx, slot, now), self.cx.id(slot));
+        let (was_linked, peers) = (self.cx.peers.is_linked(slot), &mut self.cx.peers);
+        let greeting = peers.connections[slot].handle_hello(
+            now,
+            from,
+            packet,
+            &mut peers.process,
+            may_replace,
+        )?;
+        peers.is_busy = true;
+        let event = match greeting {
+            Greeting::Nothing if was_linked && !peers.is_linked(slot) => {
+                self.role.handle_link(&mut self.cx, slot, now);
+                return Ok(());
+            }
+            Greeting::Nothing => return Ok(()),
+            Greeting::Moved => Event::AddressChanged { peer },
+            Greeting::Refused(mismatches) => Event::Refused { peer, mismatches },
+            Greeting::Linked => {
+                peers.address_messages(slot);
+                self.role.handle_link(&mut self.cx, slot, now);
+                Event::Connected { peer }
+            }
+        };
+        self.cx.events.push_back(event);
+        Ok(())
+    }
+
+    /// Before a match, a hello is routed by its address if it can be: its sender may hold another
+    /// roster, and should be told so.
+    fn slot_for(&self, from: &A, packet: &HelloPacket) -> Option<usize> {
+        let peers = &self.cx.peers;
+        let claimed = Some(packet.claimed_sender()).filter(|&slot| self.is_remote(slot));
+        let is_at = |slot: &usize| peers.connections[*slot].address() == Some(from);
+        let by_address = || {
+            peers
+                .slots()
+                .filter(|&slot| peers.link(slot).is_none() && self.is_remote(slot))
+                .find(is_at)
+        };
+        if matches!(self.role, Role::Playing(_)) {
+            claimed
+        } else {
+            claimed.filter(is_at).or_else(by_address).or(claimed)
+        }
+    }
+
+    fn is_remote(&self, slot: usize) -> bool {
+        slot != self.cx.local() && self.cx.peers.slots().contains(&slot)
     }
 
     /// When the next tick is due. A caller that wakes late finds several due, unless it is over a
     /// second late; time lost to that or to a stall is not made up.
     pub fn next_tick(&self) -> Time {
-        self.schedule.next()
+        self.cx.schedule.next()
     }
 
     /// Gives up the ticks that are overdue, so that just one is due. Call it when the process was
     /// suspended rather than slow, as after a loading pause.
     pub fn skip_missed_ticks(&mut self, now: Time) {
-        self.schedule.skip_to(now);
+        self.cx.schedule.skip_to(now);
     }
 
     /// The current length of a tick, which time sync moves by up to 5% to keep peers level. A loop
     /// with a timer of its own can follow this instead of [`next_tick`](Self::next_tick).
     pub fn tick_length(&self) -> Duration {
-        self.schedule.tick_length()
+        self.cx.schedule.tick_length()
     }
 
     /// Runs one tick, and leaves requests for the game.
@@ -201,100 +165,133 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// # Errors
     /// If the last tick's requests are still waiting, or a press cannot be sent.
     pub fn tick(&mut self, now: Time, press: impl FnMut(PlayerId) -> I) -> Result<Tick, Error> {
-        if self.timeline.has_requests() {
+        if self.cx.simulation.timeline.has_requests() {
             return Err(Error::RequestsPending);
         }
-        self.schedule.begin_tick(now);
-        self.ticks += 1;
-        let tick = if self.phase == Phase::Left { Tick::Left } else { self.run_tick(now, press)? };
-        self.outgoing.is_round_due = true;
-        self.schedule.end_tick(now, tick == Tick::Advanced);
+        self.cx.schedule.begin_tick(now);
+        self.cx.ticks += 1;
+        let tick = self.role.tick(&mut self.cx, now, press)?;
+        self.is_round_due = true;
+        self.cx.schedule.end_tick(now, tick == Tick::Advanced);
         Ok(tick)
     }
 
-    /// The next thing for the game to do.
+    /// The next thing for the game to do. Its inputs have been through any
+    /// [`validate_input`](crate::SessionBuilder::validate_input) that the builder was given.
     ///
     /// # Errors
     /// If an earlier save was not carried out, or a snapshot cannot be serialised.
     pub fn poll_request(&mut self) -> Result<Option<Request<'_, I, S>>, Error> {
-        self.timeline.poll_request(&mut self.witness)
+        self.next_request(|_| {})
     }
 
-    /// Carries out every waiting request on `game`.
+    #[inline]
+    fn next_request(
+        &mut self,
+        validate: impl Fn(&mut I),
+    ) -> Result<Option<Request<'_, I, S>>, Error> {
+        let validate = |input: &mut I| {
+            self.validator.iter().for_each(|validator| validator(input));
+            validate(input);
+        };
+        self.cx.simulation.timeline.poll_request(&mut self.witness, &validate)
+    }
+
+    /// Carries out every waiting request on `game`, with inputs that have been through its
+    /// [`validate_input`](Game::validate_input).
     ///
     /// # Errors
     /// If a snapshot cannot be serialised.
     pub fn drive(&mut self, game: &mut impl Game<Input = I, Snapshot = S>) -> Result<(), Error> {
-        while let Some(request) = self.poll_request()? {
+        self.drive_validated(game)
+    }
+
+    #[inline]
+    fn drive_validated<G: Game<Input = I, Snapshot = S>>(
+        &mut self,
+        game: &mut G,
+    ) -> Result<(), Error> {
+        while let Some(request) = self.next_request(G::validate_input)? {
             request.apply(game);
         }
         Ok(())
     }
 
+    /// The next datagram to send, and where to.
+    pub fn poll_transmit(&mut self, now: Time) -> Option<(&A, &[u8])> {
+        if std::mem::take(&mut self.is_round_due) {
+            self.role.send_round(&mut self.cx, now);
+        }
+        if self.cx.peers.is_busy && !self.cx.peers.has_datagram() {
+            self.role.flush(&mut self.cx, now);
+        }
+        self.cx.peers.poll_datagram()
+    }
+
     /// The next event.
     #[inline]
     pub fn poll_event(&mut self) -> Option<Event> {
-        let event = self.events.pop_front()?;
-        Some(self.with_evidence(event))
+        let mut event = self.cx.events.pop_front()?;
+        if let Event::Dump { dump, .. } = &mut event {
+            dump.telemetry = Some(self.telemetry());
+        }
+        Some(self.witness.annotate(event))
     }
 
     /// Ends the session, and gives the events that remain. A desync whose evidence is still on its
     /// way yields a one-sided dump. The other peers are told only by [`leave`](Self::leave).
     pub fn close(mut self) -> Vec<Event> {
-        self.stop_all_watches("had not answered when the session was closed");
+        self.role.stop_watching(&mut self.cx, "had not answered when the session was closed");
         std::iter::from_fn(|| self.poll_event()).collect()
     }
 
-    /// The members of this peer's match that it has not given up on, itself left out.
-    #[inline]
-    fn others(&self) -> Seats {
-        self.present_remotes() - self.agreement.suspects()
+    /// The bytes to append to the replay file, if there are any and
+    /// [`record_replay`](crate::SessionBuilder::record_replay) is on. They are whole lines, and
+    /// pile up until they are taken. After [`leave`](Self::leave) they end the replay.
+    pub fn poll_replay(&mut self) -> Option<&[u8]> {
+        if matches!(self.role, Role::Left(_)) {
+            return self.finish_replay();
+        }
+        if self.witness.recorder()?.wants_telemetry() {
+            self.record_telemetry();
+        }
+        self.witness.recorder()?.poll()
     }
 
-    /// The others, and the suspects that are yet to be dropped.
-    #[inline]
-    fn present_remotes(&self) -> Seats {
-        self.view.roll.present & self.layout.remote_seats
+    /// Stops recording without leaving, and gives the replay's last bytes. A replay that is
+    /// not ended reads as cut off.
+    pub fn finish_replay(&mut self) -> Option<&[u8]> {
+        self.finish_replay_telemetry();
+        self.witness.recorder()?.finish()
     }
 
-    /// Those of the others that this peer exchanges statuses with.
-    #[inline]
-    fn neighbours(&self) -> Seats {
-        self.others() & self.layout.neighbours
+    /// Records the replay's last telemetry now, so that what follows is left out of its figures.
+    /// Frames are still recorded.
+    #[doc(hidden)]
+    pub fn finish_replay_telemetry(&mut self) {
+        self.record_telemetry();
+        if let Some(recorder) = self.witness.recorder() {
+            recorder.finish_telemetry();
+        }
     }
 
-    /// Whether the link to a slot is to the process that has, or last had, that seat.
-    #[inline]
-    fn is_linked_to_tenant(&self, slot: usize) -> bool {
-        let tenant = self.view.roll.tenures.get(slot).and_then(|tenure| tenure.incarnation);
-        tenant.is_some() && tenant == self.remotes[slot].door.incarnation()
+    fn record_telemetry(&mut self) {
+        let telemetry = self.telemetry();
+        if let Some(recorder) = self.witness.recorder() {
+            recorder.write_telemetry(telemetry);
+        }
     }
 
-    #[inline]
-    fn is_linked_to_member(&self, slot: usize) -> bool {
-        self.others().has(slot) && self.is_linked_to_tenant(slot)
+    fn telemetry(&self) -> Telemetry {
+        let peers = self.cx.config.layout.ids.iter().zip(&self.cx.config.names);
+        let links = peers.filter_map(|(&id, name)| Some((id, name.clone(), self.link_stats(id)?)));
+        Telemetry::new(self.confirmed_frame(), &self.stats(), links)
     }
 
-    /// Whether the link to a slot is to a process that was in this match and is no longer.
-    fn is_linked_to_outcast(&self, slot: usize) -> bool {
-        !self.others().has(slot) && self.is_linked_to_tenant(slot)
-    }
-
-    /// True on one tick in each second.
-    fn is_new_second(&self) -> bool {
-        self.ticks.is_multiple_of(self.settings.tick_rate.into())
-    }
-
-    fn is_spectator(&self) -> bool {
-        self.layout.is_spectator(self.layout.local)
-    }
-
-    fn is_host(&self) -> bool {
-        self.layout.host == Some(self.layout.local)
-    }
-
-    /// The host's seat, if there is one and it is another peer's.
-    fn remote_host(&self) -> Option<usize> {
-        self.layout.host.filter(|&host| host != self.layout.local)
+    /// Panics if the session is in a state that no input should lead to.
+    #[doc(hidden)]
+    pub fn check_invariants(&self) {
+        self.cx.peers.connections.iter().for_each(|connection| connection.check_invariants());
+        self.role.check_invariants(&self.cx);
     }
 }

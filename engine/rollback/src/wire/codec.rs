@@ -5,8 +5,8 @@
 use lagstorm_core::ChecksumKind;
 use lagstorm_core::bits::{BitReader, BitWriter, Malformed};
 
-use super::{Digest, Want};
-use crate::membership::Lineage;
+use super::{Digest, RelayRequest};
+use crate::membership::ViewId;
 use crate::seats::Seats;
 
 /// Far beyond any match, and far enough below the largest number to add to without care.
@@ -67,19 +67,16 @@ impl Writer<'_> {
         });
     }
 
-    #[inline]
-    pub(super) fn lineage(&mut self, lineage: Lineage) {
-        self.option(Some(lineage).filter(|lineage| lineage.epoch > 0), |out, lineage| {
-            out.bits.write_number(lineage.epoch.into());
-            out.bits.write(lineage.hash.into(), 32);
-        });
+    pub(super) fn view(&mut self, view: ViewId) {
+        self.bits.write_number(view.epoch.into());
+        self.bits.write(view.hash.into(), 32);
     }
 
-    pub(super) fn wants(&mut self, wants: &[Want]) {
-        self.bits.write_number(wants.len() as u64);
-        for want in wants {
-            self.seat(want.seat);
-            self.frame(want.held);
+    pub(super) fn requests(&mut self, requests: &[RelayRequest]) {
+        self.bits.write_number(requests.len() as u64);
+        for request in requests {
+            self.seat(request.seat);
+            self.frame(request.held);
         }
     }
 }
@@ -137,20 +134,19 @@ impl<'a> Reader<'a> {
         })
     }
 
-    #[inline]
-    pub(super) fn lineage(&mut self) -> Result<Lineage, Malformed> {
-        let lineage = self.option(|at| {
-            let epoch = at.bits.read_number()?.try_into().map_err(|_| Malformed)?;
-            Ok(Lineage { epoch, hash: at.bits.read(32)? as u32 })
-        });
-        lineage.map(Option::unwrap_or_default)
+    pub(super) fn view(&mut self) -> Result<ViewId, Malformed> {
+        let epoch = self.bits.read_number()?.try_into().map_err(|_| Malformed)?;
+        Ok(ViewId { epoch, hash: self.bits.read(32)? as u32 })
     }
 
     /// Takes the buffer from `spare`, since some peers send these on every tick.
-    pub(super) fn wants(&mut self, spare: &mut Vec<Want>) -> Result<Vec<Want>, Malformed> {
+    pub(super) fn requests(
+        &mut self,
+        spare: &mut Vec<RelayRequest>,
+    ) -> Result<Vec<RelayRequest>, Malformed> {
         spare.clear();
         for _ in 0..self.below(self.format.seats + 1)? {
-            spare.push(Want { seat: self.seat()?, held: self.frame()? });
+            spare.push(RelayRequest { seat: self.seat()?, held: self.frame()? });
         }
         Ok(std::mem::take(spare))
     }

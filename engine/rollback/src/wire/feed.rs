@@ -4,20 +4,20 @@
 
 use lagstorm_core::bits::Malformed;
 
-use super::{Digest, Reader, Want, Writer};
-use crate::membership::Lineage;
+use super::{Digest, Reader, RelayRequest, Writer};
+use crate::membership::ViewId;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Follow {
     /// Grows whenever the follower changes source or takes a state, which voids earlier answers.
     pub(crate) request: u64,
     /// The match that its frames came from.
-    pub(crate) lineage: Lineage,
+    pub(crate) view: ViewId,
     pub(crate) digest: Option<Digest>,
     /// It has caught up, and would now play.
     pub(crate) wants_seat: bool,
     /// One for each seat that has players.
-    pub(crate) wants: Vec<Want>,
+    pub(crate) requests: Vec<RelayRequest>,
 }
 
 /// Comes before a feed's sections.
@@ -25,52 +25,60 @@ pub(crate) struct Follow {
 pub(crate) struct FeedHeader {
     pub(crate) request: u64,
     /// The match that the sections come from; `None` while a state is on its way instead.
-    pub(crate) lineage: Option<Lineage>,
+    pub(crate) view: Option<ViewId>,
     /// Every member has confirmed up to here.
     pub(crate) stable: u64,
     pub(crate) digest: Option<Digest>,
 }
 
-fn write_head(request: u64, out: &mut Writer) {
+/// The two share a channel, and the first bit tells them apart.
+fn write_head(is_follow: bool, request: u64, out: &mut Writer) {
+    out.bits.write_bool(is_follow);
     out.bits.write_number(request);
     out.bits.write_signed(out.anchor as i64);
 }
 
 fn read_head(at: &mut Reader) -> Result<u64, Malformed> {
+    at.bits.read_bool()?;
     let request = at.bits.read_number()?;
     at.anchor = at.frame()?;
     Ok(request)
 }
 
 impl Follow {
+    /// Whether a payload of the feed's channel is one of these.
+    pub(crate) fn is(mut at: Reader) -> bool {
+        at.bits.read_bool() == Ok(true)
+    }
+
     /// The newest frame that the follower has every input of.
     pub(crate) fn held(&self) -> u64 {
-        self.wants.iter().map(|want| want.held).min().unwrap_or(0)
+        self.requests.iter().map(|request| request.held).min().unwrap_or(0)
     }
 
     pub(crate) fn write(&self, out: &mut Writer) {
-        write_head(self.request, out);
-        out.lineage(self.lineage);
+        write_head(true, self.request, out);
+        out.view(self.view);
         out.digest(self.digest);
         out.bits.write_bool(self.wants_seat);
-        out.wants(&self.wants);
+        out.requests(&self.requests);
     }
 
-    pub(crate) fn read(at: &mut Reader, spare: &mut Vec<Want>) -> Result<Self, Malformed> {
+    pub(crate) fn read(at: &mut Reader, spare: &mut Vec<RelayRequest>) -> Result<Self, Malformed> {
         Ok(Self {
             request: read_head(at)?,
-            lineage: at.lineage()?,
+            view: at.view()?,
             digest: at.digest()?,
             wants_seat: at.bits.read_bool()?,
-            wants: at.wants(spare)?,
+            requests: at.requests(spare)?,
         })
     }
 }
 
 impl FeedHeader {
     pub(crate) fn write(&self, out: &mut Writer) {
-        write_head(self.request, out);
-        out.option(self.lineage, Writer::lineage);
+        write_head(false, self.request, out);
+        out.option(self.view, Writer::view);
         out.frame(self.stable);
         out.digest(self.digest);
     }
@@ -78,7 +86,7 @@ impl FeedHeader {
     pub(crate) fn read(at: &mut Reader) -> Result<Self, Malformed> {
         Ok(Self {
             request: read_head(at)?,
-            lineage: at.option(Reader::lineage)?,
+            view: at.option(Reader::view)?,
             stable: at.frame()?,
             digest: at.digest()?,
         })

@@ -3,7 +3,7 @@
 use lagstorm_core::ChecksumKind;
 use lagstorm_core::bits::{BitReader, Malformed, expand_u16};
 
-use super::{BRIEF_CHANNEL, Brief, Format, Reader, Receipt, Status, TICK_CHANNEL};
+use super::{COMPACT_CHANNEL, Compact, Format, Reader, Receipt, STATUS_CHANNEL, Status};
 use crate::{MAX_PLAYERS, input};
 
 /// Only a frame's low bits are sent, so any frame far enough from 0 can be read by.
@@ -29,11 +29,11 @@ impl Glimpse {
     pub fn of(channel: u8, payload: &[u8], checksum: ChecksumKind) -> Option<Self> {
         let mut at = Reader::new(payload, Format::new(MAX_PLAYERS + 1, checksum));
         let (anchor, count, frame, receipt) = match channel {
-            BRIEF_CHANNEL => {
-                let brief = Brief::read(&mut at, NEAR_FRAME).ok()?;
-                (brief.anchor, brief.count, brief.frame, brief.receipt)
+            COMPACT_CHANNEL => {
+                let compact = Compact::read(&mut at, NEAR_FRAME).ok()?;
+                (compact.anchor, compact.count, compact.frame, compact.receipt)
             }
-            TICK_CHANNEL => {
+            STATUS_CHANNEL => {
                 at.anchor = expand_u16(at.bits.read(16).ok()? as u16, NEAR_FRAME);
                 let status = Status::read(&mut at, &mut Vec::new()).ok()?;
                 let receipt = Receipt::read(&mut at).ok()?;

@@ -4,9 +4,9 @@ use lagstorm_core::bits::Malformed;
 use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
 use lagstorm_core::{Input, canonical};
 
-use super::{MAX_FRAME, Reader, Status, Want, Writer};
+use super::{MAX_FRAME, Reader, RelayRequest, Status, Writer};
 use crate::input::Stream;
-use crate::membership::{Change, Lineage};
+use crate::membership::{Change, ViewId};
 use crate::seats::Seats;
 
 /// Leaves room for the mark that ends the items.
@@ -15,12 +15,15 @@ pub(crate) const MAX_BITS: usize = MAX_PAYLOAD_BYTES * 8 - 2;
 /// The most that a section's frame count takes.
 const COUNT_BITS: usize = 17;
 
+/// A datagram that has no more than this has only its head.
+const HEAD_BITS: usize = 256;
+
 /// So that one long backlog cannot keep every other seat waiting.
 const MAX_SECTION_FRAMES: u64 = 512;
 
 const END: u64 = 0;
 const SECTION: u64 = 1;
-const REPORT: u64 = 2;
+const STATUS: u64 = 2;
 const CHANGE: u64 = 3;
 
 pub(crate) enum Item {
@@ -29,12 +32,11 @@ pub(crate) enum Item {
         seat: usize,
         after: u64,
     },
-    Report {
+    Status {
         seat: usize,
-        incarnation: u64,
         status: Status,
     },
-    Change(Lineage, Change),
+    Change(ViewId, Change),
 }
 
 impl Item {
@@ -42,11 +44,10 @@ impl Item {
         Ok(Some(match at.bits.read(2)? {
             END => return Ok(None),
             SECTION => Self::Section { seat: at.seat()?, after: at.frame()? },
-            REPORT => Self::Report {
-                seat: at.seat()?,
-                incarnation: at.bits.read(64)?,
-                status: Status::read(at, &mut Vec::new())?,
-            },
+            STATUS => {
+                let (seat, view) = (at.seat()?, at.view()?);
+                Self::Status { seat, status: Status { view, ..Status::read(at, &mut Vec::new())? } }
+            }
             _ => {
                 let bytes: Result<Vec<u8>, _> = (0..at.below(MAX_PAYLOAD_BYTES)?)
                     .map(|_| at.bits.read(8).map(|byte| byte as u8))
@@ -56,7 +57,11 @@ impl Item {
                     |seat: u8, frame| usize::from(seat) < at.format.seats && frame <= MAX_FRAME;
                 let is_sound = match &change {
                     Change::Drop(cuts) => cuts.iter().all(|cut| fits(cut.seat, cut.last_frame)),
-                    Change::Join { seat, first_frame, .. } => fits(*seat, *first_frame),
+                    Change::Carry(motion, frame) => {
+                        motion.seats().iter().all(|seat| fits(seat as u8, 0))
+                            && motion.candidate.is_none_or(|it| fits(it.seat, 0))
+                            && (1..=MAX_FRAME).contains(frame)
+                    }
                 };
                 is_sound.then_some(Self::Change(before, change)).ok_or(Malformed)?
             }
@@ -66,39 +71,39 @@ impl Item {
 
 /// What one tick has left to send to one peer.
 #[derive(Default)]
-pub(crate) struct Errands {
-    pub(crate) change: Option<(Lineage, Change)>,
-    pub(crate) reports: Seats,
+pub(crate) struct RelayQueue {
+    pub(crate) change: Option<(ViewId, Change)>,
+    pub(crate) statuses: Seats,
     /// Each with the last frame to send.
-    sections: Vec<(Want, u64)>,
+    sections: Vec<(RelayRequest, u64)>,
 }
 
-impl Errands {
+impl RelayQueue {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.change.is_none() && self.reports.is_empty() && self.sections.is_empty()
+        self.change.is_none() && self.statuses.is_empty() && self.sections.is_empty()
     }
 
     #[inline]
     pub(crate) fn clear(&mut self) {
-        (self.change, self.reports) = (None, Seats::NONE);
+        (self.change, self.statuses) = (None, Seats::NONE);
         self.sections.clear();
     }
 
-    /// Adds what there is to give for `wants`, up to frame `through`. A different one goes first
+    /// Adds what there is to give for `requests`, up to frame `through`. A different one goes first
     /// on each `turn`.
     pub(crate) fn add_sections<'a, I: Input>(
         &mut self,
-        wants: impl IntoIterator<Item = &'a Want>,
+        requests: impl IntoIterator<Item = &'a RelayRequest>,
         streams: &[Stream<I>],
         through: u64,
         turn: u64,
     ) {
-        for want in wants {
-            let log = &streams[want.seat].log;
-            let last = log.newest().min(through).min(want.held + MAX_SECTION_FRAMES);
-            if (log.oldest()..last).contains(&want.held) {
-                self.sections.push((*want, last));
+        for request in requests {
+            let log = &streams[request.seat].log;
+            let last = log.newest().min(through).min(request.held + MAX_SECTION_FRAMES);
+            if (log.oldest()..last).contains(&request.held) {
+                self.sections.push((*request, last));
             }
         }
         if let count @ 2.. = self.sections.len() {
@@ -106,11 +111,11 @@ impl Errands {
         }
     }
 
-    /// Writes as many as fit, and keeps the rest. `report` gives a seat's incarnation and status.
+    /// Writes as many as fit, and keeps the rest. `status_of` gives a seat's status.
     pub(crate) fn write<'a, I: Input>(
         &mut self,
         streams: &[Stream<I>],
-        report: impl Fn(usize) -> Option<(u64, &'a Status)>,
+        status_of: impl Fn(usize) -> Option<&'a Status>,
         out: &mut Writer,
     ) {
         self.change.take_if(|change| {
@@ -122,28 +127,31 @@ impl Errands {
                 bytes.iter().for_each(|&byte| out.bits.write(byte.into(), 8));
             })
         });
-        self.sections.retain_mut(|(want, through)| {
-            let log = &streams[want.seat].log;
+        let mut is_alone = out.bits.len_bits() <= HEAD_BITS;
+        self.sections.retain_mut(|(request, through)| {
+            let log = &streams[request.seat].log;
             let start = out.bits.len_bits();
             out.bits.write(SECTION, 2);
-            out.seat(want.seat);
-            out.frame(want.held);
+            out.seat(request.seat);
+            out.frame(request.held);
             let room = MAX_BITS.saturating_sub(out.bits.len_bits() + COUNT_BITS);
-            let last = log.last_fitting(want.held, *through, room);
-            if last > want.held {
-                log.write(want.held, last, out.bits);
-                want.held = last;
+            // The link sends a lone frame in pieces, if even that is too long.
+            let least = request.held + u64::from(std::mem::take(&mut is_alone));
+            let last = log.last_fitting(request.held, *through, room).max(least);
+            if last > request.held {
+                log.write(request.held, last, out.bits);
+                request.held = last;
             } else {
                 out.bits.truncate(start);
             }
             last < *through
         });
-        self.reports = self.reports.filter(|seat| {
-            report(seat).is_some_and(|(incarnation, status)| {
+        self.statuses = self.statuses.filter(|seat| {
+            status_of(seat).is_some_and(|status| {
                 !write_if_fitting(out, |out| {
-                    out.bits.write(REPORT, 2);
+                    out.bits.write(STATUS, 2);
                     out.seat(seat);
-                    out.bits.write(incarnation, 64);
+                    out.view(status.view);
                     status.write(out);
                 })
             })

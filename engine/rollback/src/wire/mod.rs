@@ -1,59 +1,68 @@
 //! What sessions say to each other. `docs/protocol.md` has the layouts.
 
-mod brief;
 mod codec;
+mod compact;
+mod control;
 mod feed;
 mod glimpse;
 mod items;
-mod parcel;
 mod status;
 
-pub(crate) use brief::Brief;
 pub(crate) use codec::{Format, MAX_FRAME, Reader, Writer};
+pub(crate) use compact::Compact;
+pub(crate) use control::{ControlMessage, Transfer};
 pub(crate) use feed::{FeedHeader, Follow};
 pub use glimpse::Glimpse;
-pub(crate) use items::{Errands, Item, MAX_BITS};
+pub(crate) use items::{Item, MAX_BITS, RelayQueue};
 use lagstorm_core::canonical;
-pub(crate) use parcel::{Parcel, Transfer};
 use serde::{Deserialize, Serialize};
-pub(crate) use status::{Digest, Receipt, Status, Trouble, Vouch, Want};
+pub(crate) use status::{Commit, Digest, Receipt, RelayRequest, Report, Status, ViewName};
 
+use crate::membership::Proposal;
 use crate::seats::Seats;
 
-/// Between members: a status, the sender's oldest unacknowledged inputs, and any items.
-pub(crate) const TICK_CHANNEL: u8 = 0;
-/// Between members: items that did not fit.
+/// A status, the sender's oldest unacknowledged inputs, and any items.
+pub(crate) const STATUS_CHANNEL: u8 = 0;
+/// Items that did not fit.
 pub(crate) const ITEMS_CHANNEL: u8 = 1;
-/// A fragment of a reliable message, perhaps on its way to a third peer.
-pub(crate) const MAIL_CHANNEL: u8 = 2;
-pub(crate) const NOTE_CHANNEL: u8 = 3;
-/// From a spectator or joiner to its source.
-pub(crate) const FOLLOW_CHANNEL: u8 = 4;
-/// From a source to its follower.
-pub(crate) const FEED_CHANNEL: u8 = 5;
-/// Between members: what the tick channel would carry, when that is only progress and inputs.
-pub(crate) const BRIEF_CHANNEL: u8 = 6;
+/// What the status channel would carry, when that is only progress and inputs.
+pub(crate) const COMPACT_CHANNEL: u8 = 2;
+/// A reliable fragment.
+pub(crate) const MEMBER_FRAGMENT_CHANNEL: u8 = 3;
+/// A reliable fragment on its way to or from a third member.
+pub(crate) const ROUTED_CHANNEL: u8 = 4;
+/// The channels before this are used only by a member, to one that it takes for its fellow.
+pub(crate) const FRAGMENT_CHANNEL: u8 = 5;
+pub(crate) const NOTE_CHANNEL: u8 = 6;
+/// Between a spectator or joiner and its source.
+pub(crate) const FEED_CHANNEL: u8 = 7;
 
 /// What is said between peers that are not in one match.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Note {
+    /// From a founder that has not started. To a member, it is also a join request.
+    Proposal(Proposal),
+    /// "Could I follow you?"
+    JoinRequest,
+    JoinOffer(JoinOffer),
+    /// "Nobody may take your seat."
+    SeatClosed,
     /// "I am playing with `side`, and you are not among us."
-    Outside {
+    Eviction {
         epoch: u32,
         side: Seats,
-        /// The receiving process had a seat and lost it. It is never given another.
-        is_spent: bool,
+        is_expelled: bool,
     },
-    /// "Could I follow you?"
-    Knock,
-    /// "You could, and my match has this many members."
-    Offer {
-        members: u8,
-        origin: Option<u64>,
-    },
-    /// Says nothing but where the sender is.
-    Here,
-    Goodbye,
+}
+
+/// "You could follow me."
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct JoinOffer {
+    pub(crate) members: u8,
+    /// The hash of the match's view 0.
+    pub(crate) origin: u32,
+    /// That view gave the receiver its seat, and it has not been dropped.
+    pub(crate) is_to_a_founder: bool,
 }
 
 pub(crate) fn encode(message: &impl Serialize, out: &mut Vec<u8>) {

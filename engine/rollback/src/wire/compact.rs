@@ -1,10 +1,10 @@
-//! A tick's status in five bytes and a checksum, for when it is routine and its frames are close.
+//! A tick's status in six bytes and a checksum, for when it is routine and its frames are close.
 //!
 //! Fields of fixed width are both shorter and much quicker to read than the general form's codes.
 
 use lagstorm_core::bits::{Malformed, expand_u16};
 
-use super::{Digest, Reader, Receipt};
+use super::{Digest, Reader, Receipt, ViewName};
 
 const ANCHOR_BITS: u32 = 16;
 const COUNT_BITS: u32 = 5;
@@ -13,13 +13,15 @@ const DELAY_BITS: u32 = 3;
 /// For how far its frame is past its confirmed one, and for how far its ack is.
 const DISTANCE_BITS: u32 = 4;
 const LEAD_BITS: u32 = 8;
-const BITS: u32 = ANCHOR_BITS + COUNT_BITS + DELAY_BITS + 2 * DISTANCE_BITS + LEAD_BITS;
+const EPOCH_BITS: u32 = 8;
+const BITS: u32 =
+    ANCHOR_BITS + COUNT_BITS + DELAY_BITS + 2 * DISTANCE_BITS + LEAD_BITS + EPOCH_BITS;
 
 /// A lead is about the delay of the path, so it is seldom far below zero.
 const LEAST_LEAD: i64 = -32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Brief {
+pub(crate) struct Compact {
     /// The inputs that follow are for this many frames after the anchor.
     pub(crate) anchor: u64,
     pub(crate) count: u64,
@@ -28,10 +30,11 @@ pub(crate) struct Brief {
     pub(crate) receipt: Receipt,
 }
 
-impl Brief {
+impl Compact {
     /// Its fields as one number; `None` if one is out of range.
     #[inline]
     pub(crate) fn pack(&self) -> Option<Packed> {
+        let ViewName::Shared(epoch) = self.receipt.view else { return None };
         let (mut packed, mut position, mut excess) = (0, 0, 0);
         let mut put = |value: u64, width: u32| {
             (packed, excess) = (packed | value << position, excess | value >> width);
@@ -43,6 +46,7 @@ impl Brief {
         put(self.frame.wrapping_sub(self.digest.frame), DISTANCE_BITS);
         put(self.receipt.ack.wrapping_sub(self.digest.frame), DISTANCE_BITS);
         put((self.receipt.lead - LEAST_LEAD) as u64, LEAD_BITS);
+        put(epoch.into(), EPOCH_BITS);
         (excess == 0).then_some(Packed { fields: packed, running: self.digest.running })
     }
 
@@ -61,6 +65,7 @@ impl Brief {
         let receipt = Receipt {
             ack: confirmed + take(DISTANCE_BITS),
             lead: take(LEAD_BITS) as i64 + LEAST_LEAD,
+            view: ViewName::Shared(take(EPOCH_BITS) as u8),
         };
         let digest = Digest { frame: confirmed, running: at.bits.read(at.format.digest_bits)? };
         Ok(Self { anchor, count, frame, digest, receipt })
@@ -91,10 +96,20 @@ mod tests {
     use super::*;
     use crate::wire::Format;
 
-    fn brief(anchor: u64, [count, delay, unconfirmed, acked]: [u64; 4], lead: i64) -> Brief {
+    fn compact(anchor: u64, [count, delay, unconfirmed, acked]: [u64; 4], lead: i64) -> Compact {
         let frame = anchor + count - delay;
         let digest = Digest { frame: frame - unconfirmed, running: u64::MAX - anchor };
-        Brief { anchor, count, frame, digest, receipt: Receipt { ack: digest.frame + acked, lead } }
+        Compact {
+            anchor,
+            count,
+            frame,
+            digest,
+            receipt: Receipt {
+                ack: digest.frame + acked,
+                lead,
+                view: ViewName::Shared(anchor as u8),
+            },
+        }
     }
 
     proptest! {
@@ -105,29 +120,31 @@ mod tests {
             lead in -32_i64..224,
             ahead in 0_u64..30_000,
         ) {
-            let (sent, mut bytes) = (brief(anchor, distances, lead), Vec::new());
+            let (sent, mut bytes) = (compact(anchor, distances, lead), Vec::new());
             sent.pack().unwrap().append_to(&mut bytes, 64);
             let mut at = Reader::new(&bytes, Format::new(2, ChecksumKind::Sha256));
-            prop_assert_eq!((Brief::read(&mut at, anchor + ahead), bytes.len()), (Ok(sent), 13));
+            prop_assert_eq!((Compact::read(&mut at, anchor + ahead), bytes.len()), (Ok(sent), 14));
         }
     }
 
     #[test]
     fn one_with_a_field_out_of_range_does_not_pack() {
         for distances in [[32, 0, 0, 0], [0, 8, 0, 0], [0, 0, 16, 0], [0, 0, 0, 16]] {
-            assert!(brief(100, distances, 0).pack().is_none(), "{distances:?}");
+            assert!(compact(100, distances, 0).pack().is_none(), "{distances:?}");
         }
-        assert!([-33, 224].iter().all(|&lead| brief(100, [0; 4], lead).pack().is_none()));
-        let fitting = brief(100, [0; 4], 0);
-        assert!(Brief { frame: 101, ..fitting }.pack().is_none());
-        assert!(Brief { receipt: Receipt { ack: 99, lead: 0 }, ..fitting }.pack().is_none());
+        assert!([-33, 224].iter().all(|&lead| compact(100, [0; 4], lead).pack().is_none()));
+        let fitting = compact(100, [0; 4], 0);
+        assert!(Compact { frame: 101, ..fitting }.pack().is_none());
+        assert!(
+            Compact { receipt: Receipt { ack: 99, ..fitting.receipt }, ..fitting }.pack().is_none()
+        );
     }
 
     #[test]
     fn a_frame_before_the_first_is_malformed() {
-        for bytes in [[0, 0, 0x20, 0, 0, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0, 0, 0]] {
+        for bytes in [[0, 0, 0x20, 0, 0, 0, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0, 0, 0, 0]] {
             let mut at = Reader::new(&bytes, Format::new(2, ChecksumKind::Crc32));
-            assert_eq!(Brief::read(&mut at, 0), Err(Malformed));
+            assert_eq!(Compact::read(&mut at, 0), Err(Malformed));
         }
     }
 }

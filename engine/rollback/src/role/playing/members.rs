@@ -1,0 +1,224 @@
+//! What is kept for each fellow's process, and who is still heard.
+
+use std::time::Duration;
+
+use lagstorm_core::{Input, Snapshot, Time};
+
+use crate::context::Context;
+use crate::membership::{Membership, View};
+use crate::pacing::Lead;
+use crate::seats::Seats;
+use crate::settings::Silences;
+use crate::simulation::SPARE_FRAMES;
+use crate::{DropCause, Event};
+
+/// It lasts from the view change that seats a process until this member gives up on it.
+#[derive(Default)]
+pub(super) struct Member {
+    /// By any route.
+    pub(super) heard_at: Time,
+    /// Set until it has been heard playing.
+    pub(super) newcomer: Option<Box<Newcomer>>,
+    pub(super) is_interrupted: bool,
+    expelled_at: Option<Time>,
+    /// The sequence number of its newest status that came directly, and the newest version of any.
+    pub(super) sequence: u64,
+    pub(super) version: u64,
+    /// The newest of this member's frames that it holds.
+    pub(super) acked: u64,
+    pub(super) confirmed: u64,
+    /// Ticks since it acknowledged or confirmed anything new.
+    pub(super) idle_ticks: u64,
+    pub(super) lead: Lead,
+}
+
+pub(super) struct Newcomer {
+    /// From then on, only what a member sends counts as hearing it.
+    due_at: Time,
+    /// The view as it joined, and the stable frame then.
+    pub(super) welcome: (View, u64),
+}
+
+impl Member {
+    #[inline]
+    pub(super) fn acknowledge(&mut self, frame: u64) {
+        if frame > self.acked {
+            (self.acked, self.idle_ticks) = (frame, 0);
+        }
+    }
+}
+
+pub(super) struct Members {
+    by_seat: Vec<Option<Member>>,
+    /// Until then the host answered for its players.
+    host_heard_at: Time,
+    /// The newest frame that the host has committed to having every input of.
+    pub(super) committed: u64,
+    /// The newest frame that every member has confirmed.
+    pub(super) stable: u64,
+    /// Those whose statuses have come since the last tick, and can be passed on.
+    pub(super) news: Seats,
+}
+
+impl Members {
+    pub(super) fn new(seats: usize) -> Self {
+        let by_seat = (0..seats).map(|_| None).collect();
+        Self { by_seat, host_heard_at: Time::ZERO, committed: 0, stable: 0, news: Seats::NONE }
+    }
+
+    pub(super) fn add<I: Input, S: Snapshot, A: Clone + PartialEq>(
+        &mut self,
+        cx: &Context<I, S, A>,
+        membership: &Membership,
+        seat: usize,
+        now: Time,
+    ) {
+        let view = membership.view();
+        let round_trip =
+            view.present.iter().map(|seat| cx.peers.round_trip(seat)).max().unwrap_or_default();
+        let due_at = now + cx.config.silences.begin + round_trip * 3;
+        let newcomer = Some(Box::new(Newcomer { due_at, welcome: (view.clone(), self.stable) }));
+        self.by_seat[seat] = Some(Member { heard_at: now, newcomer, ..Member::default() });
+        if Some(seat) == cx.config.layout.host {
+            self.committed =
+                (view.occupant(seat).first_frame - 1).max(cx.simulation.timeline.confirmed());
+        }
+    }
+
+    pub(super) fn remove(&mut self, seat: usize) {
+        self.by_seat[seat] = None;
+    }
+
+    pub(super) fn seats(&self) -> Seats {
+        Seats::first(self.by_seat.len()).filter(|seat| self.by_seat[seat].is_some())
+    }
+
+    /// Notes a datagram that came straight from a slot, and says whether that is a fellow's.
+    #[inline]
+    pub(super) fn hear(&mut self, slot: usize, is_from_a_member: bool, now: Time) -> bool {
+        let Some(Some(member)) = self.by_seat.get_mut(slot) else { return false };
+        if is_from_a_member || member.newcomer.as_ref().is_none_or(|it| now < it.due_at) {
+            member.heard_at = now;
+        }
+        true
+    }
+
+    #[inline]
+    pub(super) fn silence(&self, seat: usize, now: Time) -> Duration {
+        now.since(self[seat].heard_at.max(self.host_heard_at))
+    }
+
+    /// Whether a fellow has stopped answering, here and as far as the others can tell.
+    pub(super) fn is_gone(
+        &self,
+        membership: &Membership,
+        seat: usize,
+        silences: Silences,
+        now: Time,
+    ) -> bool {
+        let is_heard =
+            |&other: &usize| self.silence(other, now) < silences.interrupt && !membership.is_host();
+        let mut statuses =
+            membership.neighbours().iter().filter(is_heard).filter_map(|it| membership.status(it));
+        let is_host = Some(seat) == membership.remote_host();
+        membership.remote_host().is_none_or(|_| is_host)
+            && self.silence(seat, now) >= silences.stale
+            && (is_host || statuses.all(|status| status.held_of(seat).is_some()))
+    }
+
+    pub(super) fn holds_up_its_expulsion(
+        &mut self,
+        seat: usize,
+        patience: Duration,
+        now: Time,
+    ) -> bool {
+        let Some(member) = &mut self.by_seat[seat] else { return false };
+        member.is_interrupted || now.since(*member.expelled_at.get_or_insert(now)) >= patience
+    }
+
+    /// Tells the game who has fallen silent, and the agreement who has timed out.
+    #[inline]
+    pub(super) fn update<I, S, A>(
+        &mut self,
+        cx: &mut Context<I, S, A>,
+        membership: &mut Membership,
+        finished: Seats,
+        now: Time,
+    ) {
+        let silences = cx.config.silences;
+        let mut hosts_word = None;
+        if let Some(host) = membership.remote_host() {
+            self.host_heard_at = self[host].heard_at;
+            membership.set_seeking(self.silence(host, now) >= silences.interrupt);
+            // A commit from a later epoch may cover a join that this member has yet to hear of.
+            let commit = membership.current_status(host).and_then(|status| status.commit);
+            self.committed = self.committed.max(commit.map_or(0, |commit| commit.known));
+            hosts_word = Some((host, commit.map(|commit| commit.interrupted)));
+        }
+        let mut timed_out = Seats::NONE;
+        for seat in membership.fellows().iter() {
+            let (silence, member) = (self.silence(seat, now), &mut self[seat]);
+            if silence >= silences.timeout {
+                timed_out = timed_out.with(seat);
+            }
+            let is_interrupted = match hosts_word {
+                Some((host, interrupted)) if host != seat => {
+                    interrupted.map_or(member.is_interrupted, |it| it.has(seat))
+                }
+                _ => silence >= silences.interrupt,
+            };
+            if std::mem::replace(&mut member.is_interrupted, is_interrupted) != is_interrupted
+                && !finished.has(seat)
+            {
+                let peer = cx.id(seat);
+                cx.events.push_back(if is_interrupted {
+                    Event::Interrupted { peer }
+                } else {
+                    Event::Resumed { peer }
+                });
+            }
+        }
+        let is_stranded =
+            |seat| Some(seat) != cx.config.layout.host && self[seat].heard_at <= self.host_heard_at;
+        membership.time_out(timed_out, |seat| {
+            if is_stranded(seat) { DropCause::HostLost } else { DropCause::TimedOut }
+        });
+    }
+
+    /// Moves the stable frame on, and gives the frame after which members may still need inputs.
+    pub(super) fn update_stable<I: Input, S: Snapshot, A>(
+        &mut self,
+        cx: &Context<I, S, A>,
+        membership: &Membership,
+    ) -> u64 {
+        // How far a suspect had got is no longer known.
+        if !membership.suspects().is_empty() {
+            return 0;
+        }
+        let (mut stable, mut needed_after) = (cx.simulation.timeline.confirmed(), u64::MAX);
+        for seat in membership.remote_host().map_or(membership.fellows(), Seats::only).iter() {
+            let commit = membership.status(seat).and_then(|status| status.commit);
+            let confirmed = commit.map_or(self[seat].confirmed, |commit| commit.stable);
+            stable = stable.min(confirmed.max(membership.view().occupant(seat).first_frame - 1));
+            needed_after = needed_after.min(confirmed);
+        }
+        self.stable = self.stable.max(stable);
+        needed_after.min(self.stable.saturating_sub(SPARE_FRAMES))
+    }
+}
+
+impl std::ops::Index<usize> for Members {
+    type Output = Member;
+
+    #[inline]
+    fn index(&self, seat: usize) -> &Member {
+        self.by_seat[seat].as_ref().expect("every fellow has a record")
+    }
+}
+
+impl std::ops::IndexMut<usize> for Members {
+    #[inline]
+    fn index_mut(&mut self, seat: usize) -> &mut Member {
+        self.by_seat[seat].as_mut().expect("every fellow has a record")
+    }
+}

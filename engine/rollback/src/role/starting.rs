@@ -1,0 +1,227 @@
+//! A founder, until the match starts or it finds one that has.
+
+use std::time::Duration;
+
+use lagstorm_core::{Input, Snapshot, Time};
+
+use super::{Following, Playing, Role, lanes, search};
+use crate::Event;
+use crate::context::Context;
+use crate::membership::{Founding, View};
+use crate::peers::EAGER_DIAL;
+use crate::seats::Seats;
+use crate::wire::{ControlMessage, Note};
+
+/// The most proposals that one peer is passed on a tick.
+const MAX_PASSED_ON: usize = 8;
+
+pub(crate) struct Starting {
+    founding: Founding,
+    /// Of its first tick.
+    began_at: Option<Time>,
+    /// The lineup that it proposes, and since when.
+    proposed: Option<(u32, Time)>,
+    /// When a proposal last came from each seat, by any route.
+    heard_at: Vec<Time>,
+    /// The seats whose proposals have come since the last tick.
+    news: Seats,
+    outcome: Option<Outcome>,
+}
+
+enum Outcome {
+    /// The match starts with this view, from this time.
+    Start(View, Time),
+    /// A match is under way.
+    Follow,
+}
+
+impl Starting {
+    pub(super) fn new<I, S, A: Clone + PartialEq>(cx: &Context<I, S, A>) -> Box<Self> {
+        let (layout, process) = (&cx.config.layout, cx.peers.process.id());
+        // A process makes at most one proposal a tick, so its serials never go back.
+        let mut founding =
+            Founding::new((layout.local, layout.seats), layout.founders, process, cx.ticks as u32);
+        layout.remote_seats.iter().for_each(|seat| founding.learn(seat, cx.peers.process_in(seat)));
+        let heard_at = vec![Time::ZERO; layout.seats];
+        Box::new(Self {
+            founding,
+            began_at: None,
+            proposed: None,
+            heard_at,
+            news: Seats::NONE,
+            outcome: None,
+        })
+    }
+
+    /// Whether nobody has passed on a slot's proposal for a while.
+    pub(super) fn has_lost<I, S, A>(&self, cx: &Context<I, S, A>, slot: usize, now: Time) -> bool {
+        self.heard_at.get(slot).is_none_or(|&at| now.since(at) >= cx.config.silences.stale)
+    }
+
+    pub(super) fn handle_link<I, S, A: Clone + PartialEq>(
+        &mut self,
+        cx: &Context<I, S, A>,
+        slot: usize,
+    ) {
+        self.founding.learn(slot, cx.peers.process_in(slot));
+    }
+
+    pub(super) fn handle_note<I, S, A: Clone + PartialEq>(
+        &mut self,
+        cx: &mut Context<I, S, A>,
+        slot: usize,
+        note: Note,
+        now: Time,
+    ) {
+        match note {
+            Note::Proposal(proposal) if cx.config.layout.remote_seats.has(proposal.seat.into()) => {
+                let (seat, process) = (usize::from(proposal.seat), proposal.process);
+                let is_lost = cx.peers.silence(seat, now) >= cx.config.silences.stale
+                    && self.has_lost(cx, seat, now);
+                let has_left = cx.peers.link(seat).is_some_and(|link| link.process() == process);
+                let may_replace = !has_left && (cx.peers.process_in(seat).is_none() || is_lost);
+                if self.founding.hear(proposal, may_replace) {
+                    cx.peers.expect(seat, process, now);
+                    self.founding.learn(seat, cx.peers.process_in(seat));
+                    (self.heard_at[seat], self.news) = (now, self.news.with(seat));
+                }
+            }
+            // Its welcome is on its way.
+            Note::JoinOffer(offer)
+                if offer.is_to_a_founder && Some(slot) == cx.config.layout.host => {}
+            Note::JoinOffer(offer) => {
+                let view = self
+                    .founding
+                    .view()
+                    .filter(|view| offer.is_to_a_founder && view.origin == offer.origin);
+                self.outcome.get_or_insert(
+                    view.map_or(Outcome::Follow, |view| Outcome::Start(view.clone(), now)),
+                );
+            }
+            Note::SeatClosed => _ = self.outcome.get_or_insert(Outcome::Follow),
+            _ => {}
+        }
+    }
+
+    pub(super) fn update<I: Input, S: Snapshot, A: Clone + PartialEq>(
+        &mut self,
+        cx: &mut Context<I, S, A>,
+        now: Time,
+    ) -> Option<Role<I>> {
+        self.began_at.get_or_insert(now);
+        let (seats, host) = (cx.config.layout.seats, cx.config.layout.host);
+        for slot in cx.peers.slots() {
+            while let Some(message) = lanes::read(cx, slot) {
+                if let ControlMessage::Welcome(view) = message
+                    && Some(slot) == host
+                    && view.id.epoch == 0
+                    && view.seats((cx.local(), seats), cx.peers.process.id())
+                {
+                    self.outcome = Some(Outcome::Start(view, now));
+                }
+            }
+        }
+        let lineup = self
+            .founding
+            .view()
+            .map(|view| view.origin)
+            .filter(|_| self.has_asked_open_seats(cx, now));
+        self.proposed.take_if(|(proposed, _)| Some(*proposed) != lineup);
+        self.proposed = self.proposed.or(lineup.map(|lineup| (lineup, now)));
+        if self.outcome.is_none() && host.is_none_or(|host| host == cx.local()) {
+            self.outcome = self.decide(cx, now);
+        }
+        match self.outcome.take_if(|it| !matches!(it, Outcome::Start(_, at) if now < *at))? {
+            Outcome::Start(view, _) => {
+                cx.simulation.timeline.plan_start();
+                cx.events.push_back(Event::Started);
+                Some(Role::Playing(Playing::new(cx, view, now)))
+            }
+            Outcome::Follow => Some(Role::Following(Following::new(cx))),
+        }
+    }
+
+    /// An open seat has a while to say that it is playing on in a match of earlier founders.
+    fn has_asked_open_seats<I, S, A: Clone + PartialEq>(
+        &self,
+        cx: &Context<I, S, A>,
+        now: Time,
+    ) -> bool {
+        let mut open = (cx.config.layout.remote_seats - cx.config.layout.founders).iter();
+        self.age(now) >= cx.config.silences.stale
+            || open.all(|seat| cx.peers.connections[seat].address().is_none())
+    }
+
+    fn age(&self, now: Time) -> Duration {
+        now.since(self.began_at.unwrap_or(now))
+    }
+
+    /// The last to be ready waits for its news to reach the others, so that all start together.
+    fn decide<I, S, A: Clone + PartialEq>(
+        &self,
+        cx: &mut Context<I, S, A>,
+        now: Time,
+    ) -> Option<Outcome> {
+        let is_host = cx.config.layout.host.is_some();
+        let ((_, since), view) = self.proposed.zip(self.founding.decide(is_host))?;
+        let others = view.present.without(cx.local());
+        let crossing =
+            others.iter().map(|seat| cx.peers.round_trip(seat) / 2).max().unwrap_or_default();
+        if is_host {
+            others.iter().for_each(|seat| {
+                cx.peers.send_control(seat, &ControlMessage::Welcome(view.clone()))
+            });
+        }
+        Some(Outcome::Start(view.clone(), if is_host { now } else { since } + crossing))
+    }
+
+    pub(super) fn send_round<I, S, A: Clone + PartialEq>(
+        &mut self,
+        cx: &mut Context<I, S, A>,
+        now: Time,
+    ) {
+        search::dial(cx, self.began_at.unwrap_or(now), now, EAGER_DIAL);
+        let (layout, silences) = (&cx.config.layout, cx.config.silences);
+        // A founder is left a while to shake hands before others are asked for its word.
+        let is_bridging = layout.host.is_none() && self.age(now) >= silences.stale;
+        let is_unheard = |seat: usize| cx.peers.connections[seat].is_in_doubt(now, silences.bridge);
+        let unheard =
+            layout.founders.without(layout.local).filter(|seat| is_bridging && is_unheard(seat));
+        let own = Note::Proposal(self.founding.propose(self.proposed.is_some(), unheard));
+        let news = std::mem::take(&mut self.news);
+        for seat in layout.remote_seats.iter() {
+            if !cx.peers.is_due(seat, now, silences.longest_gap) {
+                continue;
+            }
+            cx.peers.send_note(seat, now, &own);
+            let asked = self.founding.proposal_of(seat).map_or(Seats::NONE, |it| it.unheard & news);
+            let by_turns = asked.iter().cycle().skip(cx.ticks as usize % asked.len().max(1));
+            for proposal in by_turns
+                .take(asked.len().min(MAX_PASSED_ON))
+                .filter_map(|it| self.founding.proposal_of(it))
+            {
+                cx.peers.send_note(seat, now, &Note::Proposal(proposal.clone()));
+            }
+        }
+    }
+
+    pub(super) fn check_invariants<I: Input, S: Snapshot, A: Clone + PartialEq>(
+        &self,
+        cx: &Context<I, S, A>,
+    ) {
+        self.founding.check_invariants();
+        for seat in self
+            .founding
+            .view()
+            .into_iter()
+            .flat_map(|view| view.present.without(cx.local()).iter())
+        {
+            let known = self.founding.view().map(|view| view.occupant(seat).process);
+            assert_eq!(known, cx.peers.process_in(seat), "a founder is not its link's process");
+        }
+        assert!(
+            cx.simulation.streams.iter().all(|it| it.held() == 0),
+            "inputs were taken before the start"
+        );
+    }
+}
