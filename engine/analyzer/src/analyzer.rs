@@ -79,6 +79,15 @@ impl Analyzer {
         self
     }
 
+    /// Takes lines of a Lagstorm key log, to decrypt the datagrams that come from now on. A pcapng
+    /// capture that carries its keys needs none.
+    ///
+    /// # Errors
+    /// If it is no key log, a line has a mistake, or reading fails. The good lines are kept.
+    pub fn read_key_log(&mut self, mut input: impl Read) -> Result<(), Error> {
+        self.intake.decryption.read_key_log(&mut input)
+    }
+
     /// Takes a datagram for the protocols to decode.
     pub fn push(&mut self, datagram: &Datagram<'_>) {
         self.take(Item::Datagram(datagram));

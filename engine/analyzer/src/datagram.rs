@@ -15,6 +15,10 @@ pub struct Datagram<'a> {
     pub(crate) dst: SocketAddr,
     pub(crate) payload: &'a [u8],
     pub(crate) length: usize,
+    /// It is Lagstorm's, and a key log has put the plain text in its payload.
+    pub(crate) is_decrypted: bool,
+    /// Its sender's, encoded, from a key log. Most datagrams have none.
+    pub(crate) terms: &'a [u8],
 }
 
 pub(crate) fn micros(duration: Duration) -> i64 {
@@ -25,7 +29,17 @@ impl<'a> Datagram<'a> {
     /// `at` is when it was seen, counted from any moment that is the same for all.
     pub fn new(at: Duration, src: SocketAddr, dst: SocketAddr, payload: &'a [u8]) -> Self {
         let payload = &payload[..payload.len().min(u16::MAX.into())];
-        Self { at: Some(micros(at)), src, dst, payload, length: payload.len() }
+        Self::captured(Some(micros(at)), [src, dst], payload, payload.len())
+    }
+
+    #[inline]
+    pub(crate) fn captured(
+        at: Option<i64>,
+        [src, dst]: [SocketAddr; 2],
+        payload: &'a [u8],
+        length: usize,
+    ) -> Self {
+        Self { at, src, dst, payload, length, is_decrypted: false, terms: &[] }
     }
 
     /// Says that the payload had this many bytes, up to 65,535, of which only the first are given.

@@ -10,7 +10,10 @@ pub enum Error {
     /// It is in none of the formats, for this reason.
     #[error("it is no capture or packet log: {0}")]
     NotACapture(String),
-    /// A packet log has a mistake.
+    /// What was given as a key log has no line of Lagstorm's.
+    #[error("it is no key log: no line starts with LAGSTORM_DATA or LAGSTORM_TERMS")]
+    NotAKeyLog,
+    /// A packet log or a key log has a mistake.
     #[error("line {line}: {message}")]
     #[non_exhaustive]
     Log {

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::bandwidth::Bytes;
+use crate::decryption::Decryption;
 use crate::input::{Item, MAX_NAME_BYTES, MAX_NAMES};
 use crate::timeline::Timeline;
 use crate::track::{Batch, Queue, Sight};
@@ -59,6 +60,7 @@ pub(crate) struct Intake {
     pub(crate) timeline: Timeline,
     pub(crate) names: BTreeMap<IpAddr, String>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) decryption: Decryption,
     queued_bytes: usize,
 }
 
@@ -78,6 +80,11 @@ impl Intake {
                     (self.names.len() < MAX_NAMES && !name.is_empty())
                         .then(|| (ip, name.to_owned())),
                 );
+            }
+            Item::KeyLog(mut lines) => {
+                if let Err(error) = self.decryption.read_key_log(&mut lines) {
+                    self.take(Item::Warning(format!("in the keys that it carries, {error}")), emit);
+                }
             }
             Item::Warning(text) => {
                 self.warnings.extend((self.warnings.len() < MAX_WARNINGS).then_some(text))
@@ -123,7 +130,10 @@ impl Intake {
         tally.packets += 1;
         tally.bytes += datagram.length as u64;
         (tally.first_at, tally.last_at) = (tally.first_at.min(at), tally.last_at.max(at));
-        tally.queue.push(Sight { datagram, at }, usize::from(datagram.src != tally.ends[0]));
+        let direction = usize::from(datagram.src != tally.ends[0]);
+        let has_keys = self.decryption.has_keys();
+        let opened = has_keys.then(|| self.decryption.open((flow, direction), datagram)).flatten();
+        tally.queue.push(Sight { datagram: opened.as_ref().unwrap_or(datagram), at }, direction);
         if let Some(message) = message {
             emit(Batch {
                 message: Some(message.clone().into()),

@@ -30,6 +30,7 @@ mod analyzer;
 mod bandwidth;
 mod cheats;
 mod datagram;
+mod decryption;
 mod error;
 mod fit;
 mod input;

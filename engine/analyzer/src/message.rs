@@ -106,6 +106,8 @@ pub(crate) struct Extras {
     pub(crate) is_of_unknown_version: bool,
     /// Its numbers are packed in as few bits as they need, so it has no floats.
     pub(crate) is_packed: bool,
+    /// Its payload could be read with a key that is not at hand.
+    pub(crate) is_encrypted: bool,
     /// Its sender is a server.
     pub(crate) is_from_server: bool,
     /// Such datagrams come at any rate, as media and reliable messages do.

@@ -163,6 +163,8 @@ named_enum! {
         Stalls = "stalls",
         /// The rhythm of its input.
         Input = "input",
+        /// All that is in Lagstorm's encrypted payloads and terms, which a key log would open.
+        Payload = "payload",
     }
 }
 
@@ -184,6 +186,9 @@ impl Unknown {
             }
             Self::Stalls => "stalls: the sender keeps no steady pace",
             Self::Input => "machine-regular input: the protocol does not say where the input is",
+            Self::Payload => {
+                "inputs, clocks, the game's settings and ways to save bytes: they are encrypted, and a key log (--key-log) would show them"
+            }
         }
     }
 }

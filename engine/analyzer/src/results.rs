@@ -11,7 +11,7 @@ use crate::cheats::floods;
 use crate::intake::Tally;
 use crate::stats::{Bin, seconds};
 use crate::track::{SHARDS, Summary};
-use crate::{Analyzer, Finding, Flow, Progress, Report};
+use crate::{Analyzer, Finding, Flow, Progress, Report, Unknown};
 
 /// An address with this many flows is a server to those that have under half as many.
 const FLOWS_OF_A_SERVER: usize = 3;
@@ -61,6 +61,12 @@ impl Analyzer {
         };
         intake.timeline.review(&mut report);
         report.warnings.extend(self.limits_met(report.streams.is_empty()));
+        let locked = report.streams.iter().filter(|it| it.unknown.contains(&Unknown::Payload));
+        if let (true, count @ 1..) = (intake.decryption.has_keys(), locked.count()) {
+            report.warnings.push(format!(
+                "streams that the key log does not open, as it is another match's or the packets are cut short: {count}"
+            ));
+        }
         report
     }
 

@@ -53,6 +53,10 @@ impl ReadingArgs {
                 Err(message) => return Err(Refusal::Other(message)),
             };
         }
+        for file in &self.key_log {
+            let read = File::open(file).map_err(Error::from).and_then(|it| analyzer.read_key_log(it));
+            read.map_err(|error| refusal(file, error.to_string()))?;
+        }
         let analyzer = self.only.iter().fold(analyzer, |analyzer, &range| analyzer.only(range));
         Ok(self.server.iter().fold(analyzer, |analyzer, &(_, range)| analyzer.with_server(range)))
     }

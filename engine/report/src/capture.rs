@@ -10,6 +10,7 @@ use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
 use pcap_file::pcapng::blocks::name_resolution::{
     Ipv4Record, Ipv6Record, NameResolutionBlock, Record,
 };
+use pcap_file::pcapng::blocks::unknown::UnknownBlock;
 use pcap_file::pcapng::{PcapNgBlock, PcapNgWriteError, PcapNgWriter};
 use pcap_file::{DataLink, Endianness};
 
@@ -20,6 +21,10 @@ const HOP_LIMIT: u8 = 64;
 const SNAPSHOT_BYTES: u32 = 262_144;
 /// Wireshark keeps no more, and would cut a longer name inside a character.
 const MAX_NAME_BYTES: usize = 63;
+
+const DECRYPTION_SECRETS_BLOCK: u32 = 10;
+/// The type of secrets that `lagstorm-analyzer` reads. Other tools skip it.
+const LAGSTORM_KEY_LOG: u32 = u32::from_be_bytes(*b"LGST");
 
 /// Writes datagrams as raw IP packets in a pcapng file, as they come.
 ///
@@ -60,6 +65,18 @@ impl<W: Write> Capture<W> {
             IpAddr::V6(ip_addr) => Record::Ipv6(Ipv6Record { ip_addr, names }),
         };
         self.write(NameResolutionBlock { records: vec![record], options: Vec::new() })
+    }
+
+    /// Adds lines of a key log, in a Decryption Secrets Block. Whoever has the file can then read
+    /// the packets that follow.
+    ///
+    /// # Errors
+    /// If the output fails.
+    pub fn key_log(&mut self, lines: &str) -> io::Result<()> {
+        let mut body = [LAGSTORM_KEY_LOG, lines.len() as u32].map(u32::to_le_bytes).concat();
+        body.extend_from_slice(lines.as_bytes());
+        body.resize(body.len().next_multiple_of(4), 0);
+        self.write(UnknownBlock::new(DECRYPTION_SECRETS_BLOCK, body.len() as u32 + 12, &body))
     }
 
     /// Adds a datagram. Readers take `at_micros` to count from 1970. Between an IPv4 address and an
@@ -192,6 +209,14 @@ mod tests {
         let found: Vec<_> = blocks(&capture.into_inner()).iter().map(names).collect();
         let long = format!("10.0.0.1 {}", "é".repeat(31));
         assert_eq!(found, ["10.0.0.1 a\\u{0}b\\u{1b}", &long, "::1 six"]);
+    }
+
+    #[test]
+    fn a_key_log_is_a_padded_secrets_block() {
+        let mut capture = Capture::new(Vec::new()).unwrap();
+        capture.key_log("line\n").unwrap();
+        let block = b"\x0a\0\0\0\x1c\0\0\0TSGL\x05\0\0\0line\n\0\0\0\x1c\0\0\0";
+        assert!(capture.into_inner().ends_with(block));
     }
 
     #[test]

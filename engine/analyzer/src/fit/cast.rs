@@ -95,6 +95,9 @@ impl<'a> Cast<'a> {
                 "the capture has other streams too; this is the match of {a} and {b}"
             ));
         }
+        notes.extend(busiest.unknown.contains(&Unknown::Payload).then(|| {
+            "the game, its settings and its inputs are encrypted; a key log (--key-log) would show them".to_owned()
+        }));
         let identity = |address| {
             slots.get(&address).map_or(Identity::Address(address), |&slot| Identity::Slot(slot))
         };

@@ -192,5 +192,5 @@ fn udp(at: Option<i64>, [src, dst]: [IpAddr; 2], bytes: &[u8]) -> Option<Datagra
     let (src_port, dst_port, length) = (field(0), field(2), field(4));
     let length = usize::from(length).saturating_sub(UDP_HEADER_BYTES);
     let (src, dst) = (SocketAddr::new(src, src_port), SocketAddr::new(dst, dst_port));
-    Some(Datagram { at, src, dst, payload: &rest[..rest.len().min(length)], length })
+    Some(Datagram::captured(at, [src, dst], &rest[..rest.len().min(length)], length))
 }

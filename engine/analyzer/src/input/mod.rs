@@ -24,6 +24,8 @@ pub(crate) enum Item<'a> {
     /// A row of a log that has a protocol's fields.
     Decoded(&'a Datagram<'a>, &'a Message),
     Name(IpAddr, &'a str),
+    /// Lines of a key log, for the packets after them.
+    KeyLog(&'a [u8]),
     Warning(String),
 }
 

@@ -20,6 +20,9 @@ const BIG_ENDIAN_MARK: &[u8] = b"\x1a\x2b\x3c\x4d";
 const MAX_BLOCK_BYTES: usize = 16 << 20;
 const MAX_INTERFACES: usize = 1 << 16;
 
+const DECRYPTION_SECRETS_BLOCK: u32 = 10;
+const LAGSTORM_KEY_LOG: u32 = u32::from_be_bytes(*b"LGST");
+
 const IF_TSRESOL: u16 = 9;
 const IF_TSOFFSET: u16 = 14;
 const ISB_IFDROP: u16 = 5;
@@ -143,6 +146,10 @@ impl File {
             NAME_RESOLUTION_BLOCK => entries::<B>(body)
                 .filter_map(name)
                 .for_each(|(ip, name)| sink(Item::Name(ip, name))),
+            DECRYPTION_SECRETS_BLOCK if body.get(..4).map(B::read_u32) == Some(LAGSTORM_KEY_LOG) => {
+                let (header, secrets) = body.split_at_checked(8)?;
+                sink(Item::KeyLog(secrets.get(..B::read_u32(&header[4..]) as usize)?));
+            }
             INTERFACE_STATISTIC_BLOCK => {
                 let (header, options) = body.split_at_checked(12)?;
                 let is_drops = |&(code, value): &(u16, &[u8])| {

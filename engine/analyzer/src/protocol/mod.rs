@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 pub use definition::Definition;
+pub(crate) use lagstorm::data_packet as lagstorm_data_packet;
 use lagstorm_scenario::named_enum;
 
 use crate::{Datagram, Message};

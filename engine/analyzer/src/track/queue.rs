@@ -10,8 +10,10 @@ use crate::Datagram;
 
 const FULL_PACKETS: u32 = 96;
 const FULL_BYTES: usize = 32 << 10;
-/// The time, the direction, whether the time is its own, its length and how much of that follows.
-const HEADER_BYTES: usize = 14;
+/// The time, the direction, flags, its length, how much of that follows, and the length of its terms.
+const HEADER_BYTES: usize = 16;
+const IS_TIMED: u8 = 1;
+const IS_DECRYPTED: u8 = 2;
 
 #[derive(Default)]
 pub(crate) struct Queue {
@@ -24,11 +26,15 @@ impl Queue {
     pub(crate) fn push(&mut self, Sight { datagram, at }: Sight, direction: usize) {
         let mut header = [0; HEADER_BYTES];
         header[..8].copy_from_slice(&at.to_le_bytes());
-        (header[8], header[9]) = (direction as u8, datagram.at.is_some().into());
+        header[8] = direction as u8;
+        header[9] = IS_TIMED * u8::from(datagram.at.is_some())
+            + IS_DECRYPTED * u8::from(datagram.is_decrypted);
         header[10..12].copy_from_slice(&(datagram.length as u16).to_le_bytes());
-        header[12..].copy_from_slice(&(datagram.payload.len() as u16).to_le_bytes());
+        header[12..14].copy_from_slice(&(datagram.payload.len() as u16).to_le_bytes());
+        header[14..].copy_from_slice(&(datagram.terms.len() as u16).to_le_bytes());
         self.bytes.extend_from_slice(&header);
         self.bytes.extend_from_slice(datagram.payload);
+        self.bytes.extend_from_slice(datagram.terms);
         self.packets += 1;
     }
 
@@ -62,20 +68,22 @@ impl Queue {
     ) -> impl Iterator<Item = (Datagram<'_>, i64, usize)> {
         let mut rest = &self.bytes[..];
         std::iter::from_fn(move || {
-            let (&[time @ .., direction, is_timed, a, b, c, d], after) =
+            let (&[time @ .., direction, flags, a, b, c, d, e, f], after) =
                 rest.split_first_chunk::<HEADER_BYTES>()?;
             let (at, direction) = (i64::from_le_bytes(time), usize::from(direction));
-            let (length, payload);
-            (length, (payload, rest)) = (
-                u16::from_le_bytes([a, b]).into(),
-                after.split_at(u16::from_le_bytes([c, d]).into()),
-            );
-            let (src, dst) = (ends[direction], ends[1 - direction]);
-            Some((
-                Datagram { at: (is_timed == 1).then_some(origin + at), src, dst, payload, length },
-                at,
-                direction,
-            ))
+            let (payload, after) = after.split_at(u16::from_le_bytes([c, d]).into());
+            let terms;
+            (terms, rest) = after.split_at(u16::from_le_bytes([e, f]).into());
+            let datagram = Datagram {
+                at: (flags & IS_TIMED != 0).then_some(origin + at),
+                src: ends[direction],
+                dst: ends[1 - direction],
+                payload,
+                length: u16::from_le_bytes([a, b]).into(),
+                is_decrypted: flags & IS_DECRYPTED != 0,
+                terms,
+            };
+            Some((datagram, at, direction))
         })
     }
 }

@@ -26,6 +26,9 @@ pub(super) struct StreamTrack {
     pub(super) id: u64,
     pub(super) serial: u64,
     pub(super) packets: u64,
+    /// Those that no key opened, and the others that are not a handshake's.
+    pub(super) encrypted: u64,
+    pub(super) readable: u64,
     pub(super) during: Range<i64>,
     pub(super) kinds: Vec<(String, Bytes)>,
     bookmark: Bookmark,
@@ -140,6 +143,8 @@ impl StreamTrack {
             self.during.start.min(at)..self.during.end.max(at)
         };
         self.packets += 1;
+        self.encrypted += u64::from(message.extras.is_encrypted);
+        self.readable += u64::from(!message.extras.is_encrypted && !message.is_handshake);
         if self.packets == PACKETS_OF_A_CLOSE_STREAM {
             self.timing.close.take_if(|_| commons.close_streams >= MAX_CLOSE_STREAMS);
             commons.close_streams += 1;

@@ -224,6 +224,8 @@ impl StreamTrack {
         let (timing, is_timed) = (&self.timing, self.timing.is_timed);
         // ENet drops some unreliable messages itself, after it has numbered them.
         let is_lossless = lost == 0 || self.numbers == Numbers::Inferred;
+        // A damaged packet fails its own key, so a few prove nothing.
+        let is_encrypted = self.encrypted > self.readable;
         let all = [
             (Unknown::Timing, !is_timed),
             (Unknown::RoundTrips, is_timed && context.rtt.is_none()),
@@ -237,8 +239,9 @@ impl StreamTrack {
             (Unknown::Stalls, !timing.is_steady()),
             (
                 Unknown::Input,
-                self.rhythm.is_none() && context.other.is_none_or(|other| other.rhythm.is_none()),
+                !is_encrypted && self.rhythm.is_none() && context.other.is_none_or(|other| other.rhythm.is_none()),
             ),
+            (Unknown::Payload, is_encrypted),
         ];
         all.into_iter().filter(|(_, is_unknown)| *is_unknown).map(|(unknown, _)| unknown).collect()
     }

@@ -12,6 +12,9 @@ pub(crate) struct ReadingArgs {
     /// lagstorm, rtp, raknet, kcp, enet, netcode, or a definition in YAML; repeat it for more [default: try the six]
     #[arg(long, value_name = "NAME|FILE")]
     pub(crate) protocol: Vec<PathBuf>,
+    /// Decrypt Lagstorm's packets with this key log; repeat it for more
+    #[arg(long, value_name = "FILE")]
+    pub(crate) key_log: Vec<PathBuf>,
     /// Keep only what is to or from these addresses, as 10.0.0.7, 10.0.0.0/8, 10.0.0.7:7777 or :7777
     #[arg(long, value_name = "ADDRS")]
     pub(crate) only: Vec<AddressRange>,

@@ -82,7 +82,7 @@ impl Rows {
             }
         };
         let datagram =
-            Datagram { at, src, dst, payload: &self.payload, length: 0 }.with_length(row.length);
+            Datagram::captured(at, [src, dst], &self.payload, 0).with_length(row.length);
         sink(if row.is_decoded {
             Item::Decoded(&datagram, &self.message)
         } else {
