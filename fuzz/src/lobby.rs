@@ -27,7 +27,7 @@ const LOBBY: u8 = 4;
 const STRANGER: u8 = 5;
 const EVERYONE: u8 = 255;
 
-const SLOTS: u16 = 3;
+const SLOTS: u16 = 4;
 const MAX_ROOMS: usize = 2;
 const RELAY_HEADER_BYTES: usize = 16;
 const STEP: Duration = Duration::from_millis(250);
@@ -91,9 +91,10 @@ fn host(at: SocketAddr) -> Option<u8> {
     (0..=STRANGER).chain([EVERYONE]).find(|&host| address(host) == at)
 }
 
-/// Most choices are one room, so that its members meet.
+/// Most choices are one room, so that its members meet. Some of those are its spectators' code.
 fn room_code(choice: u8) -> RoomCode {
-    RoomCode::new(choice.saturating_sub(200) as u128 % 4)
+    let code = RoomCode::new(choice.saturating_sub(200) as u128 % 4);
+    if (150..200).contains(&choice) { code.for_spectators() } else { code }
 }
 
 fn new_lobby(setup: &Setup, now: Time, entropy: u128) -> Lobby {
@@ -116,9 +117,10 @@ impl World {
         match step {
             Step::Run(steps) => (0..=steps % 12).for_each(|_| self.step()),
             Step::Start { host, code, name, slot } => {
-                let mut room = Room::builder(&room_code(code), Roster::players(SLOTS));
+                let roster = Roster::players(SLOTS - 1).spectators(1);
+                let mut room = Room::builder(&room_code(code), roster);
                 room = name.iter().fold(room, |room, name| room.name(name.to_string()));
-                room = slot.iter().fold(room, |room, &n| room.slot(PeerId::new(u16::from(n % 4))));
+                room = slot.iter().fold(room, |room, &n| room.slot(PeerId::new(u16::from(n) % (SLOTS + 1))));
                 let room = match self.setup.is_lan {
                     true => room.lan([address(EVERYONE)], self.entropy),
                     false => room.lobby(address(LOBBY), self.entropy),

@@ -15,6 +15,9 @@ const GROUP: usize = 4;
 const BYTES: usize = CHARACTERS * 5 / 8;
 const ID_BITS: u32 = 20;
 const SECRET_BITS: u32 = 100;
+/// A spectator's code has this before the 24 characters, and a group of check characters after them.
+const SPECTATOR_PREFIX: &str = "WATCH";
+const SPECTATOR_CHARACTERS: usize = SPECTATOR_PREFIX.len() + CHARACTERS + GROUP;
 
 /// Crockford's base 32, which has no I, L, O or U, and reads the first three as digits.
 static ALPHABET: LazyLock<Encoding> = LazyLock::new(|| {
@@ -29,9 +32,13 @@ static ALPHABET: LazyLock<Encoding> = LazyLock::new(|| {
 ///
 /// The secret is 100 random bits, and every key comes from it. The id is a hash of it, which also
 /// catches typing mistakes. Parsing ignores case, spaces and dashes.
+///
+/// [`for_spectators`](Self::for_spectators) gives a code that can only watch.
 #[derive(Clone, PartialEq, Eq)]
 pub struct RoomCode {
     secret: u128,
+    /// The room that a spectator's code is for. Its own secret does not give the room's id.
+    watches: Option<RoomId>,
 }
 
 /// The public part of a [`RoomCode`]. It names a room, and admits nobody.
@@ -45,6 +52,9 @@ pub enum CodeError {
     /// It has this many letters and digits.
     #[error("a room code has {CHARACTERS} letters and digits, but this has {0}")]
     Length(usize),
+    /// It starts as a spectator's code does, and has this many letters and digits.
+    #[error("a spectator's code has {SPECTATOR_CHARACTERS} letters and digits, but this has {0}")]
+    SpectatorLength(usize),
     /// It has a character that no code has.
     #[error("character {position} of the room code is {found:?}, which no code has")]
     #[non_exhaustive]
@@ -62,18 +72,37 @@ pub enum CodeError {
 impl RoomCode {
     /// A new code, from random bits such as [`entropy`](crate::entropy) gives.
     pub fn new(entropy: u128) -> Self {
-        Self { secret: entropy & ((1 << SECRET_BITS) - 1) }
+        Self { secret: entropy & ((1 << SECRET_BITS) - 1), watches: None }
     }
 
-    /// The part that may be shown to anyone.
+    /// A code that finds this room and watches its match, and cannot take a player's or host's slot.
+    /// It starts with `WATCH`, and this code cannot be worked out from it.
+    #[must_use]
+    pub fn for_spectators(&self) -> Self {
+        if !self.can_take_a_seat() {
+            return self.clone();
+        }
+        let bits = *self.derive("spectators").first_chunk().expect("it has 32 bytes");
+        Self { watches: Some(self.id()), ..Self::new(u128::from_le_bytes(bits)) }
+    }
+
+    /// Whether a player or host can use it, which is so unless it is a spectator's code.
+    pub fn can_take_a_seat(&self) -> bool {
+        self.watches.is_none()
+    }
+
+    /// The part that may be shown to anyone. A room's two codes have the same.
     pub fn id(&self) -> RoomId {
-        let digest = self.derive("id");
-        RoomId(u32::from_be_bytes([0, digest[0], digest[1], digest[2]]) >> (24 - ID_BITS))
+        self.watches.unwrap_or_else(|| self.short_hash("id"))
     }
 
     /// The match's key, for its sessions.
     pub fn key(&self) -> Key {
-        Key::from_secret(self.derive("match"))
+        let spectators = self.for_spectators().derive("match");
+        match self.watches {
+            None => Key::from_secret(self.derive("match")).with_spectators(spectators),
+            Some(_) => Key::for_spectators(spectators),
+        }
     }
 
     /// Proves to a lobby that a caller has the code. The lobby sees only the public half.
@@ -92,6 +121,16 @@ impl RoomCode {
         u64::from_le_bytes(*digest.first_chunk().expect("it has 32 bytes"))
     }
 
+    /// The characters that catch typing mistakes in a spectator's code.
+    fn check(&self) -> RoomId {
+        self.short_hash(&format!("check {}", self.id()))
+    }
+
+    fn short_hash(&self, purpose: &str) -> RoomId {
+        let digest = self.derive(purpose);
+        RoomId(u32::from_be_bytes([0, digest[0], digest[1], digest[2]]) >> (24 - ID_BITS))
+    }
+
     fn derive(&self, purpose: &str) -> [u8; 32] {
         let hasher = Sha256::new_with_prefix(b"lagstorm room");
         hasher.chain_update(self.secret.to_le_bytes()).chain_update(purpose).finalize().into()
@@ -108,7 +147,10 @@ impl fmt::Display for RoomCode {
         let text = spell(self.id(), self.secret);
         let groups: Vec<_> =
             (0..CHARACTERS).step_by(GROUP).map(|start| &text[start..start + GROUP]).collect();
-        f.write_str(&groups.join("-"))
+        match self.watches {
+            None => f.write_str(&groups.join("-")),
+            Some(_) => write!(f, "{SPECTATOR_PREFIX}-{}-{}", groups.join("-"), self.check()),
+        }
     }
 }
 
@@ -139,17 +181,28 @@ impl FromStr for RoomCode {
             let symbol = symbol.filter(|&byte| !ALPHABET.interpret_byte(byte).is_invalid());
             symbols.push(symbol.ok_or(CodeError::Character { position, found })?);
         }
-        if symbols.len() != CHARACTERS {
-            return Err(CodeError::Length(symbols.len()));
-        }
-        let mut bytes = [0; 16];
-        ALPHABET.decode_mut(&symbols, &mut bytes[16 - BYTES..]).expect("each symbol was checked");
-        let bits = u128::from_be_bytes(bytes);
-        let code = Self::new(bits);
-        if u128::from(code.id().0) == bits >> SECRET_BITS {
-            Ok(code)
-        } else {
-            Err(CodeError::Mistyped)
+        match (symbols.len(), symbols.strip_prefix(SPECTATOR_PREFIX.as_bytes())) {
+            (CHARACTERS, _) => {
+                let (id, code) = read(&symbols);
+                (code.id() == id).then_some(code).ok_or(CodeError::Mistyped)
+            }
+            (SPECTATOR_CHARACTERS, Some(rest)) => {
+                let ((id, code), (check, _)) = (read(&rest[..CHARACTERS]), read(&rest[CHARACTERS..]));
+                let code = Self { watches: Some(id), ..code };
+                (code.check() == check).then_some(code).ok_or(CodeError::Mistyped)
+            }
+            (SPECTATOR_CHARACTERS, None) => Err(CodeError::Mistyped),
+            (length, Some(_)) => Err(CodeError::SpectatorLength(length)),
+            (length, None) => Err(CodeError::Length(length)),
         }
     }
+}
+
+/// The id and the secret in up to 24 valid symbols. Missing ones are zeros.
+fn read(symbols: &[u8]) -> (RoomId, RoomCode) {
+    let (mut padded, mut bytes) = ([b'0'; CHARACTERS], [0; 16]);
+    padded[..symbols.len()].copy_from_slice(symbols);
+    ALPHABET.decode_mut(&padded, &mut bytes[16 - BYTES..]).expect("each symbol was checked");
+    let bits = u128::from_be_bytes(bytes);
+    (RoomId((bits >> SECRET_BITS) as u32), RoomCode::new(bits))
 }

@@ -49,6 +49,8 @@ pub(crate) enum Refusal {
     Busy,
     /// The lobby has just started, and first hears from those who held slots before.
     Starting,
+    /// No member has invited a spectator's code.
+    NotInvited,
 }
 
 #[derive(Clone, Copy, Debug)]

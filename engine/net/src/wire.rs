@@ -10,7 +10,7 @@ use siphasher::sip::SipHasher24;
 use crate::RoomCode;
 use crate::seats::{Claim, Refusal};
 
-/// No session's datagram starts with this.
+/// A session's packet on channel 7 starts with this under once in 16 million, and is then lost.
 const MAGIC: &[u8] = b"\xd7LGN";
 pub(crate) const VERSION: u8 = 1;
 
@@ -54,6 +54,20 @@ pub(crate) enum Message {
     Ping(Probe),
     Pong(Probe),
     Beacon(Beacon),
+
+    // To a lobby, for spectators' codes. They are last, so that an older lobby serves the members.
+    /// A member lets the holders of this public key take its room's slots from `first` on.
+    Invite {
+        token: u64,
+        spectators: [u8; 32],
+        first: u16,
+    },
+    /// A `Join` that is signed with such a key.
+    Watch {
+        request: SignedRequest,
+        token: u64,
+        revision: u64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -199,11 +213,16 @@ impl SignedRequest {
 
 /// Signs or tags an altered datagram again, as a member who lies would. It is for fuzzing.
 pub fn forge(datagram: &[u8], code: &RoomCode) -> Vec<u8> {
+    let sign = |request: SignedRequest| {
+        let key = code.signing_key();
+        Request { room: key.verifying_key().to_bytes(), ..request.body }.sign(&key)
+    };
     match Datagram::parse(datagram) {
         Datagram::Message(Message::Join { request, token, revision }, _) => {
-            let key = code.signing_key();
-            let body = Request { room: key.verifying_key().to_bytes(), ..request.body };
-            Message::Join { request: body.sign(&key), token, revision }.to_bytes()
+            Message::Join { request: sign(request), token, revision }.to_bytes()
+        }
+        Datagram::Message(Message::Watch { request, token, revision }, _) => {
+            Message::Watch { request: sign(request), token, revision }.to_bytes()
         }
         Datagram::Message(
             tagged @ (Message::Ping(_) | Message::Pong(_) | Message::Beacon(_)),

@@ -57,12 +57,12 @@ impl<I: Input, S: Snapshot> Netcode for Session<I, S, Address> {
     }
 }
 
-/// Carries one session over one UDP socket. No socket error stops it; each is counted.
+/// Carries one session at a time over one UDP socket. No socket error stops it; each is counted.
 ///
 /// 1. To find peers by a room code, [`enter`](Self::enter) a room and call
 ///    [`poll_slot`](Self::poll_slot) until it gives one. Then build the session.
 /// 2. Call [`update`](Self::update) on every turn of your loop, and read the session's events.
-/// 3. At the end, call [`leave`](Self::leave).
+/// 3. At the end, call [`leave`](Self::leave), or [`leave_for_rematch`](Self::leave_for_rematch).
 ///
 /// For an authoritative server, call [`serve`](Self::serve) in place of `update`; for its client,
 /// [`play`](Self::play).
@@ -159,9 +159,20 @@ impl<S: Socket> Driver<S> {
     /// Says goodbye to the session's peers, so that they need not wait for a timeout, and gives up
     /// the slot in the room.
     pub fn leave<I: Input, T: Snapshot>(&mut self, session: &mut Session<I, T, Address>) {
+        self.leave_for_rematch(session);
+        self.leave_room();
+    }
+
+    /// Says goodbye to the session's peers, and keeps the socket, the slot and the paths to the other
+    /// slots. Build the next session with the next [`rematch`] number, and `update` that.
+    ///
+    /// In a room, keep calling [`poll_slot`](Self::poll_slot) until then, or the slot falls vacant.
+    ///
+    /// [`rematch`]: lagstorm_rollback::SessionBuilder::rematch
+    pub fn leave_for_rematch<I: Input, T: Snapshot>(&mut self, session: &mut Session<I, T, Address>) {
         session.leave();
         self.send(session);
-        self.leave_room();
+        self.next_tick = None;
     }
 
     /// Gives up the slot in the room, if there is one.

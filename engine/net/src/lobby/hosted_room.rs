@@ -18,6 +18,8 @@ pub(super) struct HostedRoom {
     pub(super) heard_at: Time,
     pub(super) seats: Seats,
     pub(super) members: BTreeMap<u16, Member>,
+    /// The public key of its spectators' code, and the first slot that they may take.
+    pub(super) invitation: Option<([u8; 32], u16)>,
     /// For each slot that was ever taken, the revision at which its addresses last changed.
     changed_at: BTreeMap<u16, u64>,
     revision: u64,
@@ -35,7 +37,7 @@ pub(super) struct Member {
 impl HostedRoom {
     pub(super) fn new(now: Time, size: u16, opened_by: IpAddr) -> Self {
         let (seats, members, changed_at) = Default::default();
-        Self { size, opened_by, heard_at: now, seats, members, changed_at, revision: 0 }
+        Self { size, opened_by, heard_at: now, seats, members, invitation: None, changed_at, revision: 0 }
     }
 
     /// Gives back the member that was there.

@@ -22,7 +22,7 @@ use siphasher::sip::SipHasher24;
 
 use crate::address::canonical;
 use crate::seats::{RETURN_AFTER, Refusal};
-use crate::wire::{self, Datagram, Message, SignedRequest, keyed_hash};
+use crate::wire::{self, Datagram, Message, Request, SignedRequest, keyed_hash};
 
 /// The UDP port that a lobby has by custom.
 pub const LOBBY_PORT: u16 = 47470;
@@ -43,6 +43,8 @@ pub struct Lobby {
     started_at: Time,
     rooms: BTreeMap<RoomKey, HostedRoom>,
     tokens: BTreeMap<u64, (RoomKey, u16)>,
+    /// The room that each invited spectators' key leads to.
+    invitations: BTreeMap<RoomKey, RoomKey>,
     /// Apart from `requests`, so that forging a member's address cannot use up its allowance.
     challenges: SourceAllowances,
     requests: SourceAllowances,
@@ -91,6 +93,7 @@ impl Lobby {
             started_at: now,
             rooms: BTreeMap::new(),
             tokens: BTreeMap::new(),
+            invitations: BTreeMap::new(),
             challenges: SourceAllowances::new(key, limits.requests_per_source),
             requests: SourceAllowances::new(key, limits.requests_per_source),
             signatures: SourceAllowances::new(key, limits.signatures_per_source),
@@ -121,6 +124,7 @@ impl Lobby {
         let is_idle = |_: &_, room: &mut HostedRoom| now.since(room.heard_at) >= self.limits.idle;
         for (_, room) in self.rooms.extract_if(.., is_idle) {
             room.members.values().for_each(|member| _ = self.tokens.remove(&member.token));
+            room.invitation.iter().for_each(|(key, _)| _ = self.invitations.remove(key));
         }
     }
 
@@ -137,8 +141,15 @@ impl Lobby {
     ) -> Result<Option<SocketAddr>, Dropped> {
         match Datagram::parse(datagram) {
             Datagram::Message(Message::Join { request, token, revision }, []) => {
-                self.join(now, from, request, token, revision)?.write(&[], &mut self.reply);
+                self.join(now, from, (request, false), token, revision)?.write(&[], &mut self.reply);
                 Ok(Some(from))
+            }
+            Datagram::Message(Message::Watch { request, token, revision }, []) => {
+                self.join(now, from, (request, true), token, revision)?.write(&[], &mut self.reply);
+                Ok(Some(from))
+            }
+            Datagram::Message(Message::Invite { token, spectators, first }, []) => {
+                self.invite(from, token, spectators, first).map(|()| None)
             }
             Datagram::Message(Message::Relay { token, to }, payload) => {
                 self.relay(now, from, token, to, payload).map(Some)
@@ -160,7 +171,7 @@ impl Lobby {
         &mut self,
         now: Time,
         from: SocketAddr,
-        request: SignedRequest,
+        (request, only_watches): (SignedRequest, bool),
         token: u64,
         revision: u64,
     ) -> Result<Message, Dropped> {
@@ -179,9 +190,9 @@ impl Lobby {
                 return Err(Dropped::Rejected);
             }
         }
-        let key = request.body.room;
-        Ok(match self.seat(now, from, request) {
-            Ok(slot) => {
+        let key = if only_watches { self.watched(&request.body) } else { Ok(request.body.room) };
+        Ok(match key.and_then(|key| Ok((key, self.seat(now, from, key, request)?))) {
+            Ok((key, slot)) => {
                 // A member with another token may be counting another lobby's revisions.
                 let since =
                     if self.tokens.get(&token) == Some(&(key, slot)) { revision } else { 0 };
@@ -191,13 +202,45 @@ impl Lobby {
         })
     }
 
+    /// Only the holder of a room's own key can invite, and the first invitation stands.
+    fn invite(
+        &mut self,
+        from: SocketAddr,
+        token: u64,
+        spectators: RoomKey,
+        first: u16,
+    ) -> Result<(), Dropped> {
+        let (key, slot) = self.member(from, token)?;
+        let room = self.rooms.get_mut(&key).expect("every token has a room");
+        if room.members[&slot].request.body.room != key {
+            return Err(Dropped::Rejected);
+        }
+        if room.invitation.is_none() && !self.invitations.contains_key(&spectators) {
+            room.invitation = Some((spectators, first));
+            self.invitations.insert(spectators, key);
+        }
+        Ok(())
+    }
+
+    /// The room in which a spectator's code may have the slots that it asks for.
+    fn watched(&self, request: &Request) -> Result<RoomKey, Refusal> {
+        let key = *self.invitations.get(&request.room).ok_or(Refusal::NotInvited)?;
+        let room = &self.rooms[&key];
+        match room.invitation {
+            _ if room.size != request.claim.room_size => Err(Refusal::Size(room.size)),
+            Some((_, first)) if request.claim.first >= first => Ok(key),
+            _ => Err(Refusal::Full),
+        }
+    }
+
     fn seat(
         &mut self,
         now: Time,
         from: SocketAddr,
+        key: RoomKey,
         request: SignedRequest,
     ) -> Result<u16, Refusal> {
-        let (key, claim) = (request.body.room, request.body.claim);
+        let claim = request.body.claim;
         if claim.held.is_none() && now.since(self.started_at) < RETURN_AFTER {
             return Err(Refusal::Starting);
         }
@@ -269,6 +312,7 @@ impl Lobby {
         room.seats.leave(slot);
         room.replace(slot, None);
         if room.members.is_empty() {
+            room.invitation.iter().for_each(|(key, _)| _ = self.invitations.remove(key));
             self.rooms.remove(&key);
         }
         Ok(())

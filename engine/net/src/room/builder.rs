@@ -7,6 +7,7 @@ use lagstorm_rollback::Role;
 
 use super::beacons::Beacons;
 use super::lobby_client::LobbyClient;
+use super::tags::Tags;
 use super::{Finder, Room};
 use crate::roster::MAX_SLOTS;
 use crate::seats::Claim;
@@ -20,6 +21,12 @@ pub enum JoinError {
     /// The roster has no slot of the role or number asked for.
     #[error("the roster has no such slot")]
     NoSuchSlot,
+    /// A spectator's code was given for a player's or host's slot.
+    #[error("this is a spectator's code, which cannot take a player's or host's slot")]
+    SpectatorCode,
+    /// The lobby has no room for this spectator's code.
+    #[error("no player or host of a match with spectators is in this room")]
+    NothingToWatch,
     /// The roster has this many slots.
     #[error("the roster has {0} slots, but a room has at most {MAX_SLOTS}")]
     TooManySlots(usize),
@@ -49,7 +56,8 @@ pub enum JoinError {
     },
 }
 
-/// Builds a [`Room`]. By default it asks for any player's slot.
+/// Builds a [`Room`]. By default it asks for any player's slot, or with a spectator's code for any
+/// spectator's.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RoomBuilder {
@@ -63,7 +71,8 @@ pub struct RoomBuilder {
 impl Room {
     /// Starts to describe this process's place in the room that `code` opens.
     pub fn builder(code: &RoomCode, roster: Roster) -> RoomBuilder {
-        RoomBuilder { code: code.clone(), roster, role: Role::Player, slot: None, name: None }
+        let role = if code.can_take_a_seat() { Role::Player } else { Role::Spectator };
+        RoomBuilder { code: code.clone(), roster, role, slot: None, name: None }
     }
 }
 
@@ -87,9 +96,9 @@ impl RoomBuilder {
     /// A room at the lobby at `address`. `entropy` must be random and new for each process.
     ///
     /// # Errors
-    /// If the roster is too large or lacks the slot.
+    /// If the roster is too large or lacks the slot, or the code cannot take it.
     pub fn lobby(self, address: SocketAddr, entropy: u128) -> Result<Room, JoinError> {
-        let client = LobbyClient::new(address, &self.code);
+        let client = LobbyClient::new(address, &self.code, self.roster.range(Role::Spectator));
         self.build(Finder::Lobby(Box::new(client)), entropy)
     }
 
@@ -97,7 +106,7 @@ impl RoomBuilder {
     /// [`lan_ports`](crate::lan_ports). `entropy` must be random and new for each process.
     ///
     /// # Errors
-    /// If the roster is too large or lacks the slot.
+    /// If the roster is too large or lacks the slot, or the code cannot take it.
     pub fn lan(
         self,
         targets: impl IntoIterator<Item = SocketAddr>,
@@ -117,6 +126,10 @@ impl RoomBuilder {
         if wanted.is_empty() || usize::from(wanted.end) > size {
             return Err(JoinError::NoSuchSlot);
         }
+        let first_spectator = self.roster.range(Role::Spectator).start;
+        if wanted.start < first_spectator && !self.code.can_take_a_seat() {
+            return Err(JoinError::SpectatorCode);
+        }
         let name = self.name.or_else(|| self.slot.map(|slot| format!("slot {slot}")));
         let own_key = siphasher::sip::SipHasher24::new_with_key(&entropy.to_le_bytes());
         let claim = Claim {
@@ -127,6 +140,6 @@ impl RoomBuilder {
             last: wanted.end - 1,
             held: None,
         };
-        Ok(Room::new(finder, claim, self.code.tagger(), own_key))
+        Ok(Room::new(finder, claim, Tags::new(&self.code, first_spectator, size as u16), own_key))
     }
 }

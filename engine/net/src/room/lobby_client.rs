@@ -4,6 +4,7 @@
 //! new address and restores the room in a lobby that has restarted.
 
 use std::net::SocketAddr;
+use std::ops::Range;
 use std::time::Duration;
 
 use ed25519_dalek::SigningKey;
@@ -21,6 +22,9 @@ pub(super) struct LobbyClient {
     pub(super) lobby: SocketAddr,
     pub(super) local: Option<SocketAddr>,
     key: SigningKey,
+    has_spectators_code: bool,
+    /// The spectators' public key and their first slot, if this process may invite any.
+    invitation: Option<([u8; 32], u16)>,
     cookie: u64,
     token: u64,
     /// Every change to the room up to this one has been seen, under this token.
@@ -31,11 +35,15 @@ pub(super) struct LobbyClient {
 }
 
 impl LobbyClient {
-    pub(super) fn new(lobby: SocketAddr, code: &RoomCode) -> Self {
+    pub(super) fn new(lobby: SocketAddr, code: &RoomCode, spectators: Range<u16>) -> Self {
+        let public_key = || code.for_spectators().signing_key().verifying_key().to_bytes();
+        let invites = code.can_take_a_seat() && !spectators.is_empty();
         Self {
             lobby: canonical(lobby),
             local: None,
             key: code.signing_key(),
+            has_spectators_code: !code.can_take_a_seat(),
+            invitation: invites.then(|| (public_key(), spectators.start)),
             cookie: 0,
             token: 0,
             revision: 0,
@@ -58,8 +66,15 @@ impl LobbyClient {
         let body = Request { room, cookie: self.cookie, claim: state.claim, local: self.local };
         let unchanged = self.signed.take().filter(|signed| signed.body == body);
         let request = self.signed.insert(unchanged.unwrap_or_else(|| body.sign(&self.key))).clone();
-        let join = Message::Join { request, token: self.token, revision: self.revision };
+        let (token, revision) = (self.token, self.revision);
+        let join = match self.has_spectators_code {
+            true => Message::Watch { request, token, revision },
+            false => Message::Join { request, token, revision },
+        };
         state.send(self.lobby, join.to_bytes());
+        if let Some((spectators, first)) = self.invitation.filter(|_| self.is_welcome(now)) {
+            state.send(self.lobby, Message::Invite { token, spectators, first }.to_bytes());
+        }
     }
 
     /// If the message is the header of a relayed datagram, gives the slot that sent it.

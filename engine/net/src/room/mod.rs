@@ -4,6 +4,7 @@ mod beacons;
 mod builder;
 mod lobby_client;
 mod paths;
+mod tags;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -17,10 +18,11 @@ use lobby_client::LobbyClient;
 pub use paths::Path;
 use paths::Paths;
 use siphasher::sip::SipHasher24;
+use tags::Tags;
 
 use crate::address::canonical;
 use crate::seats::{Claim, Refusal};
-use crate::wire::{Datagram, Message, has_tag};
+use crate::wire::{Datagram, Message};
 
 const TIMER_INTERVAL: Duration = Duration::from_millis(50);
 /// Long enough for a lobby to start and a dead holder's slot to fall vacant.
@@ -55,7 +57,7 @@ struct State {
     claim: Claim,
     /// Why the claim has no slot, as far as is known.
     obstacle: Option<JoinError>,
-    tagger: SipHasher24,
+    tags: Tags,
     paths: Paths,
     outbox: VecDeque<(SocketAddr, Vec<u8>)>,
 }
@@ -68,7 +70,7 @@ impl State {
     }
 
     fn send_tagged(&mut self, to: SocketAddr, message: &Message) {
-        self.send(to, message.to_tagged_bytes(&self.tagger));
+        self.tags.seal(message).into_iter().for_each(|datagram| self.send(to, datagram));
     }
 
     fn refuse(&mut self, refusal: Refusal) {
@@ -80,12 +82,13 @@ impl State {
             }
             Refusal::Busy => Some(JoinError::LobbyBusy),
             Refusal::Starting => None,
+            Refusal::NotInvited => Some(JoinError::NothingToWatch),
         };
     }
 }
 
 impl Room {
-    fn new(finder: Finder, claim: Claim, tagger: SipHasher24, own_key: SipHasher24) -> Self {
+    fn new(finder: Finder, claim: Claim, tags: Tags, own_key: SipHasher24) -> Self {
         let obstacle = match &finder {
             Finder::Lobby(client) => Some(JoinError::NoAnswer(client.lobby)),
             Finder::Lan(_) => None,
@@ -93,7 +96,7 @@ impl Room {
         let paths = Paths::new(claim.room_size, own_key);
         Self {
             finder,
-            state: State { claim, obstacle, tagger, paths, outbox: VecDeque::new() },
+            state: State { claim, obstacle, tags, paths, outbox: VecDeque::new() },
             first_polled_at: None,
             timer_ran_at: Time::ZERO,
             next_timeout: Time::ZERO,
@@ -143,8 +146,8 @@ impl Room {
         let mut delivery = None;
         match (Datagram::parse(datagram), &mut self.finder) {
             (Datagram::Other, _) => delivery = state.paths.owner(from).zip(Some(datagram)),
-            (Datagram::Message(message, _), finder) if has_tag(datagram, &state.tagger) => {
-                match (message, finder, state.claim.held) {
+            (Datagram::Message(message @ (Message::Ping(_) | Message::Pong(_) | Message::Beacon(_)), _), finder) => {
+                match (state.tags.verify(datagram, message)?, finder, state.claim.held) {
                     (Message::Ping(ping), _, Some(own)) if ping.to == own => {
                         for answer in state.paths.handle_ping(now, from, ping) {
                             state.send_tagged(from, &answer);

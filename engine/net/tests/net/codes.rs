@@ -21,6 +21,17 @@ proptest! {
     }
 
     #[test]
+    fn a_spectators_code_reads_back_and_has_only_the_spectators_key(entropy: u128) {
+        let code = RoomCode::new(entropy);
+        let (watching, text) = (code.for_spectators(), code.for_spectators().to_string());
+        prop_assert_eq!((text.len(), &text[..10]), (40, &*format!("WATCH-{}", code.id())));
+        prop_assert_eq!(text.to_lowercase().replace('0', "o").parse(), Ok(watching.clone()));
+        prop_assert_eq!((watching.id(), watching.for_spectators()), (code.id(), watching.clone()));
+        prop_assert!(!text.contains(&code.to_string()[5..]) && !watching.key().can_take_a_seat());
+        prop_assert_eq!(watching.key(), code.key().spectators_part());
+    }
+
+    #[test]
     fn other_text_is_refused(text in prop::collection::vec(any::<char>(), 0..40)) {
         prop_assert!(String::from_iter(text).parse::<RoomCode>().is_err());
     }
@@ -28,7 +39,12 @@ proptest! {
 
 #[test]
 fn every_wrong_or_swapped_character_is_caught() {
-    let right = RoomCode::new(CODE).to_string().replace('-', "").into_bytes();
+    catches_typos(&RoomCode::new(CODE));
+    catches_typos(&RoomCode::new(CODE).for_spectators());
+}
+
+fn catches_typos(code: &RoomCode) {
+    let right = code.to_string().replace('-', "").into_bytes();
     for place in 0..right.len() {
         let mut typos = Vec::from(*b"0123456789ABCDEFGHJKMNPQRSTVWXYZ")
             .into_iter()
@@ -47,6 +63,7 @@ fn every_wrong_or_swapped_character_is_caught() {
 fn a_refusal_says_what_is_wrong() {
     let refusal = |text: &str| text.parse::<RoomCode>().unwrap_err().to_string();
     assert_eq!(refusal("ABCD-EF"), "a room code has 24 letters and digits, but this has 6");
+    assert_eq!(refusal("watch-AB"), "a spectator's code has 33 letters and digits, but this has 7");
     assert_eq!(
         refusal("ABCD-\x1b"),
         r"character 6 of the room code is '\u{1b}', which no code has"
@@ -58,4 +75,10 @@ fn a_hundred_bits_go_into_the_key_and_none_into_a_log() {
     let code = RoomCode::new(CODE);
     assert!((0..100).all(|bit| RoomCode::new(CODE ^ 1 << bit).key() != code.key()));
     assert_eq!(format!("{code:?}"), format!("RoomCode({}-..)", code.id()));
+}
+
+#[test]
+fn a_code_from_the_first_release_still_reads() {
+    let code: RoomCode = "81S5-NG0H-E1EX-19BM-NA4A-DDMY".parse().unwrap();
+    assert!(code.can_take_a_seat() && code.id().to_string() == "81S5");
 }

@@ -9,3 +9,4 @@ mod paths;
 mod rig;
 mod slots;
 mod sockets;
+mod spectators;

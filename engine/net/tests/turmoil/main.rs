@@ -145,3 +145,45 @@ fn a_player_cut_off_from_everyone_plays_on_alone_until_it_restarts() {
         world.assert_playing(ALL);
     }
 }
+
+#[test]
+fn peers_that_ask_for_a_rematch_one_by_one_all_start_a_new_match() {
+    const WATCHED: &[&str] = &["ann", "bob", "cy", "watcher"];
+    for way in [Way::Lobby, Way::Lan] {
+        for mut world in playing(way, WATCHED) {
+            for _ in 0..2 {
+                let mut longest = 0;
+                for name in WATCHED {
+                    longest = longest.max(world.view(name).game.confirmed.len());
+                    world.rematch(name);
+                    world.run_millis(1500);
+                }
+                for view in ALL.iter().map(|name| world.view(name)) {
+                    let frames = &view.game.confirmed;
+                    assert!(frames.contains_key(&1) && frames.len() < 200 && longest > 300);
+                    assert!(!view.has_joined_late && view.drops == 0);
+                }
+                world.assert_playing(WATCHED);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_players_of_a_hosted_room_play_on_together_when_the_host_dies() {
+    const HOSTED: &[&str] = &["ann", "bob", "cy", "host"];
+    for way in [Way::Lobby, Way::Lan] {
+        for mut world in playing(way, HOSTED) {
+            // Long enough for paths that were never used to be forgotten, if they could be.
+            world.run(12);
+            if way == Way::Lobby {
+                world.sim.partition("ann", "bob");
+            }
+            world.sim.crash("host");
+            world.run(9);
+            world.assert_playing(ALL);
+            assert!(matches!(world.path("ann", "cy"), Path::Direct(_)));
+            assert_eq!(world.path("ann", "bob") == Path::Relayed, way == Way::Lobby);
+        }
+    }
+}

@@ -11,7 +11,7 @@ use lagstorm_net::{
     AsyncSocket, Driver, LAN_PORT, LOBBY_PORT, LobbyLimits, LobbyServer, Path, Room, RoomCode,
     Roster, Socket,
 };
-use lagstorm_rollback::{Event, PeerId, SessionBuilder};
+use lagstorm_rollback::{Event, PeerId, Role, SessionBuilder};
 use turmoil::{IpVersion, Sim};
 
 use crate::game::{Mixer, Session};
@@ -66,6 +66,9 @@ pub struct View {
     pub members: usize,
     pub drops: usize,
     pub paths: Vec<Option<Path>>,
+    /// Set by a test: the process leaves its match, and builds a session for the next at once.
+    pub wants_rematch: bool,
+    pub has_joined_late: bool,
 }
 
 pub struct World {
@@ -94,7 +97,9 @@ impl World {
                     .await
             }
         });
-        let (roster, mut views) = (Roster::players(players.len() as u16), BTreeMap::new());
+        let count = |role| players.iter().filter(|name| role_of(name) == role).count() as u16;
+        let roster = Roster::players(count(Role::Player)).host(count(Role::Host) > 0);
+        let (roster, mut views) = (roster.spectators(count(Role::Spectator)), BTreeMap::new());
         for &name in players {
             let view: Rc<RefCell<View>> = Rc::clone(views.entry(name).or_default());
             let count = count_start.clone();
@@ -104,7 +109,11 @@ impl World {
     }
 
     pub fn run(&mut self, seconds: u64) {
-        let end = self.sim.elapsed() + Duration::from_secs(seconds);
+        self.run_millis(seconds * 1000);
+    }
+
+    pub fn run_millis(&mut self, millis: u64) {
+        let end = self.sim.elapsed() + Duration::from_millis(millis);
         while self.sim.elapsed() < end {
             self.sim.step().unwrap();
         }
@@ -112,6 +121,10 @@ impl World {
 
     pub fn view(&self, player: &str) -> std::cell::Ref<'_, View> {
         self.views[player].borrow()
+    }
+
+    pub fn rematch(&self, player: &str) {
+        self.views[player].borrow_mut().wants_rematch = true;
     }
 
     pub fn path(&self, from: &str, to: &str) -> Path {
@@ -125,11 +138,22 @@ impl World {
         let frame = players.iter().map(|name| newest(&self.view(name))).max().unwrap() + 90;
         self.run(2);
         let state = |name| self.view(name).game.confirmed.get(&frame).copied();
+        let members = players.iter().filter(|name| role_of(name) != Role::Spectator);
+        for name in members.clone() {
+            assert_eq!(self.view(name).members, members.clone().count(), "{name}'s match");
+        }
         for name in players {
-            assert_eq!(self.view(name).members, players.len(), "{name}'s match");
             assert!(state(name).is_some(), "{name} has not reached frame {frame}");
             assert_eq!(state(name), state(players[0]), "{name} at frame {frame}");
         }
+    }
+}
+
+fn role_of(name: &str) -> Role {
+    match name {
+        "host" => Role::Host,
+        "watcher" => Role::Spectator,
+        _ => Role::Player,
     }
 }
 
@@ -142,8 +166,9 @@ async fn play(
     view: Rc<RefCell<View>>,
 ) -> turmoil::Result {
     view.take();
-    let code = RoomCode::new(7);
-    let room = Room::builder(&code, roster).name(name);
+    let (code, role) = (RoomCode::new(7), role_of(name));
+    let code = if role == Role::Spectator { code.for_spectators() } else { code };
+    let room = Room::builder(&code, roster).role(role).name(name);
     let (port, room) = match way {
         Way::Lan => (LAN_PORT, room.lan([(Ipv4Addr::BROADCAST, LAN_PORT).into()], start.into())),
         _ => {
@@ -159,15 +184,24 @@ async fn play(
         }
     };
     view.borrow_mut().slot = Some(slot);
-    let mut session: Session =
-        SessionBuilder::new("mixer", code.key()).peers(roster.peers(slot)).build(start.into())?;
+    let build = |number: u32| {
+        let builder = SessionBuilder::new("mixer", code.key()).peers(roster.peers(slot));
+        builder.rematch(number).build(u128::from(number) << 16 | u128::from(start))
+    };
+    let (mut number, mut session): (u32, Session) = (0, build(0)?);
     loop {
         {
             let view = &mut *view.borrow_mut();
+            if view.wants_rematch {
+                driver.leave_for_rematch(&mut session);
+                number += 1;
+                (session, *view) = (build(number)?, View { slot: Some(slot), ..View::default() });
+            }
             let press = (driver.now().as_nanos() >> 27) as u8 ^ start as u8;
             driver.update(&mut session, &mut view.game, |_| press)?;
             while let Some(event) = session.poll_event() {
                 assert!(!matches!(event, Event::Desync { .. } | Event::AddressChanged { .. }));
+                view.has_joined_late |= matches!(event, Event::Joined { .. });
                 view.drops += usize::from(matches!(event, Event::Dropped { .. }));
             }
             view.members = session.members().count();
