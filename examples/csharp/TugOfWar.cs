@@ -1,5 +1,6 @@
 // Two peers in one process, with synthetic presses. They play over the built-in UDP and verify the
 // replay. Then they play over a transport of their own with a bug planted, and read the dump.
+// Last, a referee hosts a rematch and puts out a player who pulls harder than the rules allow.
 
 using System;
 using System.Collections.Generic;
@@ -16,13 +17,16 @@ sealed class TugOfWar : Game
         InputSize = 1,
         MaxPlayers = 2,
         Describe = state => "{\"rope\": " + BitConverter.ToInt32(state, 0) + "}",
+        ValidateInput = input => input[0] = Math.Min(input[0], (byte)2),
     };
 
     public ulong SlipsAtFrame;
+    public int HardestPull;
     int rope;
 
     public override void Advance(Step step)
     {
+        HardestPull = Math.Max(HardestPull, step.Inputs.Max());
         rope += step.Inputs[0] - step.Inputs[1] + (step.Frame == SlipsAtFrame ? 1 : 0);
     }
 
@@ -100,9 +104,35 @@ static class Program
         return false;
     }
 
+    static bool ExpelInARematch()
+    {
+        Peer[] peers = { new Peer { Address = 1 }, new Peer { Address = 2 }, new Peer { Address = 3, Role = Role.Host } };
+        TugOfWar[] games = peers.Select(_ => new TugOfWar()).ToArray();
+        Session[] sessions = games.Select((game, me) => new Session(TugOfWar.Info, game,
+            new Config { Peers = peers, LocalPeer = (uint)me, Secret = Secret, Rematch = 1, LogsKeys = me == 2 })).ToArray();
+        byte[][] presses = { new byte[] { 1 }, new byte[] { 200 }, new byte[0] };
+        bool isOut = false;
+        for (ulong now = 0; now < 3000 * Millisecond; now += 10 * Millisecond)
+        {
+            if (now == 2000 * Millisecond) sessions[2].Expel(1);
+            foreach (uint me in new uint[] { 0, 1, 2 })
+            {
+                while ((sessions[me].Tick(now, presses[me]) ?? Tick.Left) != Tick.Left) { }
+                ulong to;
+                for (byte[] bytes; (bytes = sessions[me].PollTransmit(now, out to)) != null;) sessions[to - 1].HandleDatagram(now, me + 1, bytes);
+                for (Event next; (next = sessions[me].PollEvent()) != null;) isOut |= me == 1 && next.Kind == EventKind.Expelled;
+            }
+        }
+        int lines = 0;
+        while (sessions[2].PollKeyLog() != null) lines++;
+        foreach (Session session in sessions) session.Dispose();
+        Console.WriteLine($"the hardest pull was {games[0].HardestPull}, and the key log has {lines} lines");
+        return isOut && games[0].HardestPull == 2 && lines > 0;
+    }
+
     static int Main()
     {
         Console.WriteLine($"Lagstorm {Session.Version}");
-        return PlayOverUdp() && FindADesync() ? 0 : 1;
+        return PlayOverUdp() && FindADesync() && ExpelInARematch() ? 0 : 1;
     }
 }

@@ -43,6 +43,10 @@ impl Dialect for Loaded {
         library().describe(state)
     }
 
+    fn validate_input(input: &mut [u8]) -> Result<(), Fault> {
+        library().validate_input(input)
+    }
+
     fn note_undescribed(why: &str) {
         static WARNED: Once = Once::new();
         // `corrupt_state` tries states that no game could read.

@@ -28,6 +28,7 @@ static void advance(void *instance, const LagstormStep *step) {
     Game *game = instance;
     for (uint32_t i = 0; i < step->players * step->input_size; i++) game->sum += step->inputs[i];
     if (has(game, "print")) puts("not JSON"), fputs("chatter\n", stderr), fflush(stdout);
+    for (uint32_t i = 0; i < step->players; i++) assert(!has(game, "odd") || step->inputs[2 * i] % 2 == 0);
     if (step->frame != 30) return;
     if (has(game, "slip")) game->slips += step->is_resimulation;
     if (has(game, "exit")) fputs("\x1b[2Jgoodbye\n", stderr), exit(3);
@@ -58,6 +59,18 @@ static bool accept_resync(void *instance, uint64_t frame, const uint8_t *state, 
     return frame > 0 && state && size == 8 && !has(instance, "veto");
 }
 
+static bool accept_state(void *instance, uint64_t frame, const uint8_t *state, size_t size) {
+    if (has(instance, "join")) exit(4);
+    return frame > 0 && state && size == 8;
+}
+
+#ifdef VALIDATION
+static void validate_input(uint8_t *input, size_t size) {
+    assert(size == 2);
+    VALIDATION;
+}
+#endif
+
 #ifdef DESCRIPTION
 static size_t describe(const uint8_t *state, size_t size, char *json, size_t capacity) {
     (void)size;
@@ -70,7 +83,7 @@ const LagstormGame *lagstorm_game(void) {
         .size = sizeof game,
         .name = "unruly",
         .input_size = 2,
-        .options = "fault=create|unmade|read|overflow|print|slip|exit|assert|huge|growing|load|confirm|veto rounds=1..9",
+        .options = "fault=create|unmade|read|overflow|print|slip|exit|assert|huge|growing|load|confirm|veto|join|odd rounds=1..9",
         .create = create,
         .destroy = free,
         .advance = advance,
@@ -78,6 +91,10 @@ const LagstormGame *lagstorm_game(void) {
         .load = load,
         .confirm = confirm,
         .accept_resync = accept_resync,
+        .accept_state = accept_state,
+#ifdef VALIDATION
+        .validate_input = validate_input,
+#endif
 #ifdef DESCRIPTION
         .describe = describe,
 #endif

@@ -26,13 +26,16 @@ namespace Lagstorm
         delegate IntPtr DescribeFunction(IntPtr state, IntPtr size, IntPtr json, IntPtr capacity);
         [UnmanagedFunctionPointer(Native.C)]
         delegate byte ResyncFunction(IntPtr instance, ulong frame, IntPtr state, IntPtr size);
+        [UnmanagedFunctionPointer(Native.C)]
+        delegate void ValidateFunction(IntPtr input, IntPtr size);
 
         // The collector must never take these while the library has their addresses.
         static readonly StepFunction advance = Advance, confirm = Confirm;
         static readonly SaveFunction save = Save;
         static readonly LoadFunction load = Load;
         static readonly DescribeFunction describe = Describe;
-        static readonly ResyncFunction acceptResync = AcceptResync;
+        static readonly ResyncFunction acceptResync = AcceptResync, acceptState = AcceptState;
+        static readonly ValidateFunction validateInput = ValidateInput;
 
         /// <summary>The library calls a game only on the thread that called the library.</summary>
         [ThreadStatic]
@@ -65,6 +68,8 @@ namespace Lagstorm
             Describe = info.Describe == null ? IntPtr.Zero : Marshal.GetFunctionPointerForDelegate(describe),
             Confirm = Marshal.GetFunctionPointerForDelegate(confirm),
             AcceptResync = Marshal.GetFunctionPointerForDelegate(acceptResync),
+            AcceptState = Marshal.GetFunctionPointerForDelegate(acceptState),
+            ValidateInput = info.ValidateInput == null ? IntPtr.Zero : Marshal.GetFunctionPointerForDelegate(validateInput),
         });
 
         /// <summary>Whether the call had something to give.</summary>
@@ -148,6 +153,23 @@ namespace Lagstorm
         {
             try { return Convert.ToByte(current.Game.AcceptResync(frame, Memory.ReadBytes(state, size))); }
             catch (Exception exception) { current.Keep(exception); return 0; }
+        }
+
+        [MonoPInvokeCallback(typeof(ResyncFunction))]
+        static byte AcceptState(IntPtr instance, ulong frame, IntPtr state, IntPtr size)
+        {
+            try { return Convert.ToByte(current.Game.AcceptState(frame, Memory.ReadBytes(state, size))); }
+            catch (Exception exception) { current.Keep(exception); return 0; }
+        }
+
+        /// <summary>If it throws, the game is given the neutral input and not the unchecked one.</summary>
+        [MonoPInvokeCallback(typeof(ValidateFunction))]
+        static void ValidateInput(IntPtr input, IntPtr size)
+        {
+            byte[] bytes = Memory.ReadBytes(input, size);
+            try { current.info.ValidateInput(bytes); }
+            catch (Exception exception) { current.Keep(exception); Array.Clear(bytes, 0, bytes.Length); }
+            Write(bytes, input, size);
         }
 
         /// <summary>A state that cannot be described is shown as bytes, and stops nothing.</summary>

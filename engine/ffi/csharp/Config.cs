@@ -33,12 +33,13 @@ namespace Lagstorm
     {
         public Peer[] Peers = new Peer[0];
         public uint LocalPeer;
-        public byte[] Secret;
+        public byte[] Secret, SpectatorSecret;
+        public uint Rematch;
         public string UdpListen, SetupData;
         public ulong Seed;
         public string[] Options = new string[0];
         public uint? TickRate, InputDelay, MaxPrediction, SaveInterval, SpectatorDelay, DisconnectTimeoutMs;
-        public bool IsInputDelayAuto, RecordsReplay;
+        public bool IsInputDelayAuto, RecordsReplay, LogsKeys;
         public Predictor Predictor;
         public Checksum Checksum;
         public OnDesync OnDesync;
@@ -68,6 +69,10 @@ namespace Lagstorm
             config.Checksum = (uint)Checksum;
             config.OnDesync = (uint)OnDesync;
             config.RecordsReplay = Convert.ToUInt32(RecordsReplay);
+            config.SpectatorSecret = memory.Bytes(SpectatorSecret);
+            config.SpectatorSecretSize = Memory.Length(SpectatorSecret);
+            config.Rematch = Rematch;
+            config.LogsKeys = Convert.ToUInt32(LogsKeys);
             return config;
         }
     }

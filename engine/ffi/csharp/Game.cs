@@ -21,6 +21,9 @@ namespace Lagstorm
 
         /// <summary>Whether to give up this peer's state for another's, after a desync.</summary>
         public virtual bool AcceptResync(ulong frame, byte[] state) => true;
+
+        /// <summary>Whether to start from another peer's state, as a joiner or a spectator.</summary>
+        public virtual bool AcceptState(ulong frame, byte[] state) => true;
     }
 
     /// <summary>What all instances of a game share. See LagstormGame.</summary>
@@ -31,6 +34,9 @@ namespace Lagstorm
 
         /// <summary>Optional. Gives a saved state as a JSON object, so that dumps can name fields.</summary>
         public Func<byte[], string> Describe;
+
+        /// <summary>Optional. Brings one player's input within the rules, in place, the same way on every machine.</summary>
+        public Action<byte[]> ValidateInput;
     }
 
     /// <summary>What an instance starts from. See LagstormSetup.</summary>

@@ -11,7 +11,7 @@ namespace Lagstorm
     public enum Status
     {
         Ok = 0, Empty = 1, InvalidArgument = -1, Busy = -2, WrongTransport = -3, System = -4,
-        NoSuchPeer = -5, BackedUp = -6, BadReplay = -7, Game = -8, Internal = -9,
+        NoSuchPeer = -5, BackedUp = -6, BadReplay = -7, Game = -8, Internal = -9, NotTheHost = -10,
     }
 
     public enum Tick : uint { Connecting = 0, Advanced = 1, Stalled = 2, Left = 3 }
@@ -31,12 +31,13 @@ namespace Lagstorm
         Connected = 1, Refused = 2, Started = 3, Interrupted = 4, Resumed = 5, AddressChanged = 6,
         Joined = 7, Dropped = 8, Split = 9, Following = 10, MatchLost = 11, SpectatorJoined = 12,
         SpectatorLeft = 13, InputDelayChanged = 14, Message = 15, Resynced = 16, StateRefused = 17,
-        Desync = 18, Dump = 19,
+        Desync = 18, Dump = 19, Expelled = 20, SeatClosed = 21, Reopened = 22,
     }
 
     public enum DropCause : uint
     {
         Unknown = 0, TimedOut = 1, Left = 2, Restarted = 3, DroppedUs = 4, Split = 5, HostLost = 6,
+        Expelled = 7,
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -84,7 +85,7 @@ namespace Lagstorm
         {
             public uint Size, InputSize, MinPlayers, MaxPlayers;
             public IntPtr Name, BuildId, Options, Create, Destroy, Advance, Save, Load, Describe, Confirm;
-            public IntPtr AcceptResync;
+            public IntPtr AcceptResync, AcceptState, ValidateInput;
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -104,6 +105,8 @@ namespace Lagstorm
             public IntPtr Options, OptionCount, SetupData;
             public uint TickRate, InputDelay, IsInputDelayAuto, MaxPrediction, Predictor, SaveInterval;
             public uint SpectatorDelay, DisconnectTimeoutMs, Checksum, OnDesync, RecordsReplay, Reserved;
+            public IntPtr SpectatorSecret, SpectatorSecretSize;
+            public uint Rematch, LogsKeys;
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -137,9 +140,15 @@ namespace Lagstorm
         [DllImport(Library, CallingConvention = C)]
         internal static extern Status lagstorm_session_send_message(IntPtr session, uint peer, byte[] bytes, IntPtr size);
         [DllImport(Library, CallingConvention = C)]
+        internal static extern Status lagstorm_session_expel(IntPtr session, uint peer);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern Status lagstorm_session_reopen(IntPtr session, uint peer);
+        [DllImport(Library, CallingConvention = C)]
         internal static extern Status lagstorm_session_set_input_delay(IntPtr session, uint frames);
         [DllImport(Library, CallingConvention = C)]
         internal static extern Status lagstorm_session_poll_replay(IntPtr session, out IntPtr bytes, out IntPtr size);
+        [DllImport(Library, CallingConvention = C)]
+        internal static extern Status lagstorm_session_poll_key_log(IntPtr session, out IntPtr bytes, out IntPtr size);
         [DllImport(Library, CallingConvention = C)]
         internal static extern Status lagstorm_session_skip_missed_ticks(IntPtr session, ulong nowNs);
         [DllImport(Library, CallingConvention = C)]

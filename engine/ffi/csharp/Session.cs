@@ -36,7 +36,7 @@ namespace Lagstorm
             {
                 Native.Config native = config.ToNative(memory);
                 native.Game = bridge.Table(memory);
-                Bridge.Check(Native.lagstorm_session_new(ref native, out handle));
+                bridge.Leave(bridge.Enter(), Native.lagstorm_session_new(ref native, out handle));
             }
         }
 
@@ -108,6 +108,13 @@ namespace Lagstorm
             return Bridge.Check(status) ? Memory.ReadBytes(bytes, size) : null;
         }
 
+        /// <summary>The next line, with its line feed; null if there is none.</summary>
+        public string PollKeyLog()
+        {
+            Status status = Native.lagstorm_session_poll_key_log(handle, out IntPtr bytes, out IntPtr size);
+            return Bridge.Check(status) ? Encoding.UTF8.GetString(Memory.ReadBytes(bytes, size)) : null;
+        }
+
         public Stats Stats()
         {
             var stats = new Stats { Size = Memory.SizeOf<Stats>() };
@@ -124,6 +131,10 @@ namespace Lagstorm
 
         public void SendMessage(uint peer, byte[] bytes) =>
             Bridge.Check(Native.lagstorm_session_send_message(handle, peer, bytes, Memory.Length(bytes)));
+
+        public void Expel(uint peer) => bridge.Leave(bridge.Enter(), Native.lagstorm_session_expel(handle, peer));
+
+        public void Reopen(uint peer) => bridge.Leave(bridge.Enter(), Native.lagstorm_session_reopen(handle, peer));
 
         public void SetInputDelay(uint frames) => Bridge.Check(Native.lagstorm_session_set_input_delay(handle, frames));
 

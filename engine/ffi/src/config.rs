@@ -138,6 +138,16 @@ pub struct LagstormConfig {
     pub records_replay: u32,
     /// Leave it 0.
     pub reserved: u32,
+    /// Optional. A second secret, which can watch the match and cannot take a seat in it. The members
+    /// set both. A spectator sets only this one, and leaves `secret` empty.
+    pub spectator_secret: *const u8,
+    /// Its length.
+    pub spectator_secret_size: usize,
+    /// 0 for the first match with these secrets, and one more for each rematch. Sessions with
+    /// different numbers never meet.
+    pub rematch: u32,
+    /// If not 0, the links' keys are kept for `lagstorm_session_poll_key_log`.
+    pub logs_keys: u32,
 }
 
 prefixed!(LagstormPeer ends with secret_size, LagstormConfig ends with reserved);
@@ -179,7 +189,7 @@ impl LagstormConfig {
         }
         // SAFETY: as the caller promises.
         let (key, roster, options, data) = unsafe {
-            let key = key(self.secret, self.secret_size)?.ok_or("`secret` is empty")?;
+            let key = self.key()?;
             let data = optional_text(self.setup_data, "setup_data")?;
             (key, self.roster(game)?, self.options(game)?, data.filter(|it| !it.is_empty()))
         };
@@ -190,6 +200,7 @@ impl LagstormConfig {
             .setup("input_size", &game.input_size)
             .setup("seed", &self.seed)
             .setup("options", &options)
+            .rematch(self.rematch)
             .tick_rate(self.tick_rate)
             .input_delay(self.input_delay)
             .max_prediction(self.max_prediction)
@@ -204,7 +215,25 @@ impl LagstormConfig {
         let builder = data.into_iter().fold(builder, |it, data| it.setup("data", data));
         let builder =
             if self.is_input_delay_auto != 0 { builder.auto_input_delay() } else { builder };
+        let builder = if self.logs_keys != 0 { builder.log_keys() } else { builder };
         Ok(if self.records_replay != 0 { builder.record_replay() } else { builder })
+    }
+
+    unsafe fn key(&self) -> Result<Key, String> {
+        // SAFETY: as `builder` was promised.
+        let (members, spectators) = unsafe {
+            let size = self.spectator_secret_size;
+            (key(self.secret, self.secret_size)?, slice(self.spectator_secret, size, "spectator_secret")?)
+        };
+        match (members, spectators) {
+            (None, []) => Err("`secret` is empty".to_owned()),
+            (None, _) => Ok(Key::for_spectators(spectators)),
+            (Some(key), []) => Ok(key),
+            (Some(key), _) if key == Key::from_secret(spectators) => {
+                Err("`spectator_secret` is the same as `secret`, so it could take a seat".to_owned())
+            }
+            (Some(key), _) => Ok(key.with_spectators(spectators)),
+        }
     }
 
     unsafe fn options(&self, game: &Facts) -> Result<BTreeMap<String, String>, String> {

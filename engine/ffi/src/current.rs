@@ -36,6 +36,11 @@ impl Dialect for Current {
         TABLE.with_borrow(Clone::clone).expect(ENTERED).describe(state)
     }
 
+    fn validate_input(input: &mut [u8]) -> Result<(), Fault> {
+        TABLE.with_borrow(Clone::clone).expect(ENTERED).validate_input(input);
+        Ok(())
+    }
+
     fn fail(fault: Fault) -> ! {
         std::panic::resume_unwind(Box::new(fault))
     }

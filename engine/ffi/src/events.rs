@@ -47,6 +47,12 @@ pub enum LagstormEventKind {
     Desync = 18,
     /// The desync with `peer` began at `frame`. `data` is its dump, as JSON: write it to a file.
     Dump = 19,
+    /// This peer was put out of the match. Its session is over, as after `lagstorm_session_leave`.
+    Expelled = 20,
+    /// This newcomer's seat is closed. It keeps asking, and joins if the seat is reopened.
+    SeatClosed = 21,
+    /// The seat of `peer` can be taken again.
+    Reopened = 22,
 }
 
 /// Why a peer was dropped.
@@ -66,6 +72,8 @@ pub enum LagstormDropCause {
     Split = 5,
     /// It could be reached only through the host, which is gone.
     HostLost = 6,
+    /// It was put out of the match.
+    Expelled = 7,
 }
 
 /// Something that happened in a session.
@@ -98,6 +106,7 @@ fn drop_cause(cause: DropCause) -> LagstormDropCause {
         DropCause::DroppedUs => LagstormDropCause::DroppedUs,
         DropCause::Split => LagstormDropCause::Split,
         DropCause::HostLost => LagstormDropCause::HostLost,
+        DropCause::Expelled => LagstormDropCause::Expelled,
         _ => LagstormDropCause::Unknown,
     }
 }
@@ -144,6 +153,9 @@ fn flatten(event: Event, data: &mut Vec<u8>) -> Option<LagstormEvent> {
         Event::Dump { peer, dump, .. } => {
             carrying(at(Kind::Dump, peer, dump.frame), dump.to_json().into())
         }
+        Event::Expelled => plain(Kind::Expelled),
+        Event::SeatClosed => plain(Kind::SeatClosed),
+        Event::Reopened { peer, .. } => about(Kind::Reopened, peer),
         _ => return None,
     })
 }

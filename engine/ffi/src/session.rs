@@ -31,6 +31,8 @@ pub(crate) struct Playing {
     failure: Option<Failure>,
     /// What the latest event points to.
     pub(crate) event_data: Vec<u8>,
+    /// The latest line of the key log.
+    key_line: Option<String>,
 }
 
 impl Opaque for LagstormSession {
@@ -52,7 +54,7 @@ pub enum LagstormTick {
     Advanced = 1,
     /// The match waits for remote input.
     Stalled = 2,
-    /// This peer has left the match.
+    /// This peer has left the match, or was expelled.
     Left = 3,
 }
 
@@ -120,6 +122,7 @@ pub unsafe extern "C" fn lagstorm_session_new(
             input_size: table.facts().input_size,
             failure: None,
             event_data: Vec::new(),
+            key_line: None,
         };
         out.set(Box::into_raw(Box::new(LagstormSession(Handle::new(table, playing)))));
         Ok(LagstormStatus::Ok)
@@ -170,6 +173,35 @@ pub unsafe extern "C" fn lagstorm_session_send_message(
     }
 }
 
+/// Puts a member out of the match, and closes its seat until it is reopened. With a host, only the
+/// host may. Without one this is a vote, and it takes most of the members.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagstorm_session_expel(
+    session: *mut LagstormSession,
+    peer: u32,
+) -> LagstormStatus {
+    unsafe {
+        with(session, |playing| {
+            playing.session.expel(peer_id(peer)?)?;
+            Ok(LagstormStatus::Ok)
+        })
+    }
+}
+
+/// Lets a new process take a seat that was closed. It is decided as `lagstorm_session_expel` is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagstorm_session_reopen(
+    session: *mut LagstormSession,
+    peer: u32,
+) -> LagstormStatus {
+    unsafe {
+        with(session, |playing| {
+            playing.session.reopen(peer_id(peer)?)?;
+            Ok(LagstormStatus::Ok)
+        })
+    }
+}
+
 /// Changes the input delay from the next press on, to a number of frames or to `LAGSTORM_AUTO`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn lagstorm_session_set_input_delay(
@@ -196,6 +228,23 @@ pub unsafe extern "C" fn lagstorm_session_poll_replay(
     size: *mut usize,
 ) -> LagstormStatus {
     unsafe { with(session, |it| Ok(OutBytes::new(bytes, size)?.set(it.session.poll_replay()))) }
+}
+
+/// Gives the next line to append to a key log, with its line feed, or is empty. It needs `logs_keys`.
+/// Whoever has the log can read a capture of this peer's links. The line lasts until the next one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagstorm_session_poll_key_log(
+    session: *mut LagstormSession,
+    bytes: *mut *const u8,
+    size: *mut usize,
+) -> LagstormStatus {
+    unsafe {
+        with(session, |playing| {
+            let out = OutBytes::new(bytes, size)?;
+            playing.key_line = playing.session.poll_key_log();
+            Ok(out.set(playing.key_line.as_deref().map(str::as_bytes)))
+        })
+    }
 }
 
 /// Gives up the ticks that are overdue. Call it when the process was suspended rather than slow, as

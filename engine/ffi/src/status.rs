@@ -34,6 +34,8 @@ pub enum LagstormStatus {
     Game = -8,
     /// A bug in Lagstorm. The handle can now only be freed.
     Internal = -9,
+    /// The match has a host, and only the host may do this.
+    NotTheHost = -10,
 }
 
 #[derive(Clone)]
@@ -58,6 +60,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::NoSuchPeer { .. } => LagstormStatus::NoSuchPeer,
+            Error::NotTheHost => LagstormStatus::NotTheHost,
             Error::MessagesBackedUp { .. } => LagstormStatus::BackedUp,
             Error::InputDelayTooLong { .. } | Error::MessageTooLarge { .. } => {
                 LagstormStatus::InvalidArgument

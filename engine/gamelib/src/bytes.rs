@@ -20,6 +20,9 @@ pub trait Dialect: Clone + PartialEq + Send + 'static {
     /// The JSON that the game gives for a saved state, if it describes itself.
     fn describe(state: &[u8]) -> Option<Result<Vec<u8>, Fault>>;
 
+    /// Has the game bring one player's input within its rules.
+    fn validate_input(input: &mut [u8]) -> Result<(), Fault>;
+
     /// Hears why a state is shown only as bytes.
     fn note_undescribed(_why: &str) {}
 

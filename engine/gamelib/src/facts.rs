@@ -16,6 +16,7 @@ pub struct Facts {
     pub creates: bool,
     pub describes: bool,
     pub confirms: bool,
+    pub validates: bool,
 }
 
 /// What one option can be set to.

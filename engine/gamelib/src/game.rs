@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use lagstorm_core::{ConfirmedFrame, Frame, Game, InputStatus, PlayerInput, Step};
 
-use crate::instance::Inputs;
+use crate::instance::{Inputs, Offer};
 use crate::{Dialect, Fault, InputBytes, Instance, LagstormInputStatus, StateBytes};
 
 /// A fault in any of its calls goes to [`Dialect::fail`].
@@ -69,6 +69,14 @@ impl<D: Dialect> Game for ForeignGame<D> {
     }
 
     fn accept_resync(&mut self, frame: Frame, theirs: &Self::Snapshot) -> bool {
-        Self::sure(self.instance.accept_resync(frame.get(), &theirs.0))
+        Self::sure(self.instance.accept(Offer::Resync, frame.get(), &theirs.0))
+    }
+
+    fn accept_state(&mut self, frame: Frame, theirs: &Self::Snapshot) -> bool {
+        Self::sure(self.instance.accept(Offer::FirstState, frame.get(), &theirs.0))
+    }
+
+    fn validate_input(input: &mut Self::Input) {
+        Self::sure(D::validate_input(&mut input.0));
     }
 }

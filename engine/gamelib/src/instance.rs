@@ -25,6 +25,15 @@ pub struct Inputs {
     pub(crate) bytes: Vec<u8>,
 }
 
+/// Why another peer's state is offered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Offer {
+    /// To heal a desync.
+    Resync,
+    /// For a joiner or spectator to start from.
+    FirstState,
+}
+
 /// One instance of a game, wherever it lives.
 #[expect(missing_docs, reason = "`LagstormGame` describes them")]
 pub trait Instance {
@@ -32,7 +41,7 @@ pub trait Instance {
     fn save(&mut self, state: &mut Vec<u8>) -> Result<(), Fault>;
     fn load(&mut self, state: &[u8]) -> Result<(), Fault>;
     fn confirm(&mut self, inputs: &Inputs) -> Result<(), Fault>;
-    fn accept_resync(&mut self, frame: u64, state: &[u8]) -> Result<bool, Fault>;
+    fn accept(&mut self, offer: Offer, frame: u64, state: &[u8]) -> Result<bool, Fault>;
 }
 
 /// A [`LagstormGame`] that has every function that it must.
@@ -83,6 +92,14 @@ impl Table {
         });
         Some(filled.map(|()| json))
     }
+
+    /// Has the game bring one player's input within its rules, if it has a function for that.
+    pub fn validate_input(&self, input: &mut [u8]) {
+        if let Some(validate) = self.functions.validate_input {
+            // SAFETY: the pointer goes with its length.
+            unsafe { validate(input.as_mut_ptr(), input.len()) };
+        }
+    }
 }
 
 unsafe fn facts_of(game: &LagstormGame) -> Result<Facts, String> {
@@ -126,6 +143,7 @@ unsafe fn facts_of(game: &LagstormGame) -> Result<Facts, String> {
         creates: game.create.is_some(),
         describes: game.describe.is_some(),
         confirms: game.confirm.is_some(),
+        validates: game.validate_input.is_some(),
     })
 }
 
@@ -234,8 +252,11 @@ impl Instance for Local {
         Ok(())
     }
 
-    fn accept_resync(&mut self, frame: u64, state: &[u8]) -> Result<bool, Fault> {
-        let accept = self.table.functions.accept_resync;
+    fn accept(&mut self, offer: Offer, frame: u64, state: &[u8]) -> Result<bool, Fault> {
+        let accept = match offer {
+            Offer::Resync => self.table.functions.accept_resync,
+            Offer::FirstState => self.table.functions.accept_state,
+        };
         let is_wanted =
             accept.is_none_or(|it| unsafe { it(self.pointer, frame, state.as_ptr(), state.len()) });
         // It is loaded next in any case, but then it would be too late to refuse it.

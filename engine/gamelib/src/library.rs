@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::instance::Inputs;
+use crate::instance::{Inputs, Offer};
 #[cfg(unix)]
 use crate::worker::Workers;
 use crate::{Facts, Fault, Instance, LagstormGame, Local, Setup, Table};
@@ -99,6 +99,18 @@ impl Library {
             Home::Apart(workers) => workers.facts().describes.then(|| workers.describe(state)),
         }
     }
+
+    /// See [`Table::validate_input`].
+    pub fn validate_input(&self, input: &mut [u8]) -> Result<(), Fault> {
+        match &self.0 {
+            Home::Here(table, _) => table.validate_input(input),
+            #[cfg(unix)]
+            Home::Apart(workers) if workers.facts().validates => workers.validate_input(input)?,
+            #[cfg(unix)]
+            Home::Apart(_) => {}
+        }
+        Ok(())
+    }
 }
 
 /// An instance that shares this process with others, and so must have an address of its own.
@@ -143,7 +155,7 @@ impl Instance for Housemate {
         self.0.confirm(inputs)
     }
 
-    fn accept_resync(&mut self, frame: u64, state: &[u8]) -> Result<bool, Fault> {
-        self.0.accept_resync(frame, state)
+    fn accept(&mut self, offer: Offer, frame: u64, state: &[u8]) -> Result<bool, Fault> {
+        self.0.accept(offer, frame, state)
     }
 }

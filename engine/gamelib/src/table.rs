@@ -43,7 +43,8 @@ pub struct LagstormStep {
     pub players: u32,
     /// The frame whose state this step produces. The first is 1.
     pub frame: u64,
-    /// Each player's `input_size` bytes, end to end. A remote player's may be any bytes at all.
+    /// Each player's `input_size` bytes, end to end. A remote player's may be any bytes that
+    /// `validate_input` lets through.
     pub inputs: *const u8,
     /// Each player's `LagstormInputStatus`.
     pub statuses: *const u8,
@@ -92,7 +93,7 @@ pub struct LagstormGame {
     >,
     /// Returns to a saved state. One from another peer or a file may be any bytes at all: give
     /// false, and change nothing, for those that `save` could not have written. That refuses a
-    /// resync; at any other time it is `LAGSTORM_STATUS_GAME`.
+    /// resync or a joiner's state; at any other time it is `LAGSTORM_STATUS_GAME`.
     pub load:
         Option<unsafe extern "C" fn(instance: *mut c_void, state: *const u8, size: usize) -> bool>,
     /// Optional. Writes a saved state as a JSON object, so that dumps can name fields, and gives its
@@ -118,6 +119,20 @@ pub struct LagstormGame {
             size: usize,
         ) -> bool,
     >,
+    /// Optional. Whether to start from another peer's state, as a joiner or a spectator. Refuse one
+    /// that the game's rules could not have led to.
+    pub accept_state: Option<
+        unsafe extern "C" fn(
+            instance: *mut c_void,
+            frame: u64,
+            state: *const u8,
+            size: usize,
+        ) -> bool,
+    >,
+    /// Optional. Brings one player's input within what a player could have pressed, in place.
+    /// `advance` is given no input that has not been through it. It has no instance, must do the
+    /// same on every machine, and must leave a valid input, such as all zeros, as it is.
+    pub validate_input: Option<unsafe extern "C" fn(input: *mut u8, size: usize)>,
 }
 
 crate::prefixed!(LagstormSetup ends with data, LagstormGame ends with accept_resync);

@@ -272,3 +272,19 @@ fn only_the_command_line_names_a_library() {
     assert!(sandbox.lagstorm("run s.yaml --game-lib game.so").stderr.contains("unruly"));
     assert!(sandbox.path("loaded").exists());
 }
+
+#[test]
+fn a_games_validation_and_its_veto_of_a_first_state_are_called() {
+    let message = |run: Value| run["violations"][0]["message"].as_str().unwrap().to_owned();
+    let (odd, plain) = ("game_options: {fault: odd}", built(UNRULY, &[]));
+    assert!(message(run_with(&plain, odd, "")).contains("in `advance`"));
+    let validating = built(UNRULY, &["VALIDATION=input[0] &= 0xfe"]);
+    for flags in ["", "--in-process"] {
+        let run = run_with(&validating, odd, flags);
+        assert_eq!(run["passed"], true, "{run:#}");
+    }
+    let crashing = built(UNRULY, &["VALIDATION=assert(input[0] < 128)"]);
+    assert!(message(run_with(&crashing, "", "")).contains("in `validate_input`"));
+    let late = "game_options: {fault: join}\nduration: 4s\npeers: [p1, {open: true, start: 1s}]";
+    assert!(message(run_with(&plain, late, "")).contains("in `accept_state`"));
+}

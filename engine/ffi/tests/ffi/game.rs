@@ -14,6 +14,7 @@ pub struct Tally {
     pub slip: Option<(u64, usize)>,
     pub refuses: Option<fn([u32; 4]) -> bool>,
     pub vetoes: bool,
+    pub vetoes_first_state: bool,
     pub confirmed: Vec<(u64, Vec<u8>, Vec<u8>)>,
     pub resimulations: u32,
     /// A session that it tries to use and free, and what came of that.
@@ -85,6 +86,10 @@ extern "C" fn accept_resync(instance: *mut c_void, _: u64, _: *const u8, _: usiz
     !tally(instance).vetoes
 }
 
+extern "C" fn accept_state(instance: *mut c_void, _: u64, _: *const u8, _: usize) -> bool {
+    !tally(instance).vetoes_first_state
+}
+
 pub fn table() -> LagstormGame {
     LagstormGame {
         input_size: 2,
@@ -97,6 +102,7 @@ pub fn table() -> LagstormGame {
         describe: Some(describe),
         confirm: Some(confirm),
         accept_resync: Some(accept_resync),
+        accept_state: Some(accept_state),
         ..LagstormGame::blank()
     }
 }

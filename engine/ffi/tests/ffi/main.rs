@@ -9,3 +9,4 @@ mod matches;
 mod refusals;
 mod replays;
 mod rig;
+mod seats;

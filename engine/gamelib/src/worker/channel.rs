@@ -16,10 +16,12 @@ pub(super) enum Call {
     Confirm,
     AcceptResync,
     Describe,
+    AcceptState,
+    ValidateInput,
 }
 
 impl Call {
-    const ALL: [(Self, &str); 8] = [
+    const ALL: [(Self, &str); 10] = [
         (Self::Open, "lagstorm_game"),
         (Self::Create, "create"),
         (Self::Advance, "advance"),
@@ -28,6 +30,8 @@ impl Call {
         (Self::Confirm, "confirm"),
         (Self::AcceptResync, "accept_resync"),
         (Self::Describe, "describe"),
+        (Self::AcceptState, "accept_state"),
+        (Self::ValidateInput, "validate_input"),
     ];
 
     pub(super) fn from_tag(tag: u8) -> Option<Self> {

@@ -17,7 +17,7 @@ use process::Process;
 use serde::Serialize;
 pub use serve::serve_if_asked;
 
-use crate::instance::Inputs;
+use crate::instance::{Inputs, Offer};
 use crate::{Facts, Fault, FaultKind, Instance, Setup};
 
 /// Loading a library and making an instance may read assets, so they get this many timeouts.
@@ -29,8 +29,8 @@ pub(crate) struct Workers {
     modified: Option<SystemTime>,
     timeout: Duration,
     facts: Facts,
-    /// Those with no instance, for `describe`.
-    describers: Mutex<Vec<Process>>,
+    /// Those with no instance, for `describe` and `validate_input`.
+    idle: Mutex<Vec<Process>>,
     /// It is called for every frame, so it is not waited for twice.
     describe_hang: OnceLock<Fault>,
 }
@@ -54,7 +54,7 @@ impl Workers {
             modified,
             timeout,
             facts,
-            describers: Mutex::default(),
+            idle: Mutex::default(),
             describe_hang: OnceLock::new(),
         })
     }
@@ -84,18 +84,26 @@ impl Workers {
         if let Some(hang) = self.describe_hang.get() {
             return Err(hang.clone());
         }
-        let idle = || self.describers.lock().unwrap_or_else(PoisonError::into_inner);
-        let spare = idle().pop();
-        let mut process = spare.map_or_else(|| self.start(Call::Open, &[]), Ok)?;
-        let json = process.call(Call::Describe, state).map(<[u8]>::to_vec);
-        match &json {
-            Ok(_) => idle().push(process),
-            Err(fault) if fault.kind == FaultKind::Hang => {
-                _ = self.describe_hang.set(fault.clone())
-            }
-            Err(_) => {}
+        let json = self.call_without_instance(Call::Describe, state);
+        if let Some(hang) = json.as_ref().err().filter(|fault| fault.kind == FaultKind::Hang) {
+            _ = self.describe_hang.set(hang.clone());
         }
         json
+    }
+
+    pub(crate) fn validate_input(&self, input: &mut [u8]) -> Result<(), Fault> {
+        let valid = self.call_without_instance(Call::ValidateInput, input)?;
+        input.iter_mut().zip(valid).for_each(|(byte, valid)| *byte = valid);
+        Ok(())
+    }
+
+    fn call_without_instance(&self, call: Call, request: &[u8]) -> Result<Vec<u8>, Fault> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut process = spare.map_or_else(|| self.start(Call::Open, &[]), Ok)?;
+        let answer = process.call(call, request)?.to_vec();
+        idle().push(process);
+        Ok(answer)
     }
 }
 
@@ -129,8 +137,9 @@ impl Instance for Remote {
         Ok(())
     }
 
-    fn accept_resync(&mut self, frame: u64, state: &[u8]) -> Result<bool, Fault> {
+    fn accept(&mut self, offer: Offer, frame: u64, state: &[u8]) -> Result<bool, Fault> {
         let request = [&frame.to_le_bytes(), state].concat();
-        self.process.call(Call::AcceptResync, &request).map(|answer| answer == [1])
+        let call = if offer == Offer::Resync { Call::AcceptResync } else { Call::AcceptState };
+        self.process.call(call, &request).map(|answer| answer == [1])
     }
 }

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use super::channel::{Call, Channel, DONE, REFUSED};
 use super::{encoded, system};
+use crate::instance::Offer;
 use crate::{Fault, Instance, Local, Table, library};
 
 /// The first argument of a game process. The harness's process id follows, and then the library.
@@ -65,15 +66,20 @@ fn act(
     match call {
         Call::Open => *answer = encoded(table.facts()),
         Call::Describe => *answer = table.describe(request).transpose()?.unwrap_or_default(),
+        Call::ValidateInput => {
+            answer.extend_from_slice(request);
+            table.validate_input(answer);
+        }
         Call::Create => *instance = Some(Local::create(table.clone(), &decoded(request))?),
         Call::Advance => instance.as_mut().expect(CREATED).advance(&decoded(request))?,
         Call::Save => instance.as_mut().expect(CREATED).save(answer)?,
         Call::Load => instance.as_mut().expect(CREATED).load(request)?,
         Call::Confirm => instance.as_mut().expect(CREATED).confirm(&decoded(request))?,
-        Call::AcceptResync => {
+        Call::AcceptResync | Call::AcceptState => {
+            let offer = if matches!(call, Call::AcceptState) { Offer::FirstState } else { Offer::Resync };
             let (frame, state) = request.split_at(size_of::<u64>());
             let instance = instance.as_mut().expect(CREATED);
-            answer.push(instance.accept_resync(decoded(frame), state)?.into());
+            answer.push(instance.accept(offer, decoded(frame), state)?.into());
         }
     }
     Ok(())
