@@ -120,7 +120,9 @@ impl World {
                 let roster = Roster::players(SLOTS - 1).spectators(1);
                 let mut room = Room::builder(&room_code(code), roster);
                 room = name.iter().fold(room, |room, name| room.name(name.to_string()));
-                room = slot.iter().fold(room, |room, &n| room.slot(PeerId::new(u16::from(n) % (SLOTS + 1))));
+                room = slot
+                    .iter()
+                    .fold(room, |room, &n| room.slot(PeerId::new(u16::from(n) % (SLOTS + 1))));
                 let room = match self.setup.is_lan {
                     true => room.lan([address(EVERYONE)], self.entropy),
                     false => room.lobby(address(LOBBY), self.entropy),

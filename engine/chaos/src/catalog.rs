@@ -160,7 +160,8 @@ impl Catalog {
         self.record_with_tap(scenario, seed, &record, None)
     }
 
-    /// As [`record`](Self::record) does, and gives `tap` each datagram that leaves or arrives.
+    /// As [`record`](Self::record) does, and gives `tap` each datagram that leaves or arrives,
+    /// and the keys to read them with.
     #[doc(hidden)]
     pub fn record_with_tap(
         &self,

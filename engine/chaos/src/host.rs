@@ -115,6 +115,13 @@ impl<G: Game> Host<'_, G> {
         }
     }
 
+    /// Puts a line of this process's key log in the run's capture, if one is being made.
+    pub fn write_key_log(&mut self, line: &str) {
+        if self.sockets.wants_keys {
+            self.sockets.key_log.push_str(line);
+        }
+    }
+
     /// The reliable message that the game sends on this tick, if it sends one, and to which peer;
     /// to all if that is `None`. A node that has such messages calls this once for each tick.
     pub fn next_message(&mut self) -> Option<(Option<PeerId>, Vec<u8>)> {

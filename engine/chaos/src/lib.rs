@@ -119,9 +119,9 @@ pub use peer_report::{
     ClientReport, DropReport, JoinReport, Outcome, PeerReport, ResyncReport, SizeReport,
 };
 pub use probe::Probe;
-#[doc(hidden)]
-pub use replays::Delivery;
 pub use replays::ReplayChunk;
+#[doc(hidden)]
+pub use replays::{Delivery, Tapped};
 pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
 #[doc(hidden)]
 pub use report::{highest, share};

@@ -43,6 +43,10 @@ pub struct LiveSetup {
     pub save_interval: u32,
     /// The frame whose checksum to keep. Only a multiple of `save_interval` has one.
     pub final_frame: Option<Frame>,
+    /// 0 for the first match with this key, and one more for each rematch.
+    pub rematch: u32,
+    /// Whether the links' keys are kept for [`LivePeer::poll_key_log`].
+    pub logs_keys: bool,
 }
 
 /// A session that records a replay, and its game, with their types hidden.
@@ -62,6 +66,9 @@ pub trait LivePeer: Netcode {
     fn broadcast_message(&mut self, bytes: &[u8]) -> Result<(), lagstorm_rollback::Error>;
     fn poll_event(&mut self) -> Option<Event>;
     fn poll_replay(&mut self) -> Option<&[u8]>;
+    fn poll_key_log(&mut self) -> Option<String> {
+        None
+    }
     fn leave(&mut self);
     fn close(self: Box<Self>) -> Vec<Event>;
 }
@@ -84,6 +91,8 @@ impl LiveSetup {
             on_desync: scenario::OnDesync::Report,
             save_interval: 1,
             final_frame: None,
+            rematch: 0,
+            logs_keys: false,
         }
     }
 
@@ -104,7 +113,10 @@ impl LiveSetup {
             .disconnect_timeout(self.disconnect_timeout)
             .save_interval(self.save_interval)
             .on_desync(desync_policy(self.on_desync))
+            .rematch(self.rematch)
+            .validate_input(F::Game::validate_input)
             .record_replay();
+        let builder = if self.logs_keys { builder.log_keys() } else { builder };
         let builder = match self.input_delay {
             Some(frames) => builder.input_delay(frames),
             None => builder.auto_input_delay(),
@@ -210,6 +222,10 @@ impl<G: Game> LivePeer for Live<G> {
 
     fn poll_replay(&mut self) -> Option<&[u8]> {
         self.session.poll_replay()
+    }
+
+    fn poll_key_log(&mut self) -> Option<String> {
+        self.session.poll_key_log()
     }
 
     fn leave(&mut self) {

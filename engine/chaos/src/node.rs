@@ -91,6 +91,8 @@ pub struct NodeSetup<'a> {
     pub node_seed: u64,
     /// Whether a replay is wanted, through [`Host::write_replay`]. It must not change the run.
     pub records_replay: bool,
+    /// Whether its keys are wanted, through [`Host::write_key_log`]. That must not change it either.
+    pub logs_keys: bool,
 }
 
 /// What only a [`Node`] can count. The harness measures everything else itself.

@@ -36,4 +36,13 @@ pub struct Delivery<'a> {
     pub payload: &'a [u8],
 }
 
-pub(crate) type Tap<'a> = &'a dyn Fn(Delivery<'_>);
+/// What a capture of a run is made from.
+#[derive(Clone, Copy, Debug)]
+pub enum Tapped<'a> {
+    /// A datagram.
+    Datagram(Delivery<'a>),
+    /// Lines of the processes' key logs. They come before the datagrams that they open.
+    KeyLog(&'a str),
+}
+
+pub(crate) type Tap<'a> = &'a dyn Fn(Tapped<'_>);

@@ -168,6 +168,7 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
             game_seed: self.maker.game_seed,
             node_seed,
             records_replay: self.recorder.is_some(),
+            logs_keys: sockets.wants_keys,
         })?;
         let player_ids = self.referee.player_ids(peer);
         let mut console = Console {

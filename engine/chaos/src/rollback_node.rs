@@ -72,6 +72,7 @@ impl<G: Game> RollbackNode<G> {
         let is_auto = settings.input_delay == InputDelay::Auto;
         let builder = if is_auto { builder.auto_input_delay() } else { builder };
         let builder = if setup.records_replay { builder.record_replay() } else { builder };
+        let builder = if setup.logs_keys { builder.log_keys() } else { builder };
         Ok(Self {
             session: builder.build(setup.node_seed.into())?,
             awaited_dumps: 0,
@@ -136,6 +137,9 @@ impl<G: Game> RollbackNode<G> {
             let send = if is_hello { Host::send_handshake } else { Host::send };
             // A send that fails is one more lost packet.
             let _ = send(host, *to, datagram);
+        }
+        while let Some(line) = self.session.poll_key_log() {
+            host.write_key_log(&line);
         }
         while let Some(bytes) = self.session.poll_replay() {
             host.write_replay(bytes);

@@ -54,7 +54,8 @@ impl ReadingArgs {
             };
         }
         for file in &self.key_log {
-            let read = File::open(file).map_err(Error::from).and_then(|it| analyzer.read_key_log(it));
+            let read =
+                File::open(file).map_err(Error::from).and_then(|it| analyzer.read_key_log(it));
             read.map_err(|error| refusal(file, error.to_string()))?;
         }
         let analyzer = self.only.iter().fold(analyzer, |analyzer, &range| analyzer.only(range));

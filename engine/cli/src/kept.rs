@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 
-use lagstorm_chaos::{Catalog, Delivery, ReplayChunk, Run, RunReport};
+use lagstorm_chaos::{Catalog, Delivery, ReplayChunk, Run, RunReport, Tapped};
 use lagstorm_report::{Capture, Story, telemetry_csv};
 use lagstorm_scenario::Scenario;
 
@@ -124,24 +124,19 @@ impl Keeper<'_> {
         // Perfect links would skew an analysis, but a failure may lie among them.
         let keeps_overtime = !report.passed;
         let is_named = RefCell::new(vec![false; scenario.peers.len()]);
-        let tap =
-            |sink: &Sink<Capture<Spool>>,
-             Delivery { at_micros, from, to, receiver, payload, .. }: Delivery| {
-                sink.take(|capture| {
-                    if !std::mem::replace(&mut is_named.borrow_mut()[receiver], true) {
-                        capture.name(to.ip(), &scenario.peers[receiver].name)?;
-                    }
-                    capture.packet(at_micros, from, to, payload)
-                });
-            };
-        let tap = capture.as_ref().map(|sink| {
-            move |delivery: Delivery| {
-                if !delivery.is_departure && (keeps_overtime || !delivery.is_overtime) {
-                    tap(sink, delivery);
+        let write = |capture: &mut Capture<Spool>, tapped: Tapped| match tapped {
+            Tapped::KeyLog(lines) => capture.key_log(lines),
+            Tapped::Datagram(it) if it.is_departure || it.is_overtime && !keeps_overtime => Ok(()),
+            Tapped::Datagram(Delivery { at_micros, from, to, receiver, payload, .. }) => {
+                if !std::mem::replace(&mut is_named.borrow_mut()[receiver], true) {
+                    capture.name(to.ip(), &scenario.peers[receiver].name)?;
                 }
+                capture.packet(at_micros, from, to, payload)
             }
-        });
-        let tap = tap.as_ref().map(|tap| tap as &dyn Fn(Delivery));
+        };
+        let tap = (capture.as_ref())
+            .map(|sink| move |tapped: Tapped| sink.take(|capture| write(capture, tapped)));
+        let tap = tap.as_ref().map(|tap| tap as &dyn Fn(Tapped));
         let again = self.catalog.record_with_tap(scenario, report.seed, &record, tap);
 
         if let Some(capture) = capture {

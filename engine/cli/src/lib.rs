@@ -38,6 +38,7 @@ mod game_lib;
 mod game_process;
 mod games;
 mod kept;
+mod key_log_file;
 mod match_files;
 mod orphans;
 mod out_dir;

@@ -223,14 +223,18 @@ impl LagstormConfig {
         // SAFETY: as `builder` was promised.
         let (members, spectators) = unsafe {
             let size = self.spectator_secret_size;
-            (key(self.secret, self.secret_size)?, slice(self.spectator_secret, size, "spectator_secret")?)
+            (
+                key(self.secret, self.secret_size)?,
+                slice(self.spectator_secret, size, "spectator_secret")?,
+            )
         };
         match (members, spectators) {
             (None, []) => Err("`secret` is empty".to_owned()),
             (None, _) => Ok(Key::for_spectators(spectators)),
             (Some(key), []) => Ok(key),
             (Some(key), _) if key == Key::from_secret(spectators) => {
-                Err("`spectator_secret` is the same as `secret`, so it could take a seat".to_owned())
+                Err("`spectator_secret` is the same as `secret`, so it could take a seat"
+                    .to_owned())
             }
             (Some(key), _) => Ok(key.with_spectators(spectators)),
         }

@@ -187,7 +187,8 @@ impl FromStr for RoomCode {
                 (code.id() == id).then_some(code).ok_or(CodeError::Mistyped)
             }
             (SPECTATOR_CHARACTERS, Some(rest)) => {
-                let ((id, code), (check, _)) = (read(&rest[..CHARACTERS]), read(&rest[CHARACTERS..]));
+                let ((id, code), (check, _)) =
+                    (read(&rest[..CHARACTERS]), read(&rest[CHARACTERS..]));
                 let code = Self { watches: Some(id), ..code };
                 (code.check() == check).then_some(code).ok_or(CodeError::Mistyped)
             }

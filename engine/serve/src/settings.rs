@@ -40,6 +40,8 @@ pub struct Settings {
     pub module: Option<Module>,
     /// Where the rooms' replays go, if they are to be recorded.
     pub replays: Option<mpsc::Sender<ReplayPart>>,
+    /// Where the lines of the rooms' key logs go, if a capture of their traffic is to be read.
+    pub key_log: Option<mpsc::UnboundedSender<String>>,
 }
 
 impl Default for Settings {
@@ -57,6 +59,7 @@ impl Default for Settings {
             udp_ports: 0..=0,
             module: None,
             replays: None,
+            key_log: None,
         }
     }
 }

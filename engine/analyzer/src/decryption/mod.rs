@@ -64,11 +64,14 @@ impl Decryption {
             let Packet::Hello(hello) = Packet::parse(bytes)? else { return None };
             self.flows[flow][direction].process = Some(hello.claimed_process());
             self.flows[flow].iter_mut().for_each(|it| it.searches[0] = Search::default());
-            return Some(Datagram { terms: self.keys.terms(hello.claimed_process())?, ..*datagram });
+            return Some(Datagram {
+                terms: self.keys.terms(hello.claimed_process())?,
+                ..*datagram
+            });
         };
-        let known = self.flows[flow][direction].key.filter(|&key| {
-            self.keys.all[key].open(&packet, 0, &mut self.payload).is_some()
-        });
+        let known = self.flows[flow][direction]
+            .key
+            .filter(|&key| self.keys.all[key].open(&packet, 0, &mut self.payload).is_some());
         let key = known.or_else(|| self.search((flow, direction), &packet))?;
         let needs_terms =
             known.is_none() || packet.claimed_sequence().is_multiple_of(PACKETS_BETWEEN_TERMS);

@@ -146,7 +146,9 @@ impl File {
             NAME_RESOLUTION_BLOCK => entries::<B>(body)
                 .filter_map(name)
                 .for_each(|(ip, name)| sink(Item::Name(ip, name))),
-            DECRYPTION_SECRETS_BLOCK if body.get(..4).map(B::read_u32) == Some(LAGSTORM_KEY_LOG) => {
+            DECRYPTION_SECRETS_BLOCK
+                if body.get(..4).map(B::read_u32) == Some(LAGSTORM_KEY_LOG) =>
+            {
                 let (header, secrets) = body.split_at_checked(8)?;
                 sink(Item::KeyLog(secrets.get(..B::read_u32(&header[4..]) as usize)?));
             }

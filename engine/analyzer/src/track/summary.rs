@@ -239,7 +239,9 @@ impl StreamTrack {
             (Unknown::Stalls, !timing.is_steady()),
             (
                 Unknown::Input,
-                !is_encrypted && self.rhythm.is_none() && context.other.is_none_or(|other| other.rhythm.is_none()),
+                !is_encrypted
+                    && self.rhythm.is_none()
+                    && context.other.is_none_or(|other| other.rhythm.is_none()),
             ),
             (Unknown::Payload, is_encrypted),
         ];

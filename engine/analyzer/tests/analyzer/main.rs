@@ -8,6 +8,7 @@ mod cheats;
 mod definitions;
 mod files;
 mod fitting;
+mod key_logs;
 mod latency;
 mod libraries;
 mod limits;

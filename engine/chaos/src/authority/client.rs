@@ -198,6 +198,7 @@ impl<G: Authoritative> ClientNode<G> {
     }
 
     fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
+        turn.sockets.key_log.extend(std::iter::from_fn(|| self.client.poll_key_log()));
         while let Some((&to, datagram)) = self.client.poll_transmit(turn.local_now) {
             post::send(umpire, turn, to, datagram);
         }

@@ -30,6 +30,7 @@ struct Stage<'a, F: GameFactory<Game: Authoritative>> {
     maker: Maker<'a, F>,
     schemas: Schemas<F::Game>,
     recorder: Option<Recorder<'a>>,
+    logs_keys: bool,
     plan: Plan,
 }
 
@@ -58,7 +59,14 @@ pub(crate) fn play<F: GameFactory<Game: Authoritative>>(
         let rules = Staged::new(maker.game("client"))?;
         let (schemas, recorder) = (Schemas::new()?, watchers.recorder);
         let mut cast = AuthorityCast {
-            stage: Stage { scenario, maker, schemas, recorder, plan },
+            stage: Stage {
+                scenario,
+                maker,
+                schemas,
+                recorder,
+                logs_keys: watchers.tap.is_some(),
+                plan,
+            },
             umpire: &mut umpire,
             server: None,
             clients: (0..scenario.players()).map(|_| None).collect(),
@@ -76,7 +84,9 @@ pub(crate) fn play<F: GameFactory<Game: Authoritative>>(
 
 impl<F: GameFactory<Game: Authoritative>> Stage<'_, F> {
     fn rules_of(&self, peer: usize) -> Match {
-        Match::new(&self.scenario.game)
+        let rules = Match::new(&self.scenario.game);
+        let rules = if self.logs_keys { rules.log_keys() } else { rules };
+        rules
             .build_id(self.maker.factory.build_id())
             .setup("seed", &self.maker.game_seed)
             .setup("options", &self.scenario.game_options)

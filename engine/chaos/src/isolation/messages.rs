@@ -98,6 +98,7 @@ pub(super) enum Answer {
         bytes: Vec<u8>,
     },
     Datagram(Heading, Vec<u8>),
+    KeyLog(String),
     Passed(Position),
     /// The watchdog's last words: nothing has happened for so long.
     Hung(Position, Duration),

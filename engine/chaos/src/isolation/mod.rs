@@ -22,7 +22,7 @@ pub(crate) use worker::serve_if_asked;
 
 use crate::run::Watchers;
 use crate::soundness::Unsoundness;
-use crate::{Delivery, ReplayChunk, Run, Violation, warnings};
+use crate::{Delivery, ReplayChunk, Run, Tapped, Violation, warnings};
 
 /// `corrupt_state` may try this many changes that each crash the game.
 const MAX_STOPS: usize = 300;
@@ -186,8 +186,11 @@ fn tell(watchers: Watchers, news: Answer) {
         (Answer::Datagram(heading, payload), _, Some(tap)) => {
             let (at_micros, is_departure, is_overtime, from, to, receiver) = heading;
             let payload = &payload;
-            tap(Delivery { at_micros, is_departure, is_overtime, from, to, receiver, payload });
+            let delivery =
+                Delivery { at_micros, is_departure, is_overtime, from, to, receiver, payload };
+            tap(Tapped::Datagram(delivery));
         }
+        (Answer::KeyLog(lines), _, Some(tap)) => tap(Tapped::KeyLog(&lines)),
         _ => {}
     }
 }

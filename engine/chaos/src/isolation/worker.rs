@@ -17,7 +17,7 @@ use super::watchdog::{Shared, watch};
 use crate::calls::{Call, LISTENER};
 use crate::campaign::STACK_BYTES;
 use crate::run::Watchers;
-use crate::{Breakdown, Catalog, Delivery, ReplayChunk, Run, Violation, panic};
+use crate::{Breakdown, Catalog, ReplayChunk, Run, Tapped, Violation, panic};
 
 /// It has the harness's process id, so a program that a game starts does not take it for its own.
 pub(super) const PARENT_VARIABLE: &str = "LAGSTORM_WORKER_OF";
@@ -110,10 +110,13 @@ impl Worker {
         let record = |ReplayChunk { peer, restarts, bytes }: ReplayChunk| {
             self.say(&Answer::Replay { peer, restarts, bytes: bytes.to_vec() }, false);
         };
-        let tap = |it: Delivery| {
-            let heading =
-                (it.at_micros, it.is_departure, it.is_overtime, it.from, it.to, it.receiver);
-            self.say(&Answer::Datagram(heading, it.payload.to_vec()), false);
+        let tap = |tapped: Tapped| match tapped {
+            Tapped::Datagram(it) => {
+                let heading =
+                    (it.at_micros, it.is_departure, it.is_overtime, it.from, it.to, it.receiver);
+                self.say(&Answer::Datagram(heading, it.payload.to_vec()), false);
+            }
+            Tapped::KeyLog(lines) => self.say(&Answer::KeyLog(lines.to_owned()), false),
         };
         let watchers = Watchers {
             progress: &progress,

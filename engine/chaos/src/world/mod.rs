@@ -27,6 +27,7 @@ use sockets::Sent;
 pub(crate) use sockets::{Datagram, Label, Sockets, Stamp};
 
 use crate::NodeError;
+use crate::replays::Tapped;
 use crate::run::Watchers;
 
 const AUDIT_INTERVAL_MICROS: u64 = 1_000_000;
@@ -74,7 +75,7 @@ impl<'a, 's> World<'a, 's> {
             watchers,
             processes: scenario.peers.iter().map(|it| Process::new(it.clock_drift_ppm)).collect(),
             paths,
-            sockets: Sockets::new(scenario.peers.len(), scenario.server()),
+            sockets: Sockets::new(scenario.peers.len(), scenario.server(), watchers.tap.is_some()),
             intruder: Intruder::new(scenario, seed),
             cheaters: Cheaters::new(scenario),
             agenda: first_agenda(scenario),
@@ -130,11 +131,14 @@ impl<'a, 's> World<'a, 's> {
 
     /// Decides the fate of what was sent since the last call, each at its true time of sending.
     fn route_sent_datagrams(&mut self) {
+        if let Some(tap) = self.watchers.tap.filter(|_| !self.sockets.key_log.is_empty()) {
+            tap(Tapped::KeyLog(&std::mem::take(&mut self.sockets.key_log)));
+        }
         for mut sent in self.sockets.drain() {
             let leaves_at = self.cheaters.meddle(&mut sent);
             let Sent { mut datagram, from, at_micros: sent_at } = sent;
             if let Some(tap) = self.watchers.tap {
-                tap(datagram.as_seen(leaves_at, true));
+                tap(Tapped::Datagram(datagram.as_seen(leaves_at, true)));
             }
             let (to, bytes) = (datagram.to, datagram.payload().len());
             let fate = self.paths.send(from, to, leaves_at, bytes);
@@ -172,7 +176,7 @@ impl<'a, 's> World<'a, 's> {
     fn deliver(&mut self, mut datagram: Box<Datagram>) {
         let (peer, is_accepted) = (datagram.to, self.sockets.accepts(&mut datagram));
         if let Some(tap) = self.watchers.tap {
-            tap(datagram.as_seen(self.now_micros, false));
+            tap(Tapped::Datagram(datagram.as_seen(self.now_micros, false)));
         }
         if !is_accepted {
             if let Label::Intact { from, .. } = datagram.label {

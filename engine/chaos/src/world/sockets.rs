@@ -141,6 +141,10 @@ pub(crate) struct Sockets {
     net: EnterGuard,
     oldest_outbound_micros: Option<u64>,
     drained: Vec<Packet>,
+    /// The run is being captured, so its processes should log their keys.
+    pub(crate) wants_keys: bool,
+    /// The lines that the capture has not had yet.
+    pub(crate) key_log: String,
 }
 
 /// In 198.18.0.0/15, which is set aside for network tests.
@@ -158,7 +162,7 @@ fn host_at(ip: IpAddr) -> Option<usize> {
 }
 
 impl Sockets {
-    pub(super) fn new(count: usize, server: Option<usize>) -> Self {
+    pub(super) fn new(count: usize, server: Option<usize>, wants_keys: bool) -> Self {
         let addresses: Vec<SocketAddr> = (0..count).map(address_of).collect();
         let mut net = Net::new();
         let hosts = addresses.iter().enumerate().map(|(host, address)| Host {
@@ -176,6 +180,8 @@ impl Sockets {
             net: net.enter(),
             oldest_outbound_micros: None,
             drained: Vec::new(),
+            wants_keys,
+            key_log: String::new(),
         }
     }
 

@@ -66,9 +66,9 @@ fn run(set: Set, index: usize) -> [[f64; 2]; 2] {
     let mut dice = Dice::new(set, "fitted", index);
     let yaml = yaml(&mut dice, index);
     let truth = rig::scenario(&yaml);
-    let (captured, packets) = rig::capture(&truth, dice.seed, Vantage::Everywhere);
+    let (captured, traffic) = rig::capture(&truth, dice.seed, Vantage::Everywhere);
     let fitted = Fit::new("fitted")
-        .to(&rig::analyze(&packets, Analyzer::default()), CATALOG.games())
+        .to(&rig::analyze(&traffic, Analyzer::default()), CATALOG.games())
         .expect("it is long enough");
     let real = figures(&captured);
     let errors = [rig::scenario(&fitted.scenario.to_yaml()), truth].map(|scenario| {

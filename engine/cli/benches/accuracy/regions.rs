@@ -37,7 +37,7 @@ fn capture(set: Set, index: usize, is_worse: bool) -> Report {
     let scenario = rig::scenario(&format!(
         "{{mode: authority, duration: 10s, peers: {CLIENTS}, links: [{links}]}}"
     ));
-    let (_, mut packets) = rig::capture(&scenario, dice.seed, Vantage::LastPeer);
+    let (_, mut traffic) = rig::capture(&scenario, dice.seed, Vantage::LastPeer);
     let own = |address: &mut SocketAddr| {
         if rig::peer_at(*address) < CLIENTS {
             address.set_ip(IpAddr::from([
@@ -48,8 +48,8 @@ fn capture(set: Set, index: usize, is_worse: bool) -> Report {
             ]));
         }
     };
-    packets.iter_mut().flat_map(|packet| [&mut packet.from, &mut packet.to]).for_each(own);
-    rig::analyze(&packets, Analyzer::default())
+    traffic.packets.iter_mut().flat_map(|packet| [&mut packet.from, &mut packet.to]).for_each(own);
+    rig::analyze(&traffic, Analyzer::default())
 }
 
 pub(crate) fn measure(set: Set) -> io::Result<Vec<String>> {

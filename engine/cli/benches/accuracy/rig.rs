@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lagstorm::Catalog;
 use lagstorm_analyzer::{Analyzer, Report};
-use lagstorm_chaos::{Delivery, RunReport};
+use lagstorm_chaos::{Delivery, RunReport, Tapped};
 use lagstorm_report::Capture;
 use lagstorm_scenario::Scenario;
 
@@ -29,6 +29,12 @@ pub(crate) struct Packet {
     pub(crate) payload: Vec<u8>,
 }
 
+#[derive(Default)]
+pub(crate) struct Traffic {
+    pub(crate) key_log: String,
+    pub(crate) packets: Vec<Packet>,
+}
+
 pub(crate) fn scenario(yaml: &str) -> Scenario {
     let scenario = Scenario::parse("made.yaml".as_ref(), yaml.as_bytes(), CATALOG.games());
     scenario.unwrap_or_else(|error| panic!("{error}\n{yaml}"))
@@ -41,30 +47,33 @@ pub(crate) fn peer_at(address: SocketAddr) -> usize {
 }
 
 /// Up to the scenario's `duration`.
-pub(crate) fn capture(
-    scenario: &Scenario,
-    seed: u64,
-    vantage: Vantage,
-) -> (RunReport, Vec<Packet>) {
-    let (packets, last) = (RefCell::new(Vec::new()), scenario.peers.len() - 1);
-    let tap = |Delivery { at_micros, is_departure, from, to, payload, .. }: Delivery| {
-        let is_seen = match vantage {
-            Vantage::Everywhere => !is_departure,
-            Vantage::LastPeer => peer_at(if is_departure { from } else { to }) == last,
-        };
-        if is_seen && u128::from(at_micros) < scenario.duration.as_micros() {
-            packets.borrow_mut().push(Packet { at_micros, from, to, payload: payload.to_vec() });
+pub(crate) fn capture(scenario: &Scenario, seed: u64, vantage: Vantage) -> (RunReport, Traffic) {
+    let (traffic, last) = (RefCell::new(Traffic::default()), scenario.peers.len() - 1);
+    let tap = |tapped: Tapped| match tapped {
+        Tapped::KeyLog(lines) => traffic.borrow_mut().key_log.push_str(lines),
+        Tapped::Datagram(Delivery { at_micros, is_departure, from, to, payload, .. }) => {
+            let is_seen = match vantage {
+                Vantage::Everywhere => !is_departure,
+                Vantage::LastPeer => peer_at(if is_departure { from } else { to }) == last,
+            };
+            if is_seen && u128::from(at_micros) < scenario.duration.as_micros() {
+                let packet = Packet { at_micros, from, to, payload: payload.to_vec() };
+                traffic.borrow_mut().packets.push(packet);
+            }
         }
     };
     let run = CATALOG.record_with_tap(scenario, seed, &|_| {}, Some(&tap));
-    let mut packets = packets.into_inner();
-    packets.sort_by_key(|packet| packet.at_micros);
-    (run.report, packets)
+    let mut traffic = traffic.into_inner();
+    traffic.packets.sort_by_key(|packet| packet.at_micros);
+    (run.report, traffic)
 }
 
 /// By way of a pcapng file's bytes.
-pub(crate) fn analyze(packets: &[Packet], mut analyzer: Analyzer) -> Report {
+pub(crate) fn analyze(Traffic { key_log, packets }: &Traffic, mut analyzer: Analyzer) -> Report {
     let mut file = Capture::new(Vec::new()).expect("it is in memory");
+    if !key_log.is_empty() {
+        file.key_log(key_log).expect("it is in memory");
+    }
     for packet in packets {
         file.packet(packet.at_micros, packet.from, packet.to, &packet.payload)
             .expect("it is a datagram");

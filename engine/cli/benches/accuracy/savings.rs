@@ -5,7 +5,7 @@ use std::io;
 use lagstorm_analyzer::{Analyzer, Definition, Named};
 
 use crate::dice::{Dice, Set};
-use crate::rig::{self, Packet};
+use crate::rig::{self, Packet, Traffic};
 
 const GAMES: usize = 12;
 const TARGET: f64 = 0.15;
@@ -45,7 +45,7 @@ pub(crate) fn measure(set: Set) -> io::Result<Vec<String>> {
     let mut misses = Vec::new();
     for index in 0..GAMES {
         let report = rig::analyze(
-            &game(&mut Dice::new(set, "savings", index)),
+            &Traffic { packets: game(&mut Dice::new(set, "savings", index)), ..Traffic::default() },
             Analyzer::default().with_protocol(definition.clone()),
         );
         let suggestions = &report.bandwidth.suggestions;

@@ -41,6 +41,7 @@ pub(crate) fn measure(mut lagstorm: Command) -> io::Result<(f64, f64)> {
             if counted == count { lag.as_secs_f64() } else { f64::INFINITY }
         });
         let mut capture = Capture::new(input)?;
+        capture.key_log(crowd.key_log())?;
         for (index, (at, [from, to], payload)) in (0..count).zip(crowd.packets(COPIES)) {
             std::thread::sleep(due(index).saturating_sub(start.elapsed()));
             capture.packet(at, from, to, payload)?;

@@ -40,6 +40,9 @@ pub(crate) struct ServeArgs {
     /// Write each room's replay under --out
     #[arg(long)]
     pub(crate) record: bool,
+    /// Append the links' keys to this file, so that `analyze --key-log` can read a capture
+    #[arg(long, value_name = "FILE")]
+    pub(crate) key_log: Option<PathBuf>,
     /// Threads to serve with [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
     pub(crate) threads: Option<u16>,

@@ -1,6 +1,7 @@
 //! The flags of the commands that use real sockets.
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, value_parser};
@@ -49,12 +50,15 @@ pub(crate) struct MatchArgs {
     /// Print a new room code, and do nothing else
     #[arg(long, group = "way", help_heading = FINDING)]
     pub(crate) new_code: bool,
-    /// The room code, which the match's key comes from [default: a new one]
+    /// Print a code for --room's match that can only watch, and do nothing else
+    #[arg(long, group = "way", requires = "room", help_heading = FINDING)]
+    pub(crate) spectator_code: bool,
+    /// The room code, which the match's key comes from, or its spectator's code [default: a new one]
     #[arg(long, value_name = "CODE", env = "LAGSTORM_ROOM", hide_env_values = true, help_heading = FINDING)]
     pub(crate) room: Option<String>,
-    /// A role (player, host, spectator) or one slot (p1, p2, s1 and so on)
-    #[arg(long = "as", value_name = "WHO", default_value = "player", help_heading = FINDING)]
-    pub(crate) who: String,
+    /// A role (player, host, spectator) or one slot (p1, p2, s1 and so on) [default: player, if the code can]
+    #[arg(long = "as", value_name = "WHO", help_heading = FINDING)]
+    pub(crate) who: Option<String>,
     /// Keep the slot for this name, so that a restarted process gets it back
     #[arg(long, conflicts_with = "peers", help_heading = FINDING)]
     pub(crate) name: Option<String>,
@@ -80,6 +84,9 @@ pub(crate) struct MatchArgs {
     /// End at this frame, and print its checksum [default: play until Ctrl-C]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = OWN)]
     pub(crate) frames: Option<u64>,
+    /// Append the links' keys to this file, so that `analyze --key-log` can read a capture
+    #[arg(long, value_name = "FILE", help_heading = OWN)]
+    pub(crate) key_log: Option<PathBuf>,
 
     #[command(flatten, next_help_heading = SHARED)]
     pub(crate) game: GameArgs,
@@ -98,6 +105,9 @@ pub(crate) struct MatchArgs {
     /// The seed of the game and the players
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
+    /// 1 for a second match with the same code, and so on, so that nobody lands in the last one
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) rematch: u32,
     /// Frames a second
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=i64::from(MAX_TICK_RATE)))]
     pub(crate) tick_rate: u32,

@@ -15,6 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{Labelled, Refusal, Verdict};
 use crate::args::arena::ServeArgs;
+use crate::key_log_file::KeyLogFile;
 use crate::match_files::MatchFiles;
 use crate::out_dir::OutDir;
 use crate::runtime::{StopSignal, busy_runtime};
@@ -41,22 +42,36 @@ pub(crate) fn serve(args: ServeArgs, out: &Path, terminal: Terminal) -> Result<V
         OutDir::open(out)?;
     }
     settings.replays = Some(replays).filter(|_| args.record);
+    let key_log = args.key_log.as_deref().map(KeyLogFile::open).transpose()?;
+    let (keys, lines) = mpsc::unbounded_channel();
+    settings.key_log = Some(keys).filter(|_| key_log.is_some());
     let runtime = busy_runtime(args.threads)?;
-    let (served, (replays, is_all_written)) = std::thread::scope(|scope| {
+    let (served, (replays, is_all_written), has_all_keys) = std::thread::scope(|scope| {
         let writer = scope.spawn(|| write_replays(parts, out, terminal));
+        let keys = scope.spawn(|| key_log.is_none_or(|file| write_keys(file, lines, terminal)));
         let served = runtime.block_on(host(args.listen, settings, terminal));
-        // The writer ends when no room is left to send to it.
+        // The writers end when no room is left to send to them.
         drop(runtime);
-        (served, writer.join().unwrap_or_default())
+        (served, writer.join().unwrap_or_default(), keys.join().unwrap_or_default())
     });
     let (address, totals) = served?;
     if totals.cut_replays > 0 {
         let cut = counted(totals.cut_replays, "replay");
         terminal.warn(&warning(&format!("{cut} ended early: at 1 GB, or as the disk fell behind")));
     }
-    let passed = is_all_written && totals.cut_replays == 0;
+    let passed = is_all_written && has_all_keys && totals.cut_replays == 0;
     terminal.document(&Labelled::new("serve", Document { passed, address, totals, replays }))?;
     Ok(Verdict::of(passed))
+}
+
+/// Says whether every line was written. The matches go on if not.
+fn write_keys(
+    mut file: KeyLogFile,
+    mut lines: mpsc::UnboundedReceiver<String>,
+    terminal: Terminal,
+) -> bool {
+    let written = std::iter::from_fn(|| lines.blocking_recv()).try_for_each(|it| file.append(&it));
+    written.inspect_err(|error| terminal.warn(&warning(&error.to_string()))).is_ok()
 }
 
 fn settings(args: &ServeArgs) -> Result<Settings, Refusal> {

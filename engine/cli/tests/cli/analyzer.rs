@@ -30,14 +30,17 @@ fn each<'a>(list: &'a Value, key: &'a str) -> impl Iterator<Item = &'a Value> {
     list.as_array().unwrap().iter().map(move |item| &item[key])
 }
 
-/// Rewrites a harness capture's packets, each an IP packet with its time in microseconds.
+/// Rewrites a harness capture's packets, each an IP packet with its time in microseconds, as
+/// `edited.pcap`. The keys that it carries go in `keys.log`.
 fn edited(sandbox: &Sandbox, mut edit: impl FnMut(u32, &mut Vec<u8>) -> bool) {
     let (file, mut out) = (std::fs::read(sandbox.path(CAPTURE)).unwrap(), Vec::new());
     out.extend([0xa1b2_c3d4, 0x4_0002, 0, 0, 65_535, 101_u32].map(u32::to_le_bytes).concat());
-    let mut rest = &file[..];
+    let (mut rest, mut keys) = (&file[..], Vec::new());
     while !rest.is_empty() {
         let word = |index: usize| u32::from_le_bytes(rest[4 * index..][..4].try_into().unwrap());
-        if word(0) == 6 {
+        if word(0) == 10 {
+            keys.extend(&rest[16..][..word(3) as usize]);
+        } else if word(0) == 6 {
             let (at, mut packet) = (word(4), rest[28..][..word(5) as usize].to_vec());
             if edit(at, &mut packet) {
                 out.extend(
@@ -51,6 +54,7 @@ fn edited(sandbox: &Sandbox, mut edit: impl FnMut(u32, &mut Vec<u8>) -> bool) {
         rest = &rest[word(1) as usize..];
     }
     sandbox.write("edited.pcap", &out);
+    sandbox.write("keys.log", &keys);
 }
 
 #[test]
@@ -204,6 +208,54 @@ fn a_capture_with_no_handshake_or_a_short_snap_length_is_still_decoded() {
 }
 
 #[test]
+fn a_key_log_in_a_file_gives_what_the_keys_in_a_capture_do() {
+    for mode in ["rollback", "authority"] {
+        let (sandbox, _) =
+            captured(&format!("{{mode: {mode}, duration: 5s, network: {{ping: 80ms, loss: 5%}}}}"));
+        edited(&sandbox, |_, _| true);
+        let [carried, given, locked] = [CAPTURE, "edited.pcap --key-log keys.log", "edited.pcap"]
+            .map(|flags| json_of(&sandbox, &format!("analyze {flags}")));
+        assert!(["streams", "bandwidth"].iter().all(|key| carried[key] == given[key]));
+        assert!(each(&given["streams"], "lost").eq(each(&locked["streams"], "lost")));
+        assert_eq!(given["flows"], locked["flows"]);
+        let is_locked = |unknown: &Value| unknown.as_array().unwrap().contains(&json!("payload"));
+        assert!(each(&locked["streams"], "unknown").all(is_locked));
+        assert!(!each(&given["streams"], "unknown").any(is_locked));
+        assert!(sandbox.lagstorm("analyze edited.pcap").stdout.contains("a key log (--key-log)"));
+        assert_eq!(json_of(&sandbox, "fit edited.pcap")["mode"], mode);
+    }
+}
+
+#[test]
+fn without_keys_a_joiners_state_does_not_pass_for_a_servers_play() {
+    let peers = "[p1, {open: true, start: 1s}, {role: spectator, start: 1s}]";
+    let (sandbox, _) = captured(&format!(
+        "{{game: crowd, game_options: {{units: 2000}}, duration: 4s, peers: {peers}, network: {{ping: 60ms}}}}"
+    ));
+    edited(&sandbox, |_, _| true);
+    let report = json_of(&sandbox, "analyze edited.pcap");
+    let kinds = Vec::from_iter(each(&report["bandwidth"]["types"], "name"));
+    assert!(kinds.contains(&&json!("feed")) && !kinds.contains(&&json!("snapshot")), "{kinds:?}");
+}
+
+/// The first release wrote these captures, and its analyzer wrote what is expected of them.
+#[test]
+fn captures_of_wire_1_give_the_results_that_they_always_did() {
+    for name in ["rollback", "hosted", "authority"] {
+        let sandbox = Sandbox::with(&[]);
+        let sample = |end: &str| {
+            let path = format!("engine/cli/tests/samples/capture-{name}-1.{end}");
+            std::fs::read(repository().join(path)).unwrap()
+        };
+        sandbox.write("old", &sample("pcapng.gz"));
+        let expected: Value = serde_json::from_slice(&sample("analysis.json")).unwrap();
+        assert_eq!(json_of(&sandbox, "analyze old"), expected, "{name}");
+        json_of(&sandbox, "fit old --name fitted");
+        assert_eq!(sandbox.read("reports/fitted.yaml").as_bytes(), sample("fitted.yaml"), "{name}");
+    }
+}
+
+#[test]
 fn a_fit_has_the_captured_matchs_own_settings() {
     let settings = "game: crowd, game_options: {units: 20}, tick_rate: 30, session: {input_delay: 1, max_prediction: 3, checksum: sha256}";
     let peers = "[{name: sam, role: spectator}, {name: ann, players: 2, inputs: mash}, {name: hub, role: host}, {name: bob, inputs: idle, open: true, start: 3s}]";
@@ -285,14 +337,13 @@ fn a_window_is_read_from_a_peers_worst_link() {
 #[test]
 fn a_fit_to_another_game_says_so_and_replaces_no_file() {
     let (sandbox, _) = captured("{duration: 5s, tick_rate: 50, network: {ping: 90ms}}");
-    edited(&sandbox, |_, packet| {
-        let at = packet.windows(7).position(|it| it == b"brawler");
-        at.into_iter().for_each(|at| packet[at] = b'c');
-        true
-    });
+    edited(&sandbox, |_, _| true);
+    let hex = |text: &str| text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let keys = sandbox.read("keys.log").replace(&hex("brawler"), &hex("crawler"));
+    sandbox.write("keys.log", keys.as_bytes());
     sandbox.write("reports/edited.yaml", b"mine");
     for _ in 0..2 {
-        let fitted = json_of(&sandbox, "fit edited.pcap");
+        let fitted = json_of(&sandbox, "fit edited.pcap --key-log keys.log");
         assert_eq!(
             json!([fitted["game"], fitted["tick_rate"], fitted["file"]]),
             json!(["brawler", 50, "edited-2.yaml"])
@@ -360,6 +411,7 @@ fn a_live_stream_is_reported_on_before_it_ends() {
 fn bad_input_is_refused_and_nothing_is_written() {
     let files = [
         ("notes.txt", "hello\n"),
+        ("bad.log", "\r\nLAGSTORM_DATA 1 2 0 0 5ec2e7\r\n"),
         ("game.yaml", "sequence: {at: 0, as: u17}"),
         ("log.csv", "time,src,dst\n1,a,b\n"),
     ];
@@ -369,6 +421,9 @@ fn bad_input_is_refused_and_nothing_is_written() {
         "analyze .",
         "analyze log.csv --protocol rpt",
         "analyze log.csv --protocol game.yaml",
+        "analyze log.csv --key-log notes.txt",
+        "fit log.csv --key-log bad.log",
+        "regions log.csv --key-log bad.log",
         "fit log.csv",
         "regions log.csv",
     ];

@@ -10,8 +10,10 @@ const TEACHING: &str = "{mode: authority, peers: 2, inputs: heuristic, duration:
 #[test]
 fn a_server_is_load_tested_and_stopped_and_its_replay_verifies() {
     let sandbox = Sandbox::with(&[]);
-    let mut server =
-        Process::start(&sandbox, "serve --listen 0 --tick-rate 10 --record --threads 1");
+    let mut server = Process::start(
+        &sandbox,
+        "serve --listen 0 --tick-rate 10 --record --threads 1 --key-log keys",
+    );
     let address = server.word_after("Listening on ");
     assert!(address.starts_with("127.0.0.1:"));
     let flags = "--clients 2 --step 2 --hold 1s --transport mixed --threads 1";
@@ -35,6 +37,7 @@ fn a_server_is_load_tested_and_stopped_and_its_replay_verifies() {
     let served = server.pass();
     assert!(server.log().contains("`just play` builds it"), "{}", server.log());
     assert_eq!([&served["joins"], &served["rooms"], &served["dropped"]], [2, 0, 0]);
+    assert_eq!(sandbox.read("keys").matches("LAGSTORM_DATA ").count(), 4);
     let replay = format!("replay reports/{}", served["replays"][0].as_str().unwrap());
     assert_eq!(sandbox.lagstorm(&replay).status, 0);
     let unreachable = sandbox.lagstorm(&format!("loadtest {address}"));

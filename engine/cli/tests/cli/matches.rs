@@ -51,6 +51,48 @@ fn a_host_two_players_and_a_spectator_end_on_one_checksum() {
 }
 
 #[test]
+fn a_spectators_code_watches_a_rematch_and_takes_no_seat() {
+    let sandbox = Sandbox::with(&[]);
+    let (_lobby, way) = lobby(&sandbox);
+    let shared =
+        format!("match {way} {PATIENT} --players 1 --spectators 1 --frames 240 --rematch 1");
+    let mut player = Process::start(&sandbox, &shared);
+    let code = player.word_after("The others need: --room ");
+    let watching = player.word_after("Spectators need only: --room ");
+    let shown = sandbox.lagstorm(&format!("match --spectator-code --room {code}")).stdout;
+    assert_eq!(shown.trim(), watching);
+    let spectator = Process::start(&sandbox, &format!("{shared} --room {watching}"));
+    let documents = end_together(&sandbox, &mut [player, spectator], 2);
+    assert_eq!([&documents[1]["slot"], &documents[1]["room"]], ["s1", &code[..4]]);
+    for (flags, cause) in [
+        (format!("{shared} --as p1"), "so --as must be a spectator"),
+        (format!("match {way}"), "needs the match's --spectators"),
+    ] {
+        let refused = sandbox.lagstorm(&format!("{flags} --room {watching}"));
+        assert!(refused.status == 2 && refused.stderr.contains(cause), "{}", refused.stderr);
+    }
+}
+
+#[test]
+fn a_key_log_is_private_and_shared_and_spoils_no_other_file() {
+    let sandbox = Sandbox::with(&[("notes", "mine"), ("old", "")]);
+    let mut processes = pair(&sandbox, ["--frames 30 --key-log keys"; 2]);
+    end_together(&sandbox, &mut processes, 2);
+    assert_eq!(sandbox.read("keys").matches("LAGSTORM_DATA ").count(), 4);
+    let alone = "match --peers 127.0.0.1:0,unknown --as p1 --wait 1s --key-log";
+    assert_eq!(sandbox.lagstorm(&format!("{alone} old")).status, 1);
+    assert!(sandbox.read("old").starts_with("LAGSTORM_TERMS "));
+    #[cfg(unix)]
+    for name in ["keys", "old"] {
+        let permissions = sandbox.path(name).metadata().unwrap().permissions();
+        assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
+    }
+    let refused = sandbox.lagstorm(&format!("{alone} notes"));
+    assert!(refused.stderr.contains("cannot write to notes: it exists, and is not a key log"));
+    assert_eq!((refused.status, &*sandbox.read("notes")), (2, "mine"));
+}
+
+#[test]
 fn a_desync_fails_both_ends_and_leaves_dumps() {
     let sandbox = Sandbox::with(&[]);
     for mut process in

@@ -76,7 +76,8 @@ fn act(
         Call::Load => instance.as_mut().expect(CREATED).load(request)?,
         Call::Confirm => instance.as_mut().expect(CREATED).confirm(&decoded(request))?,
         Call::AcceptResync | Call::AcceptState => {
-            let offer = if matches!(call, Call::AcceptState) { Offer::FirstState } else { Offer::Resync };
+            let offer =
+                if matches!(call, Call::AcceptState) { Offer::FirstState } else { Offer::Resync };
             let (frame, state) = request.split_at(size_of::<u64>());
             let instance = instance.as_mut().expect(CREATED);
             answer.push(instance.accept(offer, decoded(frame), state)?.into());

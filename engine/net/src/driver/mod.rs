@@ -169,7 +169,10 @@ impl<S: Socket> Driver<S> {
     /// In a room, keep calling [`poll_slot`](Self::poll_slot) until then, or the slot falls vacant.
     ///
     /// [`rematch`]: lagstorm_rollback::SessionBuilder::rematch
-    pub fn leave_for_rematch<I: Input, T: Snapshot>(&mut self, session: &mut Session<I, T, Address>) {
+    pub fn leave_for_rematch<I: Input, T: Snapshot>(
+        &mut self,
+        session: &mut Session<I, T, Address>,
+    ) {
         session.leave();
         self.send(session);
         self.next_tick = None;

@@ -37,7 +37,16 @@ pub(super) struct Member {
 impl HostedRoom {
     pub(super) fn new(now: Time, size: u16, opened_by: IpAddr) -> Self {
         let (seats, members, changed_at) = Default::default();
-        Self { size, opened_by, heard_at: now, seats, members, invitation: None, changed_at, revision: 0 }
+        Self {
+            size,
+            opened_by,
+            heard_at: now,
+            seats,
+            members,
+            invitation: None,
+            changed_at,
+            revision: 0,
+        }
     }
 
     /// Gives back the member that was there.

@@ -141,7 +141,8 @@ impl Lobby {
     ) -> Result<Option<SocketAddr>, Dropped> {
         match Datagram::parse(datagram) {
             Datagram::Message(Message::Join { request, token, revision }, []) => {
-                self.join(now, from, (request, false), token, revision)?.write(&[], &mut self.reply);
+                self.join(now, from, (request, false), token, revision)?
+                    .write(&[], &mut self.reply);
                 Ok(Some(from))
             }
             Datagram::Message(Message::Watch { request, token, revision }, []) => {

@@ -207,7 +207,7 @@ fn the_largest_datagrams_fit_the_least_mtu_of_ipv6() {
     assert!(Message::Welcome(last).to_bytes().len() <= MAX_BYTES);
 }
 
-/// A change here needs a new `VERSION`.
+/// A change to any of these needs a new `VERSION`. A further kind does not.
 #[test]
 fn the_wire_format_is_as_recorded() {
     let (mut lobby, datagrams) = overheard();
@@ -223,7 +223,9 @@ fn the_wire_format_is_as_recorded() {
         samples.push(datagram.clone());
         samples.extend(lobby.handle_datagram(NOW, address(1), datagram).map(|a| a.1.to_vec()));
     }
-    let mut text = format!("{code}\n");
+    samples.push(Message::Invite { token: 1, spectators: [2; 32], first: 3 }.to_bytes());
+    samples.push(Message::Watch { request: request(1, 1, 0), token: 1, revision: 2 }.to_bytes());
+    let mut text = format!("{code}\n{}\n", code.for_spectators());
     for sample in samples {
         let Datagram::Message(message, _) = Datagram::parse(&sample) else { panic!("{sample:?}") };
         let kind: String =

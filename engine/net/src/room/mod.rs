@@ -146,22 +146,26 @@ impl Room {
         let mut delivery = None;
         match (Datagram::parse(datagram), &mut self.finder) {
             (Datagram::Other, _) => delivery = state.paths.owner(from).zip(Some(datagram)),
-            (Datagram::Message(message @ (Message::Ping(_) | Message::Pong(_) | Message::Beacon(_)), _), finder) => {
-                match (state.tags.verify(datagram, message)?, finder, state.claim.held) {
-                    (Message::Ping(ping), _, Some(own)) if ping.to == own => {
-                        for answer in state.paths.handle_ping(now, from, ping) {
-                            state.send_tagged(from, &answer);
-                        }
+            (
+                Datagram::Message(
+                    message @ (Message::Ping(_) | Message::Pong(_) | Message::Beacon(_)),
+                    _,
+                ),
+                finder,
+            ) => match (state.tags.verify(datagram, message)?, finder, state.claim.held) {
+                (Message::Ping(ping), _, Some(own)) if ping.to == own => {
+                    for answer in state.paths.handle_ping(now, from, ping) {
+                        state.send_tagged(from, &answer);
                     }
-                    (Message::Pong(pong), _, Some(own)) if pong.to == own => {
-                        state.paths.handle_pong(now, from, pong);
-                    }
-                    (Message::Beacon(beacon), Finder::Lan(beacons), _) => {
-                        beacons.handle_beacon(now, from, &beacon, state);
-                    }
-                    _ => {}
                 }
-            }
+                (Message::Pong(pong), _, Some(own)) if pong.to == own => {
+                    state.paths.handle_pong(now, from, pong);
+                }
+                (Message::Beacon(beacon), Finder::Lan(beacons), _) => {
+                    beacons.handle_beacon(now, from, &beacon, state);
+                }
+                _ => {}
+            },
             (Datagram::Message(message, rest), Finder::Lobby(client)) => {
                 delivery = client.handle_message(now, message, state).zip(Some(rest));
             }

@@ -68,7 +68,8 @@ fn its_tag_is_no_good_on_a_ping_between_players() {
     let mut rig = Rig::new(Way::Lan);
     assert_eq!([rig.join(1, room(roster())), rig.join(2, room(roster()))], [Ok(0), Ok(1)]);
     rig.run(1.0);
-    let is_ping = |(from, to, bytes): &&(u8, u8, Vec<u8>)| (*from, *to, bytes.get(5)) == (2, 1, Some(&7));
+    let is_ping =
+        |(from, to, bytes): &&(u8, u8, Vec<u8>)| (*from, *to, bytes.get(5)) == (2, 1, Some(&7));
     let ping = rig.capture.iter().find(is_ping).unwrap().2.clone();
     let is_answered = |rig: &mut Rig, host: u8, code: RoomCode| {
         rig.send(host, 1, forge(&ping, &code));

@@ -64,6 +64,7 @@ impl Room {
     pub(crate) fn open(shared: Arc<Shared>, code: Code) -> io::Result<Box<Self>> {
         let (settings, seed) = (&shared.settings, u64::from(entropy()? as u32));
         let rules = rules(settings.seats, settings.tick_rate).disconnect_timeout(settings.timeout);
+        let rules = if settings.key_log.is_some() { rules.log_keys() } else { rules };
         let bot_kinds = practice::bot_kinds(&code, settings);
         Ok(Box::new(Self {
             clock: Clock::start(),
@@ -134,6 +135,10 @@ impl Room {
         self.handle_events();
         self.look_after_guests(sent);
         self.transmit();
+        if let Some(key_log) = &self.shared.settings.key_log {
+            // A writer that has failed has said so.
+            std::iter::from_fn(|| self.server.poll_key_log()).for_each(|it| _ = key_log.send(it));
+        }
         if let Some(recording) = &mut self.recording {
             recording.add(&self.server, &mut self.arena, &self.shared.metrics);
         }

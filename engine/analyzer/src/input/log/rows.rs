@@ -81,8 +81,7 @@ impl Rows {
                 return Ok(());
             }
         };
-        let datagram =
-            Datagram::captured(at, [src, dst], &self.payload, 0).with_length(row.length);
+        let datagram = Datagram::captured(at, [src, dst], &self.payload, 0).with_length(row.length);
         sink(if row.is_decoded {
             Item::Decoded(&datagram, &self.message)
         } else {

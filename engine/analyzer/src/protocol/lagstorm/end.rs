@@ -62,8 +62,7 @@ impl End {
                 "game" | "build" | "tick_rate" | "checksum" | "roster" | "setup.options"
             )
         });
-        let mode =
-            format.map(|it| if it.is_authority { "authority" } else { "rollback" });
+        let mode = format.map(|it| if it.is_authority { "authority" } else { "rollback" });
         let seen = [
             ("mode", mode.map(str::to_owned)),
             ("peer", self.peer.0.map(|peer| peer.to_string())),
@@ -80,7 +79,6 @@ impl End {
             .extend(seen.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
         settings
     }
-
 
     #[inline]
     pub(super) fn read_rollback(

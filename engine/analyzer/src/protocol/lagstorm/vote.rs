@@ -12,4 +12,3 @@ impl<T: PartialEq> Vote<T> {
         }
     }
 }
-

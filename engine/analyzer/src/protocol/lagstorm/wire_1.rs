@@ -90,7 +90,8 @@ impl Reader<'_> {
         let (_version, _is_own) = (self.bits.read_number()?, self.bits.read_bool()?);
         self.per_seat(|_| Ok(0))?;
         self.per_seat(|at| at.below(DROP_CAUSES))?;
-        let _promise = self.option(|at| at.below(MAX_SEATS).and(at.bits.read(64)).and(at.frame()))?;
+        let _promise =
+            self.option(|at| at.below(MAX_SEATS).and(at.bits.read(64)).and(at.frame()))?;
         self.digest().map(drop)
     }
 

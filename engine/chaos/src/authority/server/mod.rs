@@ -134,6 +134,7 @@ impl<G: Authoritative> ServerNode<G> {
     }
 
     fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
+        turn.sockets.key_log.extend(std::iter::from_fn(|| self.server.poll_key_log()));
         let mut snapshots: Vec<(usize, usize)> = Vec::new();
         while let Some((&to, datagram)) = self.server.poll_transmit(turn.local_now) {
             post::send(umpire, turn, to, datagram);

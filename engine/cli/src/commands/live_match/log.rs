@@ -125,6 +125,8 @@ impl<'a> Log<'a> {
                 format!("Following {}.", name(peer))
             }
             Event::MatchLost => "The match has ended, or is out of reach.".to_owned(),
+            Event::SeatClosed => "This seat is closed. Waiting for it to be reopened.".to_owned(),
+            Event::Reopened { peer, .. } => format!("The seat of {} is open again.", name(peer)),
             Event::Resynced { peer, frame, .. } => {
                 format!("Adopted the state of {} at frame {frame}.", name(peer))
             }
@@ -231,7 +233,7 @@ impl<'a> Log<'a> {
             None => "the match has not started".to_owned(),
         };
         if self.outcome.rejected_packets.unauthentic > 0 {
-            text += " (but packets came that were made with another room code)";
+            text += " (but packets came that were made with another room code or --rematch)";
         }
         text
     }

@@ -20,6 +20,7 @@ use play::Play;
 
 use super::{Labelled, Refusal, Verdict};
 use crate::args::net::MatchArgs;
+use crate::key_log_file::KeyLogFile;
 use crate::out_dir::OutDir;
 use crate::runtime::{StopSignal, block_on};
 use crate::terminal::Terminal;
@@ -34,7 +35,8 @@ pub(crate) fn live_match(
         Some(text) => text.parse().map_err(|error| Refusal::Other(format!("--room: {error}")))?,
         None => RoomCode::new(entropy()?),
     };
-    if args.new_code {
+    if args.new_code || args.spectator_code {
+        let code = if args.new_code { code } else { code.for_spectators() };
         terminal.say(&format!("{code}\n"))?;
         let document = serde_json::json!({"code": code.to_string()});
         terminal.document(&Labelled::new("code", document))?;
@@ -42,6 +44,7 @@ pub(crate) fn live_match(
     }
     let plan = Plan::new(catalog.games(), args, &code, entropy()?).map_err(Refusal::Other)?;
     OutDir::open(out)?;
+    let key_log = args.key_log.as_deref().map(KeyLogFile::open).transpose()?;
     let mut outcome = Outcome {
         game: plan.setup.game.clone(),
         room: code.id().to_string(),
@@ -54,6 +57,10 @@ pub(crate) fn live_match(
         let mut driver = TokioDriver::bind_tokio(listen).await?;
         if args.room.is_none() {
             terminal.say(&format!("The others need: --room {code}\n"))?;
+            if args.spectators > 0 {
+                terminal
+                    .say(&format!("Spectators need only: --room {}\n", code.for_spectators()))?;
+            }
         }
         let found = find_slot(&mut driver, place, &mut stop).await;
         outcome.socket = driver.stats();
@@ -74,8 +81,9 @@ pub(crate) fn live_match(
         let peer = catalog.live_peer(&setup, slot, entropy()?).map_err(Refusal::Other)?;
         let log = Log::new(terminal, out, (setup.roster, slot), &mut outcome);
         let (setup, wait) = (&setup, args.wait);
-        let played =
-            Play { driver: &mut driver, peer, log, setup, slot, wait }.run(&mut stop).await;
+        let played = Play { driver: &mut driver, peer, log, key_log, setup, slot, wait }
+            .run(&mut stop)
+            .await;
         driver.leave_room();
         outcome.socket = driver.stats();
         played

@@ -43,8 +43,9 @@ impl Plan {
         setup.disconnect_timeout = args.disconnect_timeout;
         (setup.on_desync, setup.save_interval) = (args.on_desync, args.save_interval);
         setup.final_frame = final_frame(args)?;
+        (setup.rematch, setup.logs_keys) = (args.rematch, args.key_log.is_some());
 
-        let who = who(&args.who, roster)?;
+        let who = who(args.who.as_deref(), code, roster)?;
         let Some(meeting_point) = args.lobby.or(args.lan) else {
             return Self::by_addresses(setup, args, &who);
         };
@@ -133,7 +134,21 @@ fn roster(args: &MatchArgs) -> Result<Roster, String> {
     Ok(Roster::players(players).open(args.open).host(args.with_host).spectators(args.spectators))
 }
 
-fn who(typed: &str, roster: Roster) -> Result<Who, String> {
+fn who(typed: Option<&str>, code: &RoomCode, roster: Roster) -> Result<Who, String> {
+    if code.can_take_a_seat() {
+        return named(typed.unwrap_or("player"), roster);
+    }
+    if roster.slots().all(|slot| roster.role(slot) != Role::Spectator) {
+        return Err("--room is a spectator's code, which needs the match's --spectators".to_owned());
+    }
+    match named(typed.unwrap_or("spectator"), roster)? {
+        who @ Who::Role(Role::Spectator) => Ok(who),
+        who @ Who::Slot(slot) if roster.role(slot) == Role::Spectator => Ok(who),
+        _ => Err("--room is a spectator's code, so --as must be a spectator".to_owned()),
+    }
+}
+
+fn named(typed: &str, roster: Roster) -> Result<Who, String> {
     let typed = typed.trim().to_lowercase();
     if let Some(slot) = roster.slots().find(|&slot| roster.name(slot) == typed) {
         return Ok(Who::Slot(slot));

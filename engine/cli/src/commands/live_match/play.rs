@@ -10,6 +10,7 @@ use lagstorm_rollback::{Event, Frame, PeerId, Role, Time};
 use super::Refusal;
 use super::log::Log;
 use super::outcome::Ending;
+use crate::key_log_file::KeyLogFile;
 use crate::runtime::StopSignal;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -23,6 +24,7 @@ pub(super) struct Play<'a> {
     pub(super) driver: &'a mut TokioDriver,
     pub(super) peer: Box<dyn LivePeer>,
     pub(super) log: Log<'a>,
+    pub(super) key_log: Option<KeyLogFile>,
     pub(super) setup: &'a LiveSetup,
     pub(super) slot: PeerId,
     pub(super) wait: Duration,
@@ -36,6 +38,7 @@ struct Progress {
     reported_bytes: u64,
     refused_at: Option<Time>,
     is_match_lost: bool,
+    is_expelled: bool,
     /// Set once this process has the final frame.
     leave_by: Option<Time>,
     has_explained_linger: bool,
@@ -93,6 +96,7 @@ impl Play<'_> {
     fn observe(&mut self, now: Time, progress: &mut Progress) -> Result<(), Refusal> {
         while let Some(event) = self.peer.poll_event() {
             progress.is_match_lost |= matches!(event, Event::MatchLost);
+            progress.is_expelled |= matches!(event, Event::Expelled);
             match &event {
                 Event::Message { peer, bytes, .. } if bytes == FINISHED => {
                     progress.finished.insert(*peer)
@@ -106,6 +110,9 @@ impl Play<'_> {
             self.log.note(event)?;
         }
         self.log.save_replay(&mut *self.peer)?;
+        if let Some(file) = &mut self.key_log {
+            std::iter::from_fn(|| self.peer.poll_key_log()).try_for_each(|it| file.append(&it))?;
+        }
         if self.peer.confirmed_frame() != progress.frame {
             (progress.frame, progress.moved_at) = (self.peer.confirmed_frame(), now);
         }
@@ -153,6 +160,12 @@ impl Play<'_> {
     fn is_over(&mut self, now: Time, progress: &mut Progress) -> Result<bool, String> {
         if self.log.mismatch.is_some() {
             return Ok(now >= *progress.refused_at.get_or_insert(now) + REFUSAL_LINGER);
+        }
+        if progress.is_expelled && progress.leave_by.is_none() {
+            return Err(format!(
+                "this process was put out of the match at frame {}",
+                progress.frame
+            ));
         }
         let is_spectator = self.setup.roster.role(self.slot) == Role::Spectator;
         let Some(checksum) = self.peer.final_checksum() else {

@@ -32,6 +32,7 @@ pub(super) fn reason(cause: DropCause) -> &'static str {
         DropCause::Restarted => ": it restarted",
         DropCause::DroppedUs => ": it dropped us",
         DropCause::Split => ": the match split",
+        DropCause::Expelled => ": it was expelled",
         _ => "",
     }
 }
