@@ -61,6 +61,8 @@ enum LagstormStatus
     LAGSTORM_STATUS_GAME = -8,
     // A bug in Lagstorm. The handle can now only be freed.
     LAGSTORM_STATUS_INTERNAL = -9,
+    // The match has a host, and only the host may do this.
+    LAGSTORM_STATUS_NOT_THE_HOST = -10,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -82,7 +84,7 @@ enum LagstormTick
     LAGSTORM_TICK_ADVANCED = 1,
     // The match waits for remote input.
     LAGSTORM_TICK_STALLED = 2,
-    // This peer has left the match.
+    // This peer has left the match, or was expelled.
     LAGSTORM_TICK_LEFT = 3,
 };
 #ifndef __cplusplus
@@ -132,6 +134,8 @@ enum LagstormDropCause
     LAGSTORM_DROP_CAUSE_SPLIT = 5,
     // It could be reached only through the host, which is gone.
     LAGSTORM_DROP_CAUSE_HOST_LOST = 6,
+    // It was put out of the match.
+    LAGSTORM_DROP_CAUSE_EXPELLED = 7,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -185,6 +189,12 @@ enum LagstormEventKind
     LAGSTORM_EVENT_KIND_DESYNC = 18,
     // The desync with `peer` began at `frame`. `data` is its dump, as JSON: write it to a file.
     LAGSTORM_EVENT_KIND_DUMP = 19,
+    // This peer was put out of the match. Its session is over, as after `lagstorm_session_leave`.
+    LAGSTORM_EVENT_KIND_EXPELLED = 20,
+    // This newcomer's seat is closed. It keeps asking, and joins if the seat is reopened.
+    LAGSTORM_EVENT_KIND_SEAT_CLOSED = 21,
+    // The seat of `peer` can be taken again.
+    LAGSTORM_EVENT_KIND_REOPENED = 22,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -307,7 +317,8 @@ typedef struct LagstormStep {
     uint32_t players;
     // The frame whose state this step produces. The first is 1.
     uint64_t frame;
-    // Each player's `input_size` bytes, end to end. A remote player's may be any bytes at all.
+    // Each player's `input_size` bytes, end to end. A remote player's may be any bytes that
+    // `validate_input` lets through.
     const uint8_t *inputs;
     // Each player's `LagstormInputStatus`.
     const uint8_t *statuses;
@@ -350,7 +361,7 @@ typedef struct LagstormGame {
     size_t (*save)(void *instance, uint8_t *buffer, size_t capacity);
     // Returns to a saved state. One from another peer or a file may be any bytes at all: give
     // false, and change nothing, for those that `save` could not have written. That refuses a
-    // resync; at any other time it is `LAGSTORM_STATUS_GAME`.
+    // resync or a joiner's state; at any other time it is `LAGSTORM_STATUS_GAME`.
     bool (*load)(void *instance, const uint8_t *state, size_t size);
     // Optional. Writes a saved state as a JSON object, so that dumps can name fields, and gives its
     // length as `snprintf` does. It has no instance, and must check `state` as `load` does. It gives
@@ -361,6 +372,13 @@ typedef struct LagstormGame {
     void (*confirm)(void *instance, const struct LagstormStep *step);
     // Optional. Whether to give up this peer's state for another's, after a desync.
     bool (*accept_resync)(void *instance, uint64_t frame, const uint8_t *state, size_t size);
+    // Optional. Whether to start from another peer's state, as a joiner or a spectator. Refuse one
+    // that the game's rules could not have led to.
+    bool (*accept_state)(void *instance, uint64_t frame, const uint8_t *state, size_t size);
+    // Optional. Brings one player's input within what a player could have pressed, in place.
+    // `advance` is given no input that has not been through it. It has no instance, must do the
+    // same on every machine, and must leave a valid input, such as all zeros, as it is.
+    void (*validate_input)(uint8_t *input, size_t size);
 } LagstormGame;
 
 // One entry in the roster. With all but `size` zero, it is one player whose address is not known.
@@ -441,6 +459,16 @@ typedef struct LagstormConfig {
     uint32_t records_replay;
     // Leave it 0.
     uint32_t reserved;
+    // Optional. A second secret, which can watch the match and cannot take a seat in it. The members
+    // set both. A spectator sets only this one, and leaves `secret` empty.
+    const uint8_t *spectator_secret;
+    // Its length.
+    size_t spectator_secret_size;
+    // 0 for the first match with these secrets, and one more for each rematch. Sessions with
+    // different numbers never meet.
+    uint32_t rematch;
+    // If not 0, the links' keys are kept for `lagstorm_session_poll_key_log`.
+    uint32_t logs_keys;
 } LagstormConfig;
 
 // Something that happened in a session.
@@ -576,6 +604,13 @@ LagstormStatus lagstorm_session_send_message(struct LagstormSession *session,
                                              const uint8_t *bytes,
                                              size_t size);
 
+// Puts a member out of the match, and closes its seat until it is reopened. With a host, only the
+// host may. Without one this is a vote, and it takes most of the members.
+LagstormStatus lagstorm_session_expel(struct LagstormSession *session, uint32_t peer);
+
+// Lets a new process take a seat that was closed. It is decided as `lagstorm_session_expel` is.
+LagstormStatus lagstorm_session_reopen(struct LagstormSession *session, uint32_t peer);
+
 // Changes the input delay from the next press on, to a number of frames or to `LAGSTORM_AUTO`.
 LagstormStatus lagstorm_session_set_input_delay(struct LagstormSession *session, uint32_t frames);
 
@@ -584,6 +619,12 @@ LagstormStatus lagstorm_session_set_input_delay(struct LagstormSession *session,
 LagstormStatus lagstorm_session_poll_replay(struct LagstormSession *session,
                                             const uint8_t **bytes,
                                             size_t *size);
+
+// Gives the next line to append to a key log, with its line feed, or is empty. It needs `logs_keys`.
+// Whoever has the log can read a capture of this peer's links. The line lasts until the next one.
+LagstormStatus lagstorm_session_poll_key_log(struct LagstormSession *session,
+                                             const uint8_t **bytes,
+                                             size_t *size);
 
 // Gives up the ticks that are overdue. Call it when the process was suspended rather than slow, as
 // after a loading pause. The built-in UDP has its own clock, and ignores `now_ns`.

@@ -238,7 +238,7 @@ fn without_keys_a_joiners_state_does_not_pass_for_a_servers_play() {
     assert!(kinds.contains(&&json!("feed")) && !kinds.contains(&&json!("snapshot")), "{kinds:?}");
 }
 
-/// The first release wrote these captures, and its analyzer wrote what is expected of them.
+/// The first release wrote these captures. What is expected is from the last analyzer of wire 1.
 #[test]
 fn captures_of_wire_1_give_the_results_that_they_always_did() {
     for name in ["rollback", "hosted", "authority"] {
@@ -251,7 +251,8 @@ fn captures_of_wire_1_give_the_results_that_they_always_did() {
         let expected: Value = serde_json::from_slice(&sample("analysis.json")).unwrap();
         assert_eq!(json_of(&sandbox, "analyze old"), expected, "{name}");
         json_of(&sandbox, "fit old --name fitted");
-        assert_eq!(sandbox.read("reports/fitted.yaml").as_bytes(), sample("fitted.yaml"), "{name}");
+        let expected = String::from_utf8(sample("fitted.yaml")).unwrap();
+        assert_eq!(sandbox.read("reports/fitted.yaml"), expected);
     }
 }
 
