@@ -3,7 +3,9 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use lagstorm_analyzer::{Analyzer, Datagram, Definition, Error, Fit, Named, Regions, Report};
+use lagstorm_analyzer::{
+    Analyzer, Datagram, Definition, Error, Fit, Named, Regions, Report, Stream, Unknown,
+};
 use lagstorm_report::{ANALYSIS_SHEETS, analysis_summary, progress_lines, regions_summary};
 use lagstorm_scenario::GameInfo;
 
@@ -12,7 +14,9 @@ use crate::{Reached, Target};
 /// A block of pcapng may claim 16 MiB.
 pub const CAPTURE: Target = Target {
     name: "capture",
-    goals: "lagstorm, rtp, raknet, kcp, enet, netcode, telemetry, a warning, no capture, refusal at a line",
+    goals:
+        "lagstorm, a closed payload, an opened payload, rtp, raknet, kcp, enet, netcode, telemetry,
+        a warning, no capture, refusal at a line",
     max_heap_bytes: 24 << 20,
     run: capture,
 };
@@ -86,7 +90,11 @@ pub(crate) fn examine(analyzer: &mut Analyzer) -> Reached {
             .all(|error| error.contains("32 timed packets")),
         "{fitted:?}"
     );
+    let is_closed = |stream: &Stream| stream.unknown.contains(&Unknown::Payload);
+    let is_opened = |stream: &Stream| stream.versions == [2] && stream.recovery.is_some();
     let facts = [
+        ("a closed payload", report.streams.iter().any(is_closed)),
+        ("an opened payload", report.streams.iter().any(is_opened)),
         ("a fit", fitted.is_some_and(|it| it.is_ok())),
         ("a stream", !report.streams.is_empty()),
         ("a warning", !report.warnings.is_empty()),

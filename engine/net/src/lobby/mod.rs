@@ -203,7 +203,7 @@ impl Lobby {
         })
     }
 
-    /// Only the holder of a room's own key can invite, and the first invitation stands.
+    /// Only the holder of a room's own key can invite, and a key leads to the first room that invites it.
     fn invite(
         &mut self,
         from: SocketAddr,
@@ -216,9 +216,10 @@ impl Lobby {
         if room.members[&slot].request.body.room != key {
             return Err(Dropped::Rejected);
         }
-        if room.invitation.is_none() && !self.invitations.contains_key(&spectators) {
+        if room.invitation.is_none_or(|(invited, _)| invited == spectators)
+            && *self.invitations.entry(spectators).or_insert(key) == key
+        {
             room.invitation = Some((spectators, first));
-            self.invitations.insert(spectators, key);
         }
         Ok(())
     }
