@@ -5,7 +5,7 @@ mod history;
 pub(crate) mod journal;
 pub(crate) mod played;
 mod resync;
-mod watch;
+pub(crate) mod watch;
 mod watches;
 
 pub(crate) use history::{History, Record};

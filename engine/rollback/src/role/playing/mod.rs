@@ -33,7 +33,7 @@ pub(crate) struct Playing<I> {
     members: Members,
     guests: Guests,
     round: Round,
-    pub(super) watches: Watches<I>,
+    pub(crate) watches: Watches<I>,
     resync: Resync,
     /// The expelled members whose last frame has come. They are out, though not yet of the view.
     finished: Seats,
