@@ -59,7 +59,7 @@ proptest! {
                 deliver(acked, &bits, &mut receiver, &mut players).unwrap();
             }
             let new = arrived.len() as u64 + 1..=receiver.held();
-            arrived.extend(new.map(|frame| Vec::clone(players[0].input_for(frame).value())));
+            arrived.extend(new.map(|frame| Vec::clone(players[0].input_for(frame, &|_| {}).value())));
             if ack_arrives {
                 acked = receiver.held();
                 sender.log.discard_through(acked);
@@ -79,7 +79,7 @@ proptest! {
     ) {
         let (mut queue, held) = (queue(), held.min(real.len()));
         real[..held].iter().for_each(|&input| push(&mut queue, input));
-        let used: Vec<u8> = (1..=simulated as u64).map(|f| *queue.input_for(f).value()).collect();
+        let used: Vec<u8> = (1..=simulated as u64).map(|f| *queue.input_for(f, &|_| {}).value()).collect();
         real[held..].iter().for_each(|&input| push(&mut queue, input));
         let wrong: Vec<u64> =
             (1..).zip(used.iter().zip(&real)).filter(|(_, (a, b))| a != b).map(|w| w.0).collect();
@@ -91,7 +91,7 @@ proptest! {
 #[test]
 fn negative_zero_is_a_wrong_guess_for_zero() {
     let mut queue = queue::<f32>();
-    queue.input_for(1);
+    queue.input_for(1, &|_| {});
     push(&mut queue, -0.0);
     assert_eq!(queue.take_first_wrong(), Some(1));
 }
@@ -100,11 +100,11 @@ fn negative_zero_is_a_wrong_guess_for_zero() {
 fn a_cut_redoes_even_neutral_guesses() {
     let mut queue = queue::<u8>();
     push(&mut queue, 0);
-    queue.input_for(2);
+    queue.input_for(2, &|_| {});
     queue.set_absent_through(u64::MAX, 2);
     assert_eq!(queue.take_first_wrong(), Some(2));
-    assert_eq!(queue.input_for(1).status(), InputStatus::Confirmed);
-    assert_eq!(queue.input_for(2).status(), InputStatus::Absent);
+    assert_eq!(queue.input_for(1, &|_| {}).status(), InputStatus::Confirmed);
+    assert_eq!(queue.input_for(2, &|_| {}).status(), InputStatus::Absent);
 }
 
 #[test]
@@ -113,8 +113,8 @@ fn a_join_redoes_the_frames_that_were_played_without_the_newcomer() {
     queue.set_absent_through(u64::MAX, 0);
     queue.set_absent_through(4, 7);
     assert_eq!(queue.take_first_wrong(), Some(5));
-    assert_eq!(queue.input_for(4).status(), InputStatus::Absent);
-    assert_eq!(queue.input_for(5).status(), InputStatus::Predicted);
+    assert_eq!(queue.input_for(4, &|_| {}).status(), InputStatus::Absent);
+    assert_eq!(queue.input_for(5, &|_| {}).status(), InputStatus::Predicted);
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn released_buffers_are_used_again_up_to_4_mib() {
 
 /// Peers of different builds compare these, so they are part of the wire format.
 #[test]
-fn the_running_checksum_is_that_of_wire_version_1() {
+fn the_running_checksum_is_that_of_the_wire_format() {
     let mut history = History::<u8>::default();
     let mut running = |checksum: Option<u64>| {
         history.add(checksum.map(|sum| (Checksum::from(sum), vec![])), vec![])

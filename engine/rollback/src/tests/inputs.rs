@@ -92,7 +92,7 @@ fn a_record_is_one_input_for_each_of_the_seats_players() {
     assert_eq!(fits, [false, true, false]);
     seat.stream.restart(40, record(&[7, 8]), &mut seat.queues);
     seat.stream.repeat(&mut seat.queues);
-    assert_eq!([1, 2].map(|player| *seat.queues[player].input_for(41).value()), [7, 8]);
+    assert_eq!([1, 2].map(|player| *seat.queues[player].input_for(41, &|_| {}).value()), [7, 8]);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_log_lets_go_in_batches_and_still_knows_what_fits() {
 fn a_first_press_is_preceded_by_neutral_frames() {
     let (mut seat, mut presses) = (Seat::new(0..1), Presses::new::<u8>(0..1, 1).unwrap());
     presses.take((1, 3), |_| 9, &mut seat.stream, &mut seat.queues).unwrap();
-    let inputs = [1, 2, 3, 4].map(|frame| seat.queues[0].input_for(frame));
+    let inputs = [1, 2, 3, 4].map(|frame| seat.queues[0].input_for(frame, &|_| {}));
     assert!(inputs.iter().all(|input| input.status() == InputStatus::Confirmed));
     assert_eq!((inputs.map(|input| *input.value()), presses.pressed_for()), ([0, 0, 0, 9], 1));
 }
@@ -145,7 +145,7 @@ fn a_predictor_is_told_how_far_ahead_to_guess() {
     }
     let mut seat = Seat { queues: vec![InputQueue::new(8, Box::new(Distance))], ..Seat::new(0..1) };
     seat.stream.restart(40, Record::default(), &mut seat.queues);
-    assert_eq!([41, 45].map(|frame| *seat.queues[0].input_for(frame).value()), [1, 5]);
+    assert_eq!([41, 45].map(|frame| *seat.queues[0].input_for(frame, &|_| {}).value()), [1, 5]);
 }
 
 #[test]

@@ -40,13 +40,13 @@ fn roster(local: usize) -> Vec<Peer<u8>> {
 }
 
 #[test]
-fn spectators_take_the_last_slots_and_a_hosts_players_know_only_the_host() {
+fn spectators_take_the_last_slots() {
     let layout = Layout::of(&roster(1)).unwrap();
     assert_eq!(layout.ids, [1, 2, 3, 0].map(PeerId::new));
     assert_eq!((layout.host, layout.founders), (Some(1), Seats::first(2)));
     assert_eq!([0, 4].map(|peer| layout.slot_of(PeerId::new(peer))), [Some(3), None]);
-    let neighbours = [0, 1, 2].map(|local| Layout::of(&roster(local)).unwrap().neighbours);
-    assert_eq!(neighbours, [Seats::first(3), Seats::only(1), Seats::from_iter([0, 2])]);
+    let remote = [0, 1, 2].map(|local| Layout::of(&roster(local)).unwrap().remote_seats);
+    assert_eq!(remote, [Seats::first(3), Seats::from_iter([1, 2]), Seats::from_iter([0, 2])]);
 }
 
 #[test]

@@ -1,15 +1,14 @@
 //! The parts of a session, each on its own.
 
-mod doors;
+mod control;
 mod dumps;
 mod history;
 mod inputs;
 mod limits;
-mod mail;
-mod membership;
 mod pacing;
 mod predictors;
 mod timeline;
+pub(crate) mod views;
 mod watches;
 mod wire;
 

@@ -15,7 +15,7 @@ fn lead_after(samples: usize, our_frame: u64, their_frame: u64) -> Lead {
 fn tick_micros(leads: &[Lead]) -> u128 {
     let mut schedule = Schedule::new(100);
     schedule.nudge(leads.iter());
-    schedule.tick_length().as_micros()
+    (schedule.tick_length().as_nanos() + 500) / 1000
 }
 
 #[test]

@@ -36,7 +36,9 @@ impl Line {
         let mut words = Vec::new();
         while words.len() < 999 {
             let was_waiting = self.timeline.has_requests();
-            let Some(request) = self.timeline.poll_request(&mut Witness::new(None)).unwrap() else {
+            let Some(request) =
+                self.timeline.poll_request(&mut Witness::new(None), &|_| {}).unwrap()
+            else {
                 break;
             };
             assert!(was_waiting);
@@ -53,7 +55,7 @@ impl Line {
                     format!("{verb} {} ={}", step.frame(), step.inputs()[0].value())
                 }
                 Request::Confirm(frame) => format!("confirm {}", frame.frame()),
-                Request::Resync(offer) => {
+                Request::Resync(offer) | Request::Adopt(offer) => {
                     let word = format!(
                         "offer {} ={} of {}",
                         offer.frame(),
@@ -111,10 +113,10 @@ fn an_adopted_state_is_played_on_from_kept_inputs_and_not_confirmed_again() {
     line.timeline.keep_inputs(true);
     (3..=80).for_each(|input| drop(line.tick(&[input], 1)));
     line.vetoes = true;
-    line.timeline.offer(adoption(3));
+    line.timeline.offer(adoption(3), true);
     assert_eq!((&line.requests()[..], line.timeline.was_vetoed()), ("offer 3 =77 of 3", true));
     line.vetoes = false;
-    line.timeline.offer(adoption(3));
+    line.timeline.offer(adoption(3), true);
     let requests = line.tick(&[81], 1);
     assert!(requests.starts_with("offer 3 =77 of 3, adopt 3 =77, redo 4 =4, save 4, redo 5 =5"));
     assert!(requests.ends_with("redo 80 =80, save 80, advance 81 =81, save 81, confirm 81"));

@@ -1,17 +1,19 @@
 use std::collections::VecDeque;
 
+use lagstorm_core::connection::Reliable;
+
 use super::at;
-use super::mail::exchange;
+use super::control::delivered;
 use crate::desync::dump::Identity;
-use crate::desync::{Case, Evidence, History, Watch};
-use crate::mail::Mail;
-use crate::wire::{Digest, Format, Parcel};
+use crate::desync::watch::{Case, Watch};
+use crate::desync::{Evidence, History};
+use crate::wire::{ControlMessage, Digest, Format};
 use crate::{ChecksumKind, Dump, Event, InputStatus, PeerId, PlayerInput};
 
 struct Side {
     watch: Watch<u8>,
     history: History<u8>,
-    mail: Mail,
+    control: Reliable,
     events: VecDeque<Event>,
     save_interval: u64,
     millis: u64,
@@ -27,8 +29,8 @@ impl Side {
                 (frame % save_interval == 0).then(|| (u64::from(state).into(), vec![state]));
             history.add(saved, vec![PlayerInput::new(0, InputStatus::Confirmed)]);
         }
-        let (mail, events) = Default::default();
-        Self { watch: Watch::new(), history, mail, events, save_interval, millis: 0 }
+        let (control, events) = Default::default();
+        Self { watch: Watch::new(), history, control, events, save_interval, millis: 0 }
     }
 
     fn act(&mut self, act: impl FnOnce(&mut Watch<u8>, &mut Case<u8>)) {
@@ -38,9 +40,8 @@ impl Side {
             peer_name: "them",
             identity: &Identity { local_name: "us".into(), ..Identity::default() },
             history: &self.history,
-            format: Format::new(2, ChecksumKind::Crc32),
             save_interval: self.save_interval,
-            mail: &mut self.mail,
+            control: Some(&mut self.control),
             events: &mut self.events,
         };
         act(&mut self.watch, &mut case);
@@ -48,7 +49,14 @@ impl Side {
 
     fn hear(&mut self, other: &Self, frame: u64) {
         let running = other.history.get(frame).map_or(0, |record| record.running);
-        self.act(|watch, case| watch.update::<u8>(Some(Digest { frame, running }), case));
+        self.compare(Some(Digest { frame, running }));
+    }
+
+    fn compare(&mut self, digest: Option<Digest>) {
+        let format = Format::new(2, ChecksumKind::Crc32);
+        if !self.watch.agrees(digest, &self.history, format, self.save_interval) {
+            self.act(|watch, case| watch.update::<u8>(case));
+        }
     }
 
     fn take(&mut self, evidence: Evidence) {
@@ -56,10 +64,9 @@ impl Side {
     }
 
     fn sent(&mut self) -> Vec<Evidence> {
-        let mut inbox = Mail::default();
-        exchange([&mut std::mem::take(&mut self.mail), &mut inbox]);
-        let evidence = |parcel| if let Parcel::Evidence(it) = parcel { it } else { panic!() };
-        std::iter::from_fn(|| inbox.poll_parcel()).map(evidence).collect()
+        let evidence =
+            |message| if let ControlMessage::Evidence(it) = message { it } else { panic!() };
+        delivered(std::mem::take(&mut self.control)).into_iter().map(evidence).collect()
     }
 
     fn talk_with(&mut self, other: &mut Self) {
@@ -122,7 +129,7 @@ fn a_digest_of_a_frame_yet_to_be_confirmed_waits_and_one_too_old_does_not() {
     }
     assert_eq!(us.events, []);
     us.history.add(None, vec![]);
-    us.act(|watch, case| watch.update::<u8>(None, case));
+    us.compare(None);
     assert!(matches!(us.events.pop_front(), Some(Event::Desync { .. })));
 }
 

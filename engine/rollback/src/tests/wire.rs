@@ -4,10 +4,13 @@ use lagstorm_core::bits::{BitWriter, Malformed};
 use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
 
 use super::inputs::Seat;
+use super::views::join_of;
 use crate::input::{self, Stream};
-use crate::membership::{Change, Cut, Lineage};
+use crate::membership::{Change, Cut, ViewId};
 use crate::seats::Seats;
-use crate::wire::{Errands, Format, Item, MAX_FRAME, Reader, Status, Transfer, Want, Writer};
+use crate::wire::{
+    Format, Item, MAX_FRAME, Reader, RelayQueue, RelayRequest, Status, Transfer, Writer,
+};
 use crate::{ChecksumKind, DropCause, PeerId};
 
 const FORMAT: Format = Format { seats: 3, digest_bits: 32 };
@@ -21,14 +24,14 @@ fn written(used: usize, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
     bytes
 }
 
-/// Sends one datagram of errands, of which `used` bits are taken, and spells its items.
+/// Sends one datagram of the queue, of which `used` bits are taken, and spells its items.
 fn send(
-    errands: &mut Errands,
+    queue: &mut RelayQueue,
     streams: &[Stream<u8>],
     used: usize,
 ) -> Result<Vec<String>, Malformed> {
     let status = Status::default();
-    let bytes = written(used, |out| errands.write(streams, |_| Some((7, &status)), out));
+    let bytes = written(used, |out| queue.write(streams, |_| Some(&status), out));
     assert!(bytes.len() <= MAX_PAYLOAD_BYTES);
     let (mut at, mut items) = (Reader::new(&bytes, FORMAT), Vec::new());
     (0..used).try_for_each(|_| at.bits.read_bool().map(drop))?;
@@ -39,7 +42,7 @@ fn send(
                 input::skip(count, &mut at.bits)?;
                 format!("{seat}: {after} to {}", after + count)
             }
-            Item::Report { seat, .. } => format!("report {seat}"),
+            Item::Status { seat, .. } => format!("status {seat}"),
             Item::Change(..) => "change".to_owned(),
         });
     }
@@ -58,7 +61,8 @@ fn crc_32_compares_half_of_a_running_checksum_and_sha_256_all() {
 fn seats_and_frames_from_the_wire_are_checked() {
     for (seat, frame, is_sound) in [(2, MAX_FRAME, true), (3, 1, false), (2, MAX_FRAME + 1, false)]
     {
-        let status = Status { wants: vec![Want { seat, held: frame }], ..Status::default() };
+        let status =
+            Status { requests: vec![RelayRequest { seat, held: frame }], ..Status::default() };
         let bytes = written(0, |out| status.write(out));
         assert_eq!(
             Status::read(&mut Reader::new(&bytes, FORMAT), &mut Vec::new()).is_ok(),
@@ -67,14 +71,17 @@ fn seats_and_frames_from_the_wire_are_checked() {
 
         let (seat, cause) = (seat as u8, DropCause::Left);
         let drop = Change::Drop(vec![Cut { seat, last_frame: frame, cause }]);
-        for change in [drop, Change::Join { seat, incarnation: 0, first_frame: frame }] {
-            let mut errands = Errands::default();
-            errands.change = Some((Lineage::default(), change));
-            assert_eq!(send(&mut errands, &[], 0).is_ok(), is_sound);
+        for change in [drop, join_of(seat, frame)] {
+            let mut queue = RelayQueue::default();
+            queue.change = Some((ViewId::default(), change));
+            assert_eq!(send(&mut queue, &[], 0).is_ok(), is_sound);
         }
     }
-    for (wants, is_sound) in [(3, true), (4, false)] {
-        let status = Status { wants: vec![Want { seat: 0, held: 0 }; wants], ..Status::default() };
+    for (requests, is_sound) in [(3, true), (4, false)] {
+        let status = Status {
+            requests: vec![RelayRequest { seat: 0, held: 0 }; requests],
+            ..Status::default()
+        };
         let bytes = written(0, |out| status.write(out));
         assert_eq!(
             Status::read(&mut Reader::new(&bytes, FORMAT), &mut Vec::new()).is_ok(),
@@ -87,30 +94,30 @@ fn seats_and_frames_from_the_wire_are_checked() {
 fn sections_take_turns_to_go_first_and_are_at_most_512_frames() {
     let streams = [600, 20, 5].map(|frames| Seat::holding(vec![1; frames]).stream);
     let sections = |through, turn| {
-        let (mut errands, wants) =
-            (Errands::default(), [0, 1, 2].map(|seat| Want { seat, held: 5 }));
-        errands.add_sections(&wants, &streams, through, turn);
-        send(&mut errands, &streams, 0).unwrap()
+        let (mut queue, requests) =
+            (RelayQueue::default(), [0, 1, 2].map(|seat| RelayRequest { seat, held: 5 }));
+        queue.add_sections(&requests, &streams, through, turn);
+        send(&mut queue, &streams, 0).unwrap()
     };
     assert_eq!(sections(u64::MAX, 2), ["0: 5 to 517", "1: 5 to 20"]);
     assert_eq!(sections(9, 5), ["1: 5 to 9", "0: 5 to 9"]);
 }
 
 #[test]
-fn errands_that_do_not_fit_go_whole_in_the_next_datagram() {
+fn items_that_do_not_fit_go_whole_in_the_next_datagram() {
     let streams = [Seat::holding((0..20).map(|n| 1 + n % 2)).stream];
     let mut firsts = BTreeSet::new();
-    for room in 2..700 {
-        let mut errands = Errands::default();
-        let join = Change::Join { seat: 1, incarnation: 0, first_frame: 1 };
-        (errands.change, errands.reports) = (Some((Lineage::default(), join)), Seats::only(2));
-        errands.add_sections(&[Want { seat: 0, held: 0 }], &streams, u64::MAX, 0);
-        let first = send(&mut errands, &streams, MAX_PAYLOAD_BYTES * 8 - room).unwrap();
-        let was_all = errands.is_empty();
-        let second = send(&mut errands, &streams, 0).unwrap();
-        assert!(errands.is_empty() && was_all == second.is_empty());
+    for room in 2..1100 {
+        let mut queue = RelayQueue::default();
+        let join = join_of(1, 1);
+        (queue.change, queue.statuses) = (Some((ViewId::default(), join)), Seats::only(2));
+        queue.add_sections(&[RelayRequest { seat: 0, held: 0 }], &streams, u64::MAX, 0);
+        let first = send(&mut queue, &streams, MAX_PAYLOAD_BYTES * 8 - room).unwrap();
+        let was_all = queue.is_empty();
+        let second = send(&mut queue, &streams, 0).unwrap();
+        assert!(queue.is_empty() && was_all == second.is_empty());
         let all = [&first[..], &second].concat();
-        for item in ["change", "report 2", "0: 0 to", "to 20"] {
+        for item in ["change", "status 2", "0: 0 to", "to 20"] {
             assert_eq!(all.iter().filter(|it| it.contains(item)).count(), 1, "{all:?}");
         }
         firsts.insert((first.len(), was_all));
@@ -133,10 +140,10 @@ fn a_state_is_adopted_only_if_it_comes_whole_and_survives_being_read() {
 }
 
 #[test]
-fn errands_left_over_from_one_tick_are_not_run_on_the_next() {
-    let mut errands = Errands::default();
-    errands.reports = Seats::only(1);
-    errands.add_sections(&[Want { seat: 0, held: 0 }], &[Seat::holding([1]).stream], 9, 0);
-    errands.clear();
-    assert!(errands.is_empty());
+fn items_left_over_from_one_tick_are_not_sent_on_the_next() {
+    let mut queue = RelayQueue::default();
+    queue.statuses = Seats::only(1);
+    queue.add_sections(&[RelayRequest { seat: 0, held: 0 }], &[Seat::holding([1]).stream], 9, 0);
+    queue.clear();
+    assert!(queue.is_empty());
 }

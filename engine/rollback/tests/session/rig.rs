@@ -76,6 +76,10 @@ impl Game for World {
     fn accept_resync(&mut self, _: Frame, _: &State) -> bool {
         !self.vetoes
     }
+
+    fn accept_state(&mut self, _: Frame, _: &State) -> bool {
+        !self.vetoes
+    }
 }
 
 pub type Builder = SessionBuilder<Vec<u8>, usize>;
@@ -119,6 +123,7 @@ impl End {
     }
 }
 
+#[derive(Clone)]
 pub struct Sent {
     pub due: u64,
     pub from: usize,
@@ -129,6 +134,7 @@ pub struct Sent {
 pub struct Rig {
     pub ends: Vec<End>,
     pub round: u64,
+    pub round_nanos: u64,
     pub in_flight: Vec<Sent>,
     /// The `n`th press of a peer.
     pub press: fn(usize, usize) -> Vec<u8>,
@@ -147,7 +153,8 @@ impl Rig {
     pub fn cast(letters: &str, configure: impl Fn(usize, Builder) -> Builder) -> Self {
         let end = |me| End::new(configure(me, cast(letters, me)), me, me as u128);
         let ends = (0..letters.len()).map(end).collect();
-        Self { ends, round: 0, in_flight: Vec::new(), press: mashing, largest_datagram: 0 }
+        let (round_nanos, in_flight) = (ROUND_NANOS, Vec::new());
+        Self { ends, round: 0, round_nanos, in_flight, press: mashing, largest_datagram: 0 }
     }
 
     pub fn plain(peers: usize) -> Self {
@@ -165,7 +172,7 @@ impl Rig {
     }
 
     pub fn now(&self) -> Time {
-        Time::from_nanos(self.round * ROUND_NANOS)
+        Time::from_nanos(self.round * self.round_nanos)
     }
 
     /// Plays with every datagram taking `delay` rounds.
@@ -175,14 +182,20 @@ impl Rig {
 
     /// Plays with `fate` giving the delay of each datagram from and to a peer, or its loss.
     pub fn play_with(&mut self, rounds: u64, mut fate: impl FnMut(usize, usize) -> Option<u64>) {
+        self.play_tapped(rounds, |sent| fate(sent.from % 1000, sent.to % 1000));
+    }
+
+    /// The same, with `fate` shown the whole datagram.
+    pub fn play_tapped(&mut self, rounds: u64, mut fate: impl FnMut(&Sent) -> Option<u64>) {
         assert!(self.round < MAX_ROUNDS, "what the test waits for has not happened");
         for _ in 0..rounds {
             self.round += 1;
             let (now, round, press) = (self.now(), self.round, self.press);
             for sent in self.in_flight.extract_if(.., |sent| sent.due <= round) {
-                let end = &mut self.ends[sent.to % 1000];
-                if end.is_running && end.address == sent.to {
+                for end in self.ends.iter_mut().filter(|it| it.is_running && it.address == sent.to)
+                {
                     end.session.handle_datagram(now, &sent.from, &sent.bytes);
+                    end.session.check_invariants();
                 }
             }
             for (peer, end) in self.ends.iter_mut().enumerate().filter(|(_, end)| end.is_running) {
@@ -201,10 +214,11 @@ impl Rig {
                     }
                     request.apply(world);
                 }
+                session.check_invariants();
                 while let Some((&to, bytes)) = session.poll_transmit(now) {
                     self.largest_datagram = self.largest_datagram.max(bytes.len());
-                    let sent = |delay| Sent { due: round + delay, from, to, bytes: bytes.to_vec() };
-                    self.in_flight.extend(fate(peer, to % 1000).map(sent));
+                    let sent = Sent { due: round, from, to, bytes: bytes.to_vec() };
+                    self.in_flight.extend(fate(&sent).map(|it| Sent { due: round + it, ..sent }));
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! A recorded peer of each wire version that this build speaks.
+//! A recorded peer of the wire version that this build speaks.
 
 use std::fmt::Write;
 
@@ -6,7 +6,7 @@ use lagstorm_rollback::{Event, Time};
 
 use crate::rig::*;
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/wire-1.txt");
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/wire-2.txt");
 const ROUNDS: u64 = 120;
 
 /// Runs one round, and gives what it sends.

@@ -3,8 +3,8 @@
 use super::table::*;
 use super::tap::Said;
 use crate::input::Record;
-use crate::membership::{Lineage, Roll};
-use crate::wire::{self, Follow, Note, Parcel};
+use crate::membership::View;
+use crate::wire::{self, ControlMessage, Follow};
 use crate::{Event, Tick};
 
 fn is_feed(sent: &Sent) -> bool {
@@ -33,14 +33,14 @@ fn the_largest_match_is_chosen_once_all_have_offered_or_250_ms_after_the_first()
     {
         let mut table = Table::playing("PPPS");
         table.restart(3);
-        table.run_losing(10, |sent| sent.note().is_some());
+        table.run_losing(STALE + 60, |sent| sent.note().is_some());
         (0..3).for_each(|peer| table.stop(peer));
         for &(from, members) in offers {
             assert_eq!(
                 table.run(1).iter().filter(|it| matches!(it.said, Said::Follow(_))).count(),
                 0
             );
-            table.say_note(from, 3, Note::Offer { members, origin: None });
+            table.say_offer(from, 3, members, 0);
         }
         assert_eq!(table.run_until(|table| table.source(3).is_some()), wait);
         assert_eq!(table.source(3), Some(chosen));
@@ -67,8 +67,9 @@ fn a_spectator_pauses_to_refill_and_plays_out_its_buffer_when_the_match_is_gone(
     ticks.dedup();
     assert_eq!(ticks, [Tick::Connecting, Tick::Advanced]);
     let advances = table.ends[1].ticks.iter().filter(|&&tick| tick == Tick::Advanced).count();
-    assert_eq!(advances as u64, table.peer(1).timeline.current());
-    let buffered = |table: &mut Table| table.peer(1).followed() - table.peer(1).timeline.current();
+    assert_eq!(advances as u64, table.peer(1).cx.simulation.timeline.current());
+    let buffered =
+        |table: &mut Table| table.held(1, 0) - table.peer(1).cx.simulation.timeline.current();
     assert_eq!(buffered(&mut table), 20);
     table.stop(0);
     table.run(1 + STALE + 2 + TIMEOUT - 1);
@@ -85,11 +86,11 @@ fn a_spectator_that_is_behind_speeds_up_by_a_frame_for_every_four_and_to_eight_a
     table.ends[1].is_running = true;
     let mut paces = std::collections::BTreeMap::new();
     for _ in 0..20 {
-        let before = table.peer(1).timeline.current();
+        let before = table.peer(1).cx.simulation.timeline.current();
         table.run(1);
         // Its delay and its slack are 6 frames each.
-        let excess = (table.peer(1).followed() - before).saturating_sub(6 + 6);
-        paces.insert(excess, table.peer(1).timeline.current() - before);
+        let excess = (table.held(1, 0) - before).saturating_sub(6 + 6);
+        paces.insert(excess, table.peer(1).cx.simulation.timeline.current() - before);
     }
     assert!(paces.len() > 10);
     assert!(
@@ -122,10 +123,10 @@ fn a_spectator_sees_joins_and_drops_at_the_members_frames() {
 fn four_spectators_are_sent_a_state_at_a_time_and_a_joiner_does_not_wait() {
     let mut table = Table::late("POSSSSSS");
     table.stop(1);
-    let mut log = table.run_losing(50, Sent::is_mail);
+    let mut log = table.run_losing(50, Sent::is_fragment);
     table.restart(1);
-    log.extend(table.run_losing(20, Sent::is_mail));
-    let served = (1..8).filter(|&to| !ticks_of(&log, 0, to, Sent::is_mail).is_empty());
+    log.extend(table.run_losing(20, Sent::is_fragment));
+    let served = (1..8).filter(|&to| !ticks_of(&log, 0, to, Sent::is_fragment).is_empty());
     assert!(served.eq(1..6));
     table.run(100);
     assert!((1..8).all(|peer| table.peer(peer).confirmed_frame().get() > 900));
@@ -136,7 +137,7 @@ fn four_spectators_are_sent_a_state_at_a_time_and_a_joiner_does_not_wait() {
 #[test]
 fn a_follower_that_awaits_a_state_gives_its_source_the_whole_timeout() {
     let mut table = Table::late("PS");
-    table.run_losing(20, Sent::is_mail);
+    table.run_losing(20, Sent::is_fragment);
     table.stop(0);
     assert_eq!(table.run_until(|table| table.source(1).is_none()), 1 + TIMEOUT);
 }
@@ -148,20 +149,20 @@ fn a_state_is_taken_only_as_asked_for_and_with_a_readable_record_for_each_seat()
         (0, 0, vec![Record::default()], "loaded"),
         (1, 0, vec![Record::default()], "ignored"),
         (0, 1, vec![Record::default()], "ignored"),
-        (0, 0, vec![], "ignored"),
+        (0, 0, vec![], "refused"),
         (0, 0, vec![unreadable], "refused"),
     ] {
         let mut table = Table::new("PS", |_, builder| builder.save_interval(2)).after(50);
         let request = newest_follow(&table.run(1)).request;
-        let mut state = table.peer(0).newest_transfer().unwrap();
+        let mut state = table.peer(0).cx.simulation.newest_transfer().unwrap();
         state.frame -= earlier_frame;
-        let lineage = Lineage::default();
+        let view = table.view(0).id;
         table.post(
             0,
             1,
-            &Parcel::Start { request: request + later_request, state, lineage, records },
+            &ControlMessage::Start { request: request + later_request, state, view, records },
         );
-        let found = match newest_follow(&table.run(2)).request - request {
+        let found = match newest_follow(&table.run(3)).request - request {
             0 if table.events(1).is_empty() => "ignored",
             0 => "refused",
             _ => "loaded",
@@ -171,28 +172,30 @@ fn a_state_is_taken_only_as_asked_for_and_with_a_readable_record_for_each_seat()
 }
 
 #[test]
-fn a_seat_is_taken_only_from_a_roll_that_makes_sense() {
-    type Flaw = fn(&mut Roll, &mut u64);
-    let flaws: [Flaw; 7] = [
+fn a_seat_is_taken_only_from_a_view_that_makes_sense() {
+    type Flaw = fn(&mut View, &mut u64);
+    let flaws: [Flaw; 8] = [
         |_, _| {},
         |_, request| *request += 1,
-        |roll, _| roll.present = roll.present.without(1),
-        |roll, _| roll.present = roll.present.with(2),
-        |roll, _| roll.tenures.push(roll.tenures[0]),
-        |roll, _| roll.tenures[0].first_frame = 0,
-        |roll, _| roll.last_cut = 9999,
+        |view, _| view.present = view.present.without(1),
+        |view, _| view.present = view.present.with(2),
+        |view, _| view.occupants.push(view.occupants[0]),
+        |view, _| view.occupants[0].as_mut().unwrap().first_frame = 0,
+        |view, _| view.occupants[1] = view.occupants[0],
+        |view, _| view.last_cut = 9999,
     ];
     for (index, flaw) in flaws.into_iter().enumerate() {
-        let mut table = Table::playing("PO");
+        let mut table = Table::playing("PO").after(300);
         table.restart(1);
-        table.run_until(|table| table.peer(1).timeline.current() > 0);
-        table.stop(0);
+        table.run_until(|table| table.peer(1).current_frame().get() > 0);
         let mut request = newest_follow(&table.run(1)).request;
-        let mut roll = table.peer(0).view.roll.clone();
-        (roll.present, roll.tenures[1].first_frame) = (roll.present.with(1), 500);
-        flaw(&mut roll, &mut request);
-        table.peer(1).handle_admission(0, request, roll);
-        table.run(1);
+        let mut view = table.view(0).clone();
+        let mut joiner = *view.occupant(0);
+        (joiner.process, joiner.first_frame) = (table.peer(1).cx.peers.process.id(), 900);
+        (view.present, view.occupants[1]) = (view.present.with(1), Some(joiner));
+        flaw(&mut view, &mut request);
+        table.post(0, 1, &ControlMessage::Admission { request, view });
+        table.run(2);
         assert_eq!(table.members(1).is_empty(), index > 0, "flaw {index}");
     }
 }
@@ -219,13 +222,15 @@ fn only_a_joiner_within_eight_frames_asks_for_a_seat_and_only_a_spectator_gets_c
 }
 
 #[test]
-fn a_joiner_keeps_dialling_a_member_that_it_cannot_reach_but_a_spectator_does_not() {
-    for (letters, is_dialling) in [("PPO", true), ("PPS", false)] {
+fn a_joiner_dials_a_member_that_it_cannot_reach_twice_a_second_and_a_spectator_every_four() {
+    for (letters, longest_wait) in [("PPO", 50), ("PPS", 400)] {
         let mut table = Table::late(letters);
-        let is_lost = |sent: &Sent| sent.is(2, 0) || sent.is_mail();
-        table.run_losing(50, is_lost);
-        let log = table.run_losing(100, is_lost);
-        assert_eq!(ticks_of(&log, 2, 0, Sent::is_hello).len(), 4 * usize::from(is_dialling));
+        let is_lost = |sent: &Sent| sent.is(2, 0) || sent.is_fragment();
+        table.run_losing(1000, is_lost);
+        let log = table.run_losing(1300, is_lost);
+        let waits = gaps(&ticks_of(&log, 2, 0, Sent::is_hello));
+        let is_usual = |wait| (longest_wait * 3 / 4..=longest_wait).contains(wait);
+        assert!(waits.len() >= 2 && waits.iter().all(is_usual), "{letters} {waits:?}");
         assert_eq!(ticks_of(&log, 2, 1, Sent::is_hello), [0; 0]);
         assert_eq!((table.source(2), table.members(2)), (Some(1), vec![]));
     }
@@ -237,12 +242,13 @@ fn a_request_to_be_followed_is_ignored_if_overtaken_or_made_of_a_spectator() {
     table.stop(1);
     let mut table = table.after(TIMEOUT + 5);
     let follow = table.payload(|out| Follow::default().write(out));
-    let overtaken = table.seal(1, 0, wire::FOLLOW_CHANNEL, &follow);
-    table.say_note(1, 0, Note::Here);
+    let overtaken = table.seal(1, 0, wire::FEED_CHANNEL, &follow);
+    table.say_nothing(1, 0);
     table.deliver(1, 0, &overtaken);
     assert_eq!(table.peer(0).poll_event(), None);
-    table.say(1, 0, wire::FOLLOW_CHANNEL, &follow);
+    table.say(1, 0, wire::FEED_CHANNEL, &follow);
     assert!(matches!(table.peer(0).poll_event(), Some(Event::SpectatorJoined { .. })));
-    table.say(0, 1, wire::FOLLOW_CHANNEL, &follow);
-    assert!(table.peer(1).remotes[0].feed.is_none());
+    table.ends[1].is_running = true;
+    table.say(0, 1, wire::FEED_CHANNEL, &follow);
+    assert!(!table.run(3).iter().any(|sent| sent.from == 1 && is_feed(sent)));
 }

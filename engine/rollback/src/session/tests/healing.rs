@@ -2,7 +2,8 @@
 
 use super::table::*;
 use crate::desync::Evidence;
-use crate::wire::{Parcel, Transfer};
+use crate::role::Role;
+use crate::wire::{ControlMessage, Transfer};
 use crate::{Event, OnDesync};
 
 fn resyncing(_: usize, builder: Builder) -> Builder {
@@ -23,13 +24,16 @@ fn requests(table: &mut Table, ticks: u64) -> Vec<(u64, u64, u64)> {
     for tick in 1..=ticks {
         table.run(1);
         table.land();
-        let (now, donor) = (table.now(), table.peer(0));
-        while let Some(parcel) = donor.remotes[1].mail.poll_parcel() {
-            match parcel {
-                Parcel::WantState { request, not_before } => {
+        while let Some(message) = table.intercept(1, 0) {
+            match message {
+                ControlMessage::WantState { request, not_before } => {
                     requests.push((tick, request, not_before))
                 }
-                Parcel::Evidence(evidence) => donor.handle_evidence(1, evidence, now),
+                ControlMessage::Evidence(evidence) => {
+                    let (now, Session { cx, role, .. }) = (table.now(), table.peer(0));
+                    let Role::Playing(donor) = role else { panic!("it has left") };
+                    donor.watches.handle_evidence(cx, 1, evidence, now);
+                }
                 _ => panic!("a donor is sent nothing else"),
             }
         }
@@ -54,9 +58,9 @@ fn ballots_are_cast_every_32_frames_or_the_next_saved_and_only_under_resync() {
     {
         let mut table = Table::new("PPP", configure).after(75);
         let log = table.run_losing(70, |sent| sent.is(2, 0));
-        let troubles =
-            log.iter().filter(|sent| sent.is(0, 1)).filter_map(|it| it.status()?.trouble.as_ref());
-        let mut ballots: Vec<u64> = troubles.filter_map(|it| Some(it.ballot?.frame)).collect();
+        let reports =
+            log.iter().filter(|sent| sent.is(0, 1)).filter_map(|it| it.status()?.report.as_ref());
+        let mut ballots: Vec<u64> = reports.filter_map(|it| Some(it.ballot?.frame)).collect();
         ballots.dedup();
         assert_eq!(ballots, frames);
     }
@@ -84,9 +88,9 @@ fn only_a_whole_state_that_answers_the_request_is_adopted() {
     ];
     for (index, (flaw, outcome)) in cases.into_iter().enumerate() {
         let (mut table, mut request, not_before) = asking();
-        let mut state = table.peer(0).newest_transfer().unwrap();
+        let mut state = table.peer(0).cx.simulation.newest_transfer().unwrap();
         flaw(&mut state, &mut request, not_before);
-        table.post(0, 1, &Parcel::Resync { request, state });
+        table.post(0, 1, &ControlMessage::Resync { request, state });
         assert_eq!(requests(&mut table, 50), []);
         assert_eq!(
             [is_resync, is_refusal].map(|it| table.ticks_of(1, it).len()),
@@ -99,8 +103,8 @@ fn only_a_whole_state_that_answers_the_request_is_adopted() {
 #[test]
 fn an_answer_to_an_earlier_desync_does_not_answer_a_later_one() {
     let (mut table, first, _) = asking();
-    let state = table.peer(0).newest_transfer().unwrap();
-    table.post(0, 1, &Parcel::Resync { request: first, state });
+    let state = table.peer(0).cx.simulation.newest_transfer().unwrap();
+    table.post(0, 1, &ControlMessage::Resync { request: first, state });
     table.run(20);
     table.ends[1].game.wrong_at = table.peer(1).current_frame().get() + 5;
     let [(_, second, _)] = requests(&mut table, 100)[..] else { panic!() };
@@ -111,13 +115,13 @@ fn an_answer_to_an_earlier_desync_does_not_answer_a_later_one() {
 fn a_donor_waits_until_it_has_the_frame_asked_for_and_has_delivered_its_last_state() {
     let mut table = Table::new("PP", resyncing).after(50);
     let not_before = table.peer(0).confirmed_frame().get() + 20;
-    table.post(1, 0, &Parcel::WantState { request: 1, not_before });
-    let is_state = |sent: &Sent| sent.is_mail() && sent.datagram.len() > 80;
+    table.post(1, 0, &ControlMessage::WantState { request: 1, not_before });
+    let is_state = |sent: &Sent| sent.is_fragment() && sent.datagram.len() > 80;
     assert_eq!(ticks_of(&table.run_losing(25, is_state), 0, 1, is_state)[0], 21);
-    let owed = table.peer(0).remotes[1].mail.buffered_bytes();
-    table.post(1, 0, &Parcel::WantState { request: 2, not_before });
+    let owed = table.peer(0).cx.peers.control_backlog(1);
+    table.post(1, 0, &ControlMessage::WantState { request: 2, not_before });
     table.run_losing(25, is_state);
-    assert_eq!(table.peer(0).remotes[1].mail.buffered_bytes(), owed);
+    assert_eq!(table.peer(0).cx.peers.control_backlog(1), owed);
 }
 
 #[test]
@@ -137,11 +141,11 @@ fn a_peer_whose_state_is_in_doubt_gives_it_to_nobody() {
 #[test]
 fn checksums_from_a_peer_that_is_not_compared_with_are_answered_with_nothing() {
     let mut table = Table::playing("HPS");
-    table.post(2, 1, &Parcel::Evidence(Evidence::Checksums { first: 0, sums: Vec::new() }));
+    table.post(2, 1, &ControlMessage::Evidence(Evidence::Checksums { first: 0, sums: Vec::new() }));
     table.run(2);
     table.land();
-    let answer = table.peer(2).remotes[1].mail.poll_parcel();
-    assert!(matches!(answer, Some(Parcel::Evidence(Evidence::Nothing))));
+    let answer = table.intercept(1, 2);
+    assert!(matches!(answer, Some(ControlMessage::Evidence(Evidence::Nothing))));
 }
 
 #[test]

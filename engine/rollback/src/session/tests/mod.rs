@@ -3,11 +3,10 @@
 //! A tick is 10 ms here, so each wait in `docs/sessions.md` is a whole number of ticks.
 
 mod agreeing;
-mod calm;
 mod following;
 mod forgery;
 mod healing;
-mod mail;
+mod messages;
 mod notes;
 mod passing_on;
 mod playing;

@@ -7,7 +7,7 @@ use super::tap::{Passed, Said};
 use crate::Neutral;
 use crate::input::{InputQueue, Record, Stream};
 use crate::seats::Seats;
-use crate::wire::{self, Errands, Status, Trouble, Want};
+use crate::wire::{self, RelayQueue, RelayRequest, Report, Status};
 
 fn newest_passed(log: &[Sent], from: usize, to: usize) -> Passed {
     log.iter().rfind(|sent| sent.is(from, to)).unwrap().passed
@@ -17,7 +17,7 @@ fn newest_passed(log: &[Sent], from: usize, to: usize) -> Passed {
 fn a_member_is_passed_what_it_asks_for_and_no_more() {
     let mut table = Table::playing("PPPP");
     let log = table.run_losing(60, |sent| sent.is(2, 0));
-    let of_2 = Passed { sections: Seats::only(2), reports: Seats::only(2), has_change: false };
+    let of_2 = Passed { sections: Seats::only(2), statuses: Seats::only(2), has_change: false };
     assert_eq!([1, 3].map(|from| newest_passed(&log, from, 0)), [of_2; 2]);
     for (from, to) in [(1, 2), (1, 3), (2, 0), (0, 1)] {
         assert_eq!(newest_passed(&log, from, to), Passed::default(), "{from} to {to}");
@@ -33,28 +33,29 @@ fn a_member_that_falls_silent_is_passed_every_status_and_inputs_for_a_second() {
     let log = table.run(150);
     let with_inputs = ticks_of(&log, 1, 0, |sent| sent.passed.sections.has(2));
     assert!(with_inputs.into_iter().eq(1..=STALE));
-    let with_status = ticks_of(&log, 1, 0, |sent| sent.passed.reports.has(3));
+    let with_status = ticks_of(&log, 1, 0, |sent| sent.passed.statuses.has(3));
     assert!(with_status.into_iter().eq(1 + BRIDGE..=150));
 }
 
 #[test]
-fn a_status_at_second_hand_counts_only_if_it_is_troubled_and_its_sender_unheard() {
-    for (silence, incarnation, is_troubled, is_taken) in [
-        (BRIDGE, 2, true, true),
-        (BRIDGE - 1, 2, true, false),
-        (BRIDGE, 2, false, false),
-        (STALE, 999, true, false),
+fn a_status_at_second_hand_counts_only_if_it_has_a_report_and_its_sender_unheard() {
+    for (silence, is_ours, has_report, is_taken) in [
+        (BRIDGE, true, true, true),
+        (BRIDGE - 1, true, true, false),
+        (BRIDGE, true, false, false),
+        (STALE, false, true, false),
     ] {
         let mut table = Table::playing("PPP");
         table.stop(2);
         table.run(1 + silence);
-        let mut errands = Errands::default();
-        errands.reports = Seats::only(2);
-        let trouble = is_troubled.then(|| Box::new(Trouble { version: 999, ..Trouble::default() }));
-        let status = Status { frame: 777, trouble, ..Status::default() };
-        let payload = table.items(errands, &[], Some((incarnation, &status)));
+        let mut queue = RelayQueue::default();
+        queue.statuses = Seats::only(2);
+        let report = has_report.then(|| Box::new(Report { version: 999, ..Report::default() }));
+        let view = if is_ours { table.view(0).id } else { Default::default() };
+        let status = Status { frame: 777, view, report, ..Status::default() };
+        let payload = table.items(queue, &[], Some(&status));
         table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
-        assert_eq!(table.peer(0).remotes[2].contact.status.frame == 777, is_taken);
+        assert_eq!(table.membership(0).unwrap().status(2).unwrap().frame == 777, is_taken);
         assert_eq!(table.given_up(0), []);
     }
 }
@@ -65,16 +66,20 @@ fn nobody_is_told_its_own_inputs_and_a_host_takes_them_only_from_their_player() 
         [("PPP", 2, true), ("PPP", 0, false), ("HPP", 1, true), ("HPP", 2, false)]
     {
         let mut table = Table::playing(letters);
-        let held = table.peer(0).streams[seat].held();
+        let held = table.peer(0).cx.simulation.streams[seat].held();
         let mut streams = [0; 3].map(|_| Stream::new(0..1));
         let queues = &mut [InputQueue::new(8, Box::new(Neutral))];
         streams[seat].restart(held, Record { is_present: true, bytes: vec![0] }, queues);
         streams[seat].repeat(queues);
-        let mut errands = Errands::default();
-        errands.add_sections(&[Want { seat, held }], &streams, u64::MAX, 0);
-        let payload = table.items(errands, &streams, None);
+        let mut queue = RelayQueue::default();
+        queue.add_sections(&[RelayRequest { seat, held }], &streams, u64::MAX, 0);
+        let payload = table.items(queue, &streams, None);
         table.say(1, 0, wire::ITEMS_CHANNEL, &payload);
-        assert_eq!(table.peer(0).streams[seat].held(), held + u64::from(is_taken), "{letters}");
+        assert_eq!(
+            table.peer(0).cx.simulation.streams[seat].held(),
+            held + u64::from(is_taken),
+            "{letters}"
+        );
     }
 }
 

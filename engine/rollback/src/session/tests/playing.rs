@@ -49,9 +49,12 @@ fn a_lead_counts_only_while_its_link_works_both_ways() {
     table.stop(1);
     assert_eq!(table.run_until(|table| table.peer(0).tick_length() == NOMINAL), 1 + STALE);
     let mut table = ahead("PPP");
-    assert!(table.peer(0).tick_length() > NOMINAL);
+    assert!(table.peer(0).tick_length() > NOMINAL + NOMINAL / 50);
     table.run_losing(BRIDGE + 3, |sent| sent.is(0, 1));
-    assert_eq!(table.peer(0).tick_length(), NOMINAL);
+    // What is left was taken for a difference of clocks, and fades.
+    let left = table.peer(0).tick_length();
+    table.run_losing(50, |sent| sent.is(0, 1));
+    assert!(left < NOMINAL + NOMINAL / 200 && table.peer(0).tick_length() < left);
 }
 
 #[test]
@@ -137,7 +140,7 @@ fn a_dump_can_be_repeated_though_a_resync_has_since_restarted_the_journal() {
     let mut table = Table::new("PPP", |_, builder| builder.on_desync(crate::OnDesync::Resync));
     table.ends[2].game.wrong_at = 50;
     // Peer 1 is not heard from, so one dump comes before the resync and one after.
-    table.run_losing(150, |sent| sent.is(1, 2) && sent.is_mail() && sent.datagram.len() > 80);
+    table.run_losing(150, |sent| sent.is(1, 2) && sent.is_fragment() && sent.datagram.len() > 80);
     table.run(100);
     let dumps = table.events(2).into_iter().filter_map(|(_, event)| match event {
         Event::Dump { dump, .. } => Some(dump),
@@ -163,13 +166,13 @@ fn jitter_raises_the_automatic_delay() {
 #[test]
 fn a_players_first_frames_are_neutral_before_it_has_pressed() {
     let mut table = Table::new("HPO", |_, builder| builder.input_delay(5));
-    assert_eq!([0, 1].map(|peer| table.peer(peer).streams[peer].held()), [0, 5]);
+    table.run_until(|table| !table.members(1).is_empty());
+    assert_eq!([0, 1].map(|peer| table.held(peer, peer)), [0, 5 + 1]);
     table.run(150);
     table.restart(2);
     table.run_until(|table| !table.members(2).is_empty());
     table.run(1);
-    let joiner = table.peer(2);
-    assert_eq!(joiner.streams[2].held(), joiner.view.roll.tenures[2].first_frame + 4);
+    assert_eq!(table.held(2, 2), table.view(2).occupant(2).first_frame + 4);
 }
 
 #[test]
@@ -182,9 +185,12 @@ fn a_joiner_that_is_late_for_its_first_frame_does_not_race_past_it() {
         table.stop(1);
         table.run(60);
         table.ends[1].is_running = true;
-        let last_absent = table.peer(1).view.roll.tenures[1].first_frame - 1;
-        assert!(table.run_until(|table| table.peer(1).timeline.current() >= last_absent) < 9);
-        assert_eq!(table.peer(1).timeline.current(), last_absent);
+        let last_absent = table.view(1).occupant(1).first_frame - 1;
+        assert!(
+            table.run_until(|table| table.peer(1).cx.simulation.timeline.current() >= last_absent)
+                < 9
+        );
+        assert_eq!(table.peer(1).cx.simulation.timeline.current(), last_absent);
     }
 }
 
@@ -200,8 +206,14 @@ fn a_stalled_tick_takes_a_press_only_in_lockstep_with_no_delay() {
         let mut table = Table::new("PP", configure).after(30);
         table.stop(1);
         table.run(10);
-        let session = table.peer(0);
-        assert!(session.timeline.current() > 9);
-        assert_eq!(session.presses.pressed_for(), session.timeline.current() + ahead);
+        let simulation = &table.peer(0).cx.simulation;
+        assert!(simulation.timeline.current() > 9);
+        assert_eq!(simulation.presses.pressed_for(), simulation.timeline.current() + ahead);
     }
+}
+
+#[test]
+fn a_healthy_match_lets_old_inputs_go() {
+    let mut table = Table::playing("PP").after(3000);
+    assert!(table.peer(0).cx.simulation.streams[1].log.oldest() > 2000);
 }

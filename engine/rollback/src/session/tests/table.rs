@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+use lagstorm_core::connection::Forger;
 use serde::{Deserialize, Serialize};
 
 use super::tap::{self, Passed, Said};
-use crate::wire::{Note, Status};
+use crate::membership::{Membership, View};
+use crate::role::Role as Doing;
+use crate::wire::{ControlMessage, Note, Status};
 use crate::{DropCause, Event, Key, Peer, PlainGame, Role, SessionBuilder, Step, Tick, Time};
 
 /// In ticks, as `Table` sets sessions up.
@@ -38,6 +41,8 @@ pub(super) struct End {
     pub(super) game: Total,
     pub(super) is_running: bool,
     pub(super) ticks: Vec<Tick>,
+    /// The newest that it has sent.
+    pub(super) status: Status,
     /// Since they were last taken, each with its tick.
     events: Vec<(u64, Event)>,
 }
@@ -58,19 +63,23 @@ impl Sent {
     }
 
     pub(super) fn status(&self) -> Option<&Status> {
-        if let Said::Tick(status) = &self.said { Some(status) } else { None }
+        if let Said::Status(status) = &self.said { Some(status) } else { None }
     }
 
-    pub(super) fn note(&self) -> Option<Note> {
-        if let Said::Note(note) = self.said { Some(note) } else { None }
+    pub(super) fn note(&self) -> Option<&Note> {
+        if let Said::Note(note) = &self.said { Some(note) } else { None }
     }
 
     pub(super) fn is_hello(&self) -> bool {
         matches!(self.said, Said::Hello)
     }
 
-    pub(super) fn is_mail(&self) -> bool {
-        matches!(self.said, Said::Mail(_))
+    pub(super) fn is_fragment(&self) -> bool {
+        matches!(self.said, Said::Fragment(_))
+    }
+
+    pub(super) fn is_offer(&self) -> bool {
+        matches!(self.note(), Some(Note::JoinOffer(_)))
     }
 }
 
@@ -88,12 +97,17 @@ pub(super) fn gaps(ticks: &[u64]) -> Vec<u64> {
     ticks.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
 
+fn key() -> Key {
+    Key::from_secret("secret")
+}
+
 pub(super) struct Table {
     pub(super) ends: Vec<End>,
     /// The ticks that a datagram takes.
     pub(super) delay: u64,
     /// The length of every press.
     pub(super) press_bytes: usize,
+    pub(super) keys: Forger,
     tick: u64,
     in_flight: Vec<(u64, usize, usize, Vec<u8>)>,
     letters: &'static str,
@@ -104,9 +118,9 @@ impl Table {
     /// A letter for each peer: player, open slot, host or spectator, with spectators last. An open
     /// slot is not running.
     pub(super) fn new(letters: &'static str, configure: fn(usize, Builder) -> Builder) -> Self {
-        let (ends, in_flight) = (Vec::new(), Vec::new());
+        let (ends, in_flight, keys) = (Vec::new(), Vec::new(), Forger::new(key()));
         let mut table =
-            Self { ends, delay: 1, press_bytes: 1, tick: 0, in_flight, letters, configure };
+            Self { ends, delay: 1, press_bytes: 1, keys, tick: 0, in_flight, letters, configure };
         for (peer, letter) in letters.chars().enumerate() {
             table.ends.push(End { is_running: letter != 'O', ..table.process(peer) });
         }
@@ -144,12 +158,19 @@ impl Table {
                 _ => peer,
             }
         });
-        let builder = SessionBuilder::new("test", Key::from_secret("secret")).peers(peers);
+        let builder = SessionBuilder::new("test", key()).peers(peers).log_keys();
         let builder =
             builder.tick_rate(100).disconnect_timeout(Duration::from_millis(10 * TIMEOUT));
         let entropy = u128::from(self.tick) << 8 | me as u128;
         let session = (self.configure)(me, builder).build(entropy).unwrap();
-        End { session, game: Total::default(), is_running: true, ticks: vec![], events: vec![] }
+        End {
+            session,
+            game: Total::default(),
+            is_running: true,
+            ticks: vec![],
+            status: Status::default(),
+            events: vec![],
+        }
     }
 
     pub(super) fn restart(&mut self, peer: usize) {
@@ -200,6 +221,7 @@ impl Table {
         for (_, from, to, datagram) in self.in_flight.extract_if(.., |sent| sent.0 <= tick) {
             if self.ends[to].is_running {
                 self.ends[to].session.handle_datagram(now, &from, &datagram);
+                self.ends[to].session.check_invariants();
             }
         }
     }
@@ -211,9 +233,16 @@ impl Table {
         for (from, end) in self.ends.iter_mut().enumerate().filter(|(_, end)| end.is_running) {
             end.ticks.push(end.session.tick(now, |_| press.clone()).unwrap());
             end.session.drive(&mut end.game).unwrap();
-            let (format, before) = (end.session.format, log.len());
+            end.session.check_invariants();
+            while let Some(line) = end.session.poll_key_log() {
+                assert!(self.keys.log.add_line(&line));
+            }
+            let (format, before) = (end.session.cx.config.format, log.len());
             while let Some((&to, datagram)) = end.session.poll_transmit(now) {
-                let (said, passed) = tap::read(datagram, format).unwrap();
+                let (said, passed) = tap::read(datagram, &mut self.keys, format).unwrap();
+                if let Said::Status(status) = &said {
+                    end.status = status.clone();
+                }
                 let sent = Sent { tick, from, to, said, passed, datagram: datagram.to_vec() };
                 if !is_lost(&sent) {
                     self.in_flight.push((self.tick + self.delay, from, to, datagram.to_vec()));
@@ -246,7 +275,27 @@ impl Table {
             Event::Dropped { peer, cause, .. } => Some((peer.index(), cause)),
             _ => None,
         });
-        dropped.chain(end.session.agreement.causes()).collect()
+        let suspects = self.membership(peer).map(|it| it.report().suspects).unwrap_or_default();
+        dropped.chain(suspects).collect()
+    }
+
+    pub(super) fn membership(&self, peer: usize) -> Option<&Membership> {
+        let Doing::Playing(playing) = &self.ends[peer].session.role else { return None };
+        Some(&playing.membership)
+    }
+
+    pub(super) fn view(&self, peer: usize) -> &View {
+        self.membership(peer).expect("it plays").view()
+    }
+
+    /// The newest frame that a peer has of a seat.
+    pub(super) fn held(&self, peer: usize, seat: usize) -> u64 {
+        self.ends[peer].session.cx.simulation.streams[seat].held()
+    }
+
+    /// Takes the next control message that has come to a peer, before its session sees it.
+    pub(super) fn intercept(&mut self, from: usize, to: usize) -> Option<ControlMessage> {
+        ControlMessage::poll(&mut self.peer(to).cx.peers.link_mut(from)?.lanes.control)
     }
 
     pub(super) fn source(&self, peer: usize) -> Option<usize> {

@@ -2,21 +2,20 @@
 
 use lagstorm_core::bits::Malformed;
 use lagstorm_core::canonical;
-use lagstorm_core::connection::MAX_PAYLOAD_BYTES;
+use lagstorm_core::connection::{Forger, Packet};
 
 use crate::input;
-use crate::mail::{Envelope, Route};
 use crate::seats::Seats;
-use crate::wire::{self, Brief, FeedHeader, Follow, Format, Item, Note, Reader, Receipt, Status};
-
-const HEADER_BYTES: usize = 7;
-const TAG_BYTES: usize = 8;
+use crate::wire::{self, Compact, FeedHeader, Follow, Format, Item, Note, Reader, Receipt, Status};
 
 pub(super) enum Said {
     Hello,
-    Tick(Status),
+    /// The link's own: a goodbye, a probe or a piece.
+    Control,
+    Status(Status),
     Items,
-    Mail(Option<Route>),
+    /// With the hops that it has left, if it goes by way of others.
+    Fragment(Option<u8>),
     Note(Note),
     Follow(Follow),
     Feed(FeedHeader),
@@ -26,38 +25,46 @@ pub(super) enum Said {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Passed {
     pub(super) sections: Seats,
-    pub(super) reports: Seats,
+    pub(super) statuses: Seats,
     pub(super) has_change: bool,
 }
 
-pub(super) fn read(datagram: &[u8], format: Format) -> Result<(Said, Passed), Malformed> {
+pub(super) fn read(
+    datagram: &[u8],
+    keys: &mut Forger,
+    format: Format,
+) -> Result<(Said, Passed), Malformed> {
     let mut passed = Passed::default();
-    if datagram[0] == 0xa0 {
+    let Packet::Data(packet) = Packet::parse(datagram).ok_or(Malformed)? else {
         return Ok((Said::Hello, passed));
+    };
+    let (channel, payload) = (packet.channel(), &keys.open(datagram).ok_or(Malformed)?.body);
+    if packet.is_control() {
+        return Ok((Said::Control, passed));
     }
-    let payload = &datagram[HEADER_BYTES..datagram.len() - TAG_BYTES];
-    assert!(payload.len() <= MAX_PAYLOAD_BYTES);
     let mut at = Reader::new(payload, format);
-    let channel = datagram[0] & 7;
-    if matches!(channel, wire::TICK_CHANNEL | wire::ITEMS_CHANNEL) {
+    if matches!(channel, wire::STATUS_CHANNEL | wire::ITEMS_CHANNEL) {
         at.anchor = at.bits.read(16)?;
     }
     let (said, has_items) = match channel {
-        wire::TICK_CHANNEL => {
+        wire::STATUS_CHANNEL => {
             let (status, _) = (Status::read(&mut at, &mut Vec::new())?, Receipt::read(&mut at)?);
             let has_items = at.bits.read_bool()?;
             input::skip(at.bits.read_number()?, &mut at.bits)?;
-            (Said::Tick(status), has_items)
+            (Said::Status(status), has_items)
         }
-        wire::BRIEF_CHANNEL => {
-            let Brief { frame, digest, count, .. } = Brief::read(&mut at, 0)?;
+        wire::COMPACT_CHANNEL => {
+            let Compact { frame, digest, count, .. } = Compact::read(&mut at, 0)?;
             input::skip(count, &mut at.bits)?;
-            (Said::Tick(Status { frame, digest: Some(digest), ..Status::default() }), false)
+            (Said::Status(Status { frame, digest: Some(digest), ..Status::default() }), false)
         }
         wire::ITEMS_CHANNEL => (Said::Items, true),
-        wire::MAIL_CHANNEL => (Said::Mail(Envelope::open(payload)?.0.route), false),
+        wire::FRAGMENT_CHANNEL | wire::MEMBER_FRAGMENT_CHANNEL => (Said::Fragment(None), false),
+        wire::ROUTED_CHANNEL => (Said::Fragment(Some(payload[2])), false),
         wire::NOTE_CHANNEL => (Said::Note(canonical::decode(payload).unwrap()), false),
-        wire::FOLLOW_CHANNEL => (Said::Follow(Follow::read(&mut at, &mut Vec::new())?), false),
+        _ if Follow::is(Reader::new(payload, format)) => {
+            (Said::Follow(Follow::read(&mut at, &mut Vec::new())?), false)
+        }
         _ => (Said::Feed(FeedHeader::read(&mut at)?), true),
     };
     while has_items && let Some(item) = Item::read(&mut at)? {
@@ -66,7 +73,7 @@ pub(super) fn read(datagram: &[u8], format: Format) -> Result<(Said, Passed), Ma
                 input::skip(at.bits.read_number()?, &mut at.bits)?;
                 passed.sections = passed.sections.with(seat);
             }
-            Item::Report { seat, .. } => passed.reports = passed.reports.with(seat),
+            Item::Status { seat, .. } => passed.statuses = passed.statuses.with(seat),
             Item::Change(..) => passed.has_change = true,
         }
     }
