@@ -98,7 +98,7 @@ fn a_bad_call_is_refused_and_changes_nothing() {
     let stats = game.seats[0].stats();
     assert!(stats.confirmed_frame > 30 && stats.malformed_packets == 1);
     assert!(game.seats[0].replay.starts_with(b"{\"kind\":\"replay\""));
-    let send = |_| unsafe { lagstorm_session_send_message(session, 1, two.as_ptr(), 2) };
+    let send = |_| unsafe { lagstorm_session_send_message(session, 1, [0; 1000].as_ptr(), 1000) };
     assert_eq!((0..2000).map(send).find(|status| *status != Done), Some(LagstormStatus::BackedUp));
 }
 

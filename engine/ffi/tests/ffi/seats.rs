@@ -90,7 +90,8 @@ fn a_spectators_secret_watches_and_takes_no_seat() {
 fn a_joiner_can_veto_its_first_state_and_load_can_too() {
     for (vetoes, refuses) in [(false, false), (true, false), (false, true)] {
         let mut game = Match::of(3, |_| {});
-        game.play(1500);
+        // A younger match would be replayed from its start, with no state.
+        game.play(20_000);
         gave(unsafe { lagstorm_session_leave(game.seats[1].session) });
         game.play(500);
         restart(&mut game, 1, |_| {});
