@@ -149,7 +149,7 @@ fn each_way_to_fail_is_named() {
 
 #[test]
 fn two_crashes_in_one_function_are_two_bugs() {
-    let flags = "--seeds 12 --without corrupt-state --game-option fault=assert";
+    let flags = "--seeds 24 --without corrupt-state --game-option fault=assert";
     let hunt = built(UNRULY, &[]).lagstorm(&format!("hunt --game-lib game.so {flags}")).stdout;
     assert_eq!(hunt.matches("FAIL crash: SIGABRT in `advance` at 0x").count(), 2, "{hunt}");
 }
