@@ -7,7 +7,7 @@ use lagstorm_rollback::*;
 use crate::rig::*;
 
 fn restart_in_place(rig: &mut Rig, letters: &str, peer: usize) {
-    rig.ends[peer] = End::new(cast(letters, peer), peer, 777 + peer as u128);
+    rig.restart_in_place(peer, cast(letters, peer));
 }
 
 fn without(peer: usize) -> impl Fn(usize, usize) -> Option<u64> + Copy {
@@ -111,7 +111,7 @@ fn founders_that_restart_together_join_the_newcomer_that_played_on() {
 }
 
 #[test]
-fn a_founder_whose_match_vanishes_founds_another_or_says_that_it_cannot() {
+fn a_founder_whose_match_vanishes_founds_another() {
     let mut rig = Rig::cast("PO", |_, builder| builder);
     rig.play(900, 2);
     restart_in_place(&mut rig, "PO", 0);
@@ -129,8 +129,10 @@ fn a_founder_whose_match_vanishes_founds_another_or_says_that_it_cannot() {
         rig.play(1, 2);
     }
     restart_in_place(&mut rig, "PP", 1);
+    rig.ends[0].world.may_jump = true;
     rig.play(1800, 2);
     assert_eq!(rig.events(0).iter().filter(|event| **event == Event::MatchLost).count(), 1);
+    rig.assert_in_step(1200, &[2]);
 }
 
 #[test]
@@ -162,6 +164,7 @@ fn messages_from_before_the_start_survive_a_restart_behind_a_host() {
     rig.play(30, 2);
     send(&mut rig, b"early");
     rig.restart(2, cast("HPPP", 2));
+    rig.play(100, 2);
     rig.ends[3].is_running = true;
     rig.play(100, 2);
     send(&mut rig, b"late");

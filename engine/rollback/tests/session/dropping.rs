@@ -5,14 +5,6 @@ use proptest::prelude::*;
 
 use crate::rig::*;
 
-fn cuts(events: &[Event]) -> Vec<(usize, u64)> {
-    let cut = |event: &Event| match *event {
-        Event::Dropped { peer, last_frame, .. } => Some((peer.index(), last_frame.get())),
-        _ => None,
-    };
-    events.iter().filter_map(cut).collect()
-}
-
 #[test]
 fn trap_1_the_cut_is_at_the_newest_frame_that_any_survivor_holds() {
     let mut rig = Rig::new(4, |_, builder| impatient(builder));

@@ -53,14 +53,64 @@ fn the_host_decides_a_drop_and_a_rejoin() {
 }
 
 #[test]
-fn without_its_host_each_player_plays_on_alone_until_a_new_host_joins_one() {
+fn when_the_host_dies_its_players_play_on_together_and_a_new_host_takes_charge_again() {
     let mut rig = hosted();
     rig.crash(0);
-    rig.play_with(120, star);
+    rig.play(180, 2);
+    let events = [1, 2, 3].map(|peer| rig.events(peer));
+    assert!(events.iter().all(|it| cuts(it) == cuts(&events[0])), "{events:?}");
+    assert_eq!(drops(events[0].clone()), [(0, DropCause::TimedOut)]);
+    rig.assert_together(&[1, 2, 3], 180);
+
+    rig.restart(0, impatient(cast(CAST, 0)));
+    rig.play(200, 2);
+    rig.play_with(200, star);
+    assert!((0..4).all(|peer| rig.members(peer) == [0, 1, 2, 3]));
+    assert_eq!(rig.ends[1].session.expel(PeerId::new(2)), Err(Error::NotTheHost));
+    rig.assert_together(&[0, 1, 2, 3], 560);
+}
+
+#[test]
+fn a_host_may_die_having_told_each_player_something_different() {
+    for rounds in 0..8 {
+        let mut rig = hosted();
+        rig.play_with(rounds, |from, to| (from != 0 || to == 3).then_some(2));
+        rig.play_with(rounds / 2, |from, to| (from != 2 && to != 1).then_some(2));
+        rig.crash(0);
+        rig.play_with(300, lossy(8));
+        assert!((1..4).all(|peer| rig.members(peer) == [1, 2, 3]), "after {rounds}");
+        rig.assert_together(&[1, 2, 3], 280);
+    }
+}
+
+#[test]
+fn a_host_that_leaves_or_restarts_at_once_costs_no_player_its_place() {
+    for leaves in [false, true] {
+        let mut rig = Rig::cast(CAST, |_, builder| builder);
+        rig.play_with(100, star);
+        if leaves {
+            rig.ends[0].session.leave();
+            rig.play(1, 2);
+        }
+        rig.restart_in_place(0, cast(CAST, 0));
+        rig.play(400, 2);
+        let cause = if leaves { DropCause::Left } else { DropCause::Restarted };
+        assert!((1..4).all(|peer| drops(rig.events(peer)) == [(0, cause)]), "{cause:?}");
+        assert_eq!(rig.members(0), [0, 1, 2, 3]);
+        rig.assert_together(&[0, 1, 2, 3], 370);
+    }
+}
+
+#[test]
+fn players_that_cannot_reach_each_other_play_on_alone_until_a_new_host_joins_one() {
+    let only_the_host = |from, to| (from == 0 || to == 0).then_some(2);
+    let mut rig = hosted();
+    rig.crash(0);
+    rig.play_with(150, only_the_host);
     let lost = DropCause::HostLost;
     assert_eq!(drops(rig.events(2)), [(0, DropCause::TimedOut), (1, lost), (3, lost)]);
     rig.restart(0, impatient(cast(CAST, 0)));
-    rig.play_with(200, star);
+    rig.play_with(200, only_the_host);
     let [0, player] = rig.members(0)[..] else { panic!("{:?}", rig.members(0)) };
     rig.assert_together(&[0, player], 330);
 }

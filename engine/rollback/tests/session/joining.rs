@@ -1,5 +1,7 @@
 //! Processes that take a seat in a match that is under way.
 
+use std::time::Duration;
+
 use lagstorm_rollback::*;
 
 use crate::rig::*;
@@ -25,10 +27,13 @@ fn under_way(letters: &str) -> Rig {
 #[test]
 fn trap_11_a_rejoiners_first_press_is_not_lost() {
     for rounds_away in [1, 30, 200] {
-        let mut rig = under_way("PPP");
+        // The old process must be silent for a second before the new one is let in.
+        let timeout = |builder: Builder| builder.disconnect_timeout(Duration::from_secs(2));
+        let mut rig = Rig::new(3, |_, builder| timeout(builder));
+        rig.play(990, 1);
         rig.crash(2);
         rig.play(rounds_away, 2);
-        rig.restart(2, impatient(builder(3, 2)));
+        rig.restart(2, timeout(builder(3, 2)));
         rig.play_with(400, lossy(10));
         let events = rig.events(0);
         let first = first_frame(&events, 2);
@@ -181,13 +186,14 @@ fn replayed_handshakes_of_any_earlier_process_evict_nobody() {
         recorded.extend(rig.in_flight.iter().map(|sent| (sent.from, sent.to, sent.bytes.clone())));
     }
     (0..2).for_each(|peer| drop(rig.events(peer)));
+    let frames = rig.confirmed(0) + recorded.len() as u64;
     for (from, to, bytes) in recorded {
         let to = rig.ends[to % 1000].address;
         rig.in_flight.push(Sent { due: 0, from, to, bytes });
         rig.play(1, 1);
     }
     assert_eq!([rig.events(0), rig.events(1)], [[], []]);
-    rig.assert_together(&[0, 1], rig.round - 30);
+    rig.assert_together(&[0, 1], frames - 2);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn what_cannot_be_sent_is_refused_at_once() {
     assert_eq!(session.send_message(nobody, b""), Err(Error::NoSuchPeer(nobody)));
     let too_large = vec![0; MAX_MESSAGE_BYTES + 1];
     assert_eq!(session.send_message(other, &too_large), Err(Error::MessageTooLarge(65_537)));
-    let error = (0..1000).find_map(|_| session.send_message(other, b"spam").err());
+    let error = (0..20_000).find_map(|_| session.send_message(other, b"spam").err());
     assert_eq!(error, Some(Error::MessagesBackedUp(other)));
 }
 

@@ -40,14 +40,15 @@ fn a_match_sends_one_small_datagram_a_tick_to_each_peer() {
     let mut rig = Rig::plain(3);
     rig.press = |_, n| vec![(n / 8) as u8];
     rig.play(60, 4);
-    rig.largest_datagram = 0;
-    let mut sent = 0;
-    rig.play_with(100, |_, _| {
-        sent += 1;
+    let mut sizes = Vec::new();
+    rig.play_tapped(100, |sent| {
+        sizes.push(sent.bytes.len());
         Some(4)
     });
-    assert_eq!(sent, 100 * 3 * 2);
-    assert!(rig.largest_datagram <= 34, "{}", rig.largest_datagram);
+    assert_eq!(sizes.len(), 100 * 3 * 2);
+    // Ten times a second, a header has 5 more bytes for congestion control.
+    assert!(sizes.iter().all(|&size| size <= 36 + 5), "{sizes:?}");
+    assert!(sizes.iter().filter(|&&size| size > 36).count() <= 17 * 3 * 2, "{sizes:?}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A few sessions and the wires between them, run one round of ticks at a time.
 
+use lagstorm_core::connection::{DataPacket, Packet};
 use lagstorm_rollback::*;
 use serde::{Deserialize, Serialize};
 
@@ -114,12 +115,22 @@ pub struct End {
     pub ticks: Vec<Tick>,
     pub is_running: bool,
     pub address: usize,
+    /// Ends each of its presses, to tell them from another process's.
+    pub signature: Option<u8>,
 }
 
 impl End {
     pub fn new(builder: Builder, address: usize, entropy: u128) -> Self {
         let (session, world) = (builder.build(entropy).unwrap(), World::default());
-        Self { session, world, presses: vec![], ticks: vec![], is_running: true, address }
+        Self {
+            session,
+            world,
+            presses: vec![],
+            ticks: vec![],
+            is_running: true,
+            address,
+            signature: None,
+        }
     }
 }
 
@@ -129,6 +140,25 @@ pub struct Sent {
     pub from: usize,
     pub to: usize,
     pub bytes: Vec<u8>,
+}
+
+impl Sent {
+    pub fn is(&self, from: usize, to: usize) -> bool {
+        (self.from % 1000, self.to % 1000) == (from, to)
+    }
+
+    pub fn is_between(&self, one: usize, other: usize) -> bool {
+        self.is(one, other) || self.is(other, one)
+    }
+
+    pub fn is_hello(&self) -> bool {
+        Packet::looks_like_hello(&self.bytes)
+    }
+
+    /// Whether it is on a channel that `docs/protocol.md` gives to reliable fragments.
+    pub fn is_fragment(&self) -> bool {
+        DataPacket::parse(&self.bytes).is_some_and(|packet| (3..=5).contains(&packet.channel()))
+    }
 }
 
 pub struct Rig {
@@ -171,6 +201,13 @@ impl Rig {
         std::mem::replace(&mut self.ends[peer], End::new(builder, address, address as u128))
     }
 
+    /// Starts a new process at the same address, and gives the old one.
+    pub fn restart_in_place(&mut self, peer: usize, builder: Builder) -> End {
+        let old = self.restart(peer, builder);
+        self.ends[peer].address = old.address;
+        old
+    }
+
     pub fn now(&self) -> Time {
         Time::from_nanos(self.round * self.round_nanos)
     }
@@ -199,9 +236,10 @@ impl Rig {
                 }
             }
             for (peer, end) in self.ends.iter_mut().enumerate().filter(|(_, end)| end.is_running) {
-                let (from, End { session, world, presses, ticks, .. }) = (end.address, end);
+                let (from, End { session, world, presses, ticks, signature, .. }) =
+                    (end.address, end);
                 let press = |_| {
-                    presses.push(press(peer, presses.len()));
+                    presses.push([&press(peer, presses.len()), signature.as_slice()].concat());
                     presses.last().unwrap().clone()
                 };
                 ticks.push(session.tick(now, press).unwrap());
@@ -299,6 +337,15 @@ pub fn drops(events: Vec<Event>) -> Vec<(usize, DropCause)> {
         _ => None,
     };
     events.into_iter().filter_map(drop).collect()
+}
+
+/// Each dropped peer, and the last frame that has its inputs.
+pub fn cuts(events: &[Event]) -> Vec<(usize, u64)> {
+    let cut = |event: &Event| match *event {
+        Event::Dropped { peer, last_frame, .. } => Some((peer.index(), last_frame.get())),
+        _ => None,
+    };
+    events.iter().filter_map(cut).collect()
 }
 
 /// Drops about one datagram in `one_in`, and delays the rest by 1 to 4 rounds.

@@ -38,7 +38,7 @@ fn a_rejoiner_starts_from_a_saved_frame() {
     let mut rig = Rig::new(2, |_, builder| sparse(builder));
     rig.play(1003, 2);
     rig.restart(1, sparse(builder(2, 1)));
-    rig.play(200, 2);
+    rig.play(260, 2);
     assert!(rig.ends[1].world.skipped >= 990 && rig.ends[1].world.skipped.is_multiple_of(10));
     rig.assert_together(&[0, 1], 1150);
 }

@@ -86,15 +86,15 @@ fn a_dead_spectator_costs_neither_stalls_nor_memory() {
     let source = source(&rig, 2);
     rig.crash(2);
     let [at_first, later] = [480, 2400].map(|rounds| {
-        let mut sent_to_it = 0;
-        rig.play_with(rounds, |_, to| {
-            sent_to_it += u32::from(to == 2);
+        let mut data_and_hellos = [0; 2];
+        rig.play_tapped(rounds, |sent| {
+            data_and_hellos[usize::from(sent.is_hello())] += u32::from(sent.to == 2);
             Some(1)
         });
-        sent_to_it
+        data_and_hellos
     });
-    assert!(at_first < 75, "{at_first}");
-    assert_eq!(later, 2 * 10, "each member calls it once in 4 s");
+    assert!(at_first[0] <= 62 && at_first[1] <= 2 * 10, "{at_first:?}");
+    assert!(matches!(later, [0, 20..=26]), "each member calls it every 3 to 4 s: {later:?}");
     assert_eq!(rig.stalls(source), 0);
     assert!(rig.ends[source].session.stats().buffered_bytes < 20_000);
     assert!(matches!(rig.events(source).last(), Some(Event::SpectatorLeft { .. })));

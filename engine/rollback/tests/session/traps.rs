@@ -17,8 +17,8 @@ fn trap_3_a_mesh_that_has_stalled_keeps_talking() {
     rig.play_with(60, |_, _| None);
     assert!(rig.ends.iter().all(|end| end.ticks.last() == Some(&Tick::Stalled)));
     let (stalled_at, mut sent) = (rig.confirmed(0), 0);
-    rig.play_with(10, |_, _| {
-        sent += 1;
+    rig.play_tapped(10, |datagram| {
+        sent += u32::from(!datagram.is_hello());
         None
     });
     assert_eq!(sent, 10 * 4 * 3);

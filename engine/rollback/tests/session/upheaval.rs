@@ -51,8 +51,7 @@ impl Story<'_> {
             Upset::Crash => end.is_running = false,
             Upset::Leave => end.session.leave(),
             Upset::Restart => {
-                let old = self.rig.restart(peer, (self.configure)(cast(self.letters, peer)));
-                self.rig.ends[peer].address = old.address;
+                self.rig.restart_in_place(peer, (self.configure)(cast(self.letters, peer)));
             }
             Upset::Freeze if end.is_running => {
                 end.is_running = false;
