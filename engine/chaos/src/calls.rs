@@ -25,6 +25,8 @@ pub(crate) enum Call {
     Load,
     Confirm,
     AcceptResync,
+    AcceptState,
+    ValidateInput,
     Bot,
     Probe,
     Entities,
@@ -36,7 +38,7 @@ pub(crate) enum Call {
 impl Call {
     /// In the order of their numbers.
     #[cfg(unix)]
-    pub(crate) const ALL: [Self; 12] = {
+    pub(crate) const ALL: [Self; 14] = {
         use Call::*;
         [
             Create,
@@ -45,6 +47,8 @@ impl Call {
             Load,
             Confirm,
             AcceptResync,
+            AcceptState,
+            ValidateInput,
             Bot,
             Probe,
             Entities,
@@ -64,6 +68,8 @@ impl fmt::Display for Call {
             Self::Load => "`load`",
             Self::Confirm => "`confirm`",
             Self::AcceptResync => "`accept_resync`",
+            Self::AcceptState => "`accept_state`",
+            Self::ValidateInput => "`validate_input`",
             Self::Bot => "a bot",
             Self::Probe => "the game's probe",
             Self::Entities => "`entities`",
@@ -179,6 +185,14 @@ impl<G: Game> Game for Called<G> {
 
     fn accept_resync(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
         make(Call::AcceptResync, || self.0.accept_resync(frame, theirs))
+    }
+
+    fn accept_state(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
+        make(Call::AcceptState, || self.0.accept_state(frame, theirs))
+    }
+
+    fn validate_input(input: &mut G::Input) {
+        make(Call::ValidateInput, || G::validate_input(input));
     }
 
     fn checksum(snapshot: &G::Snapshot) -> Option<u64> {

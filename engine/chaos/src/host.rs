@@ -47,7 +47,8 @@ impl<G: Game> Host<'_, G> {
     ///
     /// A process's `n`th press is for its `n`th frame in the match, and must apply the input delay
     /// later. If that frame has an input already, the press is discarded; a gap before it repeats
-    /// the last input. The frames before the delay that the process starts with are neutral.
+    /// the last input. The frames before the delay that the process starts with are neutral. The game
+    /// must be given the press as its [`validate_input`](Game::validate_input) leaves it.
     ///
     /// # Panics
     /// If the player is on another peer.
@@ -56,7 +57,9 @@ impl<G: Game> Host<'_, G> {
         assert!(ids.contains(&player.index()), "player {player} is on another peer");
         let index = player.index() - ids.start;
         let input = self.console.players[index].press(&self.console.game, player);
-        self.references.record_press(self.referee, self.console.life, index, &input);
+        let mut valid = input.clone();
+        calls::make(Call::ValidateInput, || G::validate_input(&mut valid));
+        self.references.record_press(self.referee, self.console.life, index, &valid);
         input
     }
 
@@ -68,8 +71,8 @@ impl<G: Game> Host<'_, G> {
         self.transmit(to, datagram, false)
     }
 
-    /// Sends a datagram that belongs to a handshake. A receiver that has already heard this process
-    /// play cannot tell it from a replay, so it need not take it as a sign of life.
+    /// Sends a datagram that belongs to a handshake. A receiver cannot tell it from a replay, so it
+    /// need not take it as a sign of life.
     ///
     /// # Errors
     /// During a `socket_errors` event.
@@ -88,7 +91,7 @@ impl<G: Game> Host<'_, G> {
     }
 
     /// Loads `donor`'s confirmed state at `frame`, to join or watch a match. Confirm the frames from
-    /// the next on.
+    /// the next on. A node that has lost its match, and would found another, takes frame 0 from itself.
     pub fn adopt(&mut self, donor: PeerId, frame: Frame, snapshot: &G::Snapshot) {
         let newest = self.referee.lives[self.console.life].progress.newest;
         corruption::carry_over(&mut self.console.corruptions, newest, frame.get());
@@ -140,7 +143,7 @@ impl<G: Game> Host<'_, G> {
     }
 
     pub(crate) fn check_event(&mut self, event: &Event) {
-        self.referee.check_event(self.console.life, event);
+        self.referee.check_event(self.console.life, event, self.now_micros);
     }
 
     /// Says that a tick could not advance for want of remote input.
@@ -245,6 +248,19 @@ impl<G: Game> Game for Host<'_, G> {
             self.referee.handle_veto(self.console.life);
         }
         is_accepted
+    }
+
+    fn accept_state(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
+        let is_accepted =
+            calls::make(Call::AcceptState, || self.console.game.accept_state(frame, theirs));
+        if !is_accepted {
+            self.referee.handle_veto(self.console.life);
+        }
+        is_accepted
+    }
+
+    fn validate_input(input: &mut G::Input) {
+        G::validate_input(input);
     }
 
     fn checksum(snapshot: &G::Snapshot) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use lagstorm_core::{Game, RejectedPackets, Time};
+use lagstorm_core::{Game, PeerId, RejectedPackets, Time};
 use lagstorm_scenario::{InputDelay, Scenario};
 
 use crate::Host;
@@ -54,6 +54,15 @@ pub trait Node<G: Game> {
     fn set_input_delay(&mut self, delay: InputDelay) -> Result<(), NodeError> {
         let _ = delay;
         Err("this netcode cannot change its input delay in play".into())
+    }
+
+    /// Does this node's part in putting `peer` out of the match, or in reopening its seat.
+    ///
+    /// # Errors
+    /// If the node cannot.
+    fn set_expelled(&mut self, peer: PeerId, is_expelled: bool) -> Result<(), NodeError> {
+        let _ = (peer, is_expelled);
+        Err("this netcode cannot expel a player".into())
     }
 
     /// What only the node can count.

@@ -146,6 +146,15 @@ pub enum Outcome {
     Crashed,
     /// It said goodbye.
     Left,
+    /// The others put it out.
+    Expelled,
+}
+
+impl Outcome {
+    /// Whether the process ended its part in the match with a goodbye.
+    pub(crate) fn said_goodbye(self) -> bool {
+        matches!(self, Self::Left | Self::Expelled)
+    }
 }
 
 /// One peer's dropping of another.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lagstorm_core::{Game, Time};
+use lagstorm_core::{Game, PeerId, Time};
 use lagstorm_scenario::{Action, ExpectedDesync, InputDelay, Scenario};
 
 use crate::catalog::StartNode;
@@ -123,6 +123,20 @@ impl<F: GameFactory> RollbackCast<'_, F> {
         program.node.set_input_delay(wanted)
     }
 
+    fn tell_of_expulsion(
+        &mut self,
+        peer: usize,
+        whose: usize,
+        is_expelled: bool,
+    ) -> Result<(), NodeError> {
+        let is_a_voter = peer != whose && self.scenario.peers[peer].is_member();
+        let Some(program) = self.programs[peer].as_mut().filter(|_| is_a_voter) else {
+            return Ok(());
+        };
+        self.referee.enter(program.console.life);
+        program.node.set_expelled(PeerId::new(whose as u16), is_expelled)
+    }
+
     fn may_have_caused(&self, breakdown: &Breakdown) -> bool {
         self.has_done_damage && {
             let (life, confirmed) = self.referee.awake();
@@ -187,6 +201,9 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
         );
         let input_delay = settings.session.input_delay;
         self.programs[peer] = Some(Program { node, console, input_delay });
+        for (other, is_expelled) in self.referee.expulsions_so_far() {
+            self.tell_of_expulsion(peer, other, is_expelled)?;
+        }
         self.update_input_delay(peer)
     }
 
@@ -235,6 +252,11 @@ impl<F: GameFactory> Cast for RollbackCast<'_, F> {
         match &self.scenario.events[index].action {
             Action::CorruptState(peer) => self.corrupt(peer.index),
             Action::Rebind(peer) => self.referee.handle_rebind(peer.index),
+            Action::Expel(whose) => {
+                let is_expelled = self.referee.count_expulsion(whose.index, begins);
+                (0..self.programs.len())
+                    .try_for_each(|it| self.tell_of_expulsion(it, whose.index, is_expelled))?;
+            }
             Action::Session { .. } => {
                 self.session_events.retain(|&event| event != index);
                 self.session_events.extend(begins.then_some(index));

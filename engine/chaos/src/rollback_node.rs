@@ -1,9 +1,10 @@
 //! Lagstorm's rollback session as a [`Node`].
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use lagstorm_core::connection::Packet;
-use lagstorm_core::{ChecksumKind, Game, Key, Time};
+use lagstorm_core::{ChecksumKind, Game, Key, PeerId, Time};
 use lagstorm_rollback::{
     Event, Markov, Neutral, OnDesync, Peer, Request, Role, Session, SessionBuilder, Tick,
 };
@@ -16,6 +17,8 @@ pub struct RollbackNode<G: Game> {
     session: Session<G::Input, G::Snapshot, SocketAddr>,
     awaited_dumps: usize,
     has_started: bool,
+    /// Whether each seat should be closed. A session takes a vote only once it is in a match.
+    votes: BTreeMap<PeerId, bool>,
 }
 
 pub(crate) fn desync_policy(named: scenario::OnDesync) -> OnDesync {
@@ -53,6 +56,7 @@ impl<G: Game> RollbackNode<G> {
         let builder =
             SessionBuilder::new(&scenario.game, Key::from_secret(setup.game_seed.to_le_bytes()))
                 .peers(roster)
+                .validate_input(G::validate_input as fn(&mut G::Input))
                 .build_id(setup.build_id)
                 .setup("seed", &setup.game_seed)
                 .setup("options", &scenario.game_options)
@@ -77,6 +81,7 @@ impl<G: Game> RollbackNode<G> {
             session: builder.build(setup.node_seed.into())?,
             awaited_dumps: 0,
             has_started: false,
+            votes: BTreeMap::new(),
         })
     }
 
@@ -113,7 +118,7 @@ impl<G: Game> RollbackNode<G> {
 
     /// Like `Session::drive`, but it tells the host whose state it loads.
     fn drive(&mut self, host: &mut Host<'_, G>) -> Result<(), NodeError> {
-        let mut is_resync = false;
+        let (mut is_resync, local) = (false, self.session.local_peer());
         while let Some(request) = self.session.poll_request()? {
             let follows_an_offer =
                 std::mem::replace(&mut is_resync, matches!(request, Request::Resync(_)));
@@ -122,6 +127,7 @@ impl<G: Game> RollbackNode<G> {
                     if follows_an_offer {
                         host.resync(donor, frame, snapshot);
                     } else {
+                        self.has_started &= donor != local;
                         host.adopt(donor, frame, snapshot);
                     }
                 }
@@ -150,10 +156,17 @@ impl<G: Game> RollbackNode<G> {
 impl<G: Game> Node<G> for RollbackNode<G> {
     fn handle_datagram(&mut self, now: Time, from: SocketAddr, datagram: &[u8]) {
         self.session.handle_datagram(now, &from, datagram);
+        if cfg!(debug_assertions) || Packet::looks_like_hello(datagram) {
+            self.session.check_invariants();
+        }
     }
 
     fn wake(&mut self, now: Time, host: &mut Host<'_, G>) -> Result<Time, NodeError> {
         host.expect_a_session();
+        for (&peer, &is_closed) in &self.votes {
+            // With a host, only its vote counts.
+            let _ = if is_closed { self.session.expel(peer) } else { self.session.reopen(peer) };
+        }
         while self.session.next_tick() <= now {
             // A message that is refused and should have been taken shows as a lost one.
             let _ = match host.next_message() {
@@ -167,6 +180,7 @@ impl<G: Game> Node<G> for RollbackNode<G> {
                 host.report_stall();
             }
             self.drive(host)?;
+            self.session.check_invariants();
             self.report_events(host);
         }
         self.flush(now, host);
@@ -194,6 +208,11 @@ impl<G: Game> Node<G> for RollbackNode<G> {
             InputDelay::Frames(frames) => self.session.set_input_delay(frames)?,
             _ => return Err("this kind of input delay cannot be played".into()),
         }
+        Ok(())
+    }
+
+    fn set_expelled(&mut self, peer: PeerId, is_expelled: bool) -> Result<(), NodeError> {
+        self.votes.insert(peer, is_expelled);
         Ok(())
     }
 

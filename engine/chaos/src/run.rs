@@ -81,7 +81,7 @@ fn play_until_survived(scenario: &Scenario, watchers: Watchers, play: PlayOnce) 
 pub(crate) fn may_be_from_damage(breakdown: &Breakdown, holds_damage: bool) -> bool {
     match breakdown.call {
         // It is shown another process's state.
-        Some(Call::AcceptResync) => true,
+        Some(Call::AcceptResync | Call::AcceptState) => true,
         Some(_) => holds_damage,
         // The engine calls the game's serde and checksum, on other processes' states too.
         None => !is_the_engines(breakdown),

@@ -156,5 +156,5 @@ pub(crate) fn passed_of_all(runs: &[RunReport]) -> String {
 }
 
 pub(crate) fn has_gone(peer: &PeerReport) -> bool {
-    matches!(peer.outcome, Outcome::Crashed | Outcome::Left)
+    matches!(peer.outcome, Outcome::Crashed | Outcome::Left | Outcome::Expelled)
 }

@@ -161,6 +161,7 @@ pub(crate) fn story(peer: &PeerReport) -> Option<String> {
         Outcome::Hung => Some("hung".to_owned()),
         Outcome::Crashed => Some("crashed".to_owned()),
         Outcome::Left => Some("left".to_owned()),
+        Outcome::Expelled => Some("expelled".to_owned()),
         _ => None,
     });
     (!steps.is_empty()).then(|| steps.join(", "))

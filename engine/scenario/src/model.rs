@@ -293,6 +293,8 @@ pub enum Action {
     Leave(PeerRef),
     /// Starts a new process, with no memory of the last.
     Restart(PeerRef),
+    /// Has the others put a player out, and keep its seat closed while the event lasts.
+    Expel(PeerRef),
     /// Gives a peer a new address.
     Rebind(PeerRef),
     /// Changes a setting in play.

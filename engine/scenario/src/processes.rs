@@ -30,7 +30,14 @@ impl Processes {
                 Action::Crash(peer) | Action::Leave(peer) => {
                     running[peer.index].last_mut().into_iter().for_each(|it| it.end = event.at);
                 }
-                Action::Restart(peer) => running[peer.index].push(span),
+                Action::Restart(peer) => {
+                    // An expelled process runs until it is replaced.
+                    running[peer.index]
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|it| it.end = it.end.min(event.at));
+                    running[peer.index].push(span);
+                }
                 Action::Freeze(peer) => match frozen[peer.index].last_mut() {
                     Some(last) if last.end >= span.start => last.end = last.end.max(span.end),
                     _ => frozen[peer.index].push(span),

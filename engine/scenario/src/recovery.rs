@@ -34,7 +34,9 @@ impl Scenario {
         let (mut gone, mut frozen) = (BTreeSet::new(), BTreeSet::new());
         for (index, event) in events.iter().enumerate() {
             match &event.action {
-                Action::Crash(peer) | Action::Leave(peer) => gone.insert(peer.index),
+                Action::Crash(peer) | Action::Leave(peer) | Action::Expel(peer) => {
+                    gone.insert(peer.index)
+                }
                 Action::Restart(peer) => gone.remove(&peer.index),
                 Action::Freeze(peer) if event.lasts.is_none() => frozen.insert(peer.index),
                 _ => false,

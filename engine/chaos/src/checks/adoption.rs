@@ -5,6 +5,7 @@ use lagstorm_scenario::{OnDesync, Situation};
 use super::Referee;
 use super::agreement::Entry;
 use super::life::{FormerBook, Life};
+use super::membership::Seat;
 
 /// A spectator is sent a state only when 512 frames or 30 s behind. It may have made up half of that
 /// by the time the state comes.
@@ -59,13 +60,17 @@ impl Referee {
             adopter.resyncs.push((donor, frame));
             self.reach_if(true, Situation::Resynced);
         } else {
-            adopter.source.get_or_insert(donor);
+            adopter.source = (donor != adopter.peer).then(|| adopter.source.unwrap_or(donor));
             adopter.adopted_at = adopter.woke_at;
             // A spectator may have moved to a younger match.
             adopter.unsettled_through = frame.max(adopter.frame_offset());
             adopter.late_frames.clear();
-            self.follow_seats(life, frame, entry);
-            self.reach_if(true, Situation::StateTransfer);
+            if donor == adopter.peer {
+                adopter.seats = self.peers.iter().map(|it| Seat::new(it.is_founder())).collect();
+            } else {
+                self.follow_seats(life, frame, entry);
+                self.reach_if(true, Situation::StateTransfer);
+            }
         }
         self.record(life, frame, Entry { state: Some(state), ..entry });
         for frame in frame + 1..=self.lives[life].progress.confirmed {
@@ -91,7 +96,9 @@ impl Referee {
         let (adopter, name) = (&self.lives[life], self.name(donor));
         let confirmed = adopter.progress.confirmed;
         let differs = |&(ours, _): &(usize, usize)| ours == adopter.book;
-        let why = if !is_resync {
+        let why = if donor == adopter.peer {
+            (frame > 0 || !adopter.has_lost_match).then_some("though it had not lost a match")?
+        } else if !is_resync {
             if adopter.first_frame.is_some_and(|first| confirmed.max(frame) >= first) {
                 "in place of frames that it played itself"
             } else {
@@ -109,7 +116,7 @@ impl Referee {
         } else if self.wins_a_plain_vote(life) {
             "though its own had the most votes, or the first of a tie"
         } else {
-            let is_hosted = adopter.first_frame.is_some() && self.host.is_some();
+            let is_hosted = adopter.first_frame.is_some() && self.host_of(life).is_some();
             (is_hosted && self.host != Some(donor)).then_some("though the host's wins")?
         };
         Some(format!("adopted {name}'s state at frame {frame}, {why}"))

@@ -3,7 +3,6 @@
 use lagstorm_rollback::DropCause;
 
 use super::Referee;
-use crate::Outcome;
 
 /// The losses of contact that can explain a drop by one process, as far as it has played.
 #[derive(Clone, Copy)]
@@ -49,10 +48,9 @@ impl Referee {
         let members = || (0..self.lives.len()).filter(|&it| self.lives[it].first_frame.is_some());
         let is_true = match cause {
             _ if !self.peer_of(life).is_member() => cause == DropCause::Unknown,
-            DropCause::Left => theirs().any(|it| it.outcome == Outcome::Left),
-            // A founder that turns to another match, or a joiner that is turned away, calls again
-            // as a new process would.
-            DropCause::Restarted => theirs().any(|it| it.is_restart || it.first_frame != Some(1)),
+            DropCause::Left => theirs().any(|it| it.outcome.said_goodbye()),
+            DropCause::Restarted => theirs().any(|it| it.is_restart),
+            DropCause::Expelled => theirs().any(|it| it.is_unwanted),
             DropCause::TimedOut => {
                 let has_lost = |it: usize| {
                     self.has_lost(it, other, losses.confirmed)
@@ -70,9 +68,9 @@ impl Referee {
             DropCause::Split => members().any(|it| {
                 self.lives[it].seats.iter().zip(&ours.seats).any(|(a, b)| a.changes != b.changes)
             }),
-            DropCause::HostLost => self
-                .decider(life, other)
-                .is_some_and(|host| !ours.counts(host) || self.may_drop(life, host)),
+            DropCause::HostLost => self.host.is_some_and(|host| {
+                host != other && (!ours.counts(host) || self.may_drop(life, host))
+            }),
             _ => false,
         };
         if !is_true {
@@ -80,11 +78,13 @@ impl Referee {
             let what = format_args!("gave `{cause:?}` as its cause for dropping {name}");
             self.violate(life, "wrong-cause", what);
         }
+        self.lives[life].told[other].is_closed =
+            cause == DropCause::Expelled && self.is_shut_out(other);
     }
 
     /// The host, if this drop is its to decide.
     pub(super) fn decider(&self, life: usize, other: usize) -> Option<usize> {
-        self.host.filter(|&host| host != other && host != self.lives[life].peer)
+        self.host_of(life).filter(|&host| host != other && host != self.lives[life].peer)
     }
 
     /// A joiner can hear late of a cut that was decided after its join, but lies before its first frame.
@@ -102,18 +102,6 @@ impl Referee {
     fn was_a_fellow(&self, life: usize, peer: usize) -> bool {
         let ours = &self.lives[life];
         ours.counts(peer) || ours.seats[peer].cuts().any(|cut| cut >= ours.progress.confirmed)
-    }
-
-    /// A joiner that one side of a split drops before it has played starts again as a new process,
-    /// and so gives up the seat that the other side still holds for it.
-    fn was_turned_away(&self, joiner: usize, life: usize) -> bool {
-        let peer = self.lives[joiner].peer;
-        let has_dropped_both = |third: usize| {
-            self.has_dropped(third, self.lives[life].peer)
-                && self.has_dropped(third, peer)
-                && self.lives[third].seats[peer].cuts().next().is_some()
-        };
-        self.lives[joiner].first_frame.is_none() && self.running().any(has_dropped_both)
     }
 
     /// The drops of `peer` by `host` that `life` has followed already, or that came before its time.
@@ -144,9 +132,7 @@ impl Losses<'_> {
                     > referee.cuts_in_common(life, it, other)
                     || self.may_drop(it, other)
             };
-            return !referee.lives[life].counts(host)
-                || self.may_drop(life, host)
-                || referee.occupants(life, host).any(host_drops);
+            return self.may_drop(life, host) || referee.occupants(life, host).any(host_drops);
         }
         // With no occupant, it let in a joiner that had gone to another match.
         let mut occupants = referee.occupants(life, other).peekable();
@@ -157,12 +143,12 @@ impl Losses<'_> {
     /// Deciding differently is no cause. Two members come to that only by losing contact.
     fn has_own_cause(self, life: usize, other: usize) -> bool {
         let (referee, theirs) = (self.referee, &self.referee.lives[other]);
-        theirs.outcome == Outcome::Left
+        theirs.outcome.said_goodbye()
+            || theirs.is_unwanted
             || referee.latest_life(theirs.peer) != Some(other)
             || referee.has_dropped(other, referee.lives[life].peer)
             || self.gives_up(life, other)
             || self.gives_up(other, life)
-            || referee.was_turned_away(other, life)
     }
 
     /// A member takes another's word for a drop. And one that is given up on itself drops all who
@@ -171,7 +157,7 @@ impl Losses<'_> {
         let referee = self.referee;
         let fellows = (0..referee.peers.len()).filter(|&peer| referee.was_a_fellow(life, peer));
         let mut thirds = fellows.flat_map(|peer| referee.occupants(life, peer));
-        referee.host.is_none()
+        referee.host_of(life).is_none()
             && thirds.any(|third| {
                 let is_a_third = third != life && third != other;
                 is_a_third && (self.gives_up(third, other) || self.gives_up(third, life))
@@ -198,6 +184,6 @@ impl Losses<'_> {
                 && referee.has_played_for_a_timeout(third)
                 && !(self.has_lost(listener, third) || self.has_lost(third, speaker))
         };
-        referee.running().filter(|_| referee.host.is_none()).find(can_relay)
+        referee.running().filter(|_| referee.host_of(listener).is_none()).find(can_relay)
     }
 }

@@ -14,13 +14,15 @@ pub(super) struct Told {
     was_ever_interrupted: bool,
     pub(super) is_watching: bool,
     is_split: bool,
+    /// It has been expelled, and no event has reopened its seat since.
+    pub(super) is_closed: bool,
     /// The last frame of a drop, until a spectator has played past it.
     pub(super) left_after: Option<u64>,
 }
 
 impl Referee {
     /// `least`, or four ticks of a slow game.
-    fn stretched(&self, least: Duration) -> Duration {
+    pub(super) fn stretched(&self, least: Duration) -> Duration {
         least.max(Duration::from_secs(4) / self.tick_rate)
     }
 
@@ -36,13 +38,21 @@ impl Referee {
     }
 
     /// Comes before the calls that report a drop, a join or a source.
-    pub(crate) fn check_event(&mut self, life: usize, event: &Event) {
+    pub(crate) fn check_event(&mut self, life: usize, event: &Event, now_micros: u64) {
         let (peer, name, is_true) = match *event {
             Event::Interrupted { peer, .. } => {
                 (Some(peer), "Interrupted", self.interrupt(life, peer.index()))
             }
             Event::Resumed { peer, .. } => (Some(peer), "Resumed", self.resume(life, peer.index())),
             Event::Split { peer, .. } => (Some(peer), "Split", self.split(life, peer.index())),
+            Event::Expelled => (None, "Expelled", self.accept_expulsion(life, now_micros)),
+            Event::SeatClosed => {
+                (None, "SeatClosed", self.was_ever_expelled(self.lives[life].peer))
+            }
+            Event::Reopened { peer, .. } => {
+                self.lives[life].told[peer.index()].is_closed = false;
+                (Some(peer), "Reopened", self.was_ever_expelled(peer.index()))
+            }
             Event::MatchLost => (None, "MatchLost", self.lose_match(life)),
             Event::Connected { peer, .. } => {
                 (Some(peer), "Connected", self.lives[life].traffic[peer.index()].read_at.is_some())
@@ -76,7 +86,7 @@ impl Referee {
 
     /// A host's players know of each other only what the host says.
     fn interrupt(&mut self, life: usize, peer: usize) -> bool {
-        let is_silent = match self.decider(life, peer) {
+        let is_silent = match self.decider(life, peer).filter(|&host| !self.may_drop(life, host)) {
             Some(host) => {
                 self.lives_of[host].iter().any(|&it| self.lives[it].told[peer].was_ever_interrupted)
             }
@@ -90,21 +100,18 @@ impl Referee {
         is_silent && !std::mem::replace(&mut told.is_interrupted, true)
     }
 
-    /// Whether a member's datagrams need not count as hearing it: they may be another process's,
-    /// hellos of one that is only bridged, or messages that have overtaken its first frame.
+    /// Whether a peer's datagrams need not count as hearing the member in its seat: they may be from
+    /// a process that has been replaced, or that does not take `life` for its fellow.
     fn may_go_unheard(&self, life: usize, peer: usize) -> bool {
-        let (ours, delay) = (&self.lives[life], self.peers[peer].session.input_delay.at_first());
-        let first_frame = ours.seats[peer].changes.last().map_or(1, |join| join.from);
-        ours.progress.confirmed < first_frame + u64::from(delay)
-            || self.occupants(life, peer).any(|it| self.latest_life(peer) != Some(it))
-            || !self.latest_life(peer).is_some_and(|it| ours.traffic[peer].has_a_link_to(it))
+        let is_apart = |it: usize| {
+            self.latest_life(peer) != Some(it) || self.has_dropped(it, self.lives[life].peer)
+        };
+        self.occupants(life, peer).any(is_apart)
     }
 
     fn resume(&mut self, life: usize, peer: usize) -> bool {
         let is_heard = self.silence_by_any_route(life, peer) < self.interruption(life)
-            || self.decider(life, peer).is_some()
-            // A replayed hello counts as hearing a member that has yet to play.
-            || !self.lives[life].hearing[peer].has_heard_play;
+            || self.decider(life, peer).is_some();
         is_heard && std::mem::take(&mut self.lives[life].told[peer].is_interrupted)
     }
 

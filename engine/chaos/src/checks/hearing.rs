@@ -18,13 +18,9 @@ pub(super) struct Hearing {
     predecessor_heard_at: Option<Time>,
     /// A silence as long as its timeout has ended. It explains drops until this frame is confirmed.
     lapse_explains_through: Option<u64>,
-    /// How many datagrams all had sent when it first heard the process that it heard last, and when
-    /// it first heard from that one an answer to one of its own.
-    first_heard_after: Option<u64>,
-    answered_after: Option<u64>,
-    /// It has heard that process playing, by a datagram that was no handshake.
+    /// It has heard the process that it heard last playing, by a datagram that was no handshake.
     pub(super) has_heard_play: bool,
-    /// The number of the newest datagram that was no handshake.
+    /// The number of that process's newest datagram that was no handshake, and that it could read.
     newest_data: u64,
 }
 
@@ -33,6 +29,12 @@ pub(super) struct Hearing {
 pub(super) struct Move {
     lives: usize,
     datagrams: u64,
+}
+
+impl Move {
+    pub(super) fn is_after(self, datagram: u64) -> bool {
+        self.datagrams >= datagram
+    }
 }
 
 impl Hearing {
@@ -62,44 +64,33 @@ impl Hearing {
 impl Referee {
     /// Only a datagram newer than all before it counts, since a node may rightly ignore any other.
     #[inline]
-    pub(super) fn hear(&mut self, life: usize, from: usize, stamp: Stamp, local_now: Time) {
+    pub(super) fn hear(
+        &mut self,
+        life: usize,
+        from: usize,
+        (stamp, is_taken): (Stamp, bool),
+        local_now: Time,
+    ) {
         if stamp.number <= self.lives[life].hearing[from].newest.number {
             return;
         }
         let has_lapsed = self.is_timed_out(life, from);
-        let theirs = &self.lives[stamp.sender].hearing[self.lives[life].peer];
-        let [is_an_answer, is_past_handshake] = [theirs.first_heard_after, theirs.answered_after]
-            .map(|sent| theirs.newest.sender == life && sent.is_some_and(|it| it < stamp.number));
-        // A session that has confirmed a process's presses has heard it play, if only through others.
-        let first_press = self.lives[stamp.sender].frame_offset()
-            + u64::from(self.peers[from].session.input_delay.at_first());
-        let is_bridged = stamp.is_playing
-            && self.lives[life].is_session
-            && self.lives[life].progress.confirmed > first_press;
         let is_a_successor = self.lives[stamp.sender].is_restart;
         let reader = &mut self.lives[life];
         let hearing = &mut reader.hearing[from];
         if std::mem::replace(&mut hearing.newest, stamp).sender != stamp.sender {
-            (hearing.first_heard_after, hearing.answered_after) = (None, None);
-            hearing.has_heard_play = false;
+            (hearing.has_heard_play, hearing.newest_data) = (false, 0);
             let before = is_a_successor.then_some(hearing.heard_at);
             hearing.predecessor_heard_at = hearing.predecessor_heard_at.or(before);
         }
-        hearing.first_heard_after.get_or_insert(self.datagrams_sent);
-        if !stamp.is_handshake {
+        // A hello may be a replay. Data can be read from the end of the reader's handshake on.
+        if !stamp.is_handshake && (is_taken || hearing.newest_data > 0) {
             hearing.newest_data = stamp.number;
+            hearing.has_heard_play |= stamp.is_playing;
+            if stamp.is_playing || reader.first_frame.is_none() {
+                hearing.heard_at = local_now;
+            }
         }
-        if is_an_answer {
-            hearing.answered_after.get_or_insert(self.datagrams_sent);
-        }
-        // Until it has been answered, a sender can only be calling, and has no link to play over.
-        // Once it has played over one, the reader cannot tell its calls from replays.
-        let may_be_a_replay = stamp.is_handshake && (hearing.has_heard_play || is_bridged);
-        let is_word = is_past_handshake && !may_be_a_replay;
-        if is_word && (stamp.is_playing || reader.first_frame.is_none()) {
-            hearing.heard_at = local_now;
-        }
-        hearing.has_heard_play |= is_word && stamp.is_playing && !stamp.is_handshake;
         if has_lapsed && reader.first_frame.is_some() {
             self.lives[life].hearing[from].lapse_explains_through = Some(self.reach_of_a_lapse());
         }
@@ -164,7 +155,7 @@ impl Referee {
         let reader = &self.lives[life];
         let is_direct =
             owner == reader.peer || frame <= reader.hearing[owner].newest.inputs_through;
-        if !is_direct && self.host.is_none() {
+        if !is_direct && self.host_of(life).is_none() {
             let is_gone = self.latest_life(owner).is_some_and(|it| !self.lives[it].is_running());
             self.reach_if(is_gone || !reader.counts(owner), Situation::Backfill);
             self.reach_if(true, Situation::Bridged);
@@ -184,10 +175,10 @@ impl Referee {
         };
         let of_source = &self.lives[spectator].hearing[self.lives[source].peer];
         let of_spectator = &self.lives[source].hearing[self.lives[spectator].peer];
-        // A call may be a replay from a forged address, so a source must not go on calling back.
-        has_moved_unheard(source, spectator, of_source.newest.number)
-            && (of_spectator.answered_after.is_none()
-                || has_moved_unheard(spectator, source, of_spectator.newest_data))
+        // Only a link that carries data shows that the other end has answered at its address.
+        has_moved_unheard(source, spectator, of_source.newest_data)
+            && (of_spectator.newest_data == 0
+                || self.has_moved_since(self.lives[spectator].peer, source))
     }
 
     pub(super) fn has_ever_moved(&self, peer: usize) -> bool {

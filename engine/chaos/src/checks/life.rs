@@ -9,6 +9,7 @@ use lagstorm_scenario::{InputDelay, Peer};
 use super::agreement::Entry;
 use super::events::Told;
 use super::hearing::Hearing;
+use super::host_loss::GoodSpell;
 use super::liveness::Standstill;
 use super::membership::Seat;
 use super::progress::Progress;
@@ -28,6 +29,8 @@ pub(super) struct FormerBook {
 pub(crate) struct Life {
     pub(super) peer: usize,
     pub(super) is_restart: bool,
+    /// It has run while an `expel` event was in force for its peer.
+    pub(super) is_unwanted: bool,
     /// Its node is Lagstorm's own session, which promises more than other netcode need.
     pub(crate) is_session: bool,
     pub(super) outcome: Outcome,
@@ -50,11 +53,12 @@ pub(crate) struct Life {
     pub(super) first_frame: Option<u64>,
     /// The peer whose frames it plays, as a spectator or until it has joined.
     pub(super) source: Option<usize>,
-    /// These four have an entry for each peer.
+    /// These five have an entry for each peer.
     pub(super) seats: Vec<Seat>,
     pub(super) hearing: Vec<Hearing>,
     pub(super) traffic: Vec<Traffic>,
     pub(super) told: Vec<Told>,
+    pub(super) good_spells: Vec<Option<GoodSpell>>,
     pub(super) messages: Schedule,
     pub(super) messages_sent: usize,
     pub(super) standstill: Option<Standstill>,
@@ -106,6 +110,7 @@ impl Life {
         Self {
             peer,
             is_restart,
+            is_unwanted: false,
             is_session: false,
             outcome: Outcome::Running,
             hung_with_cuts: None,
@@ -123,6 +128,7 @@ impl Life {
             hearing: vec![Hearing::default(); peers.len()],
             traffic: vec![Traffic::default(); peers.len()],
             told: vec![Told::default(); peers.len()],
+            good_spells: vec![None; peers.len()],
             messages,
             messages_sent: 0,
             standstill: None,
@@ -146,6 +152,11 @@ impl Life {
 
     pub(crate) fn is_running(&self) -> bool {
         self.outcome == Outcome::Running
+    }
+
+    /// Whether its game vetoed the state that it was to join or watch from.
+    pub(super) fn has_refused_to_start(&self) -> bool {
+        self.has_vetoed && self.progress.confirmed == 0
     }
 
     /// Whether it has `frame` from its source, and not as a member of the match.

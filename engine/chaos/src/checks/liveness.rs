@@ -22,6 +22,9 @@ const DROP_GRACE_TICKS: u64 = 8;
 /// A follower may have 30 s of frames to catch up on, at eight times the speed.
 const CATCH_UP: Duration = Duration::from_secs(5);
 
+/// A member sends at least this often, or on every other tick of a slow game.
+const LONGEST_GAP: Duration = Duration::from_millis(75);
+
 /// The slowest that a state crosses a link that is good enough.
 const STATE_BYTES_PER_SECOND: u64 = 2000;
 
@@ -77,14 +80,14 @@ impl Referee {
         }
     }
 
-    /// A member sends to each fellow on every tick, stalled or not. One that fell silent would
+    /// A member keeps sending to each fellow, stalled or not, however full the path. One that fell silent would
     /// otherwise give the others a true cause to drop it.
     pub(super) fn check_for_silence(&mut self, life: usize) {
-        let ours = &self.lives[life];
+        let (ours, gap) = (&self.lives[life], self.stretched(LONGEST_GAP * 2) / 2);
         let is_neglected = |&other: &usize| {
             let peer = self.lives[other].peer;
             self.are_linked(ours.peer, peer)
-                && ours.traffic[peer].last_sent.1 < ours.woke_at
+                && ours.woke_at.since(ours.traffic[peer].last_sent.1) >= gap
                 && ours.traffic[peer].has_a_link_to(other)
                 && self.can_write(life, other)
                 && !self.may_drop(life, peer)
@@ -95,7 +98,7 @@ impl Referee {
             self.violate(
                 life,
                 "fell-silent",
-                format_args!("sent {name} nothing on a tick at frame {frame}"),
+                format_args!("had sent {name} nothing for {gap:.0?}, at frame {frame}"),
             );
         }
     }
@@ -108,7 +111,12 @@ impl Referee {
     fn surroundings(&self, life: usize, health: &Health) -> Option<Surroundings> {
         let ours = &self.lives[life];
         let is_done = self.has_progressed(life) && self.has_begun(life);
-        if is_done || !health.is_steady(ours.peer) || !ours.refusals.is_empty() {
+        if is_done
+            || !health.is_steady(ours.peer)
+            || !ours.refusals.is_empty()
+            || ours.has_refused_to_start()
+            || self.is_shut_out(ours.peer)
+        {
             None
         } else if ours.first_frame.is_some() {
             self.around_a_member(life, health)
@@ -126,7 +134,14 @@ impl Referee {
 
     /// Whether two members have a link of their own: with a host, only the host has any.
     pub(super) fn are_linked(&self, a: usize, b: usize) -> bool {
-        a != b && self.host.is_none_or(|host| host == a || host == b)
+        let is_hosted = |peer: usize| {
+            let member = self.latest_life(peer).filter(|&it| self.lives[it].first_frame.is_some());
+            member.map_or(self.playing().next().is_none(), |it| self.host_of(it).is_some())
+        };
+        a != b
+            && self
+                .host
+                .is_none_or(|host| host == a || host == b || !(is_hosted(a) || is_hosted(b)))
     }
 
     /// The peers that chains of `link` lead to from `start`, which is one of them.

@@ -106,6 +106,7 @@ impl Referee {
         }
         self.check_drop_cause(life, other, last_frame);
         self.check_cut(life, other, last_frame);
+        self.note_drop_of_a_player(life, other, now_micros);
         self.pace.is_upset = true;
         if last_frame < confirmed && has_players {
             let what =
@@ -152,6 +153,13 @@ impl Referee {
         if is_in_already || !self.lives_of[other].iter().any(could_join) {
             let what = format_args!("let {name} join at frame {first_frame}, with no new process");
             return self.violate(life, "causeless-join", what);
+        }
+        if reporter.told[other].is_closed {
+            self.violate(
+                life,
+                "causeless-join",
+                format_args!("let {name} join, though its seat was closed"),
+            );
         }
         if first_frame <= confirmed && self.peers[other].players > 0 {
             let what =

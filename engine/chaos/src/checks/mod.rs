@@ -11,7 +11,9 @@ mod cuts;
 mod delays;
 mod desyncs;
 mod events;
+mod expulsions;
 mod hearing;
+mod host_loss;
 mod life;
 mod liveness;
 mod log;
@@ -68,9 +70,13 @@ pub(crate) struct Referee {
     first_players: Vec<usize>,
     frames_kept: u64,
     pub(crate) lives: Vec<Life>,
-    /// These two have an entry for each peer.
+    /// These three have an entry for each peer.
     lives_of: Vec<Vec<usize>>,
     last_moves: Vec<Move>,
+    /// How many `expel` events are in force; `None` until there has been one.
+    expulsions: Vec<Option<u32>>,
+    /// The drops of one player by another since the last audit, after their host had gone, and when.
+    parted_players: Vec<([usize; 2], u64)>,
     datagrams_sent: u64,
     forgeries: Forgeries,
     messages: messages::Messages,
@@ -113,6 +119,7 @@ impl Referee {
             frames_kept: frames_kept(scenario),
             lives_of: vec![Vec::new(); peers.len()],
             last_moves: vec![Move::default(); peers.len()],
+            expulsions: vec![None; peers.len()],
             record: Record::new(scenario, marks),
             forgeries: Forgeries::new(scenario),
             ..Self::default()
@@ -188,12 +195,16 @@ impl Referee {
         let book = self.agreement.open_book(life, self.player_bits(peer), 0);
         let messages = Schedule::new(self.tick_rate, self.has_messages);
         self.lives.push(Life::new(&self.peers, peer, is_restart, book, messages, local_now));
+        self.lives[life].is_unwanted = self.is_shut_out(peer);
         self.lives_of[peer].push(life);
         self.awake = life;
         life
     }
 
     pub(crate) fn end_life(&mut self, life: usize, outcome: Outcome, now_micros: u64) {
+        if !self.lives[life].is_running() {
+            return;
+        }
         self.look_for_double_failure(life);
         self.lives[life].outcome = outcome;
         self.lives[life].progress.end_stall(now_micros);
@@ -221,6 +232,8 @@ impl Referee {
             self.check_for_missing_events(life);
             self.check_for_silence(life);
         }
+        self.note_links_between_players(health);
+        self.check_parted_players();
         self.check_pace(health);
         self.check_liveness(health, state_bytes);
     }

@@ -90,7 +90,7 @@ impl Referee {
     }
 
     pub(super) fn hops(&self) -> f64 {
-        if self.host.is_some() { 2.0 } else { 1.0 }
+        if self.playing().any(|it| self.host_of(it).is_some()) { 2.0 } else { 1.0 }
     }
 
     /// The slowest and the fastest of the members' clocks, as shares over true time.

@@ -88,12 +88,7 @@ impl<I: Input> Presses<I> {
             for (index, player) in players.enumerate() {
                 let whose = || format!("player {player} (on {})", referee.name(owner));
                 let used = &used[player];
-                // A founder sends these before it starts, and may go on to join at another frame.
-                let is_padding =
-                    frame <= referee.peers[owner].session.input_delay.at_first().into();
-                let expected = if is_present && is_padding {
-                    PlayerInput::new(I::default(), InputStatus::Confirmed)
-                } else if is_present {
+                let expected = if is_present {
                     let press = self.press(referee, (life, owner, index), frame, used.value());
                     let press =
                         press.ok_or_else(|| format!("before {} had pressed it", whose()))?;

@@ -157,14 +157,15 @@ impl Referee {
 
     fn owed(&self, life: usize) -> Option<Holdup> {
         let message = self.awaited_message(life).map(|what| ("lost-message", what));
-        message.or_else(|| Some(("wrong-event", self.unreported_split(life)?)))
+        let split = || Some(("wrong-event", self.unreported_split(life)?));
+        message.or_else(split).or_else(|| Some(("late-drop", self.awaited_expulsion(life)?)))
     }
 
     /// With a host, players compare only with it.
     fn unhandled_desync(&self, life: usize, other: usize, still_differs: bool) -> Option<Holdup> {
         let (ours, theirs) = (&self.lives[life], &self.lives[other]);
         let compares = !self.peer_of(life).is_member()
-            || self.host.is_none_or(|host| host == ours.peer || host == theirs.peer);
+            || self.host_of(life).is_none_or(|host| host == ours.peer || host == theirs.peer);
         let (frame, name) =
             (self.first_difference(life, other).filter(|_| compares)?, self.name(theirs.peer));
         if !self.has_raised(life, theirs.peer) {
@@ -183,13 +184,16 @@ impl Referee {
     fn shut_out(&self, life: usize) -> Option<Holdup> {
         let is_open_to = |other: usize| {
             let peer = self.lives[other].peer;
-            let is_refused = !self.lives[life].refusals.is_empty();
+            let ours = &self.lives[life];
+            let is_refused = !ours.refusals.is_empty()
+                || ours.has_refused_to_start()
+                || self.is_shut_out(ours.peer);
             !is_refused && !self.has_moved_since(peer, life)
         };
         let is_a_door = |&other: &usize| {
             let peers = [life, other].map(|it| self.lives[it].peer);
             self.lives[other].first_frame.is_some()
-                && self.host.is_none_or(|host| peers.contains(&host))
+                && self.host_of(other).is_none_or(|host| peers.contains(&host))
         };
         if let Some(member) = self.running().filter(is_a_door).find(|&it| is_open_to(it)) {
             let name = &self.peer_of(member).name;
@@ -206,7 +210,6 @@ impl Referee {
             let founder = &self.lives[it];
             founder.is_running()
                 && founder.first_frame.is_none()
-                && founder.source.is_none()
                 && founder.refusals.is_empty()
                 && self.running().all(|other| !self.has_moved_since(peer, other))
         })

@@ -33,7 +33,7 @@ impl Referee {
         let ours = &self.lives[life];
         let is_due = |peer: usize| {
             self.latest_life(peer).is_some_and(|it| self.lives[it].outcome == Outcome::Left)
-                || self.host.is_none() && self.is_timed_out(life, peer)
+                || self.host_of(life).is_none() && self.is_timed_out(life, peer)
                 || self
                     .running()
                     .any(|it| self.are_together(life, it) && self.has_dropped(it, peer))

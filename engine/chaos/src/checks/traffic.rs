@@ -25,6 +25,12 @@ pub(super) struct Traffic {
     /// The newest datagram that it took from a fellow member that had not left or been restarted.
     newest_taken: Stamp,
     return_address: ReturnAddress,
+    /// The peer's newest hello, until one has been sent back.
+    hello_taken: Option<Stamp>,
+    /// The number of the last hello that was sent back, and what it answered.
+    answer: Option<(u64, Stamp)>,
+    /// How many datagrams all had sent when it last took a hello of the peer's.
+    greeted_after: u64,
     /// The number of the last datagram sent to the peer, and the wake that it went in.
     pub(super) last_sent: (u64, Time),
     /// Every datagram sent after this number was alone in its wake, and so carried all the inputs.
@@ -55,7 +61,10 @@ impl Referee {
             if std::mem::replace(&mut traffic.last_sent, sent).1 == sent.1 || !is_plain {
                 traffic.sent_plainly_after = sent.0;
             }
-            if traffic.return_address.rules_out(address, is_handshake) {
+            if is_handshake && let Some(challenge) = traffic.hello_taken.take() {
+                traffic.answer = Some((sent.0, challenge));
+            }
+            if traffic.return_address.rules_out(address, is_handshake) && sender.is_session {
                 self.violate(life, "wrong-address", return_address::breach(self.name(to)));
             }
         }
@@ -84,16 +93,36 @@ impl Referee {
                 let (sender, reader) = (&self.lives[stamp.sender], &self.lives[life]);
                 let is_from_a_fellow = is_taken == Some(true)
                     && !stamp.is_handshake
-                    && sender.outcome != Outcome::Left
+                    && !sender.outcome.said_goodbye()
                     && self.latest_life(sender.peer) == Some(stamp.sender)
                     && reader.first_frame.is_some()
                     && reader.progress.confirmed > sender.frame_offset();
                 let from = sender.peer;
                 let is_newest = stamp.number > reader.hearing[from].newest.number;
+                let answer = sender.traffic[reader.peer].answer.filter(|it| it.0 == stamp.number);
+                let is_linked =
+                    reader.traffic[from].has_a_link_to(stamp.sender) && sender.is_running();
                 let traffic = &mut self.lives[life].traffic[from];
                 (traffic.read_at, traffic.read_at_micros) = (Some(local_now), now_micros);
                 if is_taken == Some(true) {
                     traffic.return_address.note(stamp, datagram.source());
+                }
+                if is_taken == Some(true)
+                    && stamp.is_handshake
+                    && matches!(label, Label::Intact { .. })
+                {
+                    // An earlier hello may have ended the challenge that this one answers.
+                    let is_fresh = |it: (u64, Stamp)| {
+                        it.1.sender == life && it.1.number > traffic.greeted_after
+                    };
+                    if is_linked
+                        && answer.is_some_and(is_fresh)
+                        && !self.last_moves[from].is_after(answer.map_or(0, |it| it.1.number))
+                    {
+                        traffic.return_address.note_answer(datagram.source());
+                    }
+                    (traffic.hello_taken, traffic.greeted_after) =
+                        (Some(stamp), self.datagrams_sent);
                 }
                 if is_from_a_fellow && is_newest {
                     traffic.newest_taken = stamp;
@@ -102,7 +131,7 @@ impl Referee {
             _ => {}
         }
         if let Label::Intact { from, stamp } = label {
-            self.hear(life, from, stamp, local_now);
+            self.hear(life, from, (stamp, is_taken != Some(false)), local_now);
         }
     }
 
@@ -128,8 +157,9 @@ impl Referee {
     /// a third that could pass it on.
     pub(super) fn silence_by_any_route(&self, life: usize, from: usize) -> Duration {
         let reader = &self.lives[life];
-        let is_a_route =
-            |&peer: &usize| peer == from || self.host.is_none() && self.peers[peer].is_member();
+        let is_a_route = |&peer: &usize| {
+            peer == from || self.host_of(life).is_none() && self.peers[peer].is_member()
+        };
         let reads =
             (0..self.peers.len()).filter(is_a_route).filter_map(|it| reader.traffic[it].read_at);
         reader.woke_at.since(reads.fold(reader.listens_since, Ord::max))

@@ -66,6 +66,8 @@ lagstorm_scenario::named_enum! {
         Leave = "leave",
         /// `restart` events.
         Restart = "restart",
+        /// `expel` events.
+        Expel = "expel",
         /// `rebind` events.
         Rebind = "rebind",
         /// `session` events.

@@ -81,7 +81,11 @@ impl Participation {
         let players = everyone.clone().filter(|&peer| scenario.peers[peer].role != Role::Host);
         let runs = |peer: usize| {
             end.at_duration().get(peer).is_some_and(|it| {
-                !it.was_frozen && !matches!(it.report.outcome, Outcome::Crashed | Outcome::Left)
+                !it.was_frozen
+                    && !matches!(
+                        it.report.outcome,
+                        Outcome::Crashed | Outcome::Left | Outcome::Expelled
+                    )
             })
         };
         let has_played = |peer: usize| self.stages[peer] == Stage::Played;

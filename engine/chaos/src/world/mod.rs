@@ -211,11 +211,17 @@ impl<'a, 's> World<'a, 's> {
                 self.processes[peer.index].set_slow(*tick_rate, begins);
                 self.book_wake(peer.index);
             }
-            Action::CorruptState(_) | Action::Session { .. } => {}
+            Action::CorruptState(_) | Action::Session { .. } | Action::Expel(_) => {}
             Action::SocketErrors(peer) => self.sockets.set_errors(peer.index, begins),
             Action::Crash(peer) => self.stop(peer.index, false),
             Action::Leave(peer) => self.stop(peer.index, true),
-            Action::Restart(peer) => self.start(peer.index)?,
+            Action::Restart(peer) => {
+                // One that was expelled is still there.
+                if self.processes[peer.index].is_running() {
+                    self.stop(peer.index, false);
+                }
+                self.start(peer.index)?;
+            }
             Action::Rebind(peer) => {
                 self.route_sent_datagrams();
                 self.processes[peer.index].disturb(self.now_micros);

@@ -58,6 +58,10 @@ impl Process {
         (self.wanted_micros, self.last_wake_micros) = (Some(first_wake_micros), None);
     }
 
+    pub(super) fn is_running(&self) -> bool {
+        self.wanted_micros.is_some()
+    }
+
     /// A freeze or slowness is the machine's, and goes on for the next process.
     pub(super) fn stop(&mut self) {
         (self.wanted_micros, self.booked_micros) = (None, None);

@@ -263,3 +263,16 @@ impl<I: Input> Role<I> {
         }
     }
 }
+
+impl<I: Input> std::fmt::Debug for Role<I> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Starting(_) => f.write_str("Starting"),
+            Self::Following(following) => {
+                f.debug_tuple("Following").field(&following.source()).finish()
+            }
+            Self::Playing(playing) => f.debug_tuple("Playing").field(&playing.membership).finish(),
+            Self::Left(_) => f.write_str("Left"),
+        }
+    }
+}

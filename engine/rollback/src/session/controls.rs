@@ -209,6 +209,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> std::fmt::Debug for Session<I,
             .field("local_peer", &self.local_peer())
             .field("current_frame", &self.current_frame())
             .field("confirmed_frame", &self.confirmed_frame())
+            .field("role", &self.role)
             .finish_non_exhaustive()
     }
 }

@@ -59,7 +59,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     /// [`stats`](Self::stats), and changes no frame. A replayed hello may still be answered.
     pub fn handle_datagram(&mut self, now: Time, from: &A, datagram: &[u8]) {
         let outcome = match Packet::parse(datagram) {
-            _ if matches!(self.role, Role::Left(_)) => Ok(()),
+            _ if matches!(self.role, Role::Left(_)) => Err(Rejection::Foreign),
             Some(Packet::Data(packet)) => self.handle_data(now, from, &packet),
             Some(Packet::Hello(packet)) => self.handle_hello(now, from, &packet),
             None => Err(Rejection::Malformed),

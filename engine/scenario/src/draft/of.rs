@@ -192,6 +192,7 @@ pub(super) fn event(event: &Event) -> Draft {
         Action::Crash(peer) => ("crash", name(peer)),
         Action::Leave(peer) => ("leave", name(peer)),
         Action::Restart(peer) => ("restart", name(peer)),
+        Action::Expel(peer) => ("expel", name(peer)),
         Action::Rebind(peer) => ("rebind", name(peer)),
         Action::Session { peer, input_delay: delay } => {
             let (peer, delay) = (peer.as_ref().map(name), Some(input_delay(*delay)));

@@ -7,7 +7,7 @@ use super::cast::Cast;
 use super::fields::{Field, Fields};
 use super::links::{self, SELECTORS};
 use super::{lifecycles, moment, name, positive_duration, session, tick_rate};
-use crate::error::Problem;
+use crate::error::{Problem, quoted};
 use crate::{Action, Event, Links, PeerRef, units};
 
 const MAX_EVENTS: usize = 10_000;
@@ -22,6 +22,7 @@ pub(super) const ACTIONS: &[&str] = &[
     "crash",
     "leave",
     "restart",
+    "expel",
     "rebind",
     "session",
     "corrupt_state",
@@ -106,6 +107,7 @@ fn action(field: Field, event: &Fields, cast: &Cast) -> Result<Action, Problem> 
         "crash" => Action::Crash(cast.find(field)?),
         "leave" => Action::Leave(cast.find(field)?),
         "restart" => Action::Restart(cast.find(field)?),
+        "expel" => Action::Expel(player(field, cast)?),
         "rebind" => Action::Rebind(cast.find(field)?),
         "session" => session::change(field, cast)?,
         "replay_packets" => {
@@ -121,6 +123,15 @@ fn action(field: Field, event: &Fields, cast: &Cast) -> Result<Action, Problem> 
         }
         other => unreachable!("`{other}` is not among `ACTIONS`"),
     })
+}
+
+fn player(field: Field, cast: &Cast) -> Result<PeerRef, Problem> {
+    let peer = cast.find(field)?;
+    match cast.peers[peer.index].players {
+        0 => Err(field
+            .problem(format!("only a player can be expelled, and {} is none", quoted(&peer.name)))),
+        _ => Ok(peer),
+    }
 }
 
 fn groups(field: Field, cast: &Cast) -> Result<Vec<Vec<PeerRef>>, Problem> {

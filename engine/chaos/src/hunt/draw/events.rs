@@ -21,6 +21,7 @@ const ACTIONS: &[(u64, Ingredient)] = &[
     (1, SocketErrors),
     (6, Crash),
     (3, Leave),
+    (2, Expel),
     (2, Rebind),
     (2, Session),
     (3, CorruptState),
@@ -63,8 +64,9 @@ struct Plot<'a> {
 
 /// The scenario's `events`.
 pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
-    let applies =
-        |action| dice.is_on(action) && (action != Session || roster.mode == Mode::Rollback);
+    let applies = |action| {
+        dice.is_on(action) && (!matches!(action, Session | Expel) || roster.mode == Mode::Rollback)
+    };
     let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| applies(*it)).collect();
     let count = if actions.is_empty() { 0 } else { dice.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 7, 12]) };
     let is_rushed = dice.chance(PERCENT_RUSHED);
@@ -169,6 +171,7 @@ impl Plot<'_> {
                 self.note(peer, at_ms + self.timing.timeout_ms, 2);
             }
             Leave | Rebind | Session => self.note(peer, at_ms, 2),
+            Expel => self.note(peer, at_ms, 8),
             Restart | CorruptState => self.note(peer, at_ms, 6),
             _ => {}
         }
@@ -177,6 +180,11 @@ impl Plot<'_> {
             let cut = Draft::map([("peer", self.roster.name(peer))]);
             let entries = vec![("cut", cut), ("for", millis(self.span_ms()))];
             self.events.push(Event { at_ms, action: Cut, peer, entries });
+        }
+        if action == Expel && self.dice.uses(Leave, 60) {
+            // It comes back, and finds its seat closed or reopened.
+            let later_ms = at_ms + self.span_ms();
+            self.add(later_ms, Leave, peer);
         }
         if matches!(action, Crash | Leave) {
             // A fault just before leaves the survivors with different amounts of its input.
@@ -216,6 +224,7 @@ impl Plot<'_> {
             Crash => ("crash", name),
             Leave => ("leave", name),
             Restart => ("restart", name),
+            Expel => ("expel", name),
             Rebind => ("rebind", name),
             CorruptState => ("corrupt_state", name),
             Junk => ("junk", name),
@@ -232,6 +241,7 @@ impl Plot<'_> {
             let can_happen = match action {
                 Crash | Leave | CorruptState => is_running,
                 Restart => is_gone[peer],
+                Expel => self.roster.members[peer].role == Role::Player,
                 ReplayPackets => at_ms > 1,
                 _ => true,
             };

@@ -31,7 +31,12 @@ fn action(key: &str) -> Option<Described> {
         "socket_errors" => (text(), "This peer's sends fail with an error."),
         "crash" => (text(), "This peer vanishes."),
         "leave" => (text(), "This peer says goodbye, and is gone."),
-        "restart" => (text(), "After a crash or leave, a new process with no memory rejoins."),
+        "restart" => {
+            (text(), "After a crash, leave or expulsion, a new process with no memory rejoins.")
+        }
+        "expel" => {
+            (text(), "The others put this player out. With `for`, its seat is then reopened.")
+        }
         "rebind" => (text(), "This peer's address changes."),
         "session" => (
             object(&[&["peer"], LIVE_KEYS], LIVE_KEYS, |key| session(key).or_else(|| part(key))),

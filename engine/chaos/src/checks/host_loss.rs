@@ -1,0 +1,93 @@
+//! When a host is gone, its players that can reach each other stay in one match.
+
+use super::Referee;
+use crate::world::{Health, micros};
+
+/// Finding each other takes this many crossings of a link, lost hellos included.
+const CROSSINGS: u64 = 8;
+
+/// And this long for the hellos' back-off.
+const SEARCH_MICROS: u64 = 700_000;
+
+/// How the link between two players has been, without a break.
+#[derive(Clone, Copy)]
+pub(super) struct GoodSpell {
+    since_micros: u64,
+    slowest_micros: u64,
+}
+
+impl Referee {
+    /// The host, while it is in `life`'s match.
+    pub(super) fn host_of(&self, life: usize) -> Option<usize> {
+        self.host.filter(|&host| self.lives[life].counts(host))
+    }
+
+    pub(super) fn note_links_between_players(&mut self, health: &Health) {
+        for life in self.playing().filter(|_| self.host.is_some()).collect::<Vec<_>>() {
+            let ours = &mut self.lives[life];
+            for (other, spell) in ours.good_spells.iter_mut().enumerate() {
+                let before = spell
+                    .unwrap_or(GoodSpell { since_micros: health.since_micros, slowest_micros: 0 });
+                let link = health.both_ways(ours.peer, other).filter(|link| !link.has_loss);
+                *spell = link.map(|it| GoodSpell {
+                    slowest_micros: before.slowest_micros.max(it.slowest),
+                    ..before
+                });
+            }
+        }
+    }
+
+    /// A drop is judged at the next audit, since the links' health up to it is known only then.
+    pub(super) fn note_drop_of_a_player(&mut self, life: usize, other: usize, now_micros: u64) {
+        let is_hostless =
+            |host: usize| self.latest_life(host).is_some_and(|it| !self.lives[it].is_running());
+        let theirs = self.latest_life(other).filter(|&it| self.lives[it].first_frame == Some(1));
+        let is_plain = self.lives.iter().all(|it| {
+            !it.is_restart && !it.is_unwanted && it.first_frame == Some(1)
+                || it.first_frame.is_none()
+        });
+        if let Some(theirs) = theirs
+            .filter(|_| is_plain && self.host.is_some_and(|it| it != other && is_hostless(it)))
+        {
+            self.parted_players.push(([life, theirs], now_micros));
+        }
+    }
+
+    pub(super) fn check_parted_players(&mut self) {
+        let (tick, timeout) =
+            (1_000_000 / u64::from(self.tick_rate), micros(self.longest_timeout()));
+        for ([life, other], at_micros) in std::mem::take(&mut self.parted_players) {
+            let (ours, theirs) = (&self.lives[life], &self.lives[other]);
+            let Some(spell) = ours.good_spells[theirs.peer] else { continue };
+            let search = SEARCH_MICROS + CROSSINGS * (spell.slowest_micros + tick);
+            let wait = micros(self.interruption(life).max(self.interruption(other)));
+            let host_was_heard =
+                |it: usize| self.host.is_some_and(|host| self.had_the_hosts_last_word(it, host));
+            if spell.since_micros + 2 * timeout <= at_micros
+                && self.playing().all(|it| {
+                    wait + search <= micros(self.peer_of(it).session.disconnect_timeout)
+                        && host_was_heard(it)
+                })
+                && self.playing().count() == 2
+                && !(self.has_moved_since(ours.peer, other)
+                    || self.has_moved_since(theirs.peer, life))
+            {
+                let what = format!(
+                    "dropped {} with the host, though the two could reach each other",
+                    self.name(theirs.peer)
+                );
+                self.violate(life, "causeless-drop", what);
+            }
+        }
+    }
+
+    /// Whether `life` heard the host until the end, and was still in its match then.
+    fn had_the_hosts_last_word(&self, life: usize, host: usize) -> bool {
+        self.latest_life(host).is_some_and(|host| {
+            let (host, ours) = (&self.lives[host], &self.lives[life]);
+            host.counts(ours.peer)
+                && ours.hearing[host.peer]
+                    .has_heard_since(host.traffic[ours.peer].last_sent.0.saturating_sub(1))
+        })
+    }
+}
