@@ -174,6 +174,11 @@ impl<G: Game> Host<'_, G> {
         self.referee.handle_join(self.console.life, peer.index(), first_frame.get());
     }
 
+    /// Says who is in the match that this node has just joined.
+    pub(crate) fn report_members(&mut self, members: impl Iterator<Item = PeerId>) {
+        self.referee.handle_members(self.console.life, members.map(PeerId::index));
+    }
+
     /// Says that this node now plays the frames that `peer` has confirmed: as a spectator, or until
     /// it joins. Call it before playing any.
     pub fn report_following(&mut self, peer: PeerId) {

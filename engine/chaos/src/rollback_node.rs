@@ -95,7 +95,12 @@ impl<G: Game> RollbackNode<G> {
                     host.report_refusal(peer, &reasons.join(", "));
                 }
                 Event::Dropped { peer, last_frame, .. } => host.report_drop(peer, last_frame),
-                Event::Joined { peer, first_frame, .. } => host.report_join(peer, first_frame),
+                Event::Joined { peer, first_frame, .. } => {
+                    host.report_join(peer, first_frame);
+                    if peer == self.session.local_peer() {
+                        host.report_members(self.session.members());
+                    }
+                }
                 // Until it starts, a follower may yet turn out to be a founder.
                 Event::Started => {
                     self.has_started = true;

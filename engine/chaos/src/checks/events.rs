@@ -86,15 +86,14 @@ impl Referee {
 
     /// A host's players know of each other only what the host says.
     fn interrupt(&mut self, life: usize, peer: usize) -> bool {
-        let is_silent = match self.decider(life, peer).filter(|&host| !self.may_drop(life, host)) {
-            Some(host) => {
-                self.lives_of[host].iter().any(|&it| self.lives[it].told[peer].was_ever_interrupted)
-            }
-            None => {
-                self.silence(life, peer) >= self.interruption(life)
-                    || self.may_go_unheard(life, peer)
-            }
+        let host = self.decider(life, peer);
+        let is_told = |&host: &usize| {
+            self.lives_of[host].iter().any(|&it| self.lives[it].told[peer].was_ever_interrupted)
         };
+        let is_silent = host.as_ref().is_some_and(is_told)
+            || host.is_none_or(|host| self.may_drop(life, host))
+                && (self.silence(life, peer) >= self.interruption(life)
+                    || self.may_go_unheard(life, peer));
         let told = &mut self.lives[life].told[peer];
         told.was_ever_interrupted = true;
         is_silent && !std::mem::replace(&mut told.is_interrupted, true)

@@ -1,6 +1,7 @@
 //! When a host is gone, its players that can reach each other stay in one match.
 
 use super::Referee;
+use super::membership::Seat;
 use crate::world::{Health, micros};
 
 /// Finding each other takes this many crossings of a link, lost hellos included.
@@ -20,6 +21,19 @@ impl Referee {
     /// The host, while it is in `life`'s match.
     pub(super) fn host_of(&self, life: usize) -> Option<usize> {
         self.host.filter(|&host| self.lives[life].counts(host))
+    }
+
+    /// A host has no inputs, so a joiner's frames do not show whether it has been dropped.
+    pub(crate) fn handle_members(&mut self, life: usize, mut members: impl Iterator<Item = usize>) {
+        let Some(host) = self.host.filter(|&host| !members.any(|it| it == host)) else { return };
+        if self.lives.iter().all(|it| it.seats[host].cuts().next().is_none()) {
+            self.violate(
+                life,
+                "wrong-event",
+                "joined a match with no host, though nobody had dropped it",
+            );
+        }
+        self.lives[life].seats[host] = Seat::new(false);
     }
 
     pub(super) fn note_links_between_players(&mut self, health: &Health) {

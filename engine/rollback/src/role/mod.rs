@@ -89,13 +89,13 @@ impl<I: Input> Role<I> {
         slot: usize,
         now: Time,
     ) -> bool {
-        let is_silent = cx.peers.silence(slot, now) >= cx.config.silences.stale;
-        cx.peers.process_in(slot).is_none()
-            || match self {
-                Self::Starting(starting) => is_silent && starting.has_lost(cx, slot, now),
-                Self::Playing(playing) => playing.may_replace(cx, slot, now).unwrap_or(is_silent),
-                Self::Following(_) | Self::Left(_) => is_silent,
-            }
+        let has_left = cx.peers.process_in(slot).is_none();
+        let is_gone = has_left || cx.peers.silence(slot, now) >= cx.config.silences.stale;
+        match self {
+            Self::Starting(starting) => is_gone && (has_left || starting.has_lost(cx, slot, now)),
+            Self::Playing(playing) => playing.may_replace(cx, slot, now).unwrap_or(is_gone),
+            Self::Following(_) | Self::Left(_) => is_gone,
+        }
     }
 
     /// A slot's link has been established or closed.

@@ -141,15 +141,24 @@ impl Starting {
         }
     }
 
-    /// An open seat has a while to say that it is playing on in a match of earlier founders.
+    /// An open seat has a while to say that it is playing on in a match of earlier founders. One that
+    /// has answered may still be waiting for this process's predecessor to fall silent.
     fn has_asked_open_seats<I, S, A: Clone + PartialEq>(
         &self,
         cx: &Context<I, S, A>,
         now: Time,
     ) -> bool {
-        let mut open = (cx.config.layout.remote_seats - cx.config.layout.founders).iter();
-        self.age(now) >= cx.config.silences.stale
-            || open.all(|seat| cx.peers.connections[seat].address().is_none())
+        let (layout, stale) = (&cx.config.layout, cx.config.silences.stale);
+        (layout.remote_seats - layout.founders).iter().all(|seat| {
+            let connection = &cx.peers.connections[seat];
+            let is_undecided = connection.established().is_some_and(|link| !link.is_mutual());
+            let wait = if is_undecided {
+                (stale + EAGER_DIAL + cx.peers.round_trip(seat)) * 2
+            } else {
+                stale
+            };
+            self.age(now) >= wait || connection.address().is_none()
+        })
     }
 
     fn age(&self, now: Time) -> Duration {
@@ -167,12 +176,14 @@ impl Starting {
         let others = view.present.without(cx.local());
         let crossing =
             others.iter().map(|seat| cx.peers.round_trip(seat) / 2).max().unwrap_or_default();
-        if is_host {
-            others.iter().for_each(|seat| {
-                cx.peers.send_control(seat, &ControlMessage::Welcome(view.clone()))
-            });
+        if !is_host {
+            // Until it starts it may yet propose another lineup, so it decides no sooner.
+            return (now >= since + crossing).then(|| Outcome::Start(view.clone(), now));
         }
-        Some(Outcome::Start(view.clone(), if is_host { now } else { since } + crossing))
+        for seat in others.iter() {
+            cx.peers.send_control(seat, &ControlMessage::Welcome(view.clone()));
+        }
+        Some(Outcome::Start(view.clone(), now + crossing))
     }
 
     pub(super) fn send_round<I, S, A: Clone + PartialEq>(

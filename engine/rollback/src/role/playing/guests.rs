@@ -83,8 +83,14 @@ impl Guests {
         }
     }
 
+    /// A process has been linked with, and is called if it falls silent.
+    pub(super) fn add(&mut self, slot: usize) {
+        self.guest(slot);
+    }
+
     pub(super) fn evict(&mut self, slot: usize, next_probe: Option<Time>) {
-        *self.guest(slot) = Guest { next_probe, ..Guest::default() };
+        let guest = self.guest(slot);
+        *guest = Guest { next_probe, split: guest.split, ..Guest::default() };
     }
 
     pub(super) fn owe_eviction(&mut self, slot: usize) {
@@ -179,7 +185,8 @@ impl Guests {
         let mut transfers = self.feeds().filter(|(_, feed)| feed.is_transferring()).count();
         for slot in 0..self.by_slot.len() {
             let Some(guest) = self.by_slot[slot].as_deref_mut() else { continue };
-            if guest.split == Some(false) && !source.membership.view().present.has(slot) {
+            let view = source.membership.view();
+            if guest.split == Some(false) && !(view.present | view.closed).has(slot) {
                 guest.split = Some(true);
                 cx.events.push_back(Event::Split { peer: cx.id(slot) });
             }
@@ -243,8 +250,7 @@ fn answer(membership: &Membership, slot: usize, members: usize) -> Option<Note> 
     let view = membership.view();
     match membership.seat(slot) {
         Some(Seat::Closed) => Some(Note::SeatClosed),
-        // Only its host can give it a seat.
-        Some(_) if membership.remote_host().is_some() => None,
+        Some(_) if is_for_the_host(membership, slot) => None,
         Some(Seat::Suspect(_)) => None,
         seat => {
             let is_to_a_founder = seat == Some(&Seat::Joining) && view.occupant(slot).epoch == 0;
@@ -255,6 +261,11 @@ fn answer(membership: &Membership, slot: usize, members: usize) -> Option<Note> 
             }))
         }
     }
+}
+
+/// Whether only this member's host can give the slot a seat.
+pub(super) fn is_for_the_host(membership: &Membership, slot: usize) -> bool {
+    membership.seat(slot).is_some() && membership.remote_host().is_some_and(|host| host != slot)
 }
 
 fn stop_feeding<I: Input, S: Snapshot, A: Clone + PartialEq>(

@@ -113,15 +113,15 @@ impl<I: Input> Playing<I> {
         now: Time,
     ) {
         let process = cx.peers.process_in(slot);
-        if self.membership.fellows().has(slot) {
-            if process == Some(self.membership.view().occupant(slot).process) {
-                return;
-            }
-            self.membership
-                .suspect(slot, process.map_or(DropCause::Left, |_| DropCause::Restarted));
-            self.carry_out_effects(cx, now);
+        if process.is_some_and(|it| self.membership.view().has_seated(slot, it)) {
+            return;
         }
+        self.membership.suspect(slot, process.map_or(DropCause::Left, |_| DropCause::Restarted));
+        self.carry_out_effects(cx, now);
         self.guests.forget(cx, &mut self.watches, slot);
+        if process.is_some() {
+            self.guests.add(slot);
+        }
     }
 
     #[inline]
@@ -132,8 +132,8 @@ impl<I: Input> Playing<I> {
         payload: Option<Payload>,
         now: Time,
     ) -> Result<(), Malformed> {
-        let is_from_a_member = channel < wire::FRAGMENT_CHANNEL;
-        let is_fellow = self.members.hear(slot, is_from_a_member, now);
+        let is_fellow = channel != wire::NOTE_CHANNEL
+            && self.members.hear(slot, channel < wire::FRAGMENT_CHANNEL, now);
         let Some(payload) = payload else { return Ok(()) };
         if is_fellow && channel <= wire::COMPACT_CHANNEL {
             let read = statuses::read(self, cx, slot, &payload, now);
@@ -164,10 +164,14 @@ impl<I: Input> Playing<I> {
                 let note = canonical::decode(payload.bytes).map_err(|_| Malformed)?;
                 self.handle_note(cx, slot, &note, payload.behind == 0, now);
             }
+            // A follower that is not fed looks for another source.
             wire::FEED_CHANNEL
-                if payload.behind == 0 && (is_fellow || !self.is_or_was_a_member(cx, slot)) =>
+                if payload.behind == 0 && !guests::is_for_the_host(&self.membership, slot) =>
             {
-                self.guests.handle_follow(cx, &mut self.watches, slot, payload, now)?;
+                self.membership.vacate(slot);
+                if is_fellow || !self.is_or_was_a_member(cx, slot) {
+                    self.guests.handle_follow(cx, &mut self.watches, slot, payload, now)?;
+                }
             }
             _ => {}
         }
@@ -184,15 +188,23 @@ impl<I: Input> Playing<I> {
     ) {
         let was_seated =
             cx.peers.process_in(slot).is_some_and(|it| self.membership.view().has_seated(slot, it));
+        // One that has dropped this member is not playing with it, however often it says so.
+        if !matches!(note, Note::Eviction { .. }) {
+            self.members.hear(slot, false, now);
+        }
         match *note {
-            Note::Proposal(_) | Note::JoinRequest if is_newest => {
+            // The seat is not vacated for a founder, or a stale welcome would be sent again.
+            Note::Proposal(_) if is_newest => self.guests.owe_offer(cx, &mut self.watches, slot),
+            Note::JoinRequest if is_newest => {
                 self.membership.vacate(slot);
                 self.guests.owe_offer(cx, &mut self.watches, slot);
             }
             Note::Eviction { epoch, side, is_expelled } if was_seated => {
                 let is_obeyed = self.membership.fellows().has(slot)
                     && self.membership.remote_host().is_none_or(|it| it == slot);
-                if is_expelled && (is_obeyed || self.membership.view().closed.has(cx.local())) {
+                let is_out = self.membership.view().closed.has(cx.local())
+                    || self.membership.fellows().is_empty();
+                if is_expelled && (is_obeyed || is_out) {
                     self.is_expelled = true;
                 } else if self.membership.hear_eviction(slot, epoch, side) {
                     self.carry_out_effects(cx, now);
@@ -289,7 +301,7 @@ impl<I: Input> Playing<I> {
             let (peer, last_frame) = (cx.id(seat), Frame::new(last_frame));
             cx.events.push_back(Event::Dropped { peer, last_frame, cause: DropCause::Expelled });
         }
-        let patience = EXPULSION_PATIENCE + cx.config.silences.begin;
+        let patience = EXPULSION_PATIENCE.max(cx.config.silences.begin);
         if self.finished.has(seat) || self.members.holds_up_its_expulsion(seat, patience, now) {
             self.membership.suspect(seat, DropCause::Expelled);
         }
@@ -333,6 +345,9 @@ impl<I: Input> Playing<I> {
                 for Cut { seat, last_frame, cause } in cuts {
                     let (seat, last_frame) = (usize::from(seat), Frame::new(last_frame));
                     if !self.finished.has(seat) {
+                        let is_expelled =
+                            self.membership.view().occupant(seat).last_frame < u64::MAX;
+                        let cause = if is_expelled { DropCause::Expelled } else { cause };
                         cx.simulation.set_absent_through(seat, u64::MAX);
                         cx.events.push_back(Event::Dropped {
                             peer: cx.id(seat),
