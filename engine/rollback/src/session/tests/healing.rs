@@ -186,3 +186,15 @@ fn a_host_and_a_spectators_source_win_without_a_vote() {
         assert_eq!([wrong, loser].map(|peer| table.ticks_of(peer, is_resync).len()), [0, 1]);
     }
 }
+
+#[test]
+fn a_spectator_that_holds_back_its_side_of_a_dump_delays_a_resync_by_three_seconds() {
+    let healed_at = |is_held_back: bool| {
+        let mut table = Table::new("PPS", resyncing);
+        table.ends[1].game.wrong_at = 50;
+        table.run_losing(500, |sent| is_held_back && sent.from == 2 && sent.is_fragment());
+        assert_eq!(table.source(2), Some(1));
+        table.ticks_of(1, is_resync)[0]
+    };
+    assert_eq!(healed_at(true), healed_at(false) + 300);
+}

@@ -198,3 +198,23 @@ fn two_restarts_at_any_steps_of_the_start_end_in_one_match() {
         }
     }
 }
+
+#[test]
+fn a_player_may_restart_while_its_host_is_silent() {
+    for host_returns in [false, true] {
+        let mut script = Script::playing("HPP");
+        script.freeze(0);
+        script.run_until(pass, |script| script.is_linked(1, 2) && script.is_linked(2, 1));
+        script.session(2).leave();
+        script.run(1);
+        script.restart(2);
+        script.run(2 * SUCCESSION);
+        if host_returns {
+            script.wake(0)
+        } else {
+            script.restart(0)
+        }
+        script.run(RECOVERY);
+        script.assert_one_match();
+    }
+}
