@@ -8,7 +8,7 @@ use crate::{Reached, Target, script};
 pub const TARGET: Target = Target {
     name: "convergence",
     goals: "rollback, drop, join, split, spectator, state transfer, dump, resync, veto, message,
-        new address",
+        new address, expulsion, closed seat, reopened seat, first state",
     max_heap_bytes: 16 << 20,
     run,
 };

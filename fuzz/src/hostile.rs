@@ -1,4 +1,4 @@
-//! One peer of a live match lies: its packets are altered, and then given a good tag.
+//! One peer of a live match lies: its packets are altered, and then sealed again.
 //!
 //! Members are trusted, so one that lies can spoil the match, but its victims must go on ticking.
 //! A spectator is not, so whatever it says the others must converge.
@@ -17,7 +17,7 @@ pub const TARGET: Target = Target {
         host in handshake, host in play, host in drop, host in transfer,
         spectator in handshake, spectator in play, spectator in drop, spectator in transfer,
         joiner in handshake, joiner in play, joiner in drop, joiner in transfer,
-        refused terms, unusable state, state transfer, resync, dump, split",
+        refused terms, unusable state, state transfer, resync, dump, split, expulsion",
     max_heap_bytes: 16 << 20,
     run,
 };
@@ -35,20 +35,24 @@ enum Opening {
     Resync(u8),
     Drop(u8),
     Rejoin(u8),
+    Expulsion(u8),
 }
 
 impl Opening {
     fn perform(self, stage: &mut Stage, liar: &mut Liar) {
+        // A restarted process is let in only once the old one has been silent for a second.
+        let rounds = if matches!(self, Self::Rejoin(_)) { 23 } else { 3 };
         let action = match self {
             Self::Handshake => return,
             Self::Play => Action::Wait,
             Self::Resync(peer) => Action::Corrupt(peer),
             Self::Drop(peer) => Action::Crash(peer),
             Self::Rejoin(peer) => Action::Restart(peer),
+            Self::Expulsion(seat) => Action::Vote { voters: u8::MAX, seat, reopens: false },
         };
         // A match with an open seat waits a second before it starts.
         stage.play(if stage.setup.cast().contains(&b'O') { 32 } else { 16 }, liar);
-        stage.perform(Beat { action, rounds: 3 }, liar);
+        stage.perform(Beat { action, rounds }, liar);
     }
 }
 
@@ -104,7 +108,7 @@ impl Lie {
         !waits
     }
 
-    fn tell(&self, draft: &mut Draft, borrow: impl Fn(Recalled) -> Option<Draft>) {
+    fn tell(&self, draft: &mut Draft, borrow: impl FnOnce(Recalled) -> Option<Draft>) {
         match self.change {
             Change::Head => return self.edits.apply(&mut draft.head),
             Change::Body => {}
@@ -137,7 +141,7 @@ struct Told {
 
 impl Courier for Liar {
     fn carry(&mut self, stage: &mut Stage, mut datagram: Datagram) {
-        self.forger.overhear(&datagram.bytes);
+        stage.key_log.drain(..).for_each(|line| assert!(self.forger.log.add_line(&line)));
         self.heard.add(datagram.kind(), datagram.bytes.clone());
         self.lies.retain(|lie| lie.repeats > 0);
         let is_at_risk = datagram.sender == self.peer && !self.lies.is_empty();

@@ -5,7 +5,7 @@ mod script;
 mod verdict;
 
 use lagstorm_core::connection::DataPacket;
-use lagstorm_rollback::{MAX_DATAGRAM_BYTES, RejectedPackets, Time};
+use lagstorm_rollback::{MAX_DATAGRAM_BYTES, PeerId, RejectedPackets, Time};
 pub(crate) use process::Process;
 pub(crate) use script::{Action, Beat, Setup, key};
 
@@ -30,9 +30,9 @@ pub(crate) struct Datagram {
 }
 
 impl Datagram {
-    /// Seeds pick kinds by their order, so hellos come first whatever marks each kind on the wire.
+    /// Hellos are the first kind, and each channel is another.
     pub(crate) fn kind(&self) -> usize {
-        DataPacket::parse(&self.bytes).map_or(0, |_| self.bytes[0].into())
+        DataPacket::parse(&self.bytes).map_or(0, |packet| 1 + usize::from(packet.channel()))
     }
 }
 
@@ -67,6 +67,8 @@ pub(crate) struct Stage {
     pub(crate) round: u64,
     /// What happened, with its round and peer.
     pub(crate) log: Vec<(u64, usize, &'static str)>,
+    /// The key log's lines that no courier has taken.
+    pub(crate) key_log: Vec<String>,
     /// Each with its round of arrival and the address that it was sent to.
     in_flight: Vec<(u64, usize, Datagram)>,
     fates: Cycle,
@@ -113,7 +115,8 @@ impl Stage {
 
     fn act(&mut self, action: Action, courier: &mut impl Courier) {
         use Action::*;
-        self.has_had_upheaval |= matches!(action, Crash(_) | Leave(_) | Restart(_) | Rebind(_));
+        self.has_had_upheaval |=
+            matches!(action, Crash(_) | Leave(_) | Restart(_) | Rebind(_) | Vote { .. });
         self.has_had_fault |= matches!(action, Corrupt(_));
         match action {
             Fates(Few(fates)) => self.fates = Cycle(fates, 0),
@@ -135,6 +138,15 @@ impl Stage {
                 self.with(peer, |it| it.game.fault = Some(it.session.current_frame().get() + 1));
             }
             Veto(peer) => self.with(peer, |it| it.vetoes = true),
+            Vote { voters, seat, reopens } => {
+                let seat = PeerId::new(self.peer(seat) as u16);
+                for voter in (0..self.addresses.len() as u8).filter(|it| voters >> it & 1 == 1) {
+                    // Not every peer has a vote, or a seat that can be closed.
+                    self.with(voter, |it| {
+                        _ = if reopens { it.session.reopen(seat) } else { it.session.expel(seat) };
+                    });
+                }
+            }
             Message { peer, length } => self.with(peer, |it| {
                 it.session.broadcast_message(&vec![peer; usize::from(length) % 4000]).unwrap();
             }),
@@ -210,13 +222,16 @@ impl Stage {
         panic!("a tick's datagrams do not end");
     }
 
-    /// Says what the receiver counted the datagram as, or "taken"; `None` if it is not running.
+    /// Says what the receiver counted the datagram as, or "taken"; `None` if it reads nothing.
     pub(crate) fn deliver(&mut self, datagram: &Datagram) -> Option<&'static str> {
         let now = self.now();
-        let session = &mut self.processes[datagram.receiver].as_mut()?.session;
+        let session =
+            &mut self.processes[datagram.receiver].as_mut().filter(|it| !it.is_expelled)?.session;
         let counts = |it: RejectedPackets| [it.malformed, it.foreign, it.unauthentic, it.replayed];
         let before = counts(session.stats().rejected);
         session.handle_datagram(now, &datagram.from_address, &datagram.bytes);
+        session.check_invariants();
+        self.key_log.extend(std::iter::from_fn(|| session.poll_key_log()));
         let after = counts(session.stats().rejected);
         let cause = (0..4).find(|&cause| after[cause] > before[cause]);
         let outcome =

@@ -23,6 +23,7 @@ pub(crate) struct Process {
     pub(crate) dumps: Vec<Dump>,
     pub(super) game: Tally,
     pub(super) vetoes: bool,
+    pub(super) is_expelled: bool,
     /// By frame and player; `None` once the input delay has changed, which repeats or drops some.
     pub(super) presses: Option<BTreeMap<(u64, usize), Input>>,
     /// Since it last jumped to a state.
@@ -41,6 +42,7 @@ impl Process {
             dumps: Vec::new(),
             game,
             vetoes: false,
+            is_expelled: false,
             presses: Some(BTreeMap::new()),
             confirmed: BTreeMap::new(),
             desynced_from: Vec::new(),
@@ -70,6 +72,7 @@ impl Process {
         });
         tick.expect("nothing that another peer sends is the caller's mistake");
         self.fulfil_requests(&mut note);
+        self.session.check_invariants();
         while let Some(event) = self.session.poll_event() {
             if *TRACES {
                 eprintln!("{now:?} {}: {event:?}", self.session.local_peer());
@@ -80,7 +83,7 @@ impl Process {
     }
 
     fn fulfil_requests(&mut self, note: &mut impl FnMut(&'static str)) {
-        let mut is_resync = false;
+        let (mut is_resync, local) = (false, self.session.local_peer());
         for _ in 0..MAX_WORK {
             let Some(request) = self.session.poll_request().unwrap() else { return };
             match request {
@@ -90,8 +93,12 @@ impl Process {
                 }
                 Request::Resync(_) => is_resync = true,
                 Request::Load { adopted_from: None, .. } => note("rollback"),
-                Request::Load { frame, .. } if !is_resync => {
-                    note("state transfer");
+                Request::Load { frame, adopted_from, .. } if !is_resync => {
+                    note(if adopted_from == Some(local) {
+                        "first state"
+                    } else {
+                        "state transfer"
+                    });
                     self.confirmed.clear();
                     self.next_confirmed = frame.get() + 1;
                 }
@@ -125,6 +132,12 @@ impl Process {
             Event::Refused { .. } => "refused terms",
             Event::Joined { .. } => "join",
             Event::Dropped { .. } => "drop",
+            Event::Expelled => {
+                self.is_expelled = true;
+                "expulsion"
+            }
+            Event::SeatClosed => "closed seat",
+            Event::Reopened { .. } => "reopened seat",
             Event::Split { .. } => "split",
             Event::Resynced { .. } => "resync",
             Event::Message { .. } => "message",

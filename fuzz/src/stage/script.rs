@@ -55,6 +55,7 @@ impl Setup {
         });
         let builder = SessionBuilder::new(game::NAME, key())
             .peers(peers)
+            .log_keys()
             .tick_rate(TICK_RATE)
             .input_delay(u32::from(self.input_delay) % 4)
             .max_prediction(*pick(&[8, 0, 2, 30], self.window).unwrap())
@@ -91,6 +92,12 @@ pub(crate) enum Action {
     Rebind(u8),
     Corrupt(u8),
     Veto(u8),
+    /// Each peer whose bit is set votes to close a seat, or to reopen it.
+    Vote {
+        voters: u8,
+        seat: u8,
+        reopens: bool,
+    },
     Message {
         peer: u8,
         length: u16,
