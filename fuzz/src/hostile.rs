@@ -31,6 +31,7 @@ const ROUNDS_AFTER: u64 = 30;
 #[derive(Arbitrary, Debug)]
 enum Opening {
     Handshake,
+    Refusal,
     Play,
     Resync(u8),
     Drop(u8),
@@ -43,7 +44,7 @@ impl Opening {
         // A restarted process is let in only once the old one has been silent for a second.
         let rounds = if matches!(self, Self::Rejoin(_)) { 23 } else { 3 };
         let action = match self {
-            Self::Handshake => return,
+            Self::Handshake | Self::Refusal => return,
             Self::Play => Action::Wait,
             Self::Resync(peer) => Action::Corrupt(peer),
             Self::Drop(peer) => Action::Crash(peer),
@@ -193,6 +194,7 @@ fn run(input: &[u8]) -> Reached {
     let ((mut setup, peer, opening), steps): ((Setup, u8, Opening), _) = script(input);
     setup.resyncs |= matches!(opening, Opening::Resync(_));
     setup.is_patient &= !matches!(opening, Opening::Drop(_));
+    setup.misfit = matches!(opening, Opening::Refusal).then_some(peer);
     let mut stage = Stage::new(setup);
     let (peer, forger, heard) = (stage.peer(peer), Forger::new(key()), Recording::new());
     let mut liar = Liar { peer, forger, heard, lies: Vec::new(), told: Vec::new() };

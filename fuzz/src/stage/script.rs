@@ -31,6 +31,9 @@ pub(crate) struct Setup {
     pub(crate) learns: bool,
     pub(crate) records: bool,
     pub(crate) has_large_state: bool,
+    /// The number of a peer that has another build. Only then do hellos carry terms.
+    #[arbitrary(default)]
+    pub(crate) misfit: Option<u8>,
 }
 
 impl Setup {
@@ -63,6 +66,8 @@ impl Setup {
             .disconnect_timeout(Duration::from_millis(if self.is_patient { 20_000 } else { 600 }))
             .on_desync(if self.resyncs { OnDesync::Resync } else { OnDesync::Report })
             .checksum(if self.uses_sha256 { ChecksumKind::Sha256 } else { ChecksumKind::Crc32 });
+        let is_misfit = self.misfit.is_some_and(|it| usize::from(it) % addresses.len() == local);
+        let builder = if is_misfit { builder.build_id("other") } else { builder };
         let builder = if self.learns { builder.predictor(Markov::default) } else { builder };
         if self.records { builder.record_replay() } else { builder }
     }

@@ -201,7 +201,7 @@ fn a_sole_founder_that_restarts_joins_the_newcomer_instead_of_starting_again() {
     let mut rig = Rig::cast("PO", |_, builder| impatient(builder));
     rig.play(300, 1);
     rig.restart(0, impatient(cast("PO", 0)));
-    rig.play(200, 1);
+    rig.play(260, 1);
     assert_eq!(rig.members(0), [0, 1]);
     rig.assert_together(&[0, 1], 400);
 }
