@@ -50,13 +50,20 @@ impl Motion {
         (self.toggles & view.present) - view.closed
     }
 
+    /// The member whose promise is not needed: the one that it expels, if it does nothing else.
+    /// A larger motion grew from a smaller, which that member may have decided already.
+    pub(super) fn excused(self, view: &View) -> Seats {
+        self.expelled(view).filter(|_| self.candidate.is_none() && self.toggles.len() == 1)
+    }
+
     pub(crate) fn seats(self) -> Seats {
         self.candidate.map_or(self.toggles, |it| self.toggles.with(it.seat.into()))
     }
 
-    /// Whether it could be made to that view.
+    /// Whether it could be made to that view. A seat is reopened only once its member is out.
     pub(crate) fn fits(self, view: &View) -> bool {
-        self.candidate.is_none_or(|it| !(view.present | view.closed).has(it.seat.into()))
+        (self.toggles & view.closed & view.present).is_empty()
+            && self.candidate.is_none_or(|it| !(view.present | view.closed).has(it.seat.into()))
     }
 }
 

@@ -203,10 +203,14 @@ impl Membership {
 
     /// Takes a fellow's word that it has made `change` to the view `before`.
     pub(crate) fn hear_change(&mut self, seat: usize, before: ViewId, change: Change) {
-        if before == self.view().id
-            && self.remote_host().is_none_or(|host| host == seat)
-            && !self.is_host()
-        {
+        if before != self.view().id {
+            return;
+        }
+        // Its statuses are of a later view, so only this shows that it plays in this match.
+        if self.seats[seat] == Seat::Joining {
+            self.seats[seat] = Seat::Active(Status { view: before, ..Status::default() });
+        }
+        if self.remote_host().is_none_or(|host| host == seat) && !self.is_host() {
             self.decided = Some((seat, change));
         }
     }
@@ -257,9 +261,25 @@ impl Membership {
         }
     }
 
+    /// Players also seek each other until a host that has returned commits its first frame. Before
+    /// that one of them may not know of its return, and only another player can tell it.
     #[inline]
-    pub(crate) fn set_seeking(&mut self, is_seeking: bool) {
-        self.is_seeking = is_seeking;
+    pub(crate) fn set_seeking(&mut self, is_host_silent: bool) {
+        let is_new = |host| {
+            let (commit, joined) =
+                (self.status(host).and_then(|it| it.commit), self.view().occupant(host));
+            joined.epoch > 0 && commit.is_none_or(|it| it.known < joined.first_frame)
+        };
+        self.is_seeking = is_host_silent || self.remote_host().is_some_and(is_new);
+    }
+
+    /// Whether a joiner may be told of its seat: every earlier fellow knows of the join, or is `silent`.
+    /// Otherwise the join could die with this member, and leave the joiner in a match of its own.
+    pub(crate) fn may_admit(&self, seat: usize, silent: Seats) -> bool {
+        let joined = |seat| self.view().occupant(seat).epoch;
+        let knows = |elder| self.status(elder).is_some_and(|it| it.view.epoch >= joined(seat));
+        self.fellows.has(seat)
+            && (self.fellows - silent).iter().all(|it| joined(it) >= joined(seat) || knows(it))
     }
 
     /// Suspects those that have timed out both here and for every neighbour that is still heard.
@@ -269,8 +289,15 @@ impl Membership {
         if self.timed_out.is_empty() {
             return;
         }
-        let heard = if self.is_host() { Seats::NONE } else { self.neighbours() - timed_out };
-        let theirs = |seat| self.report_of(seat).map_or(Seats::NONE, |report| report.timed_out);
+        // One that has yet to play, or has a later view, cannot agree, and may be waiting for this.
+        let has_a_say =
+            |seat| self.status(seat).is_some_and(|it| it.view.epoch <= self.view().id.epoch);
+        let heard = (self.neighbours() - timed_out).filter(|it| !self.is_host() && has_a_say(it));
+        let theirs = |seat| {
+            self.status(seat)
+                .and_then(|it| it.report.as_deref())
+                .map_or(Seats::NONE, |report| report.timed_out | report.suspected())
+        };
         let unheard = heard.iter().map(theirs).fold(self.timed_out, |all, theirs| all & theirs);
         // The host goes first, as nobody else can be suspected while it decides.
         for seat in
@@ -310,7 +337,8 @@ impl Membership {
         // A joiner is told only of the joins that are decided after its own, so none may begin later.
         let joins = self.view().occupants.iter().flatten().map(|it| it.first_frame);
         let held = motion.expelled(self.view()).iter().map(|seat| frames.held(seat));
-        let passed = joins.chain(held).fold(self.view().last_cut, u64::max);
+        // An absence parts a seat's processes, and stops one that has missed the drop from taking more.
+        let passed = joins.chain(held).fold(self.view().last_cut + 1, u64::max);
         let barrier =
             before.map_or_else(|| frames.barrier(motion), |it| it.barrier).max(passed + 1);
         self.promise = Some((Promise { motion, barrier }, self.promise.map_or(barrier, |it| it.1)));
@@ -348,17 +376,20 @@ impl Membership {
 
     /// Acts on the fellows' reports, and makes any change that they amount to.
     pub(crate) fn update(&mut self, frames: &impl Frames) {
-        self.adopt_decision(frames);
+        // `frames` is out of date from a change until its effects have been carried out.
+        if let Some(change) = self.adopt_decision(frames) {
+            return self.apply(change);
+        }
         let heeded =
             if self.is_host() { Seats::NONE } else { self.neighbours() - self.view().closed };
         for seat in heeded.iter() {
             self.heed_report(seat, frames);
         }
         let votes = self.fellows.iter().filter_map(|seat| self.report_of(seat)).map(|it| it.votes);
-        let toggles =
-            votes.fold(self.votes, |all, votes| all | votes).filter(|it| self.has_carried(it));
-        if !toggles.is_empty() {
-            self.back(Motion { candidate: None, toggles }, frames);
+        let carried =
+            votes.fold(self.votes, |all, it| all | it).iter().find(|&it| self.has_carried(it));
+        if let Some(seat) = carried.filter(|_| self.promise.is_none()) {
+            self.back(Motion { candidate: None, toggles: Seats::only(seat) }, frames);
         }
         if let Some(change) = self.decide(frames) {
             self.apply(change);
@@ -411,9 +442,9 @@ impl Membership {
         let cuts: Vec<Cut> = self.report().suspects.into_iter().map(cut).collect();
         if cuts.is_empty() {
             let (promise, _) = self.promise?;
-            let expelled = promise.motion.expelled(self.view());
-            return decide_motion(promise, voters(self.fellows - expelled))
-                .filter(|_| !expelled.has(self.local));
+            let excused = promise.motion.excused(self.view());
+            return decide_motion(promise, voters(self.fellows - excused))
+                .filter(|_| !excused.has(self.local));
         }
         // Once an elder has heard of this host, it takes inputs from nobody else.
         let holds_no_more = |elder| {
@@ -429,21 +460,20 @@ impl Membership {
             .then(|| decide_drop(cuts.clone(), self.host, voters(self.fellows)))?
     }
 
-    fn adopt_decision(&mut self, frames: &impl Frames) {
-        let Some((from, change)) = self.decided.take().filter(|it| self.fellows.has(it.0)) else {
-            return;
-        };
-        // The others may have carried this member's motion without the word of the one that it expels.
-        let expels = |motion: Motion| motion.expelled(self.view()).has(from);
-        let is_outvoted = self.promise.is_some_and(|(promise, _)| expels(promise.motion));
-        if is_outvoted && matches!(change, Change::Carry(motion, _) if !expels(motion)) {
-            return self.suspect(from, DropCause::Expelled);
-        }
+    fn adopt_decision(&mut self, frames: &impl Frames) -> Option<Change> {
+        let (from, change) = self.decided.take().filter(|it| self.fellows.has(it.0))?;
         match self.progress_against(&change, frames) {
             Ordering::Less => self.decided = Some((from, change)),
-            Ordering::Equal => self.apply(change),
+            Ordering::Equal => return Some(change),
+            // It was not asked, and has confirmed frames that it is not in. It can only leave.
+            Ordering::Greater if matches!(change, Change::Carry(it, _) if it.fits(self.view()) && it.expelled(self.view()).has(self.local)) =>
+            {
+                self.fellows.iter().for_each(|seat| self.part_with(seat, DropCause::DroppedUs));
+                return Some(change);
+            }
             Ordering::Greater => self.suspect(from, DropCause::Split),
         }
+        None
     }
 
     /// Whether this member lacks inputs that a change needs, can carry it out, or has gone past it.

@@ -133,6 +133,11 @@ impl View {
         self.occupants.get(seat).is_some_and(|it| it.is_some_and(|it| it.process == process))
     }
 
+    /// Whether `process` has the seat or had it last, and has been put out of it.
+    pub(crate) fn has_expelled(&self, seat: usize, process: ProcessId) -> bool {
+        self.has_seated(seat, process) && self.occupant(seat).last_frame < u64::MAX
+    }
+
     fn apply(&mut self, change: &Change) {
         let epoch = self.id.epoch.saturating_add(1);
         self.id = ViewId { epoch, hash: change.hash_onto(self.id.hash) };

@@ -8,6 +8,7 @@ use super::members::Members;
 use super::statuses::MAX_EXTRA_DATAGRAMS;
 use crate::context::Context;
 use crate::membership::{Candidate, Membership, ViewId};
+use crate::seats::Seats;
 use crate::simulation::MAX_STEPS;
 use crate::wire::{self, ControlMessage, FeedHeader, Follow, RelayQueue, Writer};
 
@@ -25,6 +26,8 @@ const STATE_BYTES_PER_SKIPPED_FRAME: u64 = 24;
 pub(super) struct Source<'a> {
     pub(super) membership: &'a Membership,
     pub(super) members: &'a Members,
+    /// The fellows that have not been heard lately.
+    pub(super) silent: Seats,
     /// Its state may be about to be replaced.
     pub(super) is_in_doubt: bool,
 }
@@ -92,7 +95,7 @@ impl Feed {
                 Stage::Stateless
             }
             Stage::New if self.is_too_late_for_inputs(cx, slot) => Stage::Stateless,
-            Stage::New | Stage::Inputs if source.membership.fellows().has(slot) => {
+            Stage::New | Stage::Inputs if source.membership.may_admit(slot, source.silent) => {
                 self.admit(cx, source, slot)
             }
             Stage::New => Stage::Inputs,

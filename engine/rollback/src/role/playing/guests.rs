@@ -224,7 +224,8 @@ impl Guests {
                 let note = Note::Eviction {
                     epoch: view.id.epoch,
                     side,
-                    is_expelled: view.closed.has(slot),
+                    is_expelled: view.closed.has(slot)
+                        || cx.peers.process_in(slot).is_some_and(|it| view.has_expelled(slot, it)),
                 };
                 cx.peers.send_note(slot, now, &note);
             }

@@ -202,9 +202,10 @@ impl<I: Input> Playing<I> {
             Note::Eviction { epoch, side, is_expelled } if was_seated => {
                 let is_obeyed = self.membership.fellows().has(slot)
                     && self.membership.remote_host().is_none_or(|it| it == slot);
-                let is_out = self.membership.view().closed.has(cx.local())
-                    || self.membership.fellows().is_empty();
-                if is_expelled && (is_obeyed || is_out) {
+                let view = self.membership.view();
+                let is_out = view.closed.has(cx.local()) || self.membership.fellows().is_empty();
+                let is_since_joining = epoch >= view.occupant(cx.local()).epoch;
+                if is_expelled && is_since_joining && (is_obeyed || is_out) {
                     self.is_expelled = true;
                 } else if self.membership.hear_eviction(slot, epoch, side) {
                     self.carry_out_effects(cx, now);
@@ -400,9 +401,11 @@ impl<I: Input> Playing<I> {
         now: Time,
     ) {
         let needed_after = self.members.update_stable(cx, &self.membership);
+        let is_silent = |seat| now.since(self.members[seat].heard_at) >= cx.config.silences.stale;
         let source = feed::Source {
             membership: &self.membership,
             members: &self.members,
+            silent: self.membership.fellows().filter(is_silent),
             is_in_doubt: self.resync.is_in_doubt(),
         };
         let (needed_by_guests, candidate) = self.guests.update(cx, &mut self.watches, &source, now);
