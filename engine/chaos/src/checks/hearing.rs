@@ -75,6 +75,9 @@ impl Referee {
             return;
         }
         let has_lapsed = self.is_timed_out(life, from);
+        // Datagrams of a process that has lost its seat can still be on their way.
+        let is_seated = self.latest_life(from) == Some(stamp.sender)
+            || self.occupants(life, from).any(|it| it == stamp.sender);
         let is_a_successor = self.lives[stamp.sender].is_restart;
         let reader = &mut self.lives[life];
         let hearing = &mut reader.hearing[from];
@@ -84,7 +87,7 @@ impl Referee {
             hearing.predecessor_heard_at = hearing.predecessor_heard_at.or(before);
         }
         // A hello may be a replay. Data can be read from the end of the reader's handshake on.
-        if !stamp.is_handshake && (is_taken || hearing.newest_data > 0) {
+        if !stamp.is_handshake && is_seated && (is_taken || hearing.newest_data > 0) {
             hearing.newest_data = stamp.number;
             hearing.has_heard_play |= stamp.is_playing;
             if stamp.is_playing || reader.first_frame.is_none() {

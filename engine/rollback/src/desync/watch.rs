@@ -259,6 +259,10 @@ impl<I: Input> Watch<I> {
                 Some(ours) if ours.running == *running => {
                     agreed = agreed.max(Some(saved_by(frame, case.save_interval)))
                 }
+                // After a resync, running checksums can differ at a frame whose states do not.
+                Some(ours) if ours.checksum == *checksum => {
+                    _ = differing.get_or_insert((frame, *checksum))
+                }
                 Some(_) => {
                     differing = Some((frame, *checksum));
                     break;

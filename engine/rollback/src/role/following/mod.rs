@@ -16,7 +16,7 @@ use super::{Playing, Role, lanes, search};
 use crate::context::Context;
 use crate::desync::{Jury, Resync, Watches};
 use crate::input::Record;
-use crate::membership::ViewId;
+use crate::membership::{View, ViewId};
 use crate::peers::{EAGER_DIAL, IDLE_DIAL};
 use crate::seats::Seats;
 use crate::simulation::{MAX_STEPS, SPARE_FRAMES};
@@ -194,9 +194,10 @@ impl<I: Input> Following<I> {
         }
         let held = followed(cx);
         let admission = self.source.as_mut().filter(|_| matches!(self.stage, Stage::Started));
-        let Some(view) =
-            admission.and_then(|it| it.admission.take_if(|view| held >= view.last_cut))
-        else {
+        let (local, current) = (cx.local(), cx.simulation.timeline.current());
+        let is_due =
+            |view: &mut View| held >= view.last_cut && current < view.occupant(local).first_frame;
+        let Some(view) = admission.and_then(|it| it.admission.take_if(is_due)) else {
             cx.simulation
                 .discard_inputs(cx.simulation.timeline.confirmed().saturating_sub(SPARE_FRAMES));
             return None;

@@ -164,14 +164,12 @@ impl<I: Input> Playing<I> {
                 let note = canonical::decode(payload.bytes).map_err(|_| Malformed)?;
                 self.handle_note(cx, slot, &note, payload.behind == 0, now);
             }
-            // A follower that is not fed looks for another source.
+            // A follower that is not fed looks for a source again, and that voids what it asked before.
             wire::FEED_CHANNEL
-                if payload.behind == 0 && !guests::is_for_the_host(&self.membership, slot) =>
-            {
-                self.membership.vacate(slot);
-                if is_fellow || !self.is_or_was_a_member(cx, slot) {
-                    self.guests.handle_follow(cx, &mut self.watches, slot, payload, now)?;
-                }
+                if guests::is_for_the_host(&self.membership, slot)
+                    || (!is_fellow && self.is_or_was_a_member(cx, slot)) => {}
+            wire::FEED_CHANNEL if payload.behind == 0 => {
+                self.guests.handle_follow(cx, &mut self.watches, slot, payload, now)?;
             }
             _ => {}
         }
