@@ -3,12 +3,16 @@
 
 mod agreement;
 mod founding;
+mod liveness;
 mod machine;
+mod motion;
 mod seat;
+mod traffic;
 mod view;
 
-pub(crate) use agreement::{Candidate, Motion, Promise};
+pub(crate) use agreement::Frames;
 pub(crate) use founding::{Founding, Proposal};
-pub(crate) use machine::{Effect, Frames, Membership};
+pub(crate) use machine::{Effect, Membership};
+pub(crate) use motion::{Candidate, Motion, Promise};
 pub(crate) use seat::Seat;
 pub(crate) use view::{Change, Cut, View, ViewId, ViewLog};
