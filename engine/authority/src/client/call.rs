@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use lagstorm_core::connection::{Budget, Connection};
-use lagstorm_core::{Key, Time};
+use lagstorm_core::Time;
+use lagstorm_core::connection::{Budget, Connection, Link};
 
 use super::{Client, Stage};
-use crate::remote::Remote;
 use crate::settings::SERVER;
 use crate::{Authoritative, ClientEvent, DropCause, MIN_BANDWIDTH_BUDGET};
 
@@ -25,9 +24,8 @@ pub(super) struct Call {
 }
 
 /// A client is told its budget in its first snapshot, and keeps to the narrowest until then.
-pub(super) fn remote<A: Clone + PartialEq>(key: &Key, address: Option<A>) -> Remote<A> {
-    let budget = Budget::new(Some(MIN_BANDWIDTH_BUDGET), 1).prepaid();
-    Remote::new(Connection::new(SERVER, key.clone(), address, budget))
+pub(super) fn budget() -> Budget {
+    Budget::new(Some(MIN_BANDWIDTH_BUDGET), 1).prepaid()
 }
 
 impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
@@ -38,8 +36,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         if is_overdue && !std::mem::replace(&mut call.is_overdue, true) {
             self.events.push(ClientEvent::Unanswered);
         }
+        // A round trip that began before a pause says nothing of the path.
+        let linked_at = self.server.connection.link().map_or(now, Link::last_heard_at);
+        let round_trip =
+            self.link_stats().rtt.unwrap_or_default().min(linked_at.since(self.listening_since));
         // The server may first have to wait for the seat's last holder to fall silent.
-        let round_trip = self.link_stats().rtt.unwrap_or_default();
         let patience = timeout.saturating_add(self.rules.patience() + round_trip * 2);
         if self.server.parting(now, self.listening_since, patience).is_some() {
             self.start_over(now);
@@ -53,7 +54,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     }
 
     /// Calls as another process, since the server never opens a closed link again.
-    fn start_over(&mut self, now: Time) {
+    pub(super) fn start_over(&mut self, now: Time) {
         self.server.say_goodbye(now, DropCause::Replaced, &mut self.outbox);
         self.process.restart();
         let old = &mut self.server.connection;

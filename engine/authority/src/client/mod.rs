@@ -15,7 +15,7 @@ use std::time::Duration;
 use call::Call;
 use clock::Clock;
 use lagstorm_core::bits::BitWriter;
-use lagstorm_core::connection::Process;
+use lagstorm_core::connection::{Connection, Process};
 use lagstorm_core::{Frame, Key, LinkStats, PlayerId, RejectedPackets, Time};
 pub use mirror::Mirror;
 use prediction::Prediction;
@@ -27,7 +27,7 @@ use crate::event::Events;
 use crate::outbox::Outbox;
 use crate::remote::Remote;
 use crate::scene::{PARTS, Scene, View, parts};
-use crate::settings::peer_of;
+use crate::settings::{SERVER, peer_of};
 use crate::{
     Authoritative, BuildError, ClientEvent, DropCause, EntityId, Error, MAX_EXTRAPOLATION,
     MAX_PLAYERS, Match,
@@ -120,7 +120,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let schemas = Schemas::<G>::new()?;
         Ok(Self {
             process: rules.process(peer_of(player), schemas.layouts(), entropy)?,
-            server: call::remote(&key, Some(server)),
+            server: Remote::new(Connection::new(SERVER, key.clone(), Some(server), call::budget())),
             key,
             tolerance: 2.0 * schemas.entity.layout().position_step(),
             smoothing: Duration::from_millis(150),
@@ -172,9 +172,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
 
     /// Says goodbye if it has not, forgets the match, and calls the server again.
     pub fn reconnect(&mut self) {
-        self.server.say_goodbye(self.clock.due, DropCause::Replaced, &mut self.outbox);
-        self.process.restart();
-        self.server = call::remote(&self.key, self.server.connection.address().cloned());
+        *self.server.connection.budget(self.clock.due) = call::budget();
+        self.start_over(self.clock.due);
         self.stage = Stage::Calling(Call::default());
         let rate = self.rules.tick_rate;
         (self.mirror, self.prediction) = (Mirror::new(self.mirror.reach), Prediction::new(rate));

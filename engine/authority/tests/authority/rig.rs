@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lagstorm_authority::*;
+use lagstorm_core::connection::Packet;
 
 use crate::game::{Drone, Fleet, Helm, Thing};
 
@@ -32,6 +33,8 @@ pub struct Wire {
     pub delay_ms: u64,
     /// Of every ten datagrams, this many in a row are lost.
     pub lost_in_ten: usize,
+    /// Only hellos get through.
+    pub loses_data: bool,
     /// Longer datagrams are lost.
     pub longest: Option<usize>,
     /// A bottleneck, whose queue has no end.
@@ -47,7 +50,8 @@ impl Wire {
     fn send(&mut self, now_ms: u64, address: u8, datagram: &[u8]) {
         self.sent.push((now_ms, datagram.to_vec()));
         let fits = self.longest.is_none_or(|longest| datagram.len() <= longest);
-        if fits && self.sent.len() % 10 >= self.lost_in_ten {
+        let is_stopped = self.loses_data && !Packet::looks_like_hello(datagram);
+        if fits && !is_stopped && self.sent.len() % 10 >= self.lost_in_ten {
             let micros = self.kbit.map_or(0, |kbit| (datagram.len() as u64 + 28) * 8000 / kbit);
             self.busy_until_micros = self.busy_until_micros.max(now_ms * 1000) + micros;
             let due = (self.busy_until_micros / 1000 + self.delay_ms, self.sent.len());

@@ -4,7 +4,7 @@ use lagstorm_authority::*;
 use lagstorm_core::connection::{DataPacket, KeyLog, Packet};
 
 use crate::game::Fleet;
-use crate::rig::{ANN, Rig, SERVER, client, key, ms, ticket};
+use crate::rig::{ANN, Rig, SERVER, changes, client, key, ms, ticket};
 
 /// The server's events, as `None` for a join and a cause for a departure.
 fn comings(rig: &Rig) -> Vec<Option<DropCause>> {
@@ -265,6 +265,36 @@ fn a_client_whose_server_restarts_in_the_handshake_calls_again() {
     rig.server.admit(ANN, ticket()).unwrap();
     rig.run(2500);
     assert_eq!(rig.client_events, [ClientEvent::Joined]);
+}
+
+#[test]
+fn a_client_that_wakes_to_an_answer_from_a_server_that_has_restarted_calls_again_soon() {
+    let mut rig = Rig::new(40, ticket());
+    rig.run(30);
+    rig.is_client_frozen = true;
+    rig.restart_server(&Match::new("fleet"), ticket());
+    rig.run(8000);
+    rig.is_client_frozen = false;
+    rig.run(1600);
+    assert_eq!(rig.client_events.last(), Some(&ClientEvent::Joined));
+}
+
+#[test]
+fn a_client_makes_up_for_the_handshakes_that_it_gave_up() {
+    let (rules, ticket) =
+        (Match::new("fleet").disconnect_timeout(ms(300)), ticket().bandwidth_budget(8000));
+    let mut rig = Rig::new(40, ticket.clone()).with_rules(&rules, ticket);
+    // The server answers hellos, and no data of the client's reaches it.
+    rig.up.loses_data = true;
+    rig.run(5000);
+    rig.up.loses_data = false;
+    rig.run(15_000);
+    let hellos = rig.up.sent.iter().filter_map(|(_, datagram)| match Packet::parse(datagram)? {
+        Packet::Hello(hello) => Some(hello.claimed_process()),
+        Packet::Data(_) => None,
+    });
+    assert!(changes(&hellos.collect::<Vec<_>>()) >= 3 && comings(&rig) == [None]);
+    assert!(rig.up.bytes() <= 20_000, "{}", rig.up.bytes());
 }
 
 #[test]

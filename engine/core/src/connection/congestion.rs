@@ -233,7 +233,10 @@ impl Suspicion {
     fn add(&mut self, span: &Span) {
         // A drifting clock also lengthens the way out, but accounts for little of the round trip's rise.
         let (rise, both_ways) = (span.queue - self.queue, span.round_trip - self.round_trip);
-        if rise <= span.noise || !(rise / 2.0..rise * 3.0).contains(&both_ways) {
+        if rise < -span.noise {
+            // The next rise counts from here.
+            *self = Self { first_noise: self.first_noise, ..Self::new(span) };
+        } else if rise <= span.noise || !(rise / 2.0..rise * 3.0).contains(&both_ways) {
             (self.tally, self.spans_since_rise) =
                 (self.tally + span.tally, self.spans_since_rise + 1);
         } else if rise > 2.0 * span.noise && self.spans_since_rise > 1 {

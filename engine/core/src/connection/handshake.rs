@@ -19,6 +19,9 @@ const MAX_CALLERS: usize = 3;
 /// The longest wait between challenges to an address that data keeps coming from.
 const LONGEST_CHALLENGE_WAIT: Duration = Duration::from_millis(500);
 
+/// A longer round trip of a hello may have been spent in the socket of a frozen process.
+const LONGEST_BELIEVED_ROUND_TRIP: Duration = Duration::from_secs(1);
+
 /// What a hello did.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Greeting {
@@ -222,7 +225,8 @@ impl<A: Clone + PartialEq> Connection<A> {
         let link = self.link.as_deref().expect("the link was just promoted");
         key_log::write(local, self.slot, link);
         // The other end's first data is a round trip away, and shows that it needs no more hellos.
-        let wait = link.stats().rtt.unwrap_or_default() * 5 / 4 + local.tick * 2;
+        let round_trip = link.stats().rtt.unwrap_or_default().min(LONGEST_BELIEVED_ROUND_TRIP);
+        let wait = round_trip * 5 / 4 + local.tick * 2;
         (self.address, self.dials) = (Some(address), Backoff::starting_at(now + wait));
         Greeting::Linked
     }
