@@ -1,5 +1,5 @@
 //! A server and two clients. One end of the first client's link lies: its datagrams are altered, and
-//! then tagged again. The second client is a bystander.
+//! then sealed again. The second client is a bystander.
 
 #[path = "fleet.rs"]
 #[allow(unreachable_pub)]
@@ -113,8 +113,10 @@ fn run(input: &[u8], liar: Liar) -> Reached {
 impl Stage {
     fn new(setup: &Setup, liar: Liar) -> Self {
         let rate = if setup.is_slow { 10 } else { 60 };
-        let (rules, keys) =
-            (Match::new("").tick_rate(rate), ["liar", "bystander"].map(Key::from_secret));
+        let (rules, keys) = (
+            Match::new("").tick_rate(rate).log_keys(),
+            ["liar", "bystander"].map(Key::from_secret),
+        );
         let mut server = Server::new(rules.clone(), 2, 0).unwrap();
         let clients = [0, 1].map(|index: u16| {
             let (player, key) = (PlayerId::new(index), keys[usize::from(index)].clone());
@@ -233,8 +235,8 @@ impl Stage {
     }
 
     fn carry(&mut self, sender: Liar, client: usize, datagram: &[u8]) {
-        if client == 0 {
-            self.forger.overhear(datagram);
+        while let Some(line) = self.clients[0].poll_key_log() {
+            self.forger.log.add_line(&line);
         }
         if client != 0 || sender != self.liar {
             self.deliver(sender, client, datagram);
@@ -271,6 +273,8 @@ impl Stage {
             Liar::Client => self.server.handle_datagram(now, &client, datagram),
             Liar::Server => self.clients[client].handle_datagram(now, &0, datagram),
         }
+        self.server.check_invariants();
+        self.clients[client].check_invariants();
         rejected(self) == before
     }
 }

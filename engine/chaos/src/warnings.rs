@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use lagstorm_authority::MAX_PREDICTION;
 use lagstorm_link::Conditions;
-use lagstorm_scenario::{LinkSettings, Links, Scenario, Warning};
+use lagstorm_scenario::{LinkSettings, Links, Mode, Scenario, Warning};
 
 use crate::LinkReport;
 
@@ -53,12 +54,32 @@ fn of_run(
         }
         warnings.extend(faults_never_met(&rule.settings, &carried));
     }
+    warnings.extend(beyond_prediction(scenario, &used));
     warnings.extend(
         idle_events
             .map(|index| &scenario.events[index])
             .map(|event| event.location.warning(format!("{} touched no packet", event.name()))),
     );
     warnings
+}
+
+/// Names a round trip that no game could have hidden, so that the game is not blamed for it.
+fn beyond_prediction(scenario: &Scenario, used: &[Carried]) -> Option<Warning> {
+    let server = (scenario.mode == Mode::Authority).then(|| scenario.players())?;
+    let delay = |ends| used.iter().find(|it| it.0 == ends)?.1.delay_ms.mean;
+    let is_beyond = |&client: &usize| {
+        let round_trip = delay([client, server]).zip(delay([server, client]));
+        round_trip.is_some_and(|(up, down)| up + down > MAX_PREDICTION.as_millis() as f64)
+    };
+    let client = (0..server).find(is_beyond)?;
+    let rules = scenario.links.iter().rev().filter(|it| it.links.contains(client, server));
+    let mut settings = rules.map(|rule| &rule.settings).chain([&scenario.network]);
+    let location = settings.find_map(|it| it.location_of("ping").or(it.location_of("delay")));
+    let location = location.or(scenario.events.first().map(|event| &event.location))?;
+    let name = &scenario.peers[client].name;
+    Some(location.warning(format!(
+        "{name}'s round trip is over the {MAX_PREDICTION:?} that a client can predict, so its avatar is shown late"
+    )))
 }
 
 fn picked<'a>(used: &[Carried<'a>], links: &Links) -> Vec<&'a LinkReport> {

@@ -4,11 +4,12 @@ use std::net::SocketAddr;
 
 use lagstorm_authority::inspect::{Schema, Schemas};
 use lagstorm_authority::{
-    Authoritative, Client, ClientEvent, EntityId, MAX_TICK_RATE, Replicated, Tick,
+    Authoritative, Client, ClientEvent, ClientStats, EntityId, MAX_TICK_RATE, Replicated, Tick,
 };
 use lagstorm_core::{PlayerId, Time};
 use lagstorm_scenario::Situation;
 
+use super::post::Kind;
 use super::server::Truth;
 use super::staged::{Staged, bytes_of, validated};
 use super::umpire::{ClientTick, Sighting, Umpire};
@@ -30,6 +31,7 @@ pub(super) struct ClientNode<G: Authoritative> {
     nudged_frame: Option<u64>,
     newest_frame: u64,
     last_press: G::Input,
+    was_predicted: bool,
     /// Scenes are copied only for a player that is known to aim.
     has_aimed: bool,
 }
@@ -54,6 +56,7 @@ impl<G: Authoritative> ClientNode<G> {
             nudged_frame: None,
             newest_frame: 0,
             last_press: G::Input::default(),
+            was_predicted: true,
             has_aimed: false,
         })
     }
@@ -77,9 +80,10 @@ impl<G: Authoritative> ClientNode<G> {
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
             let before = self.client.stats();
             self.client.handle_datagram(now, &datagram.source(), datagram.payload());
+            self.check_invariants();
             let after = self.client.stats();
             let is_taken = after.rejected == before.rejected;
-            umpire.hear_server(datagram.label, is_taken);
+            umpire.hear_server(datagram.label, Kind::of(datagram.payload()), is_taken);
             if is_taken {
                 umpire.note_source(datagram.label, datagram.source());
             }
@@ -127,7 +131,7 @@ impl<G: Authoritative> ClientNode<G> {
         let drawn =
             Sighting::of(&self.client.scene(now), &rules.schema, self.has_aimed.then_some(next));
         umpire.check_drawing(&drawn, self.client.mirror(), rules.schema.layout());
-        let corrections = self.client.stats().corrections;
+        let ClientStats { corrections, unpredicted_ticks, .. } = self.client.stats();
         let mut pressed = None;
         let press = || {
             let id = PlayerId::new(turn.peer as u16);
@@ -139,20 +143,26 @@ impl<G: Authoritative> ClientNode<G> {
             pressed.insert(input).clone()
         };
         let tick = self.client.tick(now, rules, press)?;
+        self.check_invariants();
         pressed.iter_mut().for_each(G::validate);
         let stats = self.client.stats();
         let mut correction = (stats.corrections > corrections).then_some(stats.last_correction);
         let (mut press, is_aimed) = (None, pressed.as_ref().is_some_and(G::is_aimed));
         self.has_aimed |= is_aimed;
         if let (Tick::Advanced(frame), Some(input)) = (tick, pressed) {
-            let unmoved = before.filter(|_| frame.get() == next).map(|(id, mut avatar)| {
-                rules.predict(&mut avatar, frame, &input);
-                (id, avatar)
-            });
+            let is_predicted = stats.unpredicted_ticks == unpredicted_ticks;
+            umpire.check_prediction(frame.get(), is_predicted);
+            let unmoved = before
+                .filter(|_| frame.get() == next && is_predicted && self.was_predicted)
+                .map(|(id, mut avatar)| {
+                    rules.predict(&mut avatar, frame, &input);
+                    (id, avatar)
+                });
             correction = correction.or_else(|| self.jump_from(unmoved?, &rules.schema));
             if frame.get() > next {
                 umpire.note_skip(next..frame.get(), self.fillers(frame.get() - next));
             }
+            self.was_predicted = is_predicted;
             press = Some((frame.get(), bytes_of(&input)));
             (self.newest_frame, self.last_press) = (frame.get(), input);
         }
@@ -166,6 +176,7 @@ impl<G: Authoritative> ClientNode<G> {
             match event {
                 ClientEvent::Dropped { cause, .. } => umpire.handle_disconnection(cause),
                 ClientEvent::Unanswered => umpire.handle_unanswered(),
+                ClientEvent::RoundTripTooLong => umpire.handle_long_round_trip(),
                 ClientEvent::Message { bytes, .. } => umpire.handle_announcement(&bytes),
                 _ => {}
             }
@@ -195,6 +206,12 @@ impl<G: Authoritative> ClientNode<G> {
     pub(super) fn leave(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
         self.client.leave();
         self.flush(umpire, turn);
+    }
+
+    fn check_invariants(&self) {
+        if cfg!(debug_assertions) {
+            self.client.check_invariants();
+        }
     }
 
     fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {

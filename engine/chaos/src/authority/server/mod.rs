@@ -14,8 +14,9 @@ use lagstorm_rollback::replay::Recorder;
 use lagstorm_scenario::Situation;
 use replay::{replay_header, write_replay};
 
+use super::post::Kind;
 use super::staged::Staged;
-use super::umpire::Umpire;
+use super::umpire::{SnapshotSize, Umpire};
 use super::{Stage, post};
 use crate::world::{Birth, Sockets, Turn};
 use crate::{GameFactory, NodeError};
@@ -91,11 +92,12 @@ impl<G: Authoritative> ServerNode<G> {
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
             let rejected = self.server.stats().rejected;
             self.server.handle_datagram(now, &datagram.source(), datagram.payload());
+            self.check_invariants();
             let is_taken = self.server.stats().rejected == rejected;
             if self.server.stats().rejected.malformed > rejected.malformed {
                 umpire.note_malformed(datagram.label);
             }
-            umpire.hear_client(datagram.label, post::is_of_play(datagram.payload()), is_taken);
+            umpire.hear_client(datagram.label, Kind::of(datagram.payload()), is_taken);
             if is_taken {
                 umpire.note_source(datagram.label, datagram.source());
             }
@@ -109,6 +111,7 @@ impl<G: Authoritative> ServerNode<G> {
             self.flush(umpire, turn);
             self.send_announcement(umpire);
             self.server.tick(now, &mut self.game);
+            self.check_invariants();
             self.report_events(umpire);
             self.check_state(stage, umpire, turn.now_micros);
             self.check_players(stage, umpire, mirror_of);
@@ -133,21 +136,29 @@ impl<G: Authoritative> ServerNode<G> {
         write_replay(stage, self.restarts, self.replay.as_mut().and_then(Recorder::finish));
     }
 
+    fn check_invariants(&self) {
+        if cfg!(debug_assertions) {
+            self.server.check_invariants();
+        }
+    }
+
     fn flush(&mut self, umpire: &mut Umpire, turn: &mut Turn) {
         turn.sockets.key_log.extend(std::iter::from_fn(|| self.server.poll_key_log()));
-        let mut snapshots: Vec<(usize, usize)> = Vec::new();
+        let mut snapshots: Vec<(usize, SnapshotSize)> = Vec::new();
         while let Some((&to, datagram)) = self.server.poll_transmit(turn.local_now) {
             post::send(umpire, turn, to, datagram);
-            let Some(client) = Sockets::host_of(to).filter(|_| post::is_of_play(datagram)) else {
-                continue;
-            };
+            let is_of_play = matches!(Kind::of(datagram), Kind::Play | Kind::PieceOfPlay);
+            let Some(client) = Sockets::host_of(to).filter(|_| is_of_play) else { continue };
             match snapshots.last_mut() {
-                Some((same, bytes)) if *same == client => *bytes += datagram.len(),
-                _ => snapshots.push((client, datagram.len())),
+                Some((same, size)) if *same == client => {
+                    (size.datagrams, size.bytes) =
+                        (size.datagrams + 1, size.bytes + datagram.len());
+                }
+                _ => snapshots.push((client, SnapshotSize { datagrams: 1, bytes: datagram.len() })),
             }
         }
-        for (client, bytes) in snapshots {
-            umpire.note_snapshot(client, bytes, &self.truth, self.last[client].1);
+        for (client, size) in snapshots {
+            umpire.note_snapshot(client, size, &self.truth, self.last[client].1);
         }
     }
 

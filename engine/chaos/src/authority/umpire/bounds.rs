@@ -5,13 +5,14 @@ use lagstorm_link::HEADER_BYTES;
 
 use super::Umpire;
 use crate::Outcome;
+use crate::authority::post::Kind;
 
 const LARGEST: f64 = (MAX_DATAGRAM_BYTES + HEADER_BYTES) as f64;
 
-/// A goodbye is at most this long, and does not wait for a budget.
-const GOODBYE_BYTES: usize = 32;
+/// What a client may send on credit before it is told of its budget.
+const CALLING_CREDIT: f64 = 2.0 * LARGEST;
 
-/// Nor do critical entities wait, and they can fill a whole snapshot.
+/// Critical entities do not wait for a budget, and they can fill a whole snapshot.
 const MAX_SNAPSHOT_DATAGRAMS: f64 = 8.0;
 
 /// What a link may hold of messages, inputs and the record of what is in flight.
@@ -33,14 +34,12 @@ pub(super) struct Meter {
 
 impl Umpire<'_> {
     /// A client calls before it is told of its budget, and must then make up for that.
-    pub(super) fn check_budget(&mut self, to: usize, bytes: usize, is_handshake: bool) {
+    pub(super) fn check_budget(&mut self, to: usize, bytes: usize, kind: Kind) {
         let own = &self.lives[self.awake];
         let (client, now, started_at) = (to.min(own.peer), own.woke_at, own.started_at);
         let Some(bits) = self.settings(client).bandwidth_budget_bits_per_second else { return };
         let (per_second, seat) = (bits as f64 / 8.0, &self.seats[client]);
         let (is_server, is_calling) = (own.peer == self.server, own.outcome == Outcome::Waiting);
-        let is_goodbye =
-            (own.is_leaving || is_server && seat.stay.is_none()) && bytes <= GOODBYE_BYTES;
         let is_critical =
             is_server && seat.stay.is_some_and(|it| self.stays[it].has_other_criticals);
         // Play and messages can each save up for one snapshot, or one datagram.
@@ -53,10 +52,10 @@ impl Umpire<'_> {
         let (earned, cost) = (per_second * elapsed.as_secs_f64(), (bytes + HEADER_BYTES) as f64);
         meter.credit = (meter.credit + earned).min(if is_calling { f64::MAX } else { most }) - cost;
         meter.overdraft = (meter.overdraft - earned / 2.0).max(0.0);
-        if is_calling {
-            meter.overdraft = -meter.credit;
-        } else if is_goodbye && !is_handshake {
+        if kind == Kind::Goodbye {
             meter.overdraft += cost;
+        } else if is_calling {
+            meter.overdraft = meter.overdraft.max(CALLING_CREDIT.min(-meter.credit));
         } else if is_critical {
             meter.overdraft = (meter.overdraft + cost).min(MAX_SNAPSHOT_DATAGRAMS * LARGEST);
         }

@@ -7,17 +7,24 @@ use lagstorm_scenario::Situation;
 
 use super::Umpire;
 use crate::Outcome;
+use crate::authority::post::Kind;
 use crate::forgeries::Novelty;
 use crate::return_address::{self, ReturnAddress};
 use crate::world::{Label, Stamp};
 
-/// The last that one end has read from the other which it may have taken as a sign of life.
+/// The last data that one end has taken from the other. A hello is no sign of life.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Reading {
     /// By the reader's clock.
     pub(super) at: Time,
-    /// It has taken the very last datagram of an end that left.
+    /// It has taken a goodbye.
     pub(super) has_goodbye: bool,
+}
+
+impl Reading {
+    fn note(&mut self, kind: Kind, now: Time) {
+        *self = Self { at: now, has_goodbye: self.has_goodbye || kind == Kind::Goodbye };
+    }
 }
 
 /// What one end has read from the other in play.
@@ -44,15 +51,12 @@ impl Hearing {
 }
 
 impl Umpire<'_> {
-    pub(crate) fn stamp(&mut self, to: usize, bytes: usize, is_handshake: bool) -> Stamp {
+    pub(crate) fn stamp(&mut self, to: usize, bytes: usize, kind: Kind) -> Stamp {
         self.datagrams_sent += 1;
-        self.check_budget(to, bytes, is_handshake);
-        let own = &mut self.lives[self.awake];
-        let goodbye = own.is_leaving.then_some(self.datagrams_sent);
-        own.last_goodbye = goodbye;
-        if let Some(seat) = self.seats.get_mut(to) {
+        self.check_budget(to, bytes, kind);
+        let (own, is_handshake) = (&self.lives[self.awake], kind == Kind::Hello);
+        if let Some(seat) = self.seats.get_mut(to).filter(|_| !is_handshake) {
             seat.sent_at = own.woke_at;
-            seat.stay.into_iter().for_each(|stay| self.stays[stay].last_goodbye = goodbye);
         }
         let (sender, is_playing) = match own.peer == self.server {
             true => self.seats[to].stay.map_or((usize::MAX, false), |stay| (stay, true)),
@@ -63,27 +67,22 @@ impl Umpire<'_> {
     }
 
     /// The server has read a datagram, and `is_taken` says whether it made use of it.
-    pub(crate) fn hear_client(&mut self, label: Label, is_of_play: bool, is_taken: bool) {
+    pub(crate) fn hear_client(&mut self, label: Label, kind: Kind, is_taken: bool) {
         let is_news = self.is_news(label, is_taken);
-        let Some(stamp) = label.stamp() else { return };
+        let Some(stamp) = label.stamp().filter(|it| !it.is_handshake) else { return };
         let (now, client) = (self.own().woke_at, &self.lives[stamp.sender]);
         let seat = &mut self.seats[client.peer];
-        if is_news {
-            let is_seated = seat.stay.is_some_and(|stay| client.stay == Some(stay));
-            let is_last = client.last_goodbye == Some(stamp.number);
-            seat.reading = Reading { at: now, has_goodbye: is_taken && is_seated && is_last };
+        if is_news && is_taken {
+            seat.reading.note(kind, now);
+            seat.caller = Some((stamp.sender, now));
         }
-        if stamp.is_handshake {
-            return;
-        }
-        seat.caller = is_taken.then_some((stamp.sender, now)).or(seat.caller);
         if let Some(stay) = seat.stay.filter(|&stay| client.stay == Some(stay))
             && matches!(label, Label::Intact { .. })
             && self.stays[stay].hearing.note(stamp, now)
         {
             self.record
                 .reach_if(self.moved_after[self.server] > self.awake, Situation::AddressFollowed);
-            if is_of_play {
+            if kind == Kind::Play {
                 self.note_arrival(stay, stamp.inputs_through);
             }
         }
@@ -121,12 +120,12 @@ impl Umpire<'_> {
         novelty == Novelty::News
     }
 
-    pub(crate) fn hear_server(&mut self, label: Label, is_taken: bool) {
-        if self.is_news(label, is_taken) {
-            let goodbye = self.own().stay.and_then(|stay| self.stays[stay].last_goodbye);
-            let is_last = goodbye.is_some() && goodbye == label.stamp().map(|it| it.number);
-            self.own().reading =
-                Reading { at: self.own().woke_at, has_goodbye: is_taken && is_last };
+    pub(crate) fn hear_server(&mut self, label: Label, kind: Kind, is_taken: bool) {
+        if self.is_news(label, is_taken) && is_taken && kind != Kind::Hello {
+            let own = self.own();
+            // A client that has not joined makes nothing of a goodbye but a reason to call again.
+            own.reading.has_goodbye &= own.outcome == Outcome::Running;
+            own.reading.note(kind, own.woke_at);
         }
         let Label::Intact { stamp, .. } = label else { return };
         let own = &mut self.lives[self.awake];

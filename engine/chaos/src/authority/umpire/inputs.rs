@@ -182,6 +182,24 @@ impl Umpire<'_> {
         self.own().nudged_at = tick;
     }
 
+    /// A client predicts every tick, unless it has lately been too far past its snapshots to.
+    pub(crate) fn check_prediction(&mut self, tick: u64, is_predicted: bool) {
+        let (reach, own) = (MAX_PENDING_SECONDS * self.rate(), self.own());
+        // It reconciles on its tick, with the newest snapshot that has its avatar.
+        if tick > own.reconciled_at + reach {
+            own.out_of_reach_at = tick;
+        }
+        if !is_predicted && own.out_of_reach_at <= own.reconciled_at {
+            self.violate("needless-stall", format!("did not predict tick {tick}"));
+        }
+    }
+
+    pub(crate) fn handle_long_round_trip(&mut self) {
+        if self.own().out_of_reach_at == 0 {
+            self.violate("wrong-event", "raised `RoundTripTooLong` with no cause");
+        }
+    }
+
     pub(crate) fn check_tick(&mut self, tick: ClientTick, mirror: &Mirror) {
         let ClientTick { press, correction, drawn, is_aimed } = tick;
         let drawn_tick = drawn.tick;
@@ -189,9 +207,6 @@ impl Umpire<'_> {
         let (peer, is_stalled) = (own.peer, press.is_none());
         if let Some((tick, bytes)) = press {
             own.newest_press = tick;
-            if tick > mirror.tick() + MAX_PENDING_SECONDS * u64::from(self.scenario.tick_rate) {
-                own.nudged_at = own.nudged_at.max(tick);
-            }
             let aim = is_aimed.then(|| Aim { drawn, newest_snapshot: mirror.tick() });
             own.presses.push_back(Press {
                 tick,

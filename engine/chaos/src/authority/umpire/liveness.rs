@@ -9,11 +9,15 @@ use crate::world::{Health, micros};
 /// The longest that a server sends a client nothing for, unless a quarter of its timeout is shorter.
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
 
+/// For the wait between calls, and for a narrow budget to pay for a hello each way.
+const CALLING_ALLOWANCE: Duration = Duration::from_millis(1500);
+
 impl Umpire<'_> {
     pub(crate) fn check_health(&mut self, health: &Health) {
         for client in 0..self.server {
             self.check_progress(client, health);
             self.check_for_late_drops(client);
+            self.check_for_orphans(client, health);
             self.check_for_silence(client);
             self.check_comfort(client, health);
         }
@@ -50,6 +54,23 @@ impl Umpire<'_> {
         if waited >= micros(self.time_to_recover(client)) {
             let what = format!("{what}, in {}s of a good link", waited / 1_000_000);
             self.record.violate(client, "no-progress", what);
+        }
+    }
+
+    /// A client learns of a restart from the new server, however long its timeout is.
+    fn check_for_orphans(&mut self, client: usize, health: &Health) {
+        let Some(index) = self.latest_lives[client] else { return };
+        let life = &self.lives[index];
+        let is_orphan = life.outcome == Outcome::Running
+            && self.has_lost_its_server(life)
+            && self.can_call(index);
+        let link = health.both_ways(client, self.server).filter(|it| is_orphan && !it.has_loss);
+        let Some(link) = link else { return self.lives[index].orphaned_since_micros = None };
+        let limit = micros(self.patience(client) + CALLING_ALLOWANCE)
+            + 4 * (link.slowest + self.tick_micros());
+        let since = *self.lives[index].orphaned_since_micros.get_or_insert(health.now_micros);
+        if health.now_micros - since > limit {
+            self.record.violate(client, "late-drop", "still counted a server that had restarted");
         }
     }
 

@@ -35,7 +35,7 @@ use lagstorm_core::{Checksum, Time};
 use lagstorm_scenario::{Scenario, SessionSettings};
 pub(super) use shots::Sighting;
 use snapshots::Snapshot;
-pub(super) use snapshots::difference;
+pub(super) use snapshots::{SnapshotSize, difference};
 use staleness::Stale;
 
 use crate::expectations::AtDuration;
@@ -44,6 +44,9 @@ use crate::messages::Schedule;
 use crate::record::Record;
 use crate::return_address::ReturnAddress;
 use crate::{Outcome, PeerReport};
+
+const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE_TICKS: u64 = 4;
 
 /// Holds what is known of a run. Each check adds its methods in a file of its own, and most are
 /// about the process that is awake.
@@ -100,7 +103,6 @@ struct Life {
     started_at: Time,
     woke_at: Time,
     resumed_at: Time,
-    is_leaving: bool,
     /// The server's frame, or a client's newest snapshot's.
     frame: u64,
     messages: Schedule,
@@ -114,8 +116,6 @@ struct Life {
     hearing: Hearing,
     reading: Reading,
     return_address: ReturnAddress,
-    /// The number of the last datagram that it sent as it left.
-    last_goodbye: Option<u64>,
     meter: Meter,
     presses: VecDeque<Press>,
     fillers: VecDeque<Filler>,
@@ -124,7 +124,11 @@ struct Life {
     is_owed_a_snapshot: bool,
     /// Since when it has not been playing, on a good link.
     idle_since_micros: Option<u64>,
+    /// Since when a server that has replaced its own has been within reach, with no loss.
+    orphaned_since_micros: Option<u64>,
     newest_press: u64,
+    /// Its last press that was further past its newest snapshot than a client predicts.
+    out_of_reach_at: u64,
     stalled_since: Option<u64>,
     drawn_tick: f64,
     /// The last tick that may explain a correction, as of the newest snapshot with its avatar.
@@ -141,8 +145,6 @@ struct Stay {
     is_over: bool,
     /// What the server's goodbye says, if it has said one.
     farewell: Option<DropCause>,
-    /// The number of the last datagram that the server sent in it as it shut down.
-    last_goodbye: Option<u64>,
     hearing: Hearing,
     last_snapshot_tick: Option<u64>,
     /// What was sent, and may yet be decoded.
@@ -214,7 +216,6 @@ impl<'a> Umpire<'a> {
             started_at: woke_at,
             woke_at,
             resumed_at: woke_at,
-            is_leaving: false,
             frame: 0,
             messages: Schedule::new(self.scenario.tick_rate, self.scenario.messages),
             messages_sent: 0,
@@ -226,13 +227,14 @@ impl<'a> Umpire<'a> {
             meter: Meter::default(),
             reading: Reading::default(),
             return_address: ReturnAddress::default(),
-            last_goodbye: None,
             presses: VecDeque::new(),
             fillers: VecDeque::new(),
             frame_at_audit: 0,
             is_owed_a_snapshot: false,
             idle_since_micros: None,
+            orphaned_since_micros: None,
             newest_press: 0,
+            out_of_reach_at: 0,
             stalled_since: None,
             drawn_tick: 0.0,
             disturbed_at: 0,
@@ -254,11 +256,6 @@ impl<'a> Umpire<'a> {
     /// The process that is awake has been frozen.
     pub(super) fn note_resumption(&mut self) {
         self.own().resumed_at = self.own().woke_at;
-    }
-
-    /// What the process that is awake sends next is its goodbye.
-    pub(super) fn note_leaving(&mut self) {
-        self.own().is_leaving = true;
     }
 
     fn own(&mut self) -> &mut Life {
@@ -283,6 +280,12 @@ impl<'a> Umpire<'a> {
 
     fn tick_micros(&self) -> u64 {
         1_000_000 / self.rate()
+    }
+
+    /// The silence after which a seat may be taken, and a client calls its server again.
+    fn patience(&self, peer: usize) -> Duration {
+        let ticks = Duration::from_secs(PATIENCE_TICKS) / self.scenario.tick_rate;
+        PATIENCE.max(ticks).min(self.settings(peer).disconnect_timeout)
     }
 
     /// At the most.

@@ -15,8 +15,14 @@ const MAX_SNAPSHOTS_KEPT: usize = 1024;
 /// What one datagram surely holds.
 const DATAGRAM_BYTES: usize = 1000;
 
-/// A snapshot this long may have had no room for all that was due: it takes the last of 8 datagrams.
-const FULL_SNAPSHOT_BYTES: usize = 7 * DATAGRAM_BYTES;
+/// A snapshot with this many datagrams may have had no room for all that was due.
+const MAX_DATAGRAMS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct SnapshotSize {
+    pub(crate) datagrams: usize,
+    pub(crate) bytes: usize,
+}
 
 pub(super) struct Snapshot {
     world: Rc<Capture>,
@@ -52,7 +58,7 @@ impl Umpire<'_> {
     pub(crate) fn note_snapshot(
         &mut self,
         client: usize,
-        bytes: usize,
+        SnapshotSize { datagrams, bytes }: SnapshotSize,
         world: &Rc<Capture>,
         avatar: Option<u32>,
     ) {
@@ -76,12 +82,12 @@ impl Umpire<'_> {
             stay.forgotten_before = stay.snapshots.pop_front().map_or(0, |it| it.world.tick() + 1);
         }
         let avatar = avatar.filter(|&id| world.get(id).is_some());
-        stay.complaints.has_full_snapshot |= bytes > FULL_SNAPSHOT_BYTES;
+        stay.complaints.has_full_snapshot |= datagrams >= MAX_DATAGRAMS;
         let ids = || stay.interest.iter().map(|(id, _)| *id).collect();
         let interest = (stay.interest_tick == world.tick()).then(ids);
         stay.snapshots.push_back(Snapshot {
             interest,
-            is_one_datagram: bytes <= DATAGRAM_BYTES,
+            is_one_datagram: datagrams == 1 && bytes <= DATAGRAM_BYTES,
             world: world.clone(),
             avatar,
             disturbed_at: stay.disturbed_at,

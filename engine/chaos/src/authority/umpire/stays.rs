@@ -3,7 +3,7 @@
 use lagstorm_authority::DropCause;
 use lagstorm_scenario::Situation;
 
-use super::datagrams::Hearing;
+use super::datagrams::{Hearing, Reading};
 use super::messages::BACKLOG_MESSAGES;
 use super::{Life, Seat, Stay, Umpire};
 use crate::{DropReport, JoinReport, Outcome};
@@ -54,11 +54,16 @@ impl Umpire<'_> {
             return self.violate("wrong-drop", format!("dropped {name}, who had not joined"));
         };
         let (stay, life) = (&self.stays[index], &self.lives[self.stays[index].client]);
+        // A client that has yet to get a snapshot may begin its handshake again.
+        let is_called_again =
+            self.latest_lives[client] != Some(stay.client) || life.stay != Some(index);
         let has_cause = match cause {
             DropCause::Left => life.outcome == Outcome::Left,
-            // A client that has yet to get a snapshot may begin its handshake again.
             DropCause::Replaced => {
-                self.latest_lives[client] != Some(stay.client) || life.stay != Some(index)
+                let Reading { at, has_goodbye } = self.seats[client].reading;
+                let is_silent =
+                    self.lives[self.awake].woke_at.since(at) >= self.patience(self.server);
+                has_goodbye && life.outcome != Outcome::Left || is_silent && is_called_again
             }
             DropCause::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,
             _ => self.is_timed_out(stay.hearing, cause),
@@ -74,7 +79,8 @@ impl Umpire<'_> {
     pub(crate) fn handle_disconnection(&mut self, cause: DropCause) {
         let (own, server) = (&self.lives[self.awake], self.server);
         let was_sent_away = own.stay.is_some_and(|stay| self.stays[stay].farewell == Some(cause));
-        let has_cause = was_sent_away || self.is_timed_out(own.hearing, cause);
+        let is_orphan = cause == DropCause::ServerRestarted && self.has_lost_its_server(own);
+        let has_cause = was_sent_away || is_orphan || self.is_timed_out(own.hearing, cause);
         let (peer, last_frame) = (own.peer, own.frame);
         self.record.reach_if(true, Situation::HostLost);
         self.record.observer.note_parting(peer, server, self.now_micros);
@@ -101,8 +107,13 @@ impl Umpire<'_> {
     /// Whether a client has lost a server that has since been restarted, and so is to call again.
     pub(crate) fn is_to_call_again(&self, client: usize) -> bool {
         let life = self.latest_lives[client].map(|life| &self.lives[life]);
-        let lost = life.filter(|it| it.outcome == Outcome::Disconnected).and_then(|it| it.stay);
-        lost.is_some_and(|stay| Some(self.stays[stay].server) != self.latest_lives[self.server])
+        life.is_some_and(|it| it.outcome == Outcome::Disconnected && self.has_lost_its_server(it))
+    }
+
+    /// Whether the server that a client joined has been restarted.
+    pub(super) fn has_lost_its_server(&self, life: &Life) -> bool {
+        life.stay
+            .is_some_and(|stay| Some(self.stays[stay].server) != self.latest_lives[self.server])
     }
 
     /// The client that is awake calls again. That is a new life, in the same process.

@@ -9,6 +9,7 @@ use lagstorm_scenario::{GameInfo, Scenario};
 
 use super::{Applied, ClientTick, Sighting, Umpire};
 use crate::Outcome;
+use crate::authority::post::Kind;
 use crate::world::Label;
 
 const CLIENT: usize = 0;
@@ -28,8 +29,12 @@ impl Umpire<'_> {
         let press =
             ClientTick { press: Some((tick, vec![1])), correction: None, drawn, is_aimed: false };
         self.at(CLIENT, millis).check_tick(press, &Mirror::default());
-        let stamp = self.stamp(SERVER, 20, false);
-        self.at(SERVER, millis).hear_client(Label::Intact { from: CLIENT, stamp }, true, true);
+        let stamp = self.stamp(SERVER, 20, Kind::Play);
+        self.at(SERVER, millis).hear_client(
+            Label::Intact { from: CLIENT, stamp },
+            Kind::Play,
+            true,
+        );
     }
 
     fn apply(&mut self, tick: u64, millis: u64, status: InputStatus, bytes: &[u8]) {
@@ -61,8 +66,8 @@ fn violations(play: impl FnOnce(&mut Umpire)) -> Vec<String> {
     let scenario = Scenario::parse("a".as_ref(), yaml.as_bytes(), &games).expect("it is valid");
     let mut umpire = Umpire::new(&scenario, &[]);
     [CLIENT, SERVER].into_iter().for_each(|peer| umpire.start_life(peer, Time::ZERO, false));
-    let stamp = umpire.at(CLIENT, 0).stamp(SERVER, 20, false);
-    umpire.at(SERVER, 0).hear_client(Label::Intact { from: CLIENT, stamp }, true, true);
+    let stamp = umpire.at(CLIENT, 0).stamp(SERVER, 20, Kind::Play);
+    umpire.at(SERVER, 0).hear_client(Label::Intact { from: CLIENT, stamp }, Kind::Play, true);
     umpire.handle_join(CLIENT, 1);
     (umpire.lives[CLIENT].outcome, umpire.lives[CLIENT].stay) = (Outcome::Running, Some(0));
     play(&mut umpire);
@@ -147,7 +152,8 @@ fn messages_must_arrive_once_in_order_and_unchanged() {
 fn a_budget_holds_from_the_start_and_cannot_be_saved_up() {
     let send = |from: usize, millis: u64, datagrams: usize| {
         move |umpire: &mut Umpire| {
-            (0..datagrams).for_each(|_| _ = umpire.at(from, millis).stamp(1 - from, 972, false))
+            (0..datagrams)
+                .for_each(|_| _ = umpire.at(from, millis).stamp(1 - from, 972, Kind::Play))
         }
     };
     assert!(violations(send(SERVER, 200, 2)).is_empty());
@@ -169,6 +175,20 @@ fn a_drop_and_a_join_need_a_cause() {
     for cause in [DropCause::TimedOut, DropCause::Left, DropCause::Replaced, DropCause::Flooded] {
         assert_finds("wrong-drop: server dropped p1", part(5999, cause));
     }
+    let replace = |millis| {
+        move |umpire: &mut Umpire| {
+            umpire.press(1, 1000);
+            umpire.start_life(CLIENT, Time::ZERO, true);
+            umpire.at(SERVER, millis).handle_departure(CLIENT, 1, DropCause::Replaced);
+        }
+    };
+    assert!(violations(replace(2000)).is_empty());
+    assert_finds("wrong-drop: server dropped p1 as Replaced", replace(1999));
+    assert_finds("wrong-drop: p1 dropped server as ServerRestarted", |umpire| {
+        umpire.at(CLIENT, 9).handle_disconnection(DropCause::ServerRestarted);
+    });
+    assert_finds("wrong-event: p1", |umpire| umpire.at(CLIENT, 9).handle_long_round_trip());
+    assert_finds("needless-stall: p1", |umpire| umpire.at(CLIENT, 9).check_prediction(600, false));
     let hang_up = |umpire: &mut Umpire| umpire.at(CLIENT, 9).handle_disconnection(DropCause::Left);
     assert_finds("wrong-drop: p1 dropped server", hang_up);
     assert_finds("wrong-join", |umpire| umpire.handle_join(CLIENT, 2));
