@@ -15,6 +15,9 @@ const LONGEST_DIAL_WAIT: Duration = Duration::from_millis(500);
 /// The server needs the client's clock before it can send a snapshot.
 const CLOCK_INTERVAL: Duration = Duration::from_millis(100);
 
+/// What the narrowest budget can hold up a handshake's hellos for.
+const BUDGET_WAIT: Duration = Duration::from_secs(2);
+
 /// How a call stands.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Call {
@@ -41,7 +44,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let round_trip =
             self.link_stats().rtt.unwrap_or_default().min(linked_at.since(self.listening_since));
         // The server may first have to wait for the seat's last holder to fall silent.
-        let patience = timeout.saturating_add(self.rules.patience() + round_trip * 2);
+        let patience = timeout.saturating_add(self.rules.patience() + BUDGET_WAIT + round_trip * 2);
         if self.server.parting(now, self.listening_since, patience).is_some() {
             self.start_over(now);
         }

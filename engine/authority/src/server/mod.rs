@@ -160,6 +160,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
 
     fn part_with(&mut self, player: PlayerId, cause: DropCause) {
         let Some(Seat { guest, remote, .. }) = &mut self.seats[player.index()] else { return };
+        remote.connection.forget_unused_link();
         remote.say_goodbye(self.ticked_at, cause, &mut self.outbox);
         let guest = guest.take();
         self.see_off(player, guest, cause);

@@ -65,7 +65,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         guest.lead.tick(self.rules.tick_rate);
         // A game sees at least one frame of absence between a player's stays.
         let was_absent = self.inputs[player.index()].status() == InputStatus::Absent;
-        if !guest.has_joined && was_absent && guest.lead.is_known() {
+        let is_ready = guest.lead.is_known() && remote.connection.established().is_some();
+        if !guest.has_joined && was_absent && is_ready {
             guest.has_joined = true;
             let first_frame = Frame::new(self.frame + 1);
             self.events.push(ServerEvent::Joined { player, first_frame });

@@ -284,17 +284,31 @@ fn a_client_makes_up_for_the_handshakes_that_it_gave_up() {
     let (rules, ticket) =
         (Match::new("fleet").disconnect_timeout(ms(300)), ticket().bandwidth_budget(8000));
     let mut rig = Rig::new(40, ticket.clone()).with_rules(&rules, ticket);
-    // The server answers hellos, and no data of the client's reaches it.
+    // The server answers hellos, and no data gets through.
     rig.up.loses_data = true;
-    rig.run(5000);
+    rig.down.loses_data = true;
+    rig.run(9000);
+    rig.down.loses_data = false;
     rig.up.loses_data = false;
-    rig.run(15_000);
+    rig.run(11_000);
     let hellos = rig.up.sent.iter().filter_map(|(_, datagram)| match Packet::parse(datagram)? {
         Packet::Hello(hello) => Some(hello.claimed_process()),
         Packet::Data(_) => None,
     });
     assert!(changes(&hellos.collect::<Vec<_>>()) >= 3 && comings(&rig) == [None]);
     assert!(rig.up.bytes() <= 20_000, "{}", rig.up.bytes());
+}
+
+#[test]
+fn a_client_that_was_linked_without_knowing_it_can_still_join_after_the_timeout() {
+    let mut rig = Rig::new(40, ticket());
+    rig.run(30);
+    // The answer to its predecessor is the last that reaches it, and it answers that in turn.
+    (rig.client, rig.down.lost_in_ten) = (client(2), 10);
+    rig.run(6000);
+    rig.down.lost_in_ten = 0;
+    rig.run(1000);
+    assert_eq!((comings(&rig), rig.client_events.last()), (vec![None], Some(&ClientEvent::Joined)));
 }
 
 #[test]

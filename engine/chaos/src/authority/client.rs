@@ -93,6 +93,8 @@ impl<G: Authoritative> ClientNode<G> {
                 let layouts = [rules.schema.layout(), self.globals.layout()];
                 umpire.check_snapshot(datagram.label, self.client.mirror(), layouts);
             }
+            // An answer to a hello is judged as of now, not of a snapshot that is read after it.
+            self.flush(umpire, turn);
         }
         if was_frozen {
             self.client.skip_missed_ticks(now);

@@ -144,9 +144,17 @@ impl<A: Clone + PartialEq> Connection<A> {
         self.challenges.0.clear();
     }
 
-    /// Closes the links to processes that have lost the place, so that none of them gets it back.
+    /// Drops the link if no data has come on it, so that its process can call again. That process may
+    /// never have been answered, and a closed link would leave it calling for ever.
+    pub fn forget_unused_link(&mut self) {
+        if self.link.take_if(|link| !link.is_mutual()).is_some() {
+            self.challenges.0.clear();
+        }
+    }
+
+    /// Closes the links to processes that have sent data and lost the place, so that none of them gets it back.
     pub fn close_displaced(&mut self, code: u8) {
-        let is_displaced = |link: &Link| link.has_had_the_place() && link.state() == State::Dialing;
+        let is_displaced = |link: &Link| link.is_mutual() && link.state() == State::Dialing;
         self.callers.iter_mut().filter(|link| is_displaced(link)).for_each(|link| link.close(code));
     }
 

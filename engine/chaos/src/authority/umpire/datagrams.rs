@@ -17,14 +17,8 @@ use crate::world::{Label, Stamp};
 pub(super) struct Reading {
     /// By the reader's clock.
     pub(super) at: Time,
-    /// It has taken a goodbye.
+    /// That was a goodbye.
     pub(super) has_goodbye: bool,
-}
-
-impl Reading {
-    fn note(&mut self, kind: Kind, now: Time) {
-        *self = Self { at: now, has_goodbye: self.has_goodbye || kind == Kind::Goodbye };
-    }
 }
 
 /// What one end has read from the other in play.
@@ -73,7 +67,7 @@ impl Umpire<'_> {
         let (now, client) = (self.own().woke_at, &self.lives[stamp.sender]);
         let seat = &mut self.seats[client.peer];
         if is_news && is_taken {
-            seat.reading.note(kind, now);
+            seat.reading = Reading { at: now, has_goodbye: kind == Kind::Goodbye };
             seat.caller = Some((stamp.sender, now));
         }
         if let Some(stay) = seat.stay.filter(|&stay| client.stay == Some(stay))
@@ -122,10 +116,8 @@ impl Umpire<'_> {
 
     pub(crate) fn hear_server(&mut self, label: Label, kind: Kind, is_taken: bool) {
         if self.is_news(label, is_taken) && is_taken && kind != Kind::Hello {
-            let own = self.own();
-            // A client that has not joined makes nothing of a goodbye but a reason to call again.
-            own.reading.has_goodbye &= own.outcome == Outcome::Running;
-            own.reading.note(kind, own.woke_at);
+            self.own().reading =
+                Reading { at: self.own().woke_at, has_goodbye: kind == Kind::Goodbye };
         }
         let Label::Intact { stamp, .. } = label else { return };
         let own = &mut self.lives[self.awake];

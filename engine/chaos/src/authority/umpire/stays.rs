@@ -33,7 +33,7 @@ impl Umpire<'_> {
             self.record.violate(self.server, "wrong-join", what);
         }
         seat.stay = Some(self.stays.len());
-        (seat.reading.has_goodbye, seat.sent_at) = (false, self.lives[self.awake].woke_at);
+        seat.sent_at = self.lives[self.awake].woke_at;
         let hearing = Hearing::since(called_at);
         self.stays.push(Stay { server: self.awake, client: life, hearing, ..Stay::default() });
         let is_rejoin = self.reports[client].restarts > 0;
@@ -119,8 +119,10 @@ impl Umpire<'_> {
     /// The client that is awake calls again. That is a new life, in the same process.
     pub(crate) fn note_new_call(&mut self) {
         let Life { peer, woke_at, knows_moves_before, .. } = *self.own();
+        let return_address = std::mem::take(&mut self.own().return_address);
         self.start_life(peer, woke_at, false);
-        self.own().knows_moves_before = knows_moves_before;
+        let own = self.own();
+        (own.knows_moves_before, own.return_address) = (knows_moves_before, return_address);
     }
 
     fn is_timed_out(&self, hearing: Hearing, cause: DropCause) -> bool {
