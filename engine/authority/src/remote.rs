@@ -27,6 +27,9 @@ const CAUSES: [DropCause; 5] = [
 /// The longest that it sends nothing for, unless a quarter of the timeout is shorter.
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
 
+/// About what one costs, with its headers.
+const KEEP_ALIVE_BYTES: usize = 52;
+
 const MAX_UNACKNOWLEDGED_BYTES: usize = 256 << 10;
 
 /// An honest sender leaves well under this on a link that is being read.
@@ -36,6 +39,8 @@ const MAX_UNREAD_BYTES: usize = 1 << 20;
 pub(crate) struct Remote<A> {
     pub(crate) connection: Connection<A>,
     sent_at: Time,
+    /// While a message waits, the room that the next keep-alive must wait for.
+    room_for_keep_alive: usize,
 }
 
 pub(crate) fn code_of(cause: DropCause) -> u8 {
@@ -51,7 +56,7 @@ pub(crate) fn check_message(message: &[u8]) -> Result<(), Error> {
 
 impl<A: Clone + PartialEq> Remote<A> {
     pub(crate) fn new(connection: Connection<A>) -> Self {
-        Self { connection, sent_at: Time::ZERO }
+        Self { connection, sent_at: Time::ZERO, room_for_keep_alive: 0 }
     }
 
     pub(crate) fn stats(&self) -> LinkStats {
@@ -168,12 +173,18 @@ impl<A: Clone + PartialEq> Remote<A> {
     }
 
     pub(crate) fn send_messages(&mut self, now: Time, outbox: &mut Outbox<A>) {
-        while self.send(now, outbox, |it, out| it.seal_fragment(now, MESSAGE_CHANNEL, out)) {}
+        while self.send(now, outbox, |it, out| it.seal_fragment(now, MESSAGE_CHANNEL, out)) {
+            self.room_for_keep_alive = 0;
+        }
     }
 
     pub(crate) fn keep_alive(&mut self, now: Time, timeout: Duration, outbox: &mut Outbox<A>) {
         let is_due = now.since(self.sent_at) >= KEEP_ALIVE.min(timeout / 4);
-        if is_due && self.room(now, Purse::Other) > Some(0) {
+        let Some(room) = is_due.then(|| self.room(now, Purse::Other)).flatten() else { return };
+        // Keep-alives must not take all that a fragment is saving up.
+        if room > self.room_for_keep_alive || self.connection.budget(now).is_full(Purse::Other) {
+            let is_idle = self.connection.link().is_some_and(|link| link.lanes.is_idle());
+            self.room_for_keep_alive = if is_idle { 0 } else { room + KEEP_ALIVE_BYTES };
             self.send(now, outbox, |connection, out| {
                 connection.seal(now, (KEEP_ALIVE_CHANNEL, Purse::Other), out, |_| {});
                 true

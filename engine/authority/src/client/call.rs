@@ -65,14 +65,9 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         *old = Connection::new(SERVER, self.key.clone(), address, budget);
     }
 
-    /// The silence after which the server may have restarted.
-    pub(super) fn patience(&self) -> Duration {
-        self.rules.patience().min(self.rules.disconnect_timeout / 2)
-    }
-
     /// Answers the server's hellos, and calls it if it may not have this link.
     pub(super) fn send_hellos(&mut self, now: Time) {
-        let is_in_doubt = self.server.connection.is_in_doubt(now, self.patience());
+        let is_in_doubt = self.server.connection.is_in_doubt(now, self.rules.patience());
         let longest_wait = LONGEST_DIAL_WAIT.min(self.rules.disconnect_timeout / 4);
         let dial = is_in_doubt.then_some(longest_wait);
         self.server.send_hellos(now, dial, &mut self.process, &mut self.outbox);

@@ -33,7 +33,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
     }
 
     fn handle_hello(&mut self, now: Time, from: &A, hello: &HelloPacket) -> Result<(), Rejection> {
-        let (patience, connection) = (self.patience(), &mut self.server.connection);
+        let (patience, connection) = (self.rules.patience(), &mut self.server.connection);
         let is_free = connection.is_in_doubt(now, patience);
         match connection.handle_hello(now, from, hello, &mut self.process, is_free)? {
             Greeting::Linked if self.stage == Stage::Playing => {

@@ -2,7 +2,7 @@
 
 use lagstorm_authority::*;
 
-use crate::rig::{ANN, Rig, ticket};
+use crate::rig::{ANN, Rig, ms, ticket};
 
 #[test]
 fn messages_arrive_once_and_in_order_both_ways_through_loss_and_beside_a_full_budget() {
@@ -89,6 +89,18 @@ fn acknowledging_a_steady_stream_does_not_starve_a_long_request() {
         rig.run(8000);
         assert_eq!(rig.client_events.len(), 500, "{kbit}");
     }
+}
+
+#[test]
+fn keep_alives_do_not_starve_a_message_on_the_narrowest_budget() {
+    let (rules, ticket) =
+        (Match::new("fleet").disconnect_timeout(ms(300)), ticket().bandwidth_budget(8000));
+    let mut rig = Rig::new(0, ticket.clone()).with_rules(&rules, ticket);
+    rig.run(3000);
+    (0..20).for_each(|id| rig.fleet.launch(id, 1.0, Priority::High));
+    rig.server.send_message(ANN, &[7; 2000]).unwrap();
+    rig.run(15_000);
+    assert!(matches!(rig.client_events.last(), Some(ClientEvent::Message { .. })));
 }
 
 #[test]

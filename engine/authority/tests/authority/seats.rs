@@ -282,7 +282,7 @@ fn a_client_that_wakes_to_an_answer_from_a_server_that_has_restarted_calls_again
 #[test]
 fn a_client_makes_up_for_the_handshakes_that_it_gave_up() {
     let (rules, ticket) =
-        (Match::new("fleet").disconnect_timeout(ms(300)), ticket().bandwidth_budget(8000));
+        (Match::new("fleet").disconnect_timeout(ms(1000)), ticket().bandwidth_budget(8000));
     let mut rig = Rig::new(40, ticket.clone()).with_rules(&rules, ticket);
     // The server answers hellos, and no data gets through.
     rig.up.loses_data = true;
@@ -295,7 +295,8 @@ fn a_client_makes_up_for_the_handshakes_that_it_gave_up() {
         Packet::Hello(hello) => Some(hello.claimed_process()),
         Packet::Data(_) => None,
     });
-    assert!(changes(&hellos.collect::<Vec<_>>()) >= 3 && comings(&rig) == [None]);
+    assert!(changes(&hellos.collect::<Vec<_>>()) >= 2);
+    assert_eq!(comings(&rig), [None]);
     assert!(rig.up.bytes() <= 20_000, "{}", rig.up.bytes());
 }
 

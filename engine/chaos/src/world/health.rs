@@ -2,10 +2,10 @@
 //!
 //! The liveness checks owe a peer nothing while its network is bad. This is where "bad" is decided.
 
-use lagstorm_link::{Fate, Loss};
+use lagstorm_link::{Conditions, Fate, Loss};
 
-use super::Paths;
 use super::process::Process;
+use super::{Paths, micros};
 
 /// A link that takes longer than this to get news across is not good enough to play over.
 const MAX_LATENESS_MICROS: u64 = 1_000_000;
@@ -13,6 +13,9 @@ const MAX_LATENESS_MICROS: u64 = 1_000_000;
 /// A loss adds this much strain and a delivery takes 1 off, so strain grows from 20% loss.
 const STRAIN_OF_A_LOSS: u32 = 4;
 const MAX_STRAIN: u32 = 24;
+
+/// A shorter wait at a bottleneck is no reason to send less.
+const LEAST_QUEUE_MICROS: u64 = 20_000;
 
 /// The best and worst that some links have done, in microseconds.
 #[derive(Clone, Copy)]
@@ -55,6 +58,8 @@ pub(super) struct LinkRecord {
     last_delay_micros: u64,
     /// When the oldest datagram was sent whose news has yet to get through.
     missing_since_micros: Option<u64>,
+    /// When the last datagram to be held up by a bottleneck arrived.
+    queued_at_micros: Option<u64>,
 }
 
 impl LinkRecord {
@@ -82,6 +87,15 @@ impl LinkRecord {
         self.latency = self.latency.and(latency);
         if slowest > MAX_LATENESS_MICROS {
             self.spoil(arrival.at_micros);
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_queue(&mut self, sent_micros: u64, fate: Fate, conditions: &Conditions) {
+        if conditions.bits_per_second.is_some() || conditions.traced_rate.is_some() {
+            let unqueued = sent_micros + micros(conditions.delay) + LEAST_QUEUE_MICROS;
+            let arrival = fate.arrival().map(|it| it.at_micros).filter(|&at| at > unqueued);
+            self.queued_at_micros = self.queued_at_micros.max(arrival);
         }
     }
 
@@ -123,7 +137,13 @@ impl Health<'_> {
         is_good.then(|| record.latency.and(Latency { slowest: awaited, ..Latency::default() }))
     }
 
-    /// The same, for both directions.
+    /// When a bottleneck last held up a datagram between two peers, either way.
+    pub(crate) fn queued_at_micros(&self, a: usize, b: usize) -> Option<u64> {
+        let of = |from, to| self.paths.record(from, to)?.queued_at_micros;
+        of(a, b).max(of(b, a))
+    }
+
+    /// [`link`](Self::link), for both directions.
     pub(crate) fn both_ways(&self, a: usize, b: usize) -> Option<Latency> {
         Some(self.link(a, b)?.and(self.link(b, a)?))
     }

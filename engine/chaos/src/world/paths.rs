@@ -114,6 +114,7 @@ impl<'a> Paths<'a> {
         let fate = link.send(at_micros, bytes);
         self.fates.note(Offered { place, from, at_micros, bytes }, link.conditions(), fate);
         self.records[place].note(at_micros, fate);
+        self.records[place].note_queue(at_micros, fate, link.conditions());
         Some(fate)
     }
 

@@ -27,7 +27,7 @@ const IDLE_SPANS: u32 = 3;
 const SHORT_QUEUE: f64 = 0.15;
 
 /// With no queue for this long, the limit is lifted.
-const HOLD: Duration = Duration::from_secs(10);
+const HOLD: Duration = Duration::from_secs(7);
 
 /// After a cut that did not help, the next waits. Each wait is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -292,7 +292,7 @@ impl Cut {
     }
 }
 
-/// Of the path's rate. It passes 1 after 3 s, and is 3 when the limit is lifted.
+/// Of the path's rate. It passes 1 after 3 s, and is 1.7 when the limit is lifted.
 fn share_after(holding: Duration) -> f64 {
     let seconds = holding.as_secs_f64();
     0.9 + 0.01 * seconds + 0.002 * seconds * seconds * seconds

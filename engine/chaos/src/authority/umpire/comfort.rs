@@ -1,4 +1,4 @@
-//! On a steady link, with no budget, a client has nothing to complain of.
+//! On a steady link, with no budget and no recent queue, a client has nothing to complain of.
 //!
 //! A complaint is noted when it happens, and judged at the next audit, when it is known how the
 //! link behaved.
@@ -55,6 +55,7 @@ impl Umpire<'_> {
         let stay = &mut self.stays[index];
         let (complaints, before) = (std::mem::take(&mut stay.complaints), stay.steady.take());
         let is_unhindered = settings.bandwidth_budget_bits_per_second.is_none()
+            && self.limited_until_micros[client] <= health.since_micros
             && drift <= MAX_DRIFT_PPM
             && !complaints.has_full_snapshot;
         let links = health.link(client, self.server).zip(health.link(self.server, client));

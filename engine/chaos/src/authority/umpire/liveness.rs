@@ -12,9 +12,14 @@ const KEEP_ALIVE: Duration = Duration::from_millis(500);
 /// For the wait between calls, and for a narrow budget to pay for a hello each way.
 const CALLING_ALLOWANCE: Duration = Duration::from_millis(1500);
 
+/// Congestion control lifts its limit this long after the last queue.
+const RATE_MEMORY: Duration = Duration::from_secs(7);
+
 impl Umpire<'_> {
     pub(crate) fn check_health(&mut self, health: &Health) {
         for client in 0..self.server {
+            let queued_at = health.queued_at_micros(client, self.server);
+            self.limited_until_micros[client] = queued_at.map_or(0, |at| at + micros(RATE_MEMORY));
             self.check_progress(client, health);
             self.check_for_late_drops(client);
             self.check_for_orphans(client, health);

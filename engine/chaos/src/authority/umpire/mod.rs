@@ -77,6 +77,8 @@ pub(super) struct Umpire<'a> {
     match_at_duration: Vec<bool>,
     /// The frame at which play stopped, and its checksum.
     pub(super) final_state: Option<(u64, Checksum)>,
+    /// For each client: until when congestion control may limit its link.
+    limited_until_micros: Vec<u64>,
     settling_limit: Duration,
     has_settled: bool,
 }
@@ -201,6 +203,7 @@ impl<'a> Umpire<'a> {
             match_at_duration: Vec::new(),
             at_duration: Vec::new(),
             final_state: None,
+            limited_until_micros: vec![0; peers - 1],
             settling_limit: Duration::ZERO,
             has_settled: false,
         }

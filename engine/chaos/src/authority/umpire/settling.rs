@@ -76,7 +76,10 @@ impl Umpire<'_> {
             self.has_settled = true;
             return true;
         };
-        let limit = self.settling_limit;
+        let limited_until = self.limited_until_micros.iter().max().copied().unwrap_or(0);
+        let limited_for =
+            Duration::from_micros(limited_until).saturating_sub(self.scenario.duration);
+        let limit = self.settling_limit + Duration::from_secs(limited_for.as_secs());
         if overtime >= limit {
             self.record.violate(
                 peer,
