@@ -10,7 +10,7 @@ impl Referee {
         *events = if begins { *events + 1 } else { *events - 1 };
         let is_in_force = *events > 0;
         for life in &mut self.lives {
-            life.is_unwanted |= life.peer == peer && life.is_running();
+            life.is_unwanted |= life.peer == peer;
             life.told[peer].is_closed &= is_in_force;
         }
         is_in_force

@@ -97,8 +97,11 @@ impl Guests {
         self.guest(slot).owes_eviction = true;
     }
 
-    pub(super) fn note_split(&mut self, slot: usize) {
-        self.guest(slot).split.get_or_insert(false);
+    /// The slot's process plays on by itself, and is to find out that this one does too.
+    pub(super) fn note_split(&mut self, slot: usize, is_fellow: bool, now: Time) {
+        let guest = self.guest(slot);
+        guest.split.get_or_insert(false);
+        guest.next_probe = guest.next_probe.or(Some(now).filter(|_| !is_fellow));
     }
 
     pub(super) fn owe_offer<I: Input, S: Snapshot, A: Clone + PartialEq>(

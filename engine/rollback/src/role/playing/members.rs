@@ -19,7 +19,6 @@ pub(super) struct Member {
     pub(super) heard_at: Time,
     /// Set until it has been heard playing.
     pub(super) newcomer: Option<Box<Newcomer>>,
-    pub(super) is_interrupted: bool,
     expelled_at: Option<Time>,
     /// The sequence number of its newest status that came directly, and the newest version of any.
     pub(super) sequence: u64,
@@ -56,6 +55,8 @@ pub(super) struct Members {
     pub(super) committed: u64,
     /// The newest frame that every member has confirmed.
     pub(super) stable: u64,
+    /// Those that the game has been told are silent. Giving up on one is no resumption.
+    pub(super) interrupted: Seats,
     /// Those whose statuses have come since the last tick, and can be passed on.
     pub(super) news: Seats,
 }
@@ -63,7 +64,14 @@ pub(super) struct Members {
 impl Members {
     pub(super) fn new(seats: usize) -> Self {
         let by_seat = (0..seats).map(|_| None).collect();
-        Self { by_seat, host_heard_at: Time::ZERO, committed: 0, stable: 0, news: Seats::NONE }
+        Self {
+            by_seat,
+            host_heard_at: Time::ZERO,
+            committed: 0,
+            stable: 0,
+            interrupted: Seats::NONE,
+            news: Seats::NONE,
+        }
     }
 
     pub(super) fn add<I: Input, S: Snapshot, A: Clone + PartialEq>(
@@ -79,6 +87,7 @@ impl Members {
         let due_at = now + cx.config.silences.begin + round_trip * 3;
         let newcomer = Some(Box::new(Newcomer { due_at, welcome: (view.clone(), self.stable) }));
         self.by_seat[seat] = Some(Member { heard_at: now, newcomer, ..Member::default() });
+        self.interrupted = self.interrupted.without(seat);
         if Some(seat) == cx.config.layout.host {
             self.committed =
                 (view.occupant(seat).first_frame - 1).max(cx.simulation.timeline.confirmed());
@@ -133,7 +142,7 @@ impl Members {
         now: Time,
     ) -> bool {
         let Some(member) = &mut self.by_seat[seat] else { return false };
-        member.is_interrupted || now.since(*member.expelled_at.get_or_insert(now)) >= patience
+        self.interrupted.has(seat) || now.since(*member.expelled_at.get_or_insert(now)) >= patience
     }
 
     /// Tells the game who has fallen silent, and the agreement who has timed out.
@@ -157,25 +166,24 @@ impl Members {
         }
         let mut timed_out = Seats::NONE;
         for seat in membership.fellows().iter() {
-            let (silence, member) = (self.silence(seat, now), &mut self[seat]);
+            let (silence, was_interrupted) = (self.silence(seat, now), self.interrupted.has(seat));
             if silence >= silences.timeout {
                 timed_out = timed_out.with(seat);
             }
             let is_interrupted = match hosts_word {
                 Some((host, interrupted)) if host != seat => {
-                    interrupted.map_or(member.is_interrupted, |it| it.has(seat))
+                    interrupted.map_or(was_interrupted, |it| it.has(seat))
                 }
                 _ => silence >= silences.interrupt,
             };
-            if std::mem::replace(&mut member.is_interrupted, is_interrupted) != is_interrupted
-                && !finished.has(seat)
-            {
-                let peer = cx.id(seat);
-                cx.events.push_back(if is_interrupted {
-                    Event::Interrupted { peer }
-                } else {
-                    Event::Resumed { peer }
-                });
+            if is_interrupted != was_interrupted && !finished.has(seat) {
+                let (peer, before) = (cx.id(seat), self.interrupted);
+                let (interrupted, event) = match is_interrupted {
+                    true => (before.with(seat), Event::Interrupted { peer }),
+                    false => (before.without(seat), Event::Resumed { peer }),
+                };
+                self.interrupted = interrupted;
+                cx.events.push_back(event);
             }
         }
         let is_stranded =

@@ -207,7 +207,7 @@ impl<I: Input> Playing<I> {
                     self.is_expelled = true;
                 } else if self.membership.hear_eviction(slot, epoch, side) {
                     self.carry_out_effects(cx, now);
-                    self.guests.note_split(slot);
+                    self.guests.note_split(slot, self.membership.fellows().has(slot), now);
                 }
             }
             _ => {}

@@ -67,7 +67,7 @@ fn next_hop<I, S, A: Clone + PartialEq>(
     }
     let unheard_by = |seat: usize| membership.status(seat).map_or(Seats::NONE, Status::requested);
     let hears_us = |seat| cx.peers.is_linked(seat) && !unheard_by(seat).has(cx.local());
-    let alive = membership.fellows().filter(|seat| !members[seat].is_interrupted);
+    let alive = membership.fellows() - members.interrupted;
     let (mut reached, mut frontier) = (Seats::only(to), Seats::only(to));
     while !frontier.is_empty() {
         if let Some(next) = frontier.iter().find(|&seat| hears_us(seat)) {

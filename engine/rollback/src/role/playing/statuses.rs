@@ -242,8 +242,7 @@ impl Round {
         status.commit = membership.is_host().then(|| Commit {
             known: holdings.commit(),
             stable: members.stable,
-            interrupted: fellows.filter(|seat| members[seat].is_interrupted)
-                | membership.suspects(),
+            interrupted: members.interrupted & membership.view().present,
         });
         let is_own = !(requested.is_empty() && membership.is_quiet()) || resync.needs_vote();
         let has_a_report = |seat: usize| {
