@@ -287,10 +287,10 @@ fn a_client_makes_up_for_the_handshakes_that_it_gave_up() {
     // The server answers hellos, and no data gets through.
     rig.up.loses_data = true;
     rig.down.loses_data = true;
-    rig.run(9000);
+    rig.run(12_000);
     rig.down.loses_data = false;
     rig.up.loses_data = false;
-    rig.run(11_000);
+    rig.run(8000);
     let hellos = rig.up.sent.iter().filter_map(|(_, datagram)| match Packet::parse(datagram)? {
         Packet::Hello(hello) => Some(hello.claimed_process()),
         Packet::Data(_) => None,
