@@ -109,10 +109,7 @@ fn check(rig: &mut Rig, letters: &str) {
     let is_member = |rig: &Rig, peer: usize| !is_spectator(peer) && !rig.members(peer).is_empty();
     let before: Vec<u64> = (0..rig.ends.len()).map(|peer| rig.confirmed(peer)).collect();
     rig.play(60, 1);
-    // With a host, a joiner can get in only through it.
-    let can_be_joined = live
-        .iter()
-        .any(|&peer| is_member(rig, peer) && letters.find('H').is_none_or(|host| host == peer));
+    let can_be_joined = live.iter().any(|&peer| is_member(rig, peer));
     for &peer in &live {
         let events = rig.events(peer);
         assert!(!events.iter().any(|e| matches!(e, Event::Desync { .. })), "{peer}: {events:?}");
