@@ -56,13 +56,20 @@ fn a_member_that_is_slow_to_hear_of_a_join_is_not_dropped_by_the_joiner() {
     rehearsal.run_until(pass, |script| script.rig.members(0).len() == 4);
     let lagging = (rehearsal.session(3).source().unwrap().index() + 1) % 3;
 
-    // It makes its promise, and from then on hears only the joiner.
-    let mut script = joining();
-    script.run_until(pass, |script| script.rig.round == rehearsal.rig.round - 2);
-    script.run_losing(TIMEOUT - 20, |sent| sent.to == lagging && sent.from != 3);
-    assert_eq!((script.rig.members(lagging).len(), script.is_member(3)), (3, true));
-    script.run(STALE);
-    script.assert_undisturbed();
+    // It makes its promise, and from then on hears only the joiner. The joiner is kept waiting for
+    // as long as the others hear it.
+    for is_heard in [true, false] {
+        let mut script = joining();
+        script.run_until(pass, |script| script.rig.round == rehearsal.rig.round - 2);
+        script.run_losing(5, |sent| sent.to == lagging && sent.from != 3);
+        script.run_losing(TIMEOUT - 25, |sent| {
+            !sent.is_between(lagging, 3)
+                && (sent.to == lagging || (sent.from == lagging && !is_heard))
+        });
+        assert_eq!((script.rig.members(lagging).len(), script.is_member(3)), (3, !is_heard));
+        script.run(STALE);
+        script.assert_undisturbed();
+    }
 }
 
 #[test]
