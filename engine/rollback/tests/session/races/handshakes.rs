@@ -137,3 +137,20 @@ fn a_slow_founder_that_hears_only_one_other_is_not_timed_out() {
     script.run(STALE);
     script.assert_undisturbed();
 }
+
+#[test]
+fn a_hello_that_also_reaches_the_wrong_peer_neither_links_nor_refuses() {
+    let mut script = Script::new("PPP");
+    for _ in 0..20 {
+        let mut strays = Vec::new();
+        script.run_with(1, |sent| {
+            let to = 3 - sent.from - sent.to;
+            strays.extend(sent.is_hello().then(|| Sent { to, ..sent.clone() }));
+            lose_if(sent.is_between(0, 1))
+        });
+        script.deliver(&strays);
+    }
+    assert!(!script.is_linked(0, 1) && !script.is_linked(1, 0));
+    script.run(INTERRUPT);
+    script.rig.assert_in_step(10, &[2]);
+}
