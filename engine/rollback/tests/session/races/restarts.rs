@@ -62,8 +62,10 @@ fn founders_that_know_different_processes_in_a_seat_do_not_start() {
     // Peer 1 meets the old process of peer 2, and peer 0 only the new one.
     script.run_losing(10, |sent| sent.is_between(0, 2));
     script.restart(2);
-    script.run_losing(STALE - 15, |sent| sent.is_between(1, 2));
-    assert!(script.is_linked(0, 1) && script.is_linked(0, 2) && script.is_linked(1, 2));
+    script.run(STALE - 15);
+    assert!(
+        (0..3).all(|peer| (0..3).all(|to| usize::from(to) == peer || script.is_linked(peer, to)))
+    );
     assert_eq!(script.has_started(), [0; 0]);
     script.run(SUCCESSION);
     assert!(script.assert_one_match().into_iter().all(|events| drops(events).is_empty()));
