@@ -58,7 +58,7 @@ fn yaml(dice: &mut Dice) -> String {
         match cause {
             Cause::QueueBuildUp => {
                 // A packet has about 55 bytes with its headers, so the link takes only this share.
-                let rate = dice.within(0.5..0.85) * 0.44 * f64::from(tick_rate);
+                let rate = dice.within(0.5..0.85) * 0.52 * f64::from(tick_rate);
                 let queue = dice.within(120.0..600.0);
                 add(
                     at,
