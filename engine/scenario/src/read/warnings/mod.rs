@@ -8,7 +8,7 @@ mod overrides;
 mod peers;
 
 use super::Field;
-use crate::{Links, Role, Scenario, Warnings};
+use crate::{Action, Event, Links, Role, Scenario, Warnings};
 
 /// `root` is what `scenario` was read from.
 pub(super) fn find(root: Field, scenario: &Scenario) -> Warnings {
@@ -31,7 +31,12 @@ impl Directions {
 
     fn of(scenario: &Scenario) -> Self {
         let peers = &scenario.peers;
-        let has_host = peers.iter().any(|peer| peer.role == Role::Host);
+        // A host's players call each other only when it falls silent.
+        let stops = |host: usize, event: &Event| {
+            matches!(&event.action, Action::Crash(it) | Action::Leave(it) | Action::Freeze(it) if it.index == host)
+        };
+        let host = peers.iter().position(|peer| peer.role == Role::Host);
+        let has_host = host.is_some_and(|host| !scenario.events.iter().any(|it| stops(host, it)));
         let is_used = |[from, to]: &[usize; 2]| match (peers[*from].role, peers[*to].role) {
             (Role::Spectator, Role::Spectator) => false,
             (Role::Player, Role::Player) => from != to && !has_host,
