@@ -146,7 +146,7 @@ pub enum Outcome {
     Crashed,
     /// It said goodbye.
     Left,
-    /// The others put it out.
+    /// The others, or its server, put it out.
     Expelled,
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use client::ClientNode;
 use lagstorm_authority::inspect::Schemas;
-use lagstorm_authority::{Authoritative, Key, Match, Time};
+use lagstorm_authority::{Authoritative, Key, Match, Ticket, Time};
 use lagstorm_scenario::{Action, Scenario};
 use server::ServerNode;
 use staged::Staged;
@@ -97,6 +97,15 @@ impl<F: GameFactory<Game: Authoritative>> Stage<'_, F> {
     fn key_of(&self, client: usize) -> Key {
         Key::from_secret(format!("{}/{client}", self.maker.game_seed))
     }
+
+    fn ticket_of(&self, client: usize) -> Ticket {
+        let session = &self.scenario.peers[client].session;
+        let ticket = Ticket::new(self.key_of(client))
+            .snapshot_rate(session.snapshot_rate)
+            .interpolation_delay(session.interpolation_delay)
+            .max_rewind(session.max_rewind);
+        session.bandwidth_budget_bits_per_second.into_iter().fold(ticket, Ticket::bandwidth_budget)
+    }
 }
 
 impl<F: GameFactory<Game: Authoritative>> AuthorityCast<'_, '_, F> {
@@ -125,7 +134,7 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
         self.umpire.start_life(turn.peer, turn.local_now, birth.restarts > 0);
         match self.clients.get_mut(turn.peer) {
             Some(client) => *client = Some(ClientNode::start(&self.stage, &turn, &birth)?),
-            None => self.server = Some(ServerNode::start(&self.stage, &birth)?),
+            None => self.server = Some(ServerNode::start(&self.stage, self.umpire, &birth)?),
         }
         Ok(())
     }
@@ -139,7 +148,7 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
         let Some(client) = self.clients.get_mut(turn.peer) else {
             let mirror_of = |peer: usize| Some(self.clients[peer].as_ref()?.client.mirror());
             let server = self.server.as_mut().expect(STARTED);
-            return Ok(server.wake(&self.stage, self.umpire, &mut turn, was_frozen, &mirror_of));
+            return server.wake(&self.stage, self.umpire, &mut turn, was_frozen, &mirror_of);
         };
         let sight = self.server.as_ref().map(|server| &server.game.game);
         let client = client.as_mut().expect(STARTED);
@@ -178,6 +187,9 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
                     None => self.server.iter_mut().for_each(|server| server.corrupt(&self.stage)),
                 }
                 self.has_done_damage = true;
+            }
+            Action::Expel(peer) if self.umpire.count_expulsion(peer.index, begins) => {
+                self.server.iter_mut().for_each(|server| server.orders.push((peer.index, begins)));
             }
             Action::Rebind(peer) => self.umpire.note_rebind(peer.index),
             _ => {}

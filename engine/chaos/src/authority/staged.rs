@@ -65,6 +65,18 @@ impl<G: Authoritative> Game for Staged<G> {
             calls::make(Call::Confirm, || self.game.confirm(frame));
         }
     }
+
+    fn accept_resync(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
+        calls::make(Call::AcceptResync, || self.game.accept_resync(frame, theirs))
+    }
+
+    fn accept_state(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
+        calls::make(Call::AcceptState, || self.game.accept_state(frame, theirs))
+    }
+
+    fn validate_input(input: &mut G::Input) {
+        calls::make(Call::ValidateInput, || G::validate_input(input));
+    }
 }
 
 impl<G: Authoritative> Authoritative for Staged<G> {

@@ -79,7 +79,8 @@ impl Rules for AuthorityLimits {
         };
         // With no ticks it has no shares to be over a limit.
         let is_left_out = |peer: &PeerReport| {
-            peer.ticks == 0 && !matches!(peer.outcome, Outcome::Crashed | Outcome::Left)
+            peer.ticks == 0
+                && !matches!(peer.outcome, Outcome::Crashed | Outcome::Left | Outcome::Expelled)
         };
         first(&is_left_out, "never got into the game")
             .or(first(

@@ -227,6 +227,25 @@ fn clients_and_the_server_come_and_go() {
 }
 
 #[test]
+fn an_expelled_client_is_kept_out_until_its_seat_is_reopened() {
+    let report = passing("events: [{at: 2s, expel: p1}], expect: {disconnected: [p1]}");
+    assert_eq!(report.peers[0].outcome, Outcome::Expelled);
+    assert!(matches!(report.peers[2].drops[0].last_frame, 119..=121));
+
+    let report = passing(
+        "events: [{at: 2s, for: 4s, expel: p1}, {at: 3s, restart: p1}], expect: {playing: [server, p1, p2]}",
+    );
+    assert!(matches!(report.peers[2].joins[0].first_frame, 360..=400));
+
+    // A server that starts meanwhile gives it no ticket.
+    let report = passing(
+        "events: [{at: 1s, crash: server}, {at: 2s, expel: p1}, {at: 3s, restart: server}], \
+         expect: {playing: [server, p2]}",
+    );
+    assert_eq!(report.peers[0].outcome, Outcome::Disconnected);
+}
+
+#[test]
 fn a_corrupted_client_is_corrected_and_a_corrupted_server_is_followed() {
     for peer in ["p1", "server"] {
         let report = passing(&format!(

@@ -8,7 +8,7 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 
 use lagstorm_authority::inspect::{Capture, Mirror, Wish};
-use lagstorm_authority::{Authoritative, Server, ServerEvent, Ticket};
+use lagstorm_authority::{Authoritative, Server, ServerEvent};
 use lagstorm_core::{PlayerId, Time};
 use lagstorm_rollback::replay::Recorder;
 use lagstorm_scenario::Situation;
@@ -24,6 +24,8 @@ use crate::{GameFactory, NodeError};
 pub(super) struct ServerNode<G: Authoritative> {
     pub(super) server: Server<Staged<G>, SocketAddr>,
     pub(super) game: Staged<G>,
+    /// For when it next runs: each client to expel, or else to let in again.
+    pub(super) orders: Vec<(usize, bool)>,
     /// It is given the inputs that the server applied, and nothing else.
     reference: Staged<G>,
     /// Of the reference. Clients are held to these.
@@ -47,22 +49,21 @@ type MirrorOf<'a> = &'a dyn Fn(usize) -> Option<&'a Mirror>;
 impl<G: Authoritative> ServerNode<G> {
     pub(super) fn start<F: GameFactory<Game = G>>(
         stage: &Stage<F>,
+        umpire: &mut Umpire,
         birth: &Birth,
     ) -> Result<Self, NodeError> {
-        let (scenario, players) = (stage.scenario, stage.scenario.players());
+        let players = stage.scenario.players();
         let mut server = Server::new(stage.rules_of(players), players, birth.node_seed.into())?;
-        for (client, peer) in scenario.peers[..players].iter().enumerate() {
-            let ticket = Ticket::new(stage.key_of(client))
-                .snapshot_rate(peer.session.snapshot_rate)
-                .interpolation_delay(peer.session.interpolation_delay)
-                .max_rewind(peer.session.max_rewind);
-            let budget = peer.session.bandwidth_budget_bits_per_second;
-            let ticket = budget.into_iter().fold(ticket, Ticket::bandwidth_budget);
-            server.admit(PlayerId::new(client as u16), ticket)?;
+        for client in 0..players {
+            match umpire.is_shut_out(client) {
+                true => umpire.note_expulsion(client),
+                false => server.admit(PlayerId::new(client as u16), stage.ticket_of(client))?,
+            }
         }
         Ok(Self {
             server,
             game: Staged::new(stage.maker.game(birth.name))?,
+            orders: Vec::new(),
             reference: Staged::new(stage.maker.game("reference"))?,
             truth: Rc::default(),
             avatars: BTreeMap::new(),
@@ -87,8 +88,16 @@ impl<G: Authoritative> ServerNode<G> {
         turn: &mut Turn,
         was_frozen: bool,
         mirror_of: MirrorOf,
-    ) -> Time {
+    ) -> Result<Time, NodeError> {
         let now = turn.local_now;
+        for (client, is_expelled) in std::mem::take(&mut self.orders) {
+            if is_expelled {
+                self.expel(client, umpire, turn);
+            } else {
+                umpire.note_admission(client);
+                self.server.admit(PlayerId::new(client as u16), stage.ticket_of(client))?;
+            }
+        }
         while let Some(datagram) = turn.sockets.receive(turn.peer) {
             let rejected = self.server.stats().rejected;
             self.server.handle_datagram(now, &datagram.source(), datagram.payload());
@@ -124,7 +133,16 @@ impl<G: Authoritative> ServerNode<G> {
         record.reach_if(stats.capped_rewinds > 0, Situation::RewindCapped);
         record.reach_if(stats.deferred_updates > 0, Situation::BudgetFull);
         record.reach_if(stats.full_state_fallbacks > 0, Situation::FullStateFallback);
-        self.server.next_tick()
+        Ok(self.server.next_tick())
+    }
+
+    fn expel(&mut self, client: usize, umpire: &mut Umpire, turn: &mut Turn) {
+        umpire.note_expulsion(client);
+        self.server.expel(PlayerId::new(client as u16));
+        self.check_invariants();
+        self.report_events(umpire);
+        self.flush(umpire, turn);
+        umpire.check_expulsion(client);
     }
 
     pub(super) fn close(&mut self, umpire: &mut Umpire, turn: &mut Turn) {

@@ -32,6 +32,12 @@ pub(super) struct Meter {
     read_at: Option<Time>,
 }
 
+impl Meter {
+    pub(super) fn since(now: Time) -> Self {
+        Self { read_at: Some(now), ..Self::default() }
+    }
+}
+
 impl Umpire<'_> {
     /// A client calls before it is told of its budget, and must then make up for that.
     pub(super) fn check_budget(&mut self, to: usize, bytes: usize, kind: Kind) {

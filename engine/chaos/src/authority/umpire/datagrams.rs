@@ -51,6 +51,7 @@ impl Umpire<'_> {
         let (own, is_handshake) = (&self.lives[self.awake], kind == Kind::Hello);
         if let Some(seat) = self.seats.get_mut(to).filter(|_| !is_handshake) {
             seat.sent_at = own.woke_at;
+            seat.is_owed_a_goodbye &= kind != Kind::Goodbye;
         }
         let (sender, is_playing) = match own.peer == self.server {
             true => self.seats[to].stay.map_or((usize::MAX, false), |stay| (stay, true)),

@@ -7,6 +7,7 @@ mod bounds;
 mod comfort;
 mod datagrams;
 mod drawing;
+mod expulsions;
 mod inputs;
 mod liveness;
 mod messages;
@@ -63,6 +64,8 @@ pub(super) struct Umpire<'a> {
     moved_after: Vec<usize>,
     /// For each client, what the running server has in its seat.
     seats: Vec<Seat>,
+    /// For each client, how many `expel` events are in force.
+    expulsions: Vec<u32>,
     lives: Vec<Life>,
     stays: Vec<Stay>,
     awake: usize,
@@ -95,6 +98,9 @@ struct Seat {
     /// When the server last sent to the client, by its own clock.
     sent_at: Time,
     meter: Meter,
+    /// The server has no ticket for it.
+    is_closed: bool,
+    is_owed_a_goodbye: bool,
 }
 
 struct Life {
@@ -147,6 +153,8 @@ struct Stay {
     is_over: bool,
     /// What the server's goodbye says, if it has said one.
     farewell: Option<DropCause>,
+    /// Its server has expelled the player, during it or since.
+    has_lost_its_ticket: bool,
     hearing: Hearing,
     last_snapshot_tick: Option<u64>,
     /// What was sent, and may yet be decoded.
@@ -192,6 +200,7 @@ impl<'a> Umpire<'a> {
             has_joined: vec![false; peers],
             moved_after: vec![0; peers],
             seats: (1..peers).map(|_| Seat::default()).collect(),
+            expulsions: vec![0; peers - 1],
             lives: Vec::new(),
             stays: Vec::new(),
             awake: 0,

@@ -25,6 +25,9 @@ impl Umpire<'_> {
 
     pub(crate) fn handle_join(&mut self, client: usize, first_frame: u64) {
         let (seat, name) = (&mut self.seats[client], &self.scenario.peers[client].name);
+        if seat.is_closed {
+            return self.violate("wrong-join", format!("let {name} join, who had been expelled"));
+        }
         let (Some((life, called_at)), None) = (seat.caller, seat.stay) else {
             return self.violate("wrong-join", format!("let {name} join, who had not called"));
         };
@@ -65,6 +68,7 @@ impl Umpire<'_> {
                     self.lives[self.awake].woke_at.since(at) >= self.patience(self.server);
                 has_goodbye && life.outcome != Outcome::Left || is_silent && is_called_again
             }
+            DropCause::Expelled => stay.has_lost_its_ticket,
             DropCause::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,
             _ => self.is_timed_out(stay.hearing, cause),
         };
@@ -80,12 +84,20 @@ impl Umpire<'_> {
         let (own, server) = (&self.lives[self.awake], self.server);
         let was_sent_away = own.stay.is_some_and(|stay| self.stays[stay].farewell == Some(cause));
         let is_orphan = cause == DropCause::ServerRestarted && self.has_lost_its_server(own);
-        let has_cause = was_sent_away || is_orphan || self.is_timed_out(own.hearing, cause);
+        // One that missed its goodbye can still learn this from the seat's next ticket.
+        let is_expelled = cause == DropCause::Expelled
+            && own.stay.is_some_and(|stay| self.stays[stay].has_lost_its_ticket);
+        let has_cause =
+            was_sent_away || is_orphan || is_expelled || self.is_timed_out(own.hearing, cause);
         let (peer, last_frame) = (own.peer, own.frame);
-        self.record.reach_if(true, Situation::HostLost);
+        self.record.reach_if(!is_expelled, Situation::HostLost);
         self.record.observer.note_parting(peer, server, self.now_micros);
         self.note_drop(server, last_frame, cause, has_cause);
-        self.leave_play(self.awake, Outcome::Disconnected);
+        if is_expelled {
+            self.end_life(peer, Outcome::Expelled, self.now_micros);
+        } else {
+            self.leave_play(self.awake, Outcome::Disconnected);
+        }
     }
 
     pub(crate) fn handle_unanswered(&mut self) {
@@ -97,10 +109,11 @@ impl Umpire<'_> {
         }
     }
 
-    /// Whether the server runs, at the address that a client's life knows.
+    /// Whether the server runs, at the address that a client's life knows, and is to let it in.
     pub(super) fn can_call(&self, life: usize) -> bool {
         let server = self.latest_lives[self.server].map(|it| self.lives[it].outcome);
         server == Some(Outcome::Running)
+            && !self.is_shut_out(self.lives[life].peer)
             && self.moved_after[self.server] <= self.lives[life].knows_moves_before
     }
 
@@ -159,7 +172,8 @@ impl Umpire<'_> {
     }
 
     pub(crate) fn end_life(&mut self, peer: usize, outcome: Outcome, now_micros: u64) {
-        let Some(life) = self.latest_lives[peer] else { return };
+        let is_in = |&life: &usize| self.lives[life].outcome != Outcome::Expelled;
+        let Some(life) = self.latest_lives[peer].filter(is_in) else { return };
         self.now_micros = now_micros;
         self.leave_play(life, outcome);
         self.record.observer.note_exit(peer, now_micros);

@@ -200,6 +200,41 @@ fn a_drop_and_a_join_need_a_cause() {
 }
 
 #[test]
+fn an_expelled_client_must_be_dropped_told_and_kept_out() {
+    let expel = |umpire: &mut Umpire, says: Kind| {
+        umpire.at(SERVER, 100).note_expulsion(CLIENT);
+        umpire.handle_departure(CLIENT, 1, DropCause::Expelled);
+        umpire.stamp(CLIENT, 20, says);
+        umpire.check_expulsion(CLIENT);
+    };
+    let call_again = |is_admitted: bool| {
+        move |umpire: &mut Umpire| {
+            expel(umpire, Kind::Goodbye);
+            umpire.at(CLIENT, 200).handle_disconnection(DropCause::Expelled);
+            if is_admitted {
+                umpire.at(SERVER, 300).note_admission(CLIENT);
+            }
+            umpire.start_life(CLIENT, Time::ZERO, true);
+            umpire.press(1, 400);
+            umpire.handle_join(CLIENT, 30);
+        }
+    };
+    assert_eq!(violations(call_again(true)), [""; 0]);
+    assert_finds("wrong-join: server let p1 join, who had been expelled", call_again(false));
+    assert_finds("wrong-drop: server expelled p1 with no goodbye", |it| expel(it, Kind::Other));
+    assert_finds("late-drop: server still counted p1 after expelling it", |umpire| {
+        umpire.at(SERVER, 100).note_expulsion(CLIENT);
+        umpire.check_expulsion(CLIENT);
+    });
+    assert_finds("wrong-drop: server dropped p1 as Expelled", |umpire| {
+        umpire.at(SERVER, 100).handle_departure(CLIENT, 1, DropCause::Expelled);
+    });
+    assert_finds("wrong-drop: p1 dropped server as Expelled", |umpire| {
+        umpire.at(CLIENT, 100).handle_disconnection(DropCause::Expelled);
+    });
+}
+
+#[test]
 fn latency_must_not_creep() {
     assert_finds("latency-creep: p1 still had presses applied 150ms late", |it| {
         it.settle(150, 94.0)

@@ -64,9 +64,8 @@ struct Plot<'a> {
 
 /// The scenario's `events`.
 pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
-    let applies = |action| {
-        dice.is_on(action) && (!matches!(action, Session | Expel) || roster.mode == Mode::Rollback)
-    };
+    let applies =
+        |action| dice.is_on(action) && (action != Session || roster.mode == Mode::Rollback);
     let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| applies(*it)).collect();
     let count = if actions.is_empty() { 0 } else { dice.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 7, 12]) };
     let is_rushed = dice.chance(PERCENT_RUSHED);

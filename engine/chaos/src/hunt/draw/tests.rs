@@ -72,6 +72,7 @@ fn the_server_has_faults_too_and_only_this_modes_settings_are_drawn() {
         "max_rewind: 0s",
         "from: server, to: p",
         "partition: ",
+        "expel: p1",
     ];
     for sign in of_peers.chain(others.map(str::to_owned)) {
         assert!((5..800).contains(&count(&sign)), "{sign} is in {} of 1000", count(&sign));
