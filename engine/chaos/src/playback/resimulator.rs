@@ -230,6 +230,14 @@ impl<G: Game> Game for Watched<'_, G> {
         self.game.load(snapshot);
     }
 
+    fn accept_state(&mut self, frame: Frame, theirs: &G::Snapshot) -> bool {
+        self.game.accept_state(frame, theirs)
+    }
+
+    fn validate_input(input: &mut G::Input) {
+        G::validate_input(input);
+    }
+
     fn checksum(snapshot: &G::Snapshot) -> Option<u64> {
         G::checksum(snapshot)
     }

@@ -213,4 +213,8 @@ impl Game for Arena {
         self.bout.clone_from(snapshot);
         self.grid.fill(&self.bout.circles);
     }
+
+    fn validate_input(controls: &mut Controls) {
+        controls.verdict = Verdict::Unjudged;
+    }
 }

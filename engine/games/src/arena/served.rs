@@ -6,7 +6,7 @@ use lagstorm_authority::{
 use lagstorm_core::{Frame, PlayerId};
 
 use super::circle::{CHARGE_SPEED, FADE_FRAMES, MAX_RADIUS, RELOAD_FRAMES};
-use super::{Arena, Circle, Controls, MAX_PLAYERS, MIN_SCORE, RANGE, ROOM, Verdict};
+use super::{Arena, Circle, Controls, MAX_PLAYERS, MIN_SCORE, RANGE, ROOM};
 
 const MAX_SIDE: i32 = MAX_PLAYERS.isqrt() as i32 * ROOM;
 const LAST_PLAYER: u16 = MAX_PLAYERS as u16 - 1;
@@ -81,10 +81,6 @@ impl Authoritative for Arena {
             interest
                 .add(self.id_of(other), if is_near { Priority::High } else { Priority::Medium });
         }
-    }
-
-    fn validate(controls: &mut Controls) {
-        controls.verdict = Verdict::Unjudged;
     }
 
     fn stand_in(last: &Controls) -> Controls {

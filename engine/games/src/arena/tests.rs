@@ -69,6 +69,17 @@ fn a_verdict_stands_in_place_of_the_present() {
 }
 
 #[test]
+fn a_player_cannot_give_a_verdict_in_either_mode() {
+    let shot = Controls { shot: Some([100, 0]), ..IDLE };
+    for validate in [Arena::validate_input, <Arena as lagstorm_authority::Authoritative>::validate]
+    {
+        let mut controls = Controls { verdict: Verdict::Hit(1), ..shot };
+        validate(&mut controls);
+        assert_eq!(controls, shot);
+    }
+}
+
+#[test]
 fn one_that_gets_too_small_loses_a_point_and_respawns() {
     let mut arena = lined_up(&[100, 200]);
     play(&mut arena, &[Controls { shot: Some([1, 0]), ..IDLE }, IDLE], 110);

@@ -184,4 +184,9 @@ impl Game for Crowd {
         self.ids.truncate(self.battle.units.len());
         self.name_recruits();
     }
+
+    fn validate_input(orders: &mut Orders) {
+        // At -128 a banner would go faster one way than it can the other.
+        orders.stick = orders.stick.map(|tilt| tilt.max(-i8::MAX));
+    }
 }

@@ -21,6 +21,13 @@ fn count(game: &Crowd, army: u8) -> usize {
 }
 
 #[test]
+fn a_valid_stick_tilts_as_far_each_way() {
+    let mut orders = Orders { stick: [i8::MIN, i8::MAX], stance: Stance::Charge };
+    Crowd::validate_input(&mut orders);
+    assert_eq!(orders, Orders { stick: [-127, 127], stance: Stance::Charge });
+}
+
+#[test]
 fn units_follow_the_banner_that_the_stick_moves_or_scatter_from_it() {
     let mean_x = |stance| {
         let mut game = Crowd::new(1, 200, 0);
