@@ -1,7 +1,7 @@
 format: 1
 description: A source may find its difference again with a spectator that has just been restarted.
 game: brawler
-duration: 3s
+duration: 5s
 tick_rate: 30
 seed: 86626
 peers:

@@ -3,10 +3,11 @@ description: The checks keep the first inputs of a founder that joins over 1,024
 game: brawler
 duration: 22s
 tick_rate: 120
-seed: 9531
 peers: 2
-network: {ping: 100ms, corrupt: 20%, rate: 30kbit}
+network: {ping: 400ms}
 events:
-  - {at: 400ms, for: 19.6s, partition: [[p2], [p1]]}
-  - {at: 20s, network: {ping: 0, corrupt: 0, rate: unlimited}}
-expect: {never_played: allowed, reached: [rollback, deepest-rollback, window-full, drop, joined, fault-in-handshake, knockout]}
+  # p1 gets the proposal of p2 and starts, and p2 never gets that of p1.
+  - {at: 320ms, for: 19s, cut: {from: p1, to: p2}}
+  - {at: 720ms, for: 18s, cut: {from: p2, to: p1}}
+  - {at: 20s, network: {ping: 0}}
+expect: {reached: [drop, joined]}

@@ -1,7 +1,6 @@
 description: >
   A slow member is said to be interrupted while its messages come, because the statuses beside
   them were lost.
-known_failure: {ticket: messages-are-no-sign-of-play, fails: [wrong-event]}
 duration: 5s
 tick_rate: 30
 messages: true

@@ -1,7 +1,6 @@
 description: >
   A member that has begun to play is timed out while its messages come, because none of its
   statuses has. A session takes only a status as a sign that a member has begun.
-known_failure: {ticket: messages-are-no-sign-of-play, fails: [wrong-cause, causeless-drop]}
 duration: 20s
 tick_rate: 2
 messages: true

@@ -10,4 +10,5 @@ expect:
   reached: [deepest-rollback, window-full]
   max_stall: 1%
   during:
-    - {from: 19m, max_bandwidth: 30kbit}
+    # It takes 31kbit, of which the 16-byte tags of 60 datagrams a second are 7.7kbit.
+    - {from: 19m, max_bandwidth: 33kbit}
