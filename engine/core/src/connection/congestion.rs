@@ -42,6 +42,8 @@ struct Suspicion {
     /// Both as of the last rise.
     queue: f64,
     round_trip: f64,
+    /// As of the last span.
+    last_queue: f64,
     first_noise: f64,
     rises: u32,
     spans_since_rise: u32,
@@ -223,6 +225,7 @@ impl Suspicion {
         Self {
             queue,
             round_trip,
+            last_queue: queue,
             first_noise: noise,
             rises: 0,
             spans_since_rise: 0,
@@ -233,13 +236,15 @@ impl Suspicion {
     fn add(&mut self, span: &Span) {
         // A drifting clock also lengthens the way out, but accounts for little of the round trip's rise.
         let (rise, both_ways) = (span.queue - self.queue, span.round_trip - self.round_trip);
+        let jump = span.queue - std::mem::replace(&mut self.last_queue, span.queue);
         if rise < -span.noise {
             // The next rise counts from here.
             *self = Self { first_noise: self.first_noise, ..Self::new(span) };
         } else if rise <= span.noise || !(rise / 2.0..rise * 3.0).contains(&both_ways) {
             (self.tally, self.spans_since_rise) =
                 (self.tally + span.tally, self.spans_since_rise + 1);
-        } else if rise > 2.0 * span.noise && self.spans_since_rise > 1 {
+        } else if jump > 2.0 * span.noise && self.spans_since_rise > 1 {
+            // A new route adds its delay all at once.
             *self = Self::new(span);
         } else {
             let earlier =

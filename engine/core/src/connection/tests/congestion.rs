@@ -6,6 +6,9 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
+use crate::connection::congestion::Congestion;
+use crate::connection::packet::Feedback;
+use crate::connection::rtt::Sent;
 
 const TICK: f64 = 1.0 / 60.0;
 
@@ -231,6 +234,24 @@ fn a_path_that_is_narrow_from_the_start_and_narrows_again_is_followed() {
         };
         outcomes.filter(is_bad).map(|it| format!("{it:.2?}")).collect()
     });
+}
+
+#[test]
+fn a_queue_that_gathers_speed_is_not_taken_for_a_longer_route() {
+    let is_cut = |queues_ms: [u64; 9]| {
+        let time = |ms| Time::from(Duration::from_millis(ms));
+        let mut congestion = Congestion::new(Duration::from_secs_f64(TICK));
+        for (span, queue) in (1..).zip(queues_ms) {
+            let (sent, round_trip) = (Sent { at: time(span * 200), bytes: span * 800 }, 60 + queue);
+            let (arrived_at_ms, received) = ((span * 200 + queue) as u16, span as u16 * 100);
+            let feedback = Feedback { arrived_at_ms, received, longest: 0 };
+            congestion.delivery.note_round_trip(round_trip * 1_000_000);
+            congestion.handle_feedback(time(span * 200 + round_trip), span * 4, sent, feedback);
+        }
+        congestion.rate().is_some()
+    };
+    assert!(is_cut([0, 0, 0, 30, 30, 30, 45, 80, 105]));
+    assert!(!is_cut([0, 0, 0, 30, 30, 30, 30, 80, 105]));
 }
 
 /// Asserts that the first end is never limited, while `change` is made every few seconds.
