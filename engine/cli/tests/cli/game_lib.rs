@@ -285,6 +285,7 @@ fn a_games_validation_and_its_veto_of_a_first_state_are_called() {
     }
     let crashing = built(UNRULY, &["VALIDATION=assert(input[0] < 128)"]);
     assert!(message(run_with(&crashing, "", "")).contains("in `validate_input`"));
-    let late = "game_options: {fault: join}\nduration: 4s\npeers: [p1, {open: true, start: 1s}]";
+    // An earlier joiner would replay the match, and need no state.
+    let late = "game_options: {fault: join}\nduration: 18s\npeers: [p1, {open: true, start: 15s}]";
     assert!(message(run_with(&plain, late, "")).contains("in `accept_state`"));
 }

@@ -3,7 +3,7 @@
 use crate::sandbox::*;
 
 #[test]
-fn a_snapshot_of_two_players_of_whom_one_moves_is_at_most_30_bytes() {
+fn a_snapshot_of_two_players_of_whom_one_moves_is_at_most_42_bytes() {
     // Running, turning and charging, in every direction.
     let turns = ["127, 0", "0, 127", "-127, 0", "0, -127", "90, 90", "-90, -90"];
     let steps = turns
@@ -20,20 +20,21 @@ fn a_snapshot_of_two_players_of_whom_one_moves_is_at_most_30_bytes() {
             std::fs::read(sandbox.path("reports/runs/duel-seed-0/traffic.pcapng")).unwrap();
         let sizes = snapshot_sizes(&capture);
         assert!(sizes.len() > 1000 && report["passed"] == true);
-        assert!(matches!(sizes.iter().max(), Some(26..=30)), "{ping}: {:?}", sizes.iter().max());
+        assert!(matches!(sizes.iter().max(), Some(38..=42)), "{ping}: {:?}", sizes.iter().max());
     }
 }
 
 /// The UDP payloads of the snapshots that arrive once both clients have had 2 s to join.
 fn snapshot_sizes(capture: &[u8]) -> Vec<usize> {
     const SERVER: [u8; 4] = [198, 18, 0, 3];
-    const SNAPSHOT_MARK: u8 = 0x75;
+    // With feedback, and without.
+    const SNAPSHOT_MARKS: [u8; 2] = [0xd5, 0xc5];
     let (mut reader, mut sizes) =
         (pcap_file::pcapng::PcapNgReader::new(capture).unwrap(), Vec::new());
     while let Some(block) = reader.next_block() {
         let Some(packet) = block.unwrap().0.into_enhanced_packet() else { continue };
         let (ip, payload) = packet.data.split_at(28);
-        if ip[12..16] == SERVER && payload[0] == SNAPSHOT_MARK {
+        if ip[12..16] == SERVER && SNAPSHOT_MARKS.contains(&payload[0]) {
             sizes.push(payload.len());
         }
     }
