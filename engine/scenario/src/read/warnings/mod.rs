@@ -32,9 +32,7 @@ impl Directions {
     fn of(scenario: &Scenario) -> Self {
         let peers = &scenario.peers;
         // A host's players call each other only when it falls silent.
-        let stops = |host: usize, event: &Event| {
-            matches!(&event.action, Action::Crash(it) | Action::Leave(it) | Action::Freeze(it) if it.index == host)
-        };
+        let stops = |host: usize, event: &Event| matches!(&event.action, Action::Crash(it) | Action::Leave(it) | Action::Freeze(it) if it.index == host);
         let host = peers.iter().position(|peer| peer.role == Role::Host);
         let has_host = host.is_some_and(|host| !scenario.events.iter().any(|it| stops(host, it)));
         let is_used = |[from, to]: &[usize; 2]| match (peers[*from].role, peers[*to].role) {
