@@ -237,14 +237,16 @@ impl Suspicion {
         // A drifting clock also lengthens the way out, but accounts for little of the round trip's rise.
         let (rise, both_ways) = (span.queue - self.queue, span.round_trip - self.round_trip);
         let jump = span.queue - std::mem::replace(&mut self.last_queue, span.queue);
+        // A new route adds its delay all at once. A slow rise that is mostly on the way back is drift.
+        let is_no_queue =
+            rise > 2.0 * span.noise && (jump > 2.0 * span.noise || both_ways > 2.0 * rise);
         if rise < -span.noise {
             // The next rise counts from here.
             *self = Self { first_noise: self.first_noise, ..Self::new(span) };
         } else if rise <= span.noise || !(rise / 2.0..rise * 3.0).contains(&both_ways) {
             (self.tally, self.spans_since_rise) =
                 (self.tally + span.tally, self.spans_since_rise + 1);
-        } else if jump > 2.0 * span.noise && self.spans_since_rise > 1 {
-            // A new route adds its delay all at once.
+        } else if is_no_queue && self.spans_since_rise > 1 {
             *self = Self::new(span);
         } else {
             let earlier =
@@ -297,8 +299,10 @@ impl Cut {
     }
 }
 
-/// Of the path's rate. It passes 1 after 3 s, and is 1.7 when the limit is lifted.
+/// Of the path's rate. It passes 1 after 3 s, and is 3 when the limit is lifted: a rate that was
+/// guessed too low must meet its queue again before then.
 fn share_after(holding: Duration) -> f64 {
     let seconds = holding.as_secs_f64();
-    0.9 + 0.01 * seconds + 0.002 * seconds * seconds * seconds
+    let last_spurt = (0..8).fold(1.35, |it, _| it * seconds / HOLD.as_secs_f64());
+    0.9 + 0.01 * seconds + 0.002 * seconds * seconds * seconds + last_spurt
 }

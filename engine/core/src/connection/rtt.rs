@@ -24,6 +24,10 @@ const MAX_SAMPLE_NANOS: u64 = 10_000_000_000;
 
 const MAX_TIMED_PACKETS: usize = 4096;
 
+/// Beyond so many packets, those that are this old are forgotten: the other end is gone.
+const USUAL_TIMED_PACKETS: usize = 256;
+const MAX_TIMED_AGE: Duration = Duration::from_secs(32);
+
 #[inline]
 pub(super) fn encode_hold(received: Time, now: Time) -> u8 {
     let held = now.as_nanos().saturating_sub(received.as_nanos());
@@ -81,7 +85,9 @@ impl RoundTrips {
     /// Takes the next sequence number for a packet sent now.
     #[inline]
     pub(super) fn next_sequence(&mut self, now: Time, bytes: u64) -> u64 {
-        if self.sent.len() == MAX_TIMED_PACKETS {
+        if self.sent.len() >= USUAL_TIMED_PACKETS
+            && (self.sent.len() == MAX_TIMED_PACKETS || now.since(self.sent[0].at) > MAX_TIMED_AGE)
+        {
             self.sent.pop_front();
         }
         self.sent.push_back(Sent { at: now, bytes });
