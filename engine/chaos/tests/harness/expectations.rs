@@ -48,7 +48,7 @@ fn each_key_can_pass_and_can_fail() {
             "max_stall_duration: 800ms",
             "expect.max_stall_duration: ",
         ),
-        (spike, "max_bandwidth: 35kbit", "max_bandwidth: 25kbit", "expect.max_bandwidth: "),
+        (spike, "max_bandwidth: 40kbit", "max_bandwidth: 25kbit", "expect.max_bandwidth: "),
         (
             spike,
             "reached: [window-full, deepest-rollback]",

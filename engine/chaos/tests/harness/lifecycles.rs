@@ -100,6 +100,10 @@ impl Node<Mixer> for Stubborn {
         self.0.wake(now, host)
     }
 
+    fn refused_datagrams(&self) -> Option<u64> {
+        self.0.refused_datagrams()
+    }
+
     fn set_input_delay(&mut self, _: InputDelay) -> Result<(), NodeError> {
         Ok(())
     }

@@ -61,7 +61,8 @@ proptest! {
     ) {
         let (peers, events) = (peers.join(", "), events.join(", "));
         let yaml = format!("duration: 8s\nseed: {seed}\npeers: [{peers}]\nnetwork: {network}\nevents: [{events}]");
-        let report = run(&yaml);
+        // A handshake backs off, so heavy loss may keep a peer out. `no-progress` judges that.
+        let report = run(&format!("{yaml}\nexpect: {{never_played: allowed}}"));
         prop_assert_eq!(violations(&report), [""; 0], "{}", yaml);
         for a in report.peers.iter().filter(|a| a.outcome != Outcome::Hung) {
             prop_assert!(a.final_checksum.is_some());

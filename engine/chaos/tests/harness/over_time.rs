@@ -34,7 +34,7 @@ fn a_timeline_adds_up_to_the_report_and_shows_when_things_happened() {
 
 #[test]
 fn a_window_judges_only_its_own_time() {
-    let calm = "max_stall: 0%, max_stall_duration: 0, max_rollback: 3, min_frames: 115, max_bandwidth: 32kbit";
+    let calm = "max_stall: 0%, max_stall_duration: 0, max_rollback: 3, min_frames: 115, max_bandwidth: 37kbit";
     let around = format!("during: [{{from: 1s, to: 3s, {calm}}}, {{from: 7s, {calm}}}]");
     assert_eq!(missed(OUTAGE, &around), [""; 0]);
     for (key, words) in [

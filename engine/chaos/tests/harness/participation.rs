@@ -40,5 +40,9 @@ fn a_run_that_all_quit_before_it_began_fails() {
 #[test]
 fn a_refusal_between_founders_excuses_those_who_wait_for_them() {
     let peers = "[{name: hub, role: host}, ann, {name: bo, session: {checksum: sha256}}]";
-    passing(&format!("duration: 2s\npeers: {peers}\nexpect: {{refused: [hub, bo]}}"));
+    // Players that do not hear their host soon call each other, and ann would then refuse bo too.
+    let events = "[{at: 300ms, crash: bo}]";
+    passing(&format!(
+        "duration: 2s\npeers: {peers}\nevents: {events}\nexpect: {{refused: [hub, bo]}}"
+    ));
 }

@@ -242,7 +242,7 @@ fn an_expelled_client_is_kept_out_until_its_seat_is_reopened() {
         "events: [{at: 1s, crash: server}, {at: 2s, expel: p1}, {at: 3s, restart: server}], \
          expect: {playing: [server, p2]}",
     );
-    assert_eq!(report.peers[0].outcome, Outcome::Disconnected);
+    assert_eq!(report.peers[0].outcome, Outcome::Waiting);
 }
 
 #[test]

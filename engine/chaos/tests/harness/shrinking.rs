@@ -44,7 +44,7 @@ fn only_what_the_failure_needs_is_left_and_it_comes_early() {
     let scenario = read(&quirky(Quirk::BreaksOnReturn), &yaml).unwrap();
     assert_eq!((scenario.peers.len(), scenario.events.len()), (2, 2), "{yaml}");
     assert!(scenario.duration.as_secs() == 1 && !yaml.contains("network"), "{yaml}");
-    assert!(scenario.expect.reached.contains(&"drop".to_owned()), "{yaml}");
+    assert!(scenario.expect.reached.contains(&"window-full".to_owned()), "{yaml}");
 }
 
 #[test]

@@ -55,17 +55,18 @@ fn duplicates_and_corruption_reach_the_engine_and_are_refused() {
 
 #[test]
 fn overlapping_events_are_undone_independently() {
+    // A step of over a tick, with this loss, could pass for a full path.
     let report = passing(
         "duration: 10s
 events:
-  - {at: 1s, for: 4s, network: {delay: 10ms, loss_pattern: '.x'}}
-  - {at: 3s, for: 4s, from: p1, network: {delay: 30ms}}",
+  - {at: 1s, for: 4s, network: {delay: 5ms, loss_pattern: '.x'}}
+  - {at: 3s, for: 4s, from: p1, network: {delay: 15ms}}",
     );
     let (out, back) = (&report.links[0], &report.links[1]);
     assert_near(out.lost, 120, 2);
-    // 60 packets arrive at 10 ms, then 60 and 120 at 30 ms, of 480.
-    assert_near((out.delay_ms.mean.unwrap() * 10.0) as u64, 125, 3);
-    assert_near((back.delay_ms.mean.unwrap() * 10.0) as u64, 25, 2);
+    // 60 packets arrive at 5 ms, then 60 and 120 at 15 ms, of 480.
+    assert_near((out.delay_ms.mean.unwrap() * 20.0) as u64, 125, 3);
+    assert_near((back.delay_ms.mean.unwrap() * 20.0) as u64, 25, 2);
 }
 
 #[test]
@@ -115,7 +116,8 @@ fn time_lost_to_a_freeze_is_not_made_up() {
 fn a_frozen_peers_socket_buffer_fills() {
     let report =
         passing("session: {disconnect_timeout: 20s}\nevents: [{at: 2s, for: 10s, freeze: p2}]");
-    assert_near(report.peers[1].overflowed_packets, 600 - 256, 5);
+    // A link that is silent for a second is also dialled, at last twice a second.
+    assert_near(report.peers[1].overflowed_packets, 600 + 22 - 256, 5);
     assert!(report.has_reached(Situation::SocketBufferFull));
 }
 

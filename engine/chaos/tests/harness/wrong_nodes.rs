@@ -189,6 +189,10 @@ impl Node<Mixer> for Meddler {
         self.1(host, self.2);
         next
     }
+
+    fn refused_datagrams(&self) -> Option<u64> {
+        self.0.refused_datagrams()
+    }
 }
 
 fn meddled(meddle: fn(&mut Host<'_, Mixer>, u64)) -> Vec<String> {

@@ -38,7 +38,7 @@ fn a_crash_explains_a_drop_only_after_the_timeout_and_a_leave_at_once() {
 }
 
 #[test]
-fn handshakes_are_a_sign_of_life_only_until_their_sender_has_been_heard_playing() {
+fn a_handshake_is_no_sign_of_life() {
     /// From beat `FROM` p3 sends only handshakes. It is dropped at `DROP`, before it crashes.
     fn dropped<const FROM: u64, const DROP: u64>() -> Vec<String> {
         puppets("peers: 3\nevents: [{at: 1.65s, crash: p3}]", "", |puppet, host| {
@@ -48,7 +48,7 @@ fn handshakes_are_a_sign_of_life_only_until_their_sender_has_been_heard_playing(
     }
     assert_passes(dropped::<100, 160>());
     assert_first(dropped::<100, 140>(), "causeless-drop: ");
-    assert_first(dropped::<0, 160>(), "causeless-drop: ");
+    assert_passes(dropped::<0, 160>());
 }
 
 #[test]
