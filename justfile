@@ -128,6 +128,11 @@ review *ARGS:
 canaries *ARGS:
     cargo run --locked --quiet --package lagstorm-canaries --bin canaries -- "$@"
 
+# Explore every state of the session layer's models, and fail unless each planted bug is caught. Name some models or bugs to run only those.
+[positional-arguments]
+model-check *NAMES:
+    cargo run --locked --quiet --package lagstorm-model -- "$@"
+
 # Test a random sample of the rollback crate's mutants, and fail unless 90% are caught. It needs Python 3.
 mutants COUNT="100" SEED="":
     @cargo mutants --version > /dev/null 2>&1 || cargo install --locked --debug cargo-mutants
