@@ -3,6 +3,9 @@
 //! Each founder proposes the processes that it knows, and starts when all of them have proposed the
 //! same. It learns of a seat's processes only in the order that they lived. So of two different
 //! lineups that are both decided, no founder of the earlier one is still alive to play it.
+//!
+//! A host's players do not know each other, so they repeat the host's lineup. An earlier proposal
+//! would not do: its sender may since have been let into the match of the host's predecessor.
 
 use lagstorm_core::connection::ProcessId;
 use serde::{Deserialize, Serialize};
@@ -46,6 +49,8 @@ pub(crate) struct Founding {
     local: usize,
     process: ProcessId,
     founders: Seats,
+    /// `None` for the host itself, and in a mesh.
+    remote_host: Option<usize>,
     /// By seat.
     known: Vec<Founder>,
     serial: u32,
@@ -58,11 +63,14 @@ impl Founding {
     pub(crate) fn new(
         (local, seats): (usize, usize),
         founders: Seats,
+        host: Option<usize>,
         process: ProcessId,
         serial: u32,
     ) -> Self {
         let known = vec![Founder { known_since: serial, ..Founder::default() }; seats];
-        let mut founding = Self { local, process, founders, known, serial, view: None };
+        let remote_host = host.filter(|&host| host != local);
+        let mut founding =
+            Self { local, process, founders, remote_host, known, serial, view: None };
         founding.learn(local, Some(process));
         founding
     }
@@ -104,14 +112,17 @@ impl Founding {
         is_news
     }
 
-    /// The next proposal. Until `is_ready` it names no lineup.
+    /// The next proposal. Until `is_ready` it names no lineup of its own.
     pub(crate) fn propose(&mut self, is_ready: bool, unheard: Seats) -> Proposal {
         self.serial = self.serial.saturating_add(1);
         Proposal {
             seat: self.local as u8,
             process: self.process,
             serial: self.serial,
-            lineup: self.view().filter(|_| is_ready).map(|view| view.origin),
+            lineup: match self.remote_host {
+                Some(host) => self.proposal_of(host).and_then(|it| it.lineup),
+                None => self.view().filter(|_| is_ready).map(|view| view.origin),
+            },
             unheard,
             echoes: unheard.iter().filter_map(|seat| self.known[seat].echo).collect(),
         }
@@ -126,11 +137,10 @@ impl Founding {
         self.known.get(seat)?.proposal.as_ref()
     }
 
-    /// The view, if every other founder has proposed it. A host's players do not know each other, so
-    /// for a host it is enough that each has proposed anything.
-    pub(crate) fn decide(&self, is_host: bool) -> Option<&View> {
-        let view = self.view()?;
-        let agrees = |it: &Proposal| is_host || it.lineup == Some(view.origin);
+    /// The view, if every other founder has proposed it. A host's players leave this to the host.
+    pub(crate) fn decide(&self) -> Option<&View> {
+        let view = self.view().filter(|_| self.remote_host.is_none())?;
+        let agrees = |it: &Proposal| it.lineup == Some(view.origin);
         let mut others = self.founders.without(self.local).iter();
         others.all(|seat| self.proposal_of(seat).is_some_and(agrees)).then_some(view)
     }

@@ -39,8 +39,8 @@ impl Starting {
     pub(super) fn new<I, S, A: Clone + PartialEq>(cx: &Context<I, S, A>) -> Box<Self> {
         let (layout, process) = (&cx.config.layout, cx.peers.process.id());
         // A process makes at most one proposal a tick, so its serials never go back.
-        let mut founding =
-            Founding::new((layout.local, layout.seats), layout.founders, process, cx.ticks as u32);
+        let (place, serial) = ((layout.local, layout.seats), cx.ticks as u32);
+        let mut founding = Founding::new(place, layout.founders, layout.host, process, serial);
         layout.remote_seats.iter().for_each(|seat| founding.learn(seat, cx.peers.process_in(seat)));
         let heard_at = vec![Time::ZERO; layout.seats];
         Box::new(Self {
@@ -128,7 +128,7 @@ impl Starting {
             .filter(|_| self.has_asked_open_seats(cx, now));
         self.proposed.take_if(|(proposed, _)| Some(*proposed) != lineup);
         self.proposed = self.proposed.or(lineup.map(|lineup| (lineup, now)));
-        if self.outcome.is_none() && host.is_none_or(|host| host == cx.local()) {
+        if self.outcome.is_none() {
             self.outcome = self.decide(cx, now);
         }
         match self.outcome.take_if(|it| !matches!(it, Outcome::Start(_, at) if now < *at))? {
@@ -171,12 +171,11 @@ impl Starting {
         cx: &mut Context<I, S, A>,
         now: Time,
     ) -> Option<Outcome> {
-        let is_host = cx.config.layout.host.is_some();
-        let ((_, since), view) = self.proposed.zip(self.founding.decide(is_host))?;
+        let ((_, since), view) = self.proposed.zip(self.founding.decide())?;
         let others = view.present.without(cx.local());
         let crossing =
             others.iter().map(|seat| cx.peers.round_trip(seat) / 2).max().unwrap_or_default();
-        if !is_host {
+        if cx.config.layout.host.is_none() {
             // Until it starts it may yet propose another lineup, so it decides no sooner.
             return (now >= since + crossing).then(|| Outcome::Start(view.clone(), now));
         }

@@ -155,6 +155,10 @@ impl Sent {
         Packet::looks_like_hello(&self.bytes)
     }
 
+    pub fn is_note(&self) -> bool {
+        DataPacket::parse(&self.bytes).is_some_and(|packet| packet.channel() == 6)
+    }
+
     /// Whether it is on a channel that `docs/protocol.md` gives to reliable fragments.
     pub fn is_fragment(&self) -> bool {
         DataPacket::parse(&self.bytes).is_some_and(|packet| (3..=5).contains(&packet.channel()))

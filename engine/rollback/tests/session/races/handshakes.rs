@@ -109,8 +109,7 @@ fn a_member_of_which_only_hellos_come_is_timed_out_on_time() {
 fn a_founder_that_sleeps_through_the_start_is_not_dropped_if_it_wakes_within_the_timeout() {
     for letters in ["PPP", "HPP"] {
         let mut script = Script::new(letters);
-        let is_news_for_it = |sent: &Sent| lose_if(sent.to == 2 && !sent.is_hello());
-        script.run_until(is_news_for_it, |script| script.has_started() == [0, 1]);
+        script.start_without(2);
         script.freeze(2);
         script.run(TIMEOUT - 20);
         script.wake(2);

@@ -136,8 +136,7 @@ fn a_handshake_that_took_ten_seconds_does_not_keep_a_joiner_out_for_long() {
 fn a_founder_that_is_dropped_before_it_starts_comes_in_as_a_joiner() {
     for letters in ["PPP", "HPP"] {
         let mut script = Script::new(letters);
-        let is_news_for_it = |sent: &Sent| lose_if(sent.to == 2 && !sent.is_hello());
-        script.run_until(is_news_for_it, |script| script.has_started() == [0, 1]);
+        script.start_without(2);
         script.freeze(2);
         script.run(TIMEOUT + 20);
         script.wake(2);

@@ -220,3 +220,20 @@ fn a_player_may_restart_while_its_host_is_silent() {
         script.assert_one_match();
     }
 }
+
+#[test]
+fn a_new_host_does_not_start_on_the_proposal_of_a_founder_that_has_since_joined_the_old_match() {
+    let mut script = Script::new("HPP");
+    // The first host starts, and its welcome reaches only peer 1.
+    let is_apart = |sent: &Sent| sent.is_between(1, 2);
+    let no_welcome = |sent: &Sent| lose_if(is_apart(sent) || sent.to == 2 && sent.is_fragment());
+    script.run_until(no_welcome, |script| script.is_member(1));
+    script.restart(0);
+    // Peer 2 proposes to the new host, and then peer 1 admits it to the old match.
+    script.run_losing(SUCCESSION, is_apart);
+    assert_eq!(script.has_started(), [1]);
+    script.run_until(|sent| lose_if(sent.to == 0), |script| script.is_member(2));
+    script.restart(1);
+    script.run(RECOVERY);
+    script.assert_one_match();
+}

@@ -78,6 +78,17 @@ impl Script {
         }
     }
 
+    /// Runs until all the others have started. The peer hears only what they need it to answer.
+    pub fn start_without(&mut self, peer: usize) {
+        let (host, others) = (self.letters.find('H'), self.letters.len() - 1);
+        let is_needed = |sent: &Sent| sent.is_hello() || Some(sent.from) == host && sent.is_note();
+        self.run_until(
+            |sent| lose_if(sent.to == peer && !is_needed(sent)),
+            |script| script.has_started().len() == others,
+        );
+        assert!(!self.is_member(peer));
+    }
+
     /// The held datagrams of one direction, oldest first. There must be some.
     #[track_caller]
     pub fn take(&mut self, from: usize, to: usize) -> Vec<Sent> {
