@@ -52,10 +52,18 @@ pub(super) struct Challenge<A> {
 pub(super) struct Challenges<A>(pub(super) Vec<Challenge<A>>);
 
 impl<A: Clone + PartialEq> Challenges<A> {
-    /// An address keeps its number, so that an answer to any earlier hello will do.
-    pub(super) fn at(&mut self, address: &A, local: &mut Process) -> &mut Challenge<A> {
+    /// An address keeps its number, so that an answer to any earlier hello will do. Anyone can
+    /// repeat hellos from other addresses, so those never push out the number of the `known` one.
+    pub(super) fn at(
+        &mut self,
+        address: &A,
+        known: Option<&A>,
+        local: &mut Process,
+    ) -> &mut Challenge<A> {
         let index = self.0.iter().position(|it| it.address == *address).unwrap_or_else(|| {
-            self.0.drain(..self.0.len().saturating_sub(MAX_CHALLENGES - 1));
+            if self.0.len() == MAX_CHALLENGES {
+                self.0.remove(usize::from(Some(&self.0[0].address) == known));
+            }
             let (address, number) = (address.clone(), local.next_challenge());
             self.0.push(Challenge { address, number, is_owed: false, backoff: Backoff::default() });
             self.0.len() - 1

@@ -291,7 +291,7 @@ impl<A: Clone + PartialEq> Connection<A> {
             return None;
         }
         let (address, process, wants_reply) = self.next_hello(now, dial)?;
-        let challenge = self.challenges.at(&address, local).number;
+        let challenge = self.challenges.at(&address, self.address.as_ref(), local).number;
         let link = self.links().find(|link| Some(link.process()) == process);
         let heard = link.and_then(Link::heard);
         let echo = |heard: &Heard| heard.sent_at_nanos.saturating_add(nanos(now.since(heard.at)));
@@ -363,7 +363,7 @@ impl<A: Clone + PartialEq> Connection<A> {
         let (sequence, behind) = link.open(now, packet, buffer)?;
         // An overtaken packet may come from where the peer used to be.
         if self.address.as_ref() != Some(from) && behind == 0 {
-            let challenge = self.challenges.at(from, local);
+            let challenge = self.challenges.at(from, self.address.as_ref(), local);
             challenge.is_owed |= challenge.backoff.is_due(now);
             self.owes_hello |= challenge.is_owed;
         }

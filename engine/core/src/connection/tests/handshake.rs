@@ -278,6 +278,28 @@ fn a_copy_from_elsewhere_does_not_move_a_link() {
     assert_eq!(a.send(b"x").to, 300);
 }
 
+#[test]
+fn a_stranger_that_carries_the_challenge_moves_a_link_until_the_peers_own_packet_comes_first() {
+    let (mut a, mut b) = linked();
+    a.read(&Datagram { from: 66, ..b.send(b"x") }).unwrap();
+    let answer = b.answer(&Datagram { from: 66, ..a.reply().unwrap() });
+    assert_eq!((a.hear(&answer), a.send(b"x").to), (Ok(Moved), 66));
+    let _lost = a.reply();
+    a.read(&b.send(b"x")).unwrap();
+    let answer = b.answer(&a.reply().unwrap());
+    assert_eq!((a.hear(&answer), a.send(b"x").to), (Ok(Moved), 300));
+}
+
+#[test]
+fn recorded_hellos_from_many_addresses_do_not_void_the_challenge_to_the_known_one() {
+    let ((mut a, mut b), mut recorded) = (pair(), End::new(300, 0, 3));
+    let (call, recording) = (a.dial(), [recorded.dial(), recorded.dial()]);
+    for (from, hello) in (60..70).zip(recording.iter().cycle()) {
+        a.answer(&Datagram { from, ..hello.clone() });
+    }
+    assert_eq!(a.hear(&b.answer(&call)), Ok(Linked));
+}
+
 fn refusals(mut a: End, mut b: End) -> Vec<Vec<String>> {
     let greetings = [shake(&mut a, &mut b), shake(&mut a, &mut b)].into_iter().flatten();
     assert!(a.connection.established().is_none() && b.connection.established().is_none());
