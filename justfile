@@ -131,7 +131,7 @@ canaries *ARGS:
 # Explore every state of the session layer's models, and fail unless each planted bug is caught. Name some models or bugs to run only those.
 [positional-arguments]
 model-check *NAMES:
-    cargo run --locked --quiet --package lagstorm-model -- "$@"
+    cargo run --locked --quiet --profile model-check --package lagstorm-model -- "$@"
 
 # Test a random sample of the rollback crate's mutants, and fail unless 90% are caught. It needs Python 3.
 mutants COUNT="100" SEED="":

@@ -28,24 +28,18 @@ impl PlantedChecker {
     /// # Errors
     /// If a bug no longer fits its file, or the copy does not build.
     pub fn build(bugs: &[Canary]) -> Result<Self> {
-        let folder = workspace().join("target/model-check");
+        let folder = workspace().join("target/model-bugs");
         let (copy, target) = (folder.join("source"), folder.join("target"));
         make_copy(bugs, &copy)?;
         let status = Command::new(env!("CARGO"))
-            .args([
-                "build",
-                "--locked",
-                "--quiet",
-                "--package",
-                env!("CARGO_PKG_NAME"),
-                "--target-dir",
-            ])
+            .args(["build", "--locked", "--quiet", "--profile", "model-check"])
+            .args(["--package", env!("CARGO_PKG_NAME"), "--target-dir"])
             .arg(&target)
             .env("RUSTFLAGS", "--cap-lints allow")
             .current_dir(copy)
             .status()?;
         let program =
-            Path::new("debug/model-check").with_extension(std::env::consts::EXE_EXTENSION);
+            Path::new("model-check/model-check").with_extension(std::env::consts::EXE_EXTENSION);
         status
             .success()
             .then(|| Self(target.join(program)))

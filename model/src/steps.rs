@@ -144,11 +144,14 @@ impl<S: System> Steps<S> {
             if nodes.contains(&BROKEN) || self.system.has_recovered(&self.nodes(nodes)) {
                 break true;
             }
-            match self.fair_step(nodes).filter(|_| path.len() < MAX_RECOVERY_STEPS) {
+            // The search would not follow it past the bound.
+            let may_go_on = path.len() < MAX_RECOVERY_STEPS && !self.is_at_bound(nodes);
+            match self.fair_step(nodes).filter(|_| may_go_on) {
                 Some((.., next)) => nodes = next,
                 None => break false,
             }
         };
+        let recovers = recovers || path.iter().any(|&it| self.safety_violation(it).is_some());
         self.recoveries.extend(path.into_iter().map(|nodes| (nodes, recovers)));
         recovers
     }

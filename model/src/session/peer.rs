@@ -34,13 +34,16 @@ pub(super) enum Role {
     Dead,
 }
 
-/// The engine proposes on every tick. To keep serials finite, this proposes only when it has learned
-/// of a process, or has a proposal to echo whose sender has.
+/// The engine proposes on every tick. To keep serials finite, this proposes only when its lineup has
+/// changed. Where proposals are passed on, it also does when it has learned of a process, or has a
+/// proposal to echo whose sender has.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Founder {
     founding: Founding,
     /// Its newest proposal. `None` when another is due.
     proposal: Option<Proposal>,
+    /// Whether proposals are passed on. If not, nothing is echoed, and no lesson is counted.
+    has_bridge: bool,
     /// How often it has learned of a process.
     lessons: u8,
     /// The same of the others, as of the proposals that it holds, and of the last that it can echo.
@@ -86,15 +89,21 @@ impl Peer {
     pub(super) fn found(&mut self, config: &Match) {
         let (place, count) = ((self.seat(), config.seats), self.tally.give_ups * COUNTS_PER_START);
         let mut founding =
-            Founding::new(place, config.all_seats(), self.process.id(), count.into());
+            Founding::new(place, config.all_seats(), config.host, self.process.id(), count.into());
         self.links
             .iter()
             .flatten()
             .filter(|it| !self.departed.contains(it))
             .for_each(|it| founding.learn(it.seat.into(), Some(it.id())));
-        let (held, echoed) = ([0; MAX_SEATS], None);
-        self.role =
-            Role::Starting(Founder { founding, proposal: None, lessons: count, held, echoed });
+        let (has_bridge, held, echoed) = (config.severed.is_some(), [0; MAX_SEATS], None);
+        self.role = Role::Starting(Founder {
+            founding,
+            proposal: None,
+            has_bridge,
+            lessons: count,
+            held,
+            echoed,
+        });
     }
 
     fn play(&mut self, config: &Match, view: View, streams: Option<&[Stream]>) {
@@ -142,18 +151,15 @@ impl Peer {
     }
 
     fn read(&mut self, config: &Match, seat: usize, body: &Body) {
-        let admission = body.admission.as_ref();
-        let admission =
-            admission.filter(|it| it.0.seats((self.seat(), config.seats), self.process.id()));
+        let (local, admission) = (self.seat(), body.admission.as_ref());
+        let admission = admission.filter(|it| it.0.seats((local, config.seats), self.process.id()));
         match &mut self.role {
             Role::Starting(founder) => {
-                for (proposal, lessons) in &body.proposals {
-                    founder.hear(
-                        proposal,
-                        *lessons,
-                        usize::from(proposal.seat) != seat,
-                        &mut self.links,
-                    );
+                // A host's player does nothing with another player's proposal.
+                let matters = config.host.is_none_or(|it| [seat, local].contains(&it));
+                for (proposal, lessons) in body.proposals.iter().filter(|_| matters) {
+                    let is_bridged = usize::from(proposal.seat) != seat;
+                    founder.hear(proposal, *lessons, is_bridged, &mut self.links);
                 }
                 let own = founder.founding.view();
                 match (body.answer, admission) {
@@ -184,10 +190,10 @@ impl Peer {
         let local = self.seat();
         self.is_between_ticks = false;
         if let Role::Starting(Founder { founding, proposal, .. }) = &mut self.role {
-            proposal.get_or_insert_with(|| founding.propose(true, config.severed_from(local)));
-            let decides = config.host.is_none_or(|host| host == local);
-            if let Some(view) = founding.decide(config.host.is_some()).filter(|_| decides).cloned()
-            {
+            let unheard = config.severed_from(local);
+            proposal.take_if(|it| it.lineup != founding.clone().propose(true, unheard).lineup);
+            proposal.get_or_insert_with(|| founding.propose(true, unheard));
+            if let Some(view) = founding.decide().cloned() {
                 self.play(config, view, None);
             }
         }
@@ -235,7 +241,9 @@ impl Peer {
 impl Founder {
     fn learn(&mut self, seat: usize, process: Option<Process>) {
         self.founding.learn(seat, process.map(Process::id));
-        (self.proposal, self.held[seat], self.lessons) = (None, 0, self.lessons + 1);
+        if self.has_bridge {
+            (self.proposal, self.held[seat], self.lessons) = (None, 0, self.lessons + 1);
+        }
     }
 
     fn hear(&mut self, proposal: &Proposal, lessons: u8, is_bridged: bool, links: &mut Links) {

@@ -73,12 +73,13 @@ fn differ_on_a_seat(a: &Member, b: &Member) -> bool {
     })
 }
 
-/// A seat's records are its occupant's from its first frame on, and none of those before are.
+/// A seat's records are its occupant's from its first frame on. None before that is, unless the
+/// process had the seat before a cut: a late join request can seat a dropped process again.
 fn inputs_are_the_occupants(member: &Member) -> bool {
     member.inputs.streams.iter().zip(&member.view().occupants).all(|(stream, occupant)| {
         (1..).zip(stream).all(|(frame, &record)| {
             occupant.is_some_and(|it| match record == Some(Process::of(it.process)) {
-                true => frame >= it.first_frame,
+                true => frame >= it.first_frame || frame <= member.view().last_cut,
                 false => {
                     frame < it.first_frame
                         || record.is_none() && !member.view().present.has(it.process.0[0].into())
