@@ -28,6 +28,7 @@ fn check_models(models: &[Model]) -> bool {
     println!("| Model | States | Depth | Seconds |\n|---|---|---|---|");
     let states = AtomicUsize::new(0);
     let passed = count_passes(models, |model| {
+        #[allow(clippy::disallowed_methods, reason = "the time is only printed")]
         let began = Instant::now();
         let outcome = model.check();
         let seconds = began.elapsed().as_secs_f64();

@@ -2,7 +2,6 @@
 //!
 //! A few thousand node states combine into millions of system states, so most steps are look-ups.
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use foldhash::fast::FixedState;
@@ -18,6 +17,9 @@ const MAX_RECOVERY_STEPS: usize = 500;
 /// Stands for a node whose step panicked.
 const BROKEN: u32 = u32::MAX;
 
+#[allow(clippy::disallowed_types, reason = "its seed is fixed, and it is never iterated")]
+type Cache<K, V> = std::collections::HashMap<K, V, FixedState>;
+
 /// The number of each node's state.
 pub(crate) type Nodes = [u32; MAX_NODES];
 
@@ -31,9 +33,9 @@ pub(crate) struct Steps<S: System> {
     packets: IndexSet<S::Packet, FixedState>,
     /// By node state.
     sent: Vec<Vec<Sent>>,
-    results: HashMap<(u32, Input<S::Event>), u32, FixedState>,
-    violations: HashMap<Nodes, Option<&'static str>, FixedState>,
-    recoveries: HashMap<Nodes, bool, FixedState>,
+    results: Cache<(u32, Input<S::Event>), u32>,
+    violations: Cache<Nodes, Option<&'static str>>,
+    recoveries: Cache<Nodes, bool>,
 }
 
 impl<S: System> Steps<S> {
@@ -46,9 +48,9 @@ impl<S: System> Steps<S> {
             states: IndexSet::default(),
             packets: IndexSet::default(),
             sent: Vec::new(),
-            results: HashMap::default(),
-            violations: HashMap::default(),
-            recoveries: HashMap::default(),
+            results: Cache::default(),
+            violations: Cache::default(),
+            recoveries: Cache::default(),
         };
         let mut nodes = Nodes::default();
         for (index, node) in first.into_iter().enumerate() {

@@ -27,7 +27,7 @@ pub(crate) struct Peer {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Role {
-    Starting(Founder),
+    Starting(Box<Founder>),
     Following,
     Playing(Box<Member>),
     Expelled,
@@ -96,14 +96,9 @@ impl Peer {
             .filter(|it| !self.departed.contains(it))
             .for_each(|it| founding.learn(it.seat.into(), Some(it.id())));
         let (has_bridge, held, echoed) = (config.severed.is_some(), [0; MAX_SEATS], None);
-        self.role = Role::Starting(Founder {
-            founding,
-            proposal: None,
-            has_bridge,
-            lessons: count,
-            held,
-            echoed,
-        });
+        let founder =
+            Founder { founding, proposal: None, has_bridge, lessons: count, held, echoed };
+        self.role = Role::Starting(Box::new(founder));
     }
 
     fn play(&mut self, config: &Match, view: View, streams: Option<&[Stream]>) {
@@ -189,7 +184,8 @@ impl Peer {
     pub(super) fn tick(&mut self, config: &Match) {
         let local = self.seat();
         self.is_between_ticks = false;
-        if let Role::Starting(Founder { founding, proposal, .. }) = &mut self.role {
+        if let Role::Starting(founder) = &mut self.role {
+            let Founder { founding, proposal, .. } = &mut **founder;
             let unheard = config.severed_from(local);
             proposal.take_if(|it| it.lineup != founding.clone().propose(true, unheard).lineup);
             proposal.get_or_insert_with(|| founding.propose(true, unheard));
