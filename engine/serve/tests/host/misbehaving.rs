@@ -100,9 +100,10 @@ fn a_flooding_client_is_dropped() {
             assert_eq!(farewell(repeating.socket()), FLOODING);
 
             // Its clock leaps whenever it hears from the server, so that it does not time out itself.
+            // After a leap of a second it would call again, and hear only hellos.
             let mut racing = Client::over_udp(door.ticket(ROOM)).joined();
             until(|| {
-                for _ in 0..usize::from(racing.receive()) * 100 {
+                for _ in 0..usize::from(racing.receive()) * 50 {
                     racing.act_at(racing.now + Duration::from_millis(17));
                 }
                 door.drops("flooding") == 4
