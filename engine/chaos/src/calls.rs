@@ -109,6 +109,12 @@ pub(crate) fn make<T>(call: Call, work: impl FnOnce() -> T) -> T {
     result
 }
 
+#[inline]
+pub(crate) fn validated<G: Game>(mut input: G::Input) -> G::Input {
+    make(Call::ValidateInput, || G::validate_input(&mut input));
+    input
+}
+
 /// If the game breaks down, the message gains the frame and its inputs.
 #[inline]
 pub(crate) fn advance<G: Game>(game: &mut G, step: &Step<'_, G::Input>) {

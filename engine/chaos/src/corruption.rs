@@ -123,7 +123,8 @@ fn play_on<F: GameFactory>(
     for frame in first_frame..first_frame + PROBE_FRAMES {
         let inputs: Vec<_> = (players.iter_mut())
             .map(|player| {
-                PlayerInput::new(player.next().unwrap_or_default(), InputStatus::Confirmed)
+                let input = calls::validated::<F::Game>(player.next().unwrap_or_default());
+                PlayerInput::new(input, InputStatus::Confirmed)
             })
             .collect();
         calls::advance(&mut game, &Step::new(Frame::new(frame), &inputs));

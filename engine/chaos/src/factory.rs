@@ -140,7 +140,8 @@ impl<'a, F: GameFactory> Maker<'a, F> {
             (1..=self.players).map(|n| self.player_or_bot(style, &format!("p{n}"), 0)).collect();
         move |game| {
             let press = |(player, id): (&mut Player<F::Game>, u16)| {
-                PlayerInput::new(player.press(game, PlayerId::new(id)), InputStatus::Confirmed)
+                let input = calls::validated::<F::Game>(player.press(game, PlayerId::new(id)));
+                PlayerInput::new(input, InputStatus::Confirmed)
             };
             players.iter_mut().zip(0..).map(press).collect()
         }

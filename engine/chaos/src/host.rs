@@ -57,8 +57,7 @@ impl<G: Game> Host<'_, G> {
         assert!(ids.contains(&player.index()), "player {player} is on another peer");
         let index = player.index() - ids.start;
         let input = self.console.players[index].press(&self.console.game, player);
-        let mut valid = input.clone();
-        calls::make(Call::ValidateInput, || G::validate_input(&mut valid));
+        let valid = calls::validated::<G>(input.clone());
         self.references.record_press(self.referee, self.console.life, index, &valid);
         input
     }
@@ -140,6 +139,11 @@ impl<G: Game> Host<'_, G> {
     /// Holds this node to all that Lagstorm's own session promises: its events, predictors and pace.
     pub(crate) fn expect_a_session(&mut self) {
         self.referee.lives[self.console.life].is_session = true;
+    }
+
+    /// This process is in a match, though it may have played no frame of it yet.
+    pub(crate) fn report_membership(&mut self) {
+        self.referee.begin_if_founding(self.console.life);
     }
 
     pub(crate) fn check_event(&mut self, event: &Event) {

@@ -183,6 +183,8 @@ impl<G: Game> Node<G> for RollbackNode<G> {
             self.report_events(host);
             if tick == Tick::Stalled {
                 host.report_stall();
+            } else if tick == Tick::Connecting && self.session.members().next().is_some() {
+                host.report_membership();
             }
             self.drive(host)?;
             self.session.check_invariants();

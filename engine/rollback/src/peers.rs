@@ -162,7 +162,7 @@ impl<A: Clone + PartialEq> Peers<A> {
     }
 
     /// Queues a datagram of play on an established link.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send(
         &mut self,
         slot: usize,

@@ -1,7 +1,7 @@
 //! The inputs and frames of whichever match a session is in or follows.
 
 use lagstorm_core::bits::Malformed;
-use lagstorm_core::{ChecksumKind, Input, InputStatus, Snapshot, canonical};
+use lagstorm_core::{ChecksumKind, Input, Snapshot};
 
 use crate::MAX_STATE_BYTES;
 use crate::input::{self, Intake, Presses, Record, Stream};
@@ -100,20 +100,9 @@ impl<I: Input, S: Snapshot> Simulation<I, S> {
         Some(Transfer { frame, checksum: record.checksum?, running: record.running, content })
     }
 
-    /// Each seat's record in a confirmed frame; `None` if this peer was itself given that frame's state.
-    pub(crate) fn records_of(&self, frame: u64) -> Option<Vec<Record>> {
-        let inputs = self.timeline.history.get(frame).map_or(&[][..], |record| &record.inputs);
-        let record = |stream: &Stream<I>| {
-            let mut record = Record::default();
-            for input in inputs.get(stream.players.clone()).unwrap_or_default() {
-                if input.status() != InputStatus::Absent {
-                    record.is_present = true;
-                    canonical::pack_input(record.bytes.len(), input.value(), &mut record.bytes)
-                        .expect("a confirmed input has been sent");
-                }
-            }
-            record
-        };
-        (frame == 0 || !inputs.is_empty()).then(|| self.streams.iter().map(record).collect())
+    /// Each seat's record in the frame of the newest transfer.
+    pub(crate) fn newest_records(&self) -> Vec<Record> {
+        let (frame, players) = (self.timeline.confirmed_save(), &self.timeline.players);
+        self.streams.iter().map(|stream| stream.record_in(frame, players)).collect()
     }
 }

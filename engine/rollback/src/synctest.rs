@@ -81,6 +81,7 @@ pub struct SyncTestSession<I, S> {
     /// How many frames have an original, frame 0 included.
     recorded: u64,
     next: Next,
+    has_raw_presses: bool,
     /// Which trial this is of the dump's frame, while it is tried with and without guesses.
     trial: Option<usize>,
     dump: Option<Box<Dump>>,
@@ -108,6 +109,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
             current: 0,
             recorded: 0,
             next: Next::Nothing,
+            has_raw_presses: false,
             trial: None,
             dump: None,
         })
@@ -121,7 +123,7 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
         if self.next != Next::Nothing {
             return Err(Error::RequestsPending);
         }
-        self.current += 1;
+        (self.current, self.has_raw_presses) = (self.current + 1, true);
         let Original { inputs, guesses, .. } = &mut self.originals[self.current];
         inputs.clear();
         inputs.extend(
@@ -186,15 +188,28 @@ impl<I: Input, S: Snapshot> SyncTestSession<I, S> {
         }))
     }
 
-    /// Carries out every waiting request on `game`.
+    /// Carries out every waiting request on `game`, with inputs that have been through its
+    /// [`validate_input`](Game::validate_input).
     ///
     /// # Errors
     /// If a snapshot cannot be serialised.
     pub fn drive(&mut self, game: &mut impl Game<Input = I, Snapshot = S>) -> Result<(), Error> {
+        self.validate_presses(game);
         while let Some(request) = self.poll_request()? {
             request.apply(game);
         }
         Ok(())
+    }
+
+    fn validate_presses<G: Game<Input = I>>(&mut self, _: &G) {
+        if std::mem::take(&mut self.has_raw_presses) {
+            let Original { inputs, guesses, .. } = &mut self.originals[self.current];
+            for input in inputs.iter_mut().chain(guesses) {
+                let mut value = input.value().clone();
+                G::validate_input(&mut value);
+                *input = PlayerInput::new(value, input.status());
+            }
+        }
     }
 
     /// The first difference found, if there has been one.

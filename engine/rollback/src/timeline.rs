@@ -101,7 +101,7 @@ impl<I: Input, S: Snapshot> Timeline<I, S> {
 
     /// The newest frame whose input can be stored without overwriting one that is still needed.
     pub(crate) fn input_limit(&self) -> u64 {
-        self.confirmed_save() + self.input_frames
+        self.confirmed_save() + self.input_frames - 1
     }
 
     #[inline]

@@ -42,12 +42,19 @@ impl Referee {
     }
 
     /// A member may give the cause that a fellow gave it, so any member's view of `other` counts.
-    pub(super) fn check_stated_cause(&mut self, life: usize, other: usize, cause: DropCause) {
+    pub(super) fn check_stated_cause(
+        &mut self,
+        life: usize,
+        (other, last_frame): (usize, u64),
+        cause: DropCause,
+    ) {
         let (ours, losses) = (&self.lives[life], self.losses(life));
         let theirs = || self.lives_of[other].iter().map(|&it| &self.lives[it]);
         let members = || (0..self.lives.len()).filter(|&it| self.lives[it].first_frame.is_some());
         let is_true = match cause {
             _ if !self.peer_of(life).is_member() => cause == DropCause::Unknown,
+            // It was judged when it was first given. One that hears of the drop late repeats it.
+            _ if self.stated_causes.contains(&(other, last_frame, cause)) => true,
             DropCause::Left => theirs().any(|it| it.outcome.said_goodbye()),
             DropCause::Restarted => theirs().any(|it| it.is_restart),
             DropCause::Expelled => theirs().any(|it| it.is_unwanted),
@@ -78,6 +85,7 @@ impl Referee {
             let what = format_args!("gave `{cause:?}` as its cause for dropping {name}");
             self.violate(life, "wrong-cause", what);
         }
+        self.stated_causes.push((other, last_frame, cause));
         self.lives[life].told[other].is_closed =
             cause == DropCause::Expelled && self.is_shut_out(other);
     }
@@ -152,12 +160,13 @@ impl Losses<'_> {
     }
 
     /// A member takes another's word for a drop. And one that is given up on itself drops all who
-    /// side with the one that did it. Either matters only where links or timeouts are unequal.
+    /// side with the one that did it. Either matters only where links or timeouts are unequal. Of a
+    /// hosted match, only the host is dropped on a player's word.
     fn has_a_thirds_cause(self, life: usize, other: usize) -> bool {
         let referee = self.referee;
         let fellows = (0..referee.peers.len()).filter(|&peer| referee.was_a_fellow(life, peer));
         let mut thirds = fellows.flat_map(|peer| referee.occupants(life, peer));
-        referee.host_of(life).is_none()
+        referee.host_of(life).is_none_or(|host| host == referee.lives[other].peer)
             && thirds.any(|third| {
                 let is_a_third = third != life && third != other;
                 is_a_third && (self.gives_up(third, other) || self.gives_up(third, life))

@@ -73,8 +73,8 @@ impl Referee {
                 let is_so = self.lives[life].resyncs.last() == Some(&(peer.index(), frame.get()));
                 (Some(peer), "Resynced", is_so)
             }
-            Event::Dropped { peer, cause, .. } => {
-                return self.check_stated_cause(life, peer.index(), cause);
+            Event::Dropped { peer, cause, last_frame, .. } => {
+                return self.check_stated_cause(life, (peer.index(), last_frame.get()), cause);
             }
             _ => return,
         };

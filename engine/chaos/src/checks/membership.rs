@@ -53,7 +53,7 @@ impl Seat {
 
 impl Referee {
     /// A process that plays without having followed or joined has started with the match.
-    pub(super) fn begin_if_founding(&mut self, life: usize) {
+    pub(crate) fn begin_if_founding(&mut self, life: usize) {
         if self.lives[life].first_frame.is_none()
             && self.lives[life].source.is_none()
             && self.peer_of(life).is_member()

@@ -39,6 +39,7 @@ use agreement::Agreement;
 use desyncs::Evidence;
 use hearing::Move;
 use lagstorm_core::{Checksum, Time};
+use lagstorm_rollback::DropCause;
 use lagstorm_scenario::{Action, OnDesync, Peer, Role, Scenario, Situation};
 use life::Life;
 use log::Horizon;
@@ -77,6 +78,8 @@ pub(crate) struct Referee {
     expulsions: Vec<Option<u32>>,
     /// The drops of one player by another since the last audit, after their host had gone, and when.
     parted_players: Vec<([usize; 2], u64)>,
+    /// The peer, last frame and cause of each drop that has been reported.
+    stated_causes: Vec<(usize, u64, DropCause)>,
     datagrams_sent: u64,
     forgeries: Forgeries,
     messages: messages::Messages,

@@ -153,7 +153,7 @@ impl<I> History<I> {
     }
 
     /// Forgets the frames before `frame`. The newest always stays, as the next one chains from it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release_before(&mut self, frame: u64) {
         while self.first < frame
             && self.records.len() > 1

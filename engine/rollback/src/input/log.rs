@@ -32,6 +32,12 @@ impl Log {
         self.oldest + self.ends.len() as u64 - 1
     }
 
+    /// The frame nearest to `frame` that deltas can be sent after.
+    #[inline]
+    pub(crate) fn nearest(&self, frame: u64) -> u64 {
+        frame.max(self.oldest).min(self.newest())
+    }
+
     pub(super) fn push(&mut self, before: &Record, record: &Record) {
         delta::write(before, record, &mut self.deltas);
         self.push_end();

@@ -30,7 +30,8 @@ impl<I: Input> InputQueue<I> {
         }
     }
 
-    pub(super) fn restart(&mut self, frame: u64) {
+    pub(super) fn restart(&mut self, frame: u64, input: Option<I>) {
+        self.inputs[frame] = input;
         (self.held, self.guessed, self.absent_through, self.first_wrong) = (frame, 0, 0, None);
     }
 
@@ -81,9 +82,10 @@ impl<I: Input> InputQueue<I> {
         self.first_wrong.take()
     }
 
-    /// Whether the player is in the match in a frame that is held.
-    pub(crate) fn is_present_in(&self, frame: u64) -> bool {
-        self.inputs[frame].is_some()
+    /// The player's input in a recent frame as it was sent, before any validation.
+    #[inline]
+    pub(crate) fn real_input(&self, frame: u64) -> Option<&I> {
+        self.inputs[frame].as_ref().filter(|_| frame <= self.held)
     }
 
     /// The input to simulate `frame` with. A guess is remembered, to be checked later.
@@ -94,7 +96,7 @@ impl<I: Input> InputQueue<I> {
             self.inputs[frame] = Some(guess.clone());
             self.guessed = self.guessed.max(frame);
             (guess, InputStatus::Predicted)
-        } else if let Some(input) = self.inputs[frame].as_ref().filter(|_| frame <= self.held) {
+        } else if let Some(input) = self.real_input(frame) {
             (input.clone(), InputStatus::Confirmed)
         } else {
             return PlayerInput::new(I::default(), InputStatus::Absent);

@@ -61,7 +61,22 @@ impl<I: Input> Stream<I> {
         self.next_record = record;
         self.take_next_record().expect("callers check the record");
         (self.log, self.absent_through) = (Log::starting_after(frame), 0);
-        all_players[self.players.clone()].iter_mut().for_each(|queue| queue.restart(frame));
+        let mut inputs = self.inputs.iter().map(|(input, _)| input.clone());
+        for queue in &mut all_players[self.players.clone()] {
+            queue.restart(frame, inputs.next());
+        }
+    }
+
+    /// The record of a recent frame, which the next frame's delta is against.
+    pub(crate) fn record_in(&self, frame: u64, all_players: &[InputQueue<I>]) -> Record {
+        let mut record = Record::default();
+        for input in all_players[self.players.clone()].iter().filter_map(|it| it.real_input(frame))
+        {
+            record.is_present = true;
+            canonical::pack_input(record.bytes.len(), input, &mut record.bytes)
+                .expect("a confirmed input has been sent");
+        }
+        record
     }
 
     /// The newest frame that there is a record of; so there is of all before it.

@@ -103,7 +103,9 @@ impl Membership {
     fn has_carried(&self, seat: usize) -> bool {
         let has_voted = |voter| self.report_of(voter).is_some_and(|it| it.votes.has(seat));
         let own = Seats::only(self.local).filter(|_| self.votes.has(seat));
-        let (votes, present) = (own | self.voters().filter(has_voted), self.view().present);
+        // One that is on its way out has no vote.
+        let present = self.view().present - self.view().closed;
+        let votes = (own | self.voters().filter(has_voted)) & present;
         let most = (present.len() / 2 + 1).min(present.without(seat).len());
         votes.without(seat).len() >= if self.is_host() { 1 } else { most.max(1) }
     }

@@ -3,7 +3,7 @@
 use super::{Change, Effect, Membership, Seat, ViewId};
 use crate::DropCause;
 use crate::seats::Seats;
-use crate::wire::Status;
+use crate::wire::{Digest, Status};
 
 impl Membership {
     /// Takes a status of a seat's process, and gives back the one that it replaces.
@@ -15,6 +15,17 @@ impl Membership {
             }
             _ => self.hear_of_another_view(seat, status),
         }
+    }
+
+    /// Moves a fellow's status on to a later frame, and says whether it could.
+    #[inline]
+    pub(crate) fn hear_progress(&mut self, seat: usize, frame: u64, digest: Digest) -> bool {
+        let Seat::Active(status) = &mut self.seats[seat] else { return false };
+        let is_later = frame >= status.frame;
+        if is_later {
+            (status.frame, status.digest) = (frame, Some(digest));
+        }
+        is_later
     }
 
     #[cold]
@@ -58,10 +69,10 @@ impl Membership {
         let is_so = epoch >= self.view().occupant(self.local).epoch;
         if is_so {
             // A side of several may yet adopt a later join, so its joiner is left to them.
-            let may_adopt = side.len() > 1 && !self.is_host();
-            let later =
-                self.fellows.filter(|it| may_adopt && self.view().occupant(it).epoch > epoch);
-            self.part_from(seat, side | later);
+            let is_later = |seat| side.len() > 1 && self.view().occupant(seat).epoch > epoch;
+            // A host needs nobody's agreement, so it lets each player speak for itself.
+            let lost = (side | self.fellows.filter(is_later)).filter(|_| !self.is_host());
+            self.part_from(seat, lost);
         }
         is_so
     }
@@ -81,10 +92,14 @@ impl Membership {
             return;
         }
         let heard = if self.is_host() { Seats::NONE } else { self.neighbours() - timed_out };
-        // One that has yet to play, or has a later view, cannot agree, and may be waiting for this.
-        let statuses = heard.iter().filter_map(|seat| self.status(seat));
+        // One that has yet to play cannot agree. Nor can one whose later view this member would take
+        // only from its host: it may have dropped that host, and be waiting for this.
+        let has_a_say = |&seat: &usize| {
+            let is_ahead = |status: &Status| status.view.epoch > self.view().id.epoch;
+            self.deals_with(seat) || !self.status(seat).is_some_and(is_ahead)
+        };
+        let statuses = heard.iter().filter(has_a_say).filter_map(|seat| self.status(seat));
         let unheard = statuses
-            .filter(|status| status.view.epoch <= self.view().id.epoch)
             .map(|status| status.report.as_ref().map(|it| it.timed_out | it.suspected()))
             .fold(self.timed_out, |all, theirs| all & theirs.unwrap_or_default());
         self.suspect_all(unheard, cause);

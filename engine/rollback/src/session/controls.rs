@@ -123,7 +123,7 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
                 Err(Error::NotTheHost)
             }
             (Role::Playing(playing), Some(seat)) => {
-                playing.membership.vote(seat, wants_closed);
+                playing.vote(seat, wants_closed);
                 Ok(())
             }
             _ => Err(Error::NoSuchPeer(peer)),

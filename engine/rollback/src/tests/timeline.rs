@@ -90,7 +90,7 @@ fn a_rollback_goes_to_the_save_before_the_wrong_guess_and_is_counted() {
     assert_eq!(line.tick(&[9], 0), "load 4, redo 5 =9, confirm 5");
     let (timeline, stats) = (&line.timeline, line.timeline.stats());
     assert_eq!((stats.rollbacks, stats.max_rollback, stats.mispredictions), (2, 3, 2));
-    assert_eq!((timeline.confirmed_save(), timeline.input_limit(), timeline.room(6)), (4, 68, 9));
+    assert_eq!((timeline.confirmed_save(), timeline.input_limit(), timeline.room(6)), (4, 67, 9));
 }
 
 #[test]

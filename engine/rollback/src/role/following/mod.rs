@@ -202,8 +202,14 @@ impl<I: Input> Following<I> {
                 .discard_inputs(cx.simulation.timeline.confirmed().saturating_sub(SPARE_FRAMES));
             return None;
         };
-        let first_frame = Frame::new(view.occupant(cx.local()).first_frame);
-        cx.events.push_back(Event::Joined { peer: cx.id(cx.local()), first_frame });
+        // A host does not wait for a joiner, so others may have joined since.
+        let mut joined: Vec<_> = view.present.iter().map(|it| (view.occupant(it), it)).collect();
+        joined.retain(|&(it, seat)| seat == local || it.epoch > view.occupant(local).epoch);
+        joined.sort_by_key(|(occupant, _)| occupant.epoch);
+        for (occupant, seat) in joined {
+            let (peer, first_frame) = (cx.id(seat), Frame::new(occupant.first_frame));
+            cx.events.push_back(Event::Joined { peer, first_frame });
+        }
         Some(Role::Playing(Playing::new(cx, view, now)))
     }
 
@@ -351,7 +357,7 @@ impl<I: Input> Following<I> {
         // Any member may soon count a joiner as one, or become a spectator's source.
         if now >= self.next_join_request {
             let wait =
-                if is_watching { cx.config.silences.stale / 2 } else { JOIN_REQUEST_INTERVAL };
+                if is_watching { cx.config.silences.stale / 3 } else { JOIN_REQUEST_INTERVAL };
             self.next_join_request = now + wait;
             for seat in cx.config.layout.remote_seats.iter().filter(|&seat| Some(seat) != source) {
                 cx.peers.send_note(seat, now, &Note::JoinRequest);

@@ -52,10 +52,10 @@ impl Spectator {
                 continue;
             };
             let peer = cx.config.layout.ids[seat];
-            if player.is_present_in(frame) && !self.present.has(seat) {
+            if player.real_input(frame).is_some() && !self.present.has(seat) {
                 self.present = self.present.with(seat);
                 cx.events.push_back(Event::Joined { peer, first_frame: Frame::new(frame) });
-            } else if !player.is_present_in(frame) && self.present.has(seat) {
+            } else if player.real_input(frame).is_none() && self.present.has(seat) {
                 self.present = self.present.without(seat);
                 let (last_frame, cause) = (Frame::new(frame - 1), DropCause::Unknown);
                 cx.events.push_back(Event::Dropped { peer, last_frame, cause });

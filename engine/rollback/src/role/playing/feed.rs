@@ -102,10 +102,8 @@ impl Feed {
             Stage::Stateless
                 if has_turn && !source.is_in_doubt && cx.peers.control_backlog(slot) == 0 =>
             {
-                let state = cx.simulation.newest_transfer();
-                let start =
-                    state.and_then(|state| Some((cx.simulation.records_of(state.frame)?, state)));
-                start.map_or(Stage::Stateless, |(records, state)| Stage::Holding {
+                let records = cx.simulation.newest_records();
+                cx.simulation.newest_transfer().map_or(Stage::Stateless, |state| Stage::Holding {
                     frame: state.frame,
                     start: ControlMessage::Start { request, state, view: view.id, records },
                 })

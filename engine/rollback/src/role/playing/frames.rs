@@ -6,7 +6,7 @@ use lagstorm_core::{Input, PlayerId, Snapshot, Time};
 
 use super::members::Members;
 use crate::context::Context;
-use crate::membership::{Frames, Membership, Motion};
+use crate::membership::{Frames, Membership, Motion, View};
 use crate::pacing::automatic_delay;
 use crate::seats::Seats;
 use crate::simulation::MAX_STEPS;
@@ -75,13 +75,33 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Frames for Holdings<'_, I, S, 
     }
 }
 
+/// The others' first frames are neutral, but take a crossing to arrive. A founder whose window does
+/// not cover that waits this many ticks before its first frame, and not just after it.
+pub(super) fn opening_wait<I, S, A: Clone + PartialEq>(cx: &Context<I, S, A>, view: &View) -> u64 {
+    let (settings, local) = (&cx.config.settings, cx.local());
+    if view.occupant(local).epoch > 0 {
+        return 0;
+    }
+    let hops = 1 + u32::from(cx.config.layout.host.is_some_and(|host| host != local));
+    let round_trip = view.present.iter().map(|seat| cx.peers.round_trip(seat)).max();
+    let crossing = settings.frames_in(round_trip.unwrap_or_default() * hops / 2);
+    crossing.saturating_sub(settings.max_prediction.into()).min(settings.input_delay.into())
+}
+
+#[cold]
+pub(super) fn wait_to_open<I: Input, S: Snapshot, A>(cx: &mut Context<I, S, A>) -> Tick {
+    pad_presses(cx, 1);
+    cx.simulation.timeline.plan_tick(0, 0);
+    Tick::Connecting
+}
+
 /// Takes the local presses, and plans the tick's frames.
 #[inline]
 pub(super) fn play<I: Input, S: Snapshot, A: Clone + PartialEq>(
     cx: &mut Context<I, S, A>,
     membership: &Membership,
     members: &Members,
-    now: Time,
+    (now, is_fast): (Time, bool),
     press: impl FnMut(PlayerId) -> I,
 ) -> Result<Tick, Error> {
     let (local, own) = (cx.local(), membership.view().occupant(cx.local()));
@@ -89,8 +109,9 @@ pub(super) fn play<I: Input, S: Snapshot, A: Clone + PartialEq>(
     pad_presses(cx, own.first_frame);
     // A lead means something only over a link that works both ways.
     let is_level = |&seat: &usize| {
-        cx.peers.silence(seat, now) < cx.config.silences.stale
-            && membership.status(seat).is_some_and(|status| status.held_of(local).is_none())
+        is_fast
+            || (cx.peers.silence(seat, now) < cx.config.silences.stale
+                && membership.status(seat).is_some_and(|status| status.held_of(local).is_none()))
     };
     cx.schedule
         .nudge(membership.neighbours().iter().filter(is_level).map(|seat| &members[seat].lead));

@@ -159,7 +159,7 @@ impl Guests {
     }
 
     /// Compares with the spectators, and gives the oldest frame that must be kept for them.
-    #[inline]
+    #[inline(never)]
     pub(super) fn compare_checksums<I: Input, S: Snapshot, A: Clone + PartialEq>(
         &self,
         cx: &mut Context<I, S, A>,
@@ -167,9 +167,6 @@ impl Guests {
         now: Time,
     ) -> u64 {
         let seats = cx.config.layout.seats;
-        if self.is_empty() {
-            return u64::MAX;
-        }
         let spectators = self.feeds().filter(|(slot, feed)| *slot >= seats && feed.sends_inputs());
         spectators
             .map(|(slot, feed)| watches.compare(cx, slot, feed.follow.digest, now))

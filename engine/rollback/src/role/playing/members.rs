@@ -10,6 +10,7 @@ use crate::pacing::Lead;
 use crate::seats::Seats;
 use crate::settings::Silences;
 use crate::simulation::SPARE_FRAMES;
+use crate::wire::{Digest, Receipt, ViewName};
 use crate::{DropCause, Event};
 
 /// It lasts from the view change that seats a process until this member gives up on it.
@@ -20,6 +21,8 @@ pub(super) struct Member {
     /// Set until it has been heard playing.
     pub(super) newcomer: Option<Box<Newcomer>>,
     expelled_at: Option<Time>,
+    /// It has dropped this member, whose host has yet to drop it in turn.
+    pub(super) has_dropped_us: bool,
     /// The sequence number of its newest status that came directly, and the newest version of any.
     pub(super) sequence: u64,
     pub(super) version: u64,
@@ -39,8 +42,31 @@ pub(super) struct Newcomer {
 }
 
 impl Member {
+    /// Takes a status's newest confirmed frame, and what it says that it holds of this member's.
     #[inline]
-    pub(super) fn acknowledge(&mut self, frame: u64) {
+    pub(super) fn note_progress(&mut self, digest: Option<Digest>, held: Option<u64>) {
+        if let Some(digest) = digest.filter(|digest| digest.frame > self.confirmed) {
+            (self.confirmed, self.idle_ticks) = (digest.frame, 0);
+        }
+        self.acknowledge(held.unwrap_or(self.confirmed));
+    }
+
+    /// `frame` is the one that it was sent on, if that says anything of the sender's clock.
+    #[inline]
+    pub(super) fn take_receipt(&mut self, receipt: Receipt, frame: Option<u64>) {
+        self.acknowledge(receipt.ack);
+        frame.into_iter().for_each(|frame| self.lead.handle_report(frame, receipt.lead));
+    }
+
+    /// The receipt for a status that is sent on `frame`.
+    #[inline]
+    pub(super) fn receipt(&mut self, frame: u64, ack: u64, view: ViewName) -> Receipt {
+        self.lead.sample(frame);
+        Receipt { ack, lead: self.lead.for_wire(), view }
+    }
+
+    #[inline]
+    fn acknowledge(&mut self, frame: u64) {
         if frame > self.acked {
             (self.acked, self.idle_ticks) = (frame, 0);
         }
@@ -167,7 +193,7 @@ impl Members {
         let mut timed_out = Seats::NONE;
         for seat in membership.fellows().iter() {
             let (silence, was_interrupted) = (self.silence(seat, now), self.interrupted.has(seat));
-            if silence >= silences.timeout {
+            if silence >= silences.timeout || self[seat].has_dropped_us {
                 timed_out = timed_out.with(seat);
             }
             let is_interrupted = match hosts_word {
@@ -188,8 +214,10 @@ impl Members {
         }
         let is_stranded =
             |seat| Some(seat) != cx.config.layout.host && self[seat].heard_at <= self.host_heard_at;
-        membership.time_out(timed_out, |seat| {
-            if is_stranded(seat) { DropCause::HostLost } else { DropCause::TimedOut }
+        membership.time_out(timed_out, |seat| match seat {
+            _ if self[seat].has_dropped_us => DropCause::DroppedUs,
+            _ if is_stranded(seat) => DropCause::HostLost,
+            _ => DropCause::TimedOut,
         });
     }
 
@@ -204,11 +232,17 @@ impl Members {
             return 0;
         }
         let (mut stable, mut needed_after) = (cx.simulation.timeline.confirmed(), u64::MAX);
-        for seat in membership.remote_host().map_or(membership.fellows(), Seats::only).iter() {
-            let commit = membership.status(seat).and_then(|status| status.commit);
-            let confirmed = commit.map_or(self[seat].confirmed, |commit| commit.stable);
-            stable = stable.min(confirmed.max(membership.view().occupant(seat).first_frame - 1));
-            needed_after = needed_after.min(confirmed);
+        // Until a host has committed, as when it has just returned, its players speak for themselves.
+        if let Some(commit) = membership.remote_host().and_then(|it| membership.status(it)?.commit)
+        {
+            (stable, needed_after) = (stable.min(commit.stable), commit.stable);
+        } else {
+            for seat in membership.fellows().iter() {
+                let (confirmed, occupant) =
+                    (self[seat].confirmed, membership.view().occupant(seat));
+                stable = stable.min(confirmed.max(occupant.first_frame - 1));
+                needed_after = needed_after.min(confirmed);
+            }
         }
         self.stable = self.stable.max(stable);
         needed_after.min(self.stable.saturating_sub(SPARE_FRAMES))

@@ -1,5 +1,6 @@
 //! A member of a match. The agreement is [`Membership`]'s; this carries out what it decides.
 
+mod fast_path;
 mod feed;
 mod frames;
 mod guests;
@@ -38,6 +39,12 @@ pub(crate) struct Playing<I> {
     /// The expelled members whose last frame has come. They are out, though not yet of the view.
     finished: Seats,
     is_expelled: bool,
+    /// A founder plays no frame before this tick.
+    first_tick: u64,
+    /// When the [`fast_path`] ends.
+    pub(crate) fast_until: Time,
+    #[cfg(test)]
+    pub(crate) has_fast_path: bool,
 }
 
 impl<I: Input> Playing<I> {
@@ -48,6 +55,7 @@ impl<I: Input> Playing<I> {
     ) -> Box<Self> {
         let (layout, slots) = (&cx.config.layout, cx.peers.slots().len());
         let mut playing = Box::new(Self {
+            first_tick: cx.ticks + frames::opening_wait(cx, &view),
             members: Members::new(layout.seats),
             membership: Membership::new(view, layout.local, layout.host),
             guests: Guests::new(slots),
@@ -56,6 +64,9 @@ impl<I: Input> Playing<I> {
             resync: Resync::default(),
             finished: Seats::NONE,
             is_expelled: false,
+            fast_until: Time::ZERO,
+            #[cfg(test)]
+            has_fast_path: true,
         });
         for seat in 0..layout.seats {
             match playing.membership.view().present.has(seat) {
@@ -70,6 +81,12 @@ impl<I: Input> Playing<I> {
     /// The players' peers and the host that are in the match.
     pub(crate) fn present(&self) -> Seats {
         self.membership.view().present - self.finished
+    }
+
+    /// Votes to close a seat, or to reopen it.
+    pub(crate) fn vote(&mut self, seat: usize, wants_closed: bool) {
+        self.fast_until = Time::ZERO;
+        self.membership.vote(seat, wants_closed);
     }
 
     pub(super) fn is_expelled(&self) -> bool {
@@ -112,6 +129,7 @@ impl<I: Input> Playing<I> {
         slot: usize,
         now: Time,
     ) {
+        self.fast_until = Time::ZERO;
         let process = cx.peers.process_in(slot);
         if process.is_some_and(|it| self.membership.view().has_seated(slot, it)) {
             return;
@@ -135,11 +153,10 @@ impl<I: Input> Playing<I> {
         let is_fellow = channel != wire::NOTE_CHANNEL
             && self.members.hear(slot, channel < wire::FRAGMENT_CHANNEL, now);
         let Some(payload) = payload else { return Ok(()) };
-        if is_fellow && channel <= wire::COMPACT_CHANNEL {
-            let read = statuses::read(self, cx, slot, &payload, now);
-            self.carry_out_effects(cx, now);
-            return read;
+        if is_fellow && channel == wire::COMPACT_CHANNEL {
+            return statuses::read_compact(self, cx, slot, &payload, now);
         }
+        self.fast_until = Time::ZERO;
         self.handle_other_data(cx, slot, &payload, now)
     }
 
@@ -153,6 +170,11 @@ impl<I: Input> Playing<I> {
     ) -> Result<(), Malformed> {
         let is_fellow = self.membership.fellows().has(slot);
         match payload.channel {
+            ..wire::COMPACT_CHANNEL if is_fellow => {
+                let read = statuses::read_in_full(self, cx, slot, payload, now);
+                self.carry_out_effects(cx, now);
+                read?
+            }
             wire::ROUTED_CHANNEL if is_fellow => routes::handle(self, cx, payload.bytes, now)?,
             wire::MEMBER_FRAGMENT_CHANNEL if is_fellow => lanes::handle(cx, slot, payload)?,
             // It takes this peer to be in its match.
@@ -207,7 +229,11 @@ impl<I: Input> Playing<I> {
                     self.is_expelled = true;
                 } else if self.membership.hear_eviction(slot, epoch, side) {
                     self.carry_out_effects(cx, now);
-                    self.guests.note_split(slot, self.membership.fellows().has(slot), now);
+                    let is_fellow = self.membership.fellows().has(slot);
+                    if is_fellow {
+                        self.members[slot].has_dropped_us = true;
+                    }
+                    self.guests.note_split(slot, is_fellow, now);
                 }
             }
             _ => {}
@@ -222,7 +248,10 @@ impl<I: Input> Playing<I> {
         now: Time,
     ) {
         self.resync.begin_tick(cx, &mut self.watches);
-        let mut needed_from = self.guests.compare_checksums(cx, &mut self.watches, now);
+        let mut needed_from = match self.guests.is_empty() {
+            true => u64::MAX,
+            false => self.guests.compare_checksums(cx, &mut self.watches, now),
+        };
         for seat in self.judges().iter() {
             let digest = self.membership.status(seat).and_then(|status| status.digest);
             needed_from = needed_from.min(self.watches.compare(cx, seat, digest, now));
@@ -232,9 +261,11 @@ impl<I: Input> Playing<I> {
         if cx.peers.is_busy {
             cx.peers.slots().for_each(|slot| self.read_lanes(cx, slot, now));
         }
-        self.members.update(cx, &mut self.membership, self.finished, now);
-        if !self.membership.is_settled() {
-            self.agree(cx, now);
+        if now >= self.fast_until {
+            self.fast_until = fast_path::lasts_until(self, cx);
+            if now >= self.fast_until {
+                self.agree(cx, now);
+            }
         }
         let has_guests = !self.guests.is_empty() || self.membership.is_host();
         if (has_guests || cx.simulation.has_spent_inputs()) && !self.is_expelled {
@@ -271,8 +302,14 @@ impl<I: Input> Playing<I> {
         }
     }
 
+    /// Acts on silences, and on what the fellows report.
     #[inline(never)]
     fn agree<S: Snapshot, A: Clone + PartialEq>(&mut self, cx: &mut Context<I, S, A>, now: Time) {
+        self.fast_until = Time::ZERO;
+        self.members.update(cx, &mut self.membership, self.finished, now);
+        if self.membership.is_settled() {
+            return;
+        }
         let view = self.membership.view();
         for seat in (view.closed & view.present).without(cx.local()).iter() {
             self.see_out(cx, seat, now);
@@ -338,6 +375,11 @@ impl<I: Input> Playing<I> {
                 if is_linked {
                     cx.peers.abandon_control(seat);
                     self.guests.evict(seat, (cause != DropCause::Left).then_some(now));
+                }
+                // While the host decided, a player's goodbye was left to it.
+                let has_left = |seat| cx.peers.process_in(seat).is_none();
+                for seat in self.membership.fellows().filter(has_left).iter() {
+                    self.membership.suspect(seat, DropCause::Left);
                 }
             }
             Effect::Applied(Change::Drop(cuts)) => {
@@ -409,6 +451,7 @@ impl<I: Input> Playing<I> {
         let (needed_by_guests, candidate) = self.guests.update(cx, &mut self.watches, &source, now);
         cx.simulation.discard_inputs(needed_after.min(needed_by_guests));
         if candidate.is_some() {
+            self.fast_until = Time::ZERO;
             let holdings = Holdings::of(cx, &self.membership, &self.members);
             self.membership.back(Motion { candidate, toggles: Seats::NONE }, &holdings);
         }
@@ -421,7 +464,11 @@ impl<I: Input> Playing<I> {
         now: Time,
         press: impl FnMut(PlayerId) -> I,
     ) -> Result<Tick, Error> {
-        let tick = frames::play(cx, &self.membership, &self.members, now, press)?;
+        if cx.ticks < self.first_tick {
+            return Ok(frames::wait_to_open(cx));
+        }
+        let is_fast = now < self.fast_until;
+        let tick = frames::play(cx, &self.membership, &self.members, (now, is_fast), press)?;
         if cx.config.settings.on_desync == OnDesync::Resync {
             let jury = match self.membership.remote_host() {
                 _ if self.membership.is_host() => Jury::Prevails(self.judges()),
@@ -429,6 +476,9 @@ impl<I: Input> Playing<I> {
                 None => Jury::Votes(self.judges(), self.round.status.requested()),
             };
             self.resync.end_tick(cx, &mut self.watches, jury);
+            if self.resync.needs_vote() {
+                self.fast_until = Time::ZERO;
+            }
         }
         Ok(tick)
     }
@@ -439,7 +489,14 @@ impl<I: Input> Playing<I> {
         cx: &mut Context<I, S, A>,
         now: Time,
     ) {
-        self.round.send(cx, &self.membership, &mut self.members, &self.resync, now);
+        let Self { round, membership, members, .. } = self;
+        round.note_progress(cx);
+        if now < self.fast_until {
+            round.send_routine(cx, membership, members, now);
+        } else {
+            self.fast_until = Time::ZERO;
+            round.send(cx, membership, members, &self.resync, now);
+        }
         if !self.guests.is_empty() {
             self.guests.send_round(cx, &self.membership, self.members.stable, now);
         }
@@ -482,6 +539,10 @@ impl<I: Input> Playing<I> {
         cx: &Context<I, S, A>,
     ) {
         self.membership.check_invariants();
+        assert!(
+            self.fast_until <= fast_path::lasts_until(self, cx),
+            "the fast path outlasts routine"
+        );
         let (view, fellows) = (self.membership.view(), self.membership.fellows());
         assert_eq!(self.members.seats(), fellows, "something is kept for one that is no fellow");
         assert!(

@@ -5,6 +5,7 @@ use lagstorm_core::connection::Payload;
 use lagstorm_core::{Input, Snapshot, Time};
 
 use super::Playing;
+use super::fast_path::has_begun;
 use super::frames::Holdings;
 use super::members::Members;
 use crate::context::Context;
@@ -33,40 +34,56 @@ pub(super) const MAX_EXTRA_DATAGRAMS: u32 = 8;
 /// Once a peer has acknowledged nothing new for this many ticks, it is sent fewer of those.
 const PATIENCE_TICKS: u64 = 30;
 
-/// Takes a fellow's payload on one of the three channels of statuses.
+/// Takes a fellow's routine status and its inputs.
 #[inline]
-pub(super) fn read<I: Input, S: Snapshot, A: Clone + PartialEq>(
+pub(super) fn read_compact<I: Input, S: Snapshot, A: Clone + PartialEq>(
     playing: &mut Playing<I>,
     cx: &mut Context<I, S, A>,
     seat: usize,
     payload: &Payload,
     now: Time,
 ) -> Result<(), Malformed> {
-    let mut at = Reader::new(payload.bytes, cx.config.format);
     if payload.behind > MAX_PACKETS_BEHIND {
         return Ok(());
-    } else if payload.channel != wire::COMPACT_CHANNEL {
-        return read_in_full(playing, cx, seat, payload, now);
     }
+    let mut at = Reader::new(payload.bytes, cx.config.format);
     let Compact { anchor, count, frame, digest, receipt } =
         Compact::read(&mut at, cx.simulation.timeline.current())?;
-    let status = Status { frame, digest: Some(digest), ..Status::default() };
-    take_direct(playing, cx, (seat, payload.sequence), status, receipt);
-    let intake = cx.simulation.intake(playing.membership.intake(seat, seat), false);
+    let member = &mut playing.members[seat];
+    let is_fast = now < playing.fast_until
+        && receipt.view == ViewName::Shared(playing.membership.view().id.epoch as u8)
+        && payload.sequence > member.sequence
+        && playing.membership.hear_progress(seat, frame, digest);
+    let through = if is_fast {
+        member.sequence = payload.sequence;
+        member.note_progress(Some(digest), None);
+        member.take_receipt(receipt, Some(frame));
+        u64::MAX
+    } else {
+        let status = Status { frame, digest: Some(digest), ..Status::default() };
+        playing.fast_until = Time::ZERO;
+        take_direct(playing, cx, (seat, payload.sequence), status, receipt);
+        playing.carry_out_effects(cx, now);
+        playing.membership.intake(seat, seat)
+    };
+    let intake = cx.simulation.intake(through, false);
     let players = &mut cx.simulation.timeline.players;
     cx.simulation.streams[seat]
         .read_counted((anchor, count), intake, &mut at.bits, players)
         .map(drop)
 }
 
-#[inline(never)]
-fn read_in_full<I: Input, S: Snapshot, A: Clone + PartialEq>(
+/// Takes a fellow's status of any other kind, or what it passes on.
+pub(super) fn read_in_full<I: Input, S: Snapshot, A: Clone + PartialEq>(
     playing: &mut Playing<I>,
     cx: &mut Context<I, S, A>,
     seat: usize,
     payload: &Payload,
     now: Time,
 ) -> Result<(), Malformed> {
+    if payload.behind > MAX_PACKETS_BEHIND {
+        return Ok(());
+    }
     let mut at = Reader::new(payload.bytes, cx.config.format);
     at.anchor = expand_u16(at.bits.read(16)? as u16, cx.simulation.timeline.current());
     if payload.channel == wire::STATUS_CHANNEL {
@@ -88,7 +105,10 @@ fn read_in_full<I: Input, S: Snapshot, A: Clone + PartialEq>(
         let membership = &mut playing.membership;
         match item {
             Item::Section { seat: owner, after } => {
-                let intake = cx.simulation.intake(membership.intake(seat, owner), false);
+                // A member that was not asked for another's inputs cannot slip in false ones.
+                let is_wanted = owner == seat || playing.round.status.held_of(owner).is_some();
+                let through = if is_wanted { membership.intake(seat, owner) } else { 0 };
+                let intake = cx.simulation.intake(through, false);
                 cx.simulation.read_section((owner, after), intake, &mut at)?;
             }
             Item::Change(before, change) => membership.hear_change(seat, before, change),
@@ -109,7 +129,7 @@ fn read_in_full<I: Input, S: Snapshot, A: Clone + PartialEq>(
     Ok(())
 }
 
-#[inline(always)]
+#[inline(never)]
 fn take_direct<I: Input, S: Snapshot, A: Clone + PartialEq>(
     playing: &mut Playing<I>,
     cx: &mut Context<I, S, A>,
@@ -125,14 +145,10 @@ fn take_direct<I: Input, S: Snapshot, A: Clone + PartialEq>(
     let frame = status.frame;
     (status.view, playing.members[seat].sequence) = (view, sequence);
     if take(playing, cx, seat, status) {
-        let (view, member) = (playing.membership.view(), &mut playing.members[seat]);
-        member.acknowledge(receipt.ack);
         // A joiner races to its first frame, which says nothing of its clock.
-        if frame + 1 >= view.occupant(seat).first_frame
-            && cx.simulation.timeline.current() + 1 >= view.occupant(cx.local()).first_frame
-        {
-            member.lead.handle_report(frame, receipt.lead);
-        }
+        let is_in_step = has_begun(playing, seat, frame)
+            && has_begun(playing, cx.local(), cx.simulation.timeline.current());
+        playing.members[seat].take_receipt(receipt, is_in_step.then_some(frame));
     }
 }
 
@@ -162,10 +178,7 @@ fn take<I: Input, S: Snapshot, A: Clone + PartialEq>(
             .for_each(|it| playing.watches.take_ballot(cx, seat, it));
     }
     let member = &mut playing.members[seat];
-    if let Some(digest) = digest.filter(|digest| digest.frame > member.confirmed) {
-        (member.confirmed, member.idle_ticks) = (digest.frame, 0);
-    }
-    member.acknowledge(held.unwrap_or(member.confirmed));
+    member.note_progress(digest, held);
     if member.newcomer.is_some() {
         member.newcomer = None;
         playing.guests.forget(cx, &mut playing.watches, seat);
@@ -182,6 +195,37 @@ pub(super) struct Round {
 
 impl Round {
     #[inline]
+    pub(super) fn note_progress<I: Input, S: Snapshot, A>(&mut self, cx: &Context<I, S, A>) {
+        let timeline = &cx.simulation.timeline;
+        (self.status.frame, self.status.digest) = (timeline.current(), timeline.history.digest());
+    }
+
+    /// What [`send`](Self::send) comes to on the fast path.
+    #[inline]
+    pub(super) fn send_routine<I: Input, S: Snapshot, A: Clone + PartialEq>(
+        &mut self,
+        cx: &mut Context<I, S, A>,
+        membership: &Membership,
+        members: &mut Members,
+        now: Time,
+    ) {
+        let view = ViewName::Shared(self.status.view.epoch as u8);
+        for seat in membership.fellows().iter() {
+            let member = &mut members[seat];
+            member.idle_ticks += 1;
+            if cx.peers.is_due(seat, now, cx.config.silences.longest_gap) {
+                let receipt =
+                    member.receipt(self.status.frame, cx.simulation.streams[seat].known(), view);
+                if !self.send_compact(cx, seat, (member.acked, receipt), now) {
+                    self.queue.clear();
+                    self.send_in_full(cx, membership, seat, (Some(member.acked), receipt), now);
+                    self.send_more_items(cx, membership, member.idle_ticks, seat, now);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn send<I: Input, S: Snapshot, A: Clone + PartialEq>(
         &mut self,
         cx: &mut Context<I, S, A>,
@@ -220,10 +264,8 @@ impl Round {
         resync: &Resync,
         now: Time,
     ) {
-        let (status, timeline, fellows) =
-            (&mut self.status, &cx.simulation.timeline, membership.fellows());
-        (status.frame, status.digest, status.view) =
-            (timeline.current(), timeline.history.digest(), membership.view().id);
+        let (status, fellows) = (&mut self.status, membership.fellows());
+        status.view = membership.view().id;
         let requested = match membership.remote_host() {
             Some(host) => fellows.without(host),
             None if membership.is_host() || fellows.len() < 2 => membership.suspects(),
@@ -305,32 +347,41 @@ impl Round {
     ) {
         let (status, ack) =
             (&self.status, membership.held(&Holdings::of(cx, membership, members), seat));
-        let member = &mut members[seat];
-        member.lead.sample(status.frame);
         let view = match membership.current_status(seat) {
             Some(_) => ViewName::Shared(status.view.epoch as u8),
             None => ViewName::Whole(status.view),
         };
-        let receipt = Receipt { ack, lead: member.lead.for_wire(), view };
-        let own = &cx.simulation.streams[cx.config.layout.local];
-        if own.players.is_empty() || !membership.exchanges_inputs_with(seat) {
-            return self.send_in_full(cx, membership, seat, (None, receipt), now);
+        let (receipt, acked) =
+            (members[seat].receipt(status.frame, ack, view), members[seat].acked);
+        let has_inputs = !cx.simulation.streams[cx.local()].players.is_empty()
+            && membership.exchanges_inputs_with(seat);
+        let is_routine = has_inputs && status.is_routine() && self.queue.is_empty();
+        if !(is_routine && self.send_compact(cx, seat, (acked, receipt), now)) {
+            self.send_in_full(cx, membership, seat, (has_inputs.then_some(acked), receipt), now);
         }
-        let (log, frame) = (&own.log, status.frame);
-        let anchor = member.acked.max(log.oldest()).min(log.newest());
-        let fits = status.is_routine()
-            && self.queue.is_empty()
-            && log.bits_since(anchor) <= MAX_COMPACT_INPUT_BITS;
-        let compact = status.digest.filter(|_| fits).and_then(|digest| {
+    }
+
+    /// Sends a routine status with a compact header, and says whether it fitted one.
+    #[inline(always)]
+    fn send_compact<I: Input, S: Snapshot, A: Clone + PartialEq>(
+        &self,
+        cx: &mut Context<I, S, A>,
+        seat: usize,
+        (acked, receipt): (u64, Receipt),
+        now: Time,
+    ) -> bool {
+        let (log, frame) = (&cx.simulation.streams[cx.config.layout.local].log, self.status.frame);
+        let anchor = log.nearest(acked);
+        let fits = log.bits_since(anchor) <= MAX_COMPACT_INPUT_BITS;
+        let compact = self.status.digest.filter(|_| fits).and_then(|digest| {
             Compact { anchor, count: log.newest() - anchor, frame, digest, receipt }.pack()
         });
-        let Some(compact) = compact else {
-            return self.send_in_full(cx, membership, seat, (Some(anchor), receipt), now);
-        };
+        let Some(compact) = compact else { return false };
         cx.peers.send(seat, wire::COMPACT_CHANNEL, now, |out| {
             compact.append_to(out, cx.config.format.digest_bits);
             log.append_since(anchor, out);
         });
+        true
     }
 
     /// `acked` is the frame that the inputs follow, if any are sent.
@@ -343,8 +394,8 @@ impl Round {
         (acked, receipt): (Option<u64>, Receipt),
         now: Time,
     ) {
-        let (anchor, streams, local) =
-            (acked.unwrap_or(self.status.frame), &cx.simulation.streams, cx.local());
+        let (streams, local) = (&cx.simulation.streams, cx.local());
+        let anchor = acked.map_or(self.status.frame, |acked| streams[local].log.nearest(acked));
         let mut out = Writer { bits: &mut cx.bits, format: cx.config.format, anchor };
         out.bits.clear();
         out.bits.write(anchor, 16);

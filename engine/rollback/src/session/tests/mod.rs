@@ -3,6 +3,7 @@
 //! A tick is 10 ms here, so each wait in `docs/sessions.md` is a whole number of ticks.
 
 mod agreeing;
+mod fast_path;
 mod following;
 mod forgery;
 mod healing;

@@ -61,11 +61,16 @@ fn a_status_at_second_hand_counts_only_if_it_has_a_report_and_its_sender_unheard
 }
 
 #[test]
-fn nobody_is_told_its_own_inputs_and_a_host_takes_them_only_from_their_player() {
-    for (letters, seat, is_taken) in
-        [("PPP", 2, true), ("PPP", 0, false), ("HPP", 1, true), ("HPP", 2, false)]
-    {
+fn inputs_are_taken_from_their_player_or_from_a_member_that_was_asked_for_them() {
+    for (letters, seat, is_unheard, is_taken) in [
+        ("PPP", 2, true, true),
+        ("PPP", 2, false, false),
+        ("PPP", 0, true, false),
+        ("HPP", 1, true, true),
+        ("HPP", 2, true, false),
+    ] {
         let mut table = Table::playing(letters);
+        table.run_losing(2 * BRIDGE, |sent| is_unheard && sent.is(2, 0));
         let held = table.peer(0).cx.simulation.streams[seat].held();
         let mut streams = [0; 3].map(|_| Stream::new(0..1));
         let queues = &mut [InputQueue::new(8, Box::new(Neutral))];
