@@ -327,7 +327,10 @@ impl Member {
         let (membership, fellows) = (&self.membership, self.membership.fellows());
         let requested = match membership.remote_host() {
             Some(host) => fellows.without(host),
-            None => (fellows & config.severed_from(self.local())) | membership.suspects(),
+            None => {
+                let unheard = config.severed_from(self.local()) | membership.report().timed_out;
+                (fellows & unheard) | membership.suspects()
+            }
         };
         let request = |seat| RelayRequest { seat, held: membership.held(&self.inputs, seat) };
         let digest = Digest { frame: self.inputs.confirmed(), running: 0 };

@@ -166,11 +166,14 @@ impl Losses<'_> {
         let referee = self.referee;
         let fellows = (0..referee.peers.len()).filter(|&peer| referee.was_a_fellow(life, peer));
         let mut thirds = fellows.flat_map(|peer| referee.occupants(life, peer));
-        referee.host_of(life).is_none_or(|host| host == referee.lives[other].peer)
-            && thirds.any(|third| {
-                let is_a_third = third != life && third != other;
-                is_a_third && (self.gives_up(third, other) || self.gives_up(third, life))
-            })
+        let is_given_up = |third: usize, lost: usize| {
+            referee.host_of(life).is_none_or(|host| host == referee.lives[lost].peer)
+                && self.gives_up(third, lost)
+        };
+        thirds.any(|third| {
+            let is_a_third = third != life && third != other;
+            is_a_third && (is_given_up(third, other) || is_given_up(third, life))
+        })
     }
 
     fn has_lost(self, listener: usize, speaker: usize) -> bool {
@@ -187,6 +190,7 @@ impl Losses<'_> {
         let can_relay = |&third: &usize| {
             ![listener, speaker].contains(&third)
                 && referee.peer_of(third).is_member()
+                && !referee.lives[third].is_unwanted
                 && referee.are_together(third, listener)
                 && referee.are_together(third, speaker)
                 // A joiner mends nothing that was lost before it came.

@@ -100,10 +100,13 @@ impl Referee {
     }
 
     /// Whether a peer's datagrams need not count as hearing the member in its seat: they may be from
-    /// a process that has been replaced, or that does not take `life` for its fellow.
+    /// a process that has been replaced, or that may have given up on `life`.
     fn may_go_unheard(&self, life: usize, peer: usize) -> bool {
         let is_apart = |it: usize| {
-            self.latest_life(peer) != Some(it) || self.has_dropped(it, self.lives[life].peer)
+            let ours = self.lives[life].peer;
+            self.latest_life(peer) != Some(it)
+                || self.has_dropped(it, ours)
+                || self.may_drop(it, ours)
         };
         self.occupants(life, peer).any(is_apart)
     }

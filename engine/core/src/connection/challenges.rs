@@ -43,6 +43,7 @@ pub(super) struct Challenge<A> {
     pub(super) address: A,
     pub(super) number: u128,
     /// Data has come from the address, so it is to be asked whether it also receives.
+    pub(super) has_sent_data: bool,
     pub(super) is_owed: bool,
     pub(super) backoff: Backoff,
 }
@@ -65,7 +66,14 @@ impl<A: Clone + PartialEq> Challenges<A> {
                 self.0.remove(usize::from(Some(&self.0[0].address) == known));
             }
             let (address, number) = (address.clone(), local.next_challenge());
-            self.0.push(Challenge { address, number, is_owed: false, backoff: Backoff::default() });
+            let backoff = Backoff::default();
+            self.0.push(Challenge {
+                address,
+                number,
+                has_sent_data: false,
+                is_owed: false,
+                backoff,
+            });
             self.0.len() - 1
         });
         &mut self.0[index]

@@ -340,6 +340,10 @@ impl<A: Clone + PartialEq> Connection<A> {
         let longest_wait = dial.filter(|_| self.dials.is_due(now))?;
         let address = self.address.clone()?;
         self.dials.note_try(now, longest_wait);
+        // The other end may have moved, and its answer have gone to where this end used to be.
+        if let Some(challenge) = self.challenges.0.iter_mut().rfind(|it| it.has_sent_data) {
+            (challenge.is_owed, self.owes_hello) = (true, true);
+        }
         let latest = self.links().max_by_key(|link| link.heard().map(|heard| heard.at));
         Some((address, latest.map(Link::process), true))
     }
@@ -364,6 +368,7 @@ impl<A: Clone + PartialEq> Connection<A> {
         // An overtaken packet may come from where the peer used to be.
         if self.address.as_ref() != Some(from) && behind == 0 {
             let challenge = self.challenges.at(from, self.address.as_ref(), local);
+            challenge.has_sent_data = true;
             challenge.is_owed |= challenge.backoff.is_due(now);
             self.owes_hello |= challenge.is_owed;
         }

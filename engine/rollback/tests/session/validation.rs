@@ -63,6 +63,16 @@ fn a_driven_game_sees_no_press_or_guess_that_it_has_not_validated() {
 }
 
 #[test]
+fn a_sync_test_validates_its_presses() {
+    let (mut game, mut session) = (Race::default(), SyncTestSession::new("race", 2, 3).unwrap());
+    for _ in 0..10 {
+        session.tick(|player| [3, 200][player.index()]).unwrap();
+        session.drive(&mut game).unwrap();
+    }
+    assert_eq!((game.distance, session.dump().is_none()), ([30, 90], true));
+}
+
+#[test]
 fn the_builders_validation_reaches_every_request_of_players_joiners_and_spectators() {
     let validated = |builder: Builder| builder.validate_input(|input| input.truncate(1));
     let mut rig = Rig::cast("PPOS", |_, builder| validated(builder));

@@ -268,6 +268,17 @@ fn data_goes_to_a_new_address_only_once_a_challenge_is_answered_there() {
 }
 
 #[test]
+fn a_silent_link_is_also_dialled_where_its_data_last_came_from() {
+    let (mut a, mut b) = linked();
+    b.address = 9;
+    a.read(&b.send(b"moved")).unwrap();
+    let _lost = a.reply().unwrap();
+    assert_eq!(a.dial().to, 300);
+    let challenge = a.reply().unwrap();
+    assert_eq!((challenge.to, a.hear(&b.answer(&challenge))), (9, Ok(Moved)));
+}
+
+#[test]
 fn a_copy_from_elsewhere_does_not_move_a_link() {
     let (mut a, mut b) = linked();
     a.read(&Datagram { from: 66, ..b.send(b"x") }).unwrap();

@@ -4,8 +4,8 @@ use super::table::*;
 use crate::DropCause::{DroppedUs, Left, Split, TimedOut};
 use crate::membership::{Change, Cut, Promise, ViewId};
 use crate::tests::views::{candidacy, join_of};
-use crate::wire::{self, RelayQueue, Report};
-use crate::{DropCause, Event};
+use crate::wire::{self, Note, RelayQueue, Report};
+use crate::{DropCause, Event, PeerId};
 
 /// Peer 0, after the others have stopped.
 fn alone(letters: &'static str) -> Table {
@@ -259,5 +259,55 @@ fn a_report_that_is_no_newer_than_the_last_is_refused() {
         }
         table.run(1);
         assert_eq!(table.given_up(0).len(), usize::from(is_taken));
+    }
+}
+
+#[test]
+fn a_neighbour_that_is_a_change_ahead_keeps_its_say_in_a_timeout() {
+    let mut table = alone("PPP");
+    for _ in 0..TIMEOUT {
+        table.say_status(1, 0, |status| status.view = ViewId { epoch: 1, hash: 5 });
+        table.run(1);
+    }
+    assert!(table.membership(0).unwrap().report().timed_out.has(2));
+    assert_eq!(table.given_up(0), []);
+}
+
+#[test]
+fn a_member_on_its_way_out_has_no_vote() {
+    let mut table = Table::playing("PP");
+    table.peer(0).expel(PeerId::new(1)).unwrap();
+    table.run_until(|table| table.view(1).closed.has(1));
+    table.peer(1).expel(PeerId::new(0)).unwrap();
+    table.run(5);
+    assert_eq!(table.view(1), table.view(0));
+}
+
+fn eviction(side: &[usize]) -> Note {
+    Note::Eviction { epoch: 0, side: side.iter().copied().collect(), is_expelled: false }
+}
+
+#[test]
+fn a_host_drops_a_player_that_has_dropped_it_and_not_the_others_on_its_side() {
+    let mut table = Table::playing("HPP");
+    table.say_note(1, 0, &eviction(&[1, 2]));
+    assert_eq!(table.given_up(0), [(1, DroppedUs)]);
+}
+
+#[test]
+fn what_a_player_said_while_the_host_decided_counts_once_the_host_is_lost() {
+    for cause in [Left, DroppedUs] {
+        let mut table = Table::playing("HPP");
+        table.stop(0);
+        table.run(TIMEOUT - 20);
+        table.stop(2);
+        table.land();
+        match cause {
+            Left => table.say_goodbye(2, 1),
+            _ => table.say_note(2, 1, &eviction(&[2])),
+        }
+        table.say_goodbye(0, 1);
+        table.run(2);
+        assert_eq!(table.given_up(1), [(0, Left), (2, cause)]);
     }
 }

@@ -167,3 +167,16 @@ fn a_predictor_is_made_for_each_player_whose_inputs_are_guessed() {
         assert_eq!(made.get(), expected);
     }
 }
+
+#[test]
+fn founders_whose_delay_and_window_cover_a_long_path_do_not_stall_as_they_start() {
+    for letters in ["PP", "HPP"] {
+        let mut table = Table::new(letters, |_, builder| builder.input_delay(20).max_prediction(8));
+        table.delay = if letters == "PP" { 24 } else { 12 };
+        table.run(300);
+        for end in &table.ends {
+            assert!(end.session.current_frame().get() > 150, "{letters}");
+            assert_eq!(end.session.stats().stalled_ticks, 0, "{letters}");
+        }
+    }
+}
