@@ -140,7 +140,9 @@ impl Referee {
         let [reader_peer, sender_peer] = [reader, sender].map(|it| self.lives[it].peer);
         let stamp = self.lives[reader].traffic[sender_peer].newest_taken;
         let is_plain = stamp.number > self.lives[sender].traffic[reader_peer].sent_plainly_after;
-        (is_plain && stamp.sender == sender).then_some(stamp.inputs_through)
+        // A host's players exchange statuses with no inputs until they have dropped it.
+        let has_inputs = self.host.is_none_or(|host| [reader_peer, sender_peer].contains(&host));
+        (is_plain && has_inputs && stamp.sender == sender).then_some(stamp.inputs_through)
     }
 
     /// Whether `peer` has left, and the very last that it sent to `life` has been read.

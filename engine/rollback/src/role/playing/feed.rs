@@ -7,7 +7,7 @@ use lagstorm_core::{Input, Snapshot, Time};
 use super::members::Members;
 use super::statuses::MAX_EXTRA_DATAGRAMS;
 use crate::context::Context;
-use crate::membership::{Candidate, Membership, ViewId};
+use crate::membership::{Candidate, Membership, View, ViewId};
 use crate::seats::Seats;
 use crate::simulation::MAX_STEPS;
 use crate::wire::{self, ControlMessage, FeedHeader, Follow, RelayQueue, Writer};
@@ -36,6 +36,8 @@ pub(super) struct Feed {
     pub(super) follow: Follow,
     pub(super) heard_at: Time,
     stage: Stage,
+    /// Later frames may have a drop that the view of its admission will not.
+    last_frame: u64,
 }
 
 enum Stage {
@@ -51,15 +53,13 @@ enum Stage {
         frame: u64,
     },
     Inputs,
-    /// It has been told of its seat, as things stood when `through` was the newest stable frame.
-    Admitted {
-        through: u64,
-    },
+    /// It has been told of its seat.
+    Admitted,
 }
 
 impl Feed {
     pub(super) fn new(follow: Follow, now: Time) -> Self {
-        Self { follow, heard_at: now, stage: Stage::New }
+        Self { follow, heard_at: now, stage: Stage::New, last_frame: u64::MAX }
     }
 
     pub(super) fn is_transferring(&self) -> bool {
@@ -67,14 +67,14 @@ impl Feed {
     }
 
     pub(super) fn sends_inputs(&self) -> bool {
-        matches!(self.stage, Stage::Inputs | Stage::Admitted { .. })
+        matches!(self.stage, Stage::Inputs | Stage::Admitted)
     }
 
     /// The frame after which the follower needs inputs.
     pub(super) fn needs_after(&self) -> u64 {
         match self.stage {
             Stage::Holding { frame, .. } | Stage::Sending { frame } => frame,
-            Stage::Inputs | Stage::Admitted { .. } => self.follow.held(),
+            Stage::Inputs | Stage::Admitted => self.follow.held(),
             Stage::New | Stage::Stateless => u64::MAX,
         }
     }
@@ -115,6 +115,10 @@ impl Feed {
             }
             stage => stage,
         };
+        if !matches!(self.stage, Stage::Admitted) {
+            let welcome = self.welcome(source, slot);
+            self.last_frame = welcome.map_or(u64::MAX, |(view, stable)| stable.max(view.last_cut));
+        }
         // It must need no more frames from the feed, as the match may soon wait for its word.
         let is_ready = matches!(self.stage, Stage::Inputs)
             && self.follow.wants_seat
@@ -162,23 +166,28 @@ impl Feed {
                 > cx.config.settings.frames_in(MAX_CATCH_UP) * MAX_STEPS
     }
 
+    /// The view that seated a joiner, and the stable frame then, unless it has gone past those. A host
+    /// may since have cut another player at a frame that waits for this joiner.
+    fn welcome<'a>(&self, source: &Source<'a>, slot: usize) -> Option<(&'a View, u64)> {
+        let member = source.membership.fellows().has(slot).then(|| &source.members[slot])?;
+        let (view, stable) = &member.newcomer.as_deref()?.welcome;
+        (self.follow.held() <= view.last_cut.max(*stable)).then_some((view, *stable))
+    }
+
     fn admit<I, S, A: Clone + PartialEq>(
-        &self,
+        &mut self,
         cx: &mut Context<I, S, A>,
         source: &Source,
         seat: usize,
     ) -> Stage {
-        // A host may since have cut another player at a frame that waits for this joiner.
-        let welcome =
-            source.members[seat].newcomer.as_deref().map(|it| (&it.welcome.0, it.welcome.1));
-        let welcome =
-            welcome.filter(|(view, stable)| self.follow.held() <= view.last_cut.max(*stable));
-        let (view, stable) = welcome.unwrap_or((source.membership.view(), source.members.stable));
+        let present = (source.membership.view(), source.members.stable);
+        let (view, stable) = self.welcome(source, seat).unwrap_or(present);
         cx.peers.send_control(
             seat,
             &ControlMessage::Admission { request: self.follow.request, view: view.clone() },
         );
-        Stage::Admitted { through: stable.max(view.last_cut) }
+        self.last_frame = stable.max(view.last_cut);
+        Stage::Admitted
     }
 
     pub(super) fn send<I: Input, S: Snapshot, A: Clone + PartialEq>(
@@ -194,11 +203,7 @@ impl Feed {
         {
             return;
         }
-        let through = match self.stage {
-            Stage::Inputs => stable,
-            Stage::Admitted { through } => through.min(stable),
-            _ => 0,
-        };
+        let through = if self.sends_inputs() { self.last_frame.min(stable) } else { 0 };
         queue.clear();
         queue.add_sections(&self.follow.requests, &cx.simulation.streams, through, cx.ticks);
         let anchor = if self.sends_inputs() { self.follow.held() } else { stable };

@@ -311,3 +311,21 @@ fn what_a_player_said_while_the_host_decided_counts_once_the_host_is_lost() {
         assert_eq!(table.given_up(1), [(0, Left), (2, cause)]);
     }
 }
+
+#[test]
+fn a_timeout_waits_for_the_first_status_of_a_neighbour_that_is_heard_playing() {
+    let mut table = Table::new("PPP", |_, builder| builder);
+    let is_lost =
+        |sent: &Sent| sent.to == 0 && (sent.status().is_some() || sent.passed.statuses.has(2));
+    while table.membership(0).is_none() {
+        table.run_losing(1, is_lost);
+    }
+    table.stop(1);
+    for _ in 0..TIMEOUT + 50 {
+        table.peer(2).send_message(PeerId::new(0), b"hello").unwrap();
+        table.run_losing(1, is_lost);
+    }
+    assert_eq!(table.given_up(0), []);
+    table.run(10);
+    assert_eq!(table.given_up(0), [(1, TimedOut)]);
+}
