@@ -25,7 +25,7 @@ fn a_peer_that_is_evicted_drops_that_side_and_any_joiner_that_it_may_yet_adopt()
         ("PPPO", 0, 0, &[1, 3], &[1, 3]),
         ("PPPO", 0, 1, &[1, 2], &[1, 2]),
         ("PPPO", 0, 2, &[1, 2], &[1, 2]),
-        ("HPPO", 0, 0, &[1, 2], &[1, 2]),
+        ("HPPO", 0, 0, &[1, 2], &[1]),
         ("PPPO", 3, 0, &[1], &[]),
         ("PPPO", 3, 1, &[1], &[1]),
     ] {
@@ -34,6 +34,14 @@ fn a_peer_that_is_evicted_drops_that_side_and_any_joiner_that_it_may_yet_adopt()
         let expected: Vec<_> = dropped.iter().map(|&seat| (seat, DropCause::DroppedUs)).collect();
         assert_eq!(table.given_up(to), expected, "{letters} {to} {epoch} {side:?}");
     }
+}
+
+#[test]
+fn a_player_that_has_lost_its_host_keeps_those_whom_a_follower_of_that_host_still_counts() {
+    let mut table = Table::playing("HPPP");
+    table.say_note(0, 1, &eviction(0, &[0]));
+    table.say_note(2, 1, &eviction(0, &[0, 2, 3]));
+    assert_eq!(table.given_up(1), [(0, DropCause::DroppedUs), (2, DropCause::DroppedUs)]);
 }
 
 #[test]
@@ -115,7 +123,7 @@ fn a_stranger_that_plays_as_if_a_member_is_told_that_it_is_not_by_one_who_is() {
 fn a_spectator_keeps_its_other_links_warm_and_is_called_ever_less_if_it_stops() {
     let mut table = Table::playing("HPS");
     let log = table.run(300);
-    assert_eq!(gaps(&ticks_of(&log, 2, 1, |sent| sent.note().is_some())), [50; 5]);
+    assert_eq!(gaps(&ticks_of(&log, 2, 1, |sent| sent.note().is_some())), [34; 8]);
     assert_eq!(ticks_of(&log, 2, 0, |sent| sent.note().is_some()), [0; 0]);
     table.stop(2);
     table.run(1200);
