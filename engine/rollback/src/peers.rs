@@ -174,7 +174,7 @@ impl<A: Clone + PartialEq> Peers<A> {
         self.send_from(slot, (channel, Purse::Play), now, write);
     }
 
-    #[inline]
+    #[inline(always)]
     fn send_from(
         &mut self,
         slot: usize,

@@ -42,7 +42,7 @@ impl<S: Snapshot> States<S> {
     /// The newest frame up to `frame` that gets saved.
     #[inline]
     pub(crate) fn saved_by(&self, frame: u64) -> u64 {
-        self.number(frame) * self.interval
+        if self.interval == 1 { frame } else { frame - frame % self.interval }
     }
 
     #[inline]

@@ -30,7 +30,7 @@ pub fn pack<T: Snapshot>(value: &T) -> Result<Vec<u8>, Error> {
     pack_named(value)
 }
 
-#[inline]
+#[inline(always)]
 fn read_back<T: Snapshot>(compact_bytes: &[u8]) -> Option<T> {
     let read = compact::decode(compact_bytes).ok().filter(|_| !named::is_named(compact_bytes))?;
     (compact::encodes_to(&read, compact_bytes) == Ok(true)).then_some(read)
@@ -87,7 +87,7 @@ fn in_its_own_order<T: Snapshot>(value: &T, read_sorted: &T) -> Option<Vec<u8>> 
 /// # Errors
 /// If the input cannot be serialised, or no bytes give it back.
 #[doc(hidden)]
-#[inline]
+#[inline(always)]
 pub fn pack_input<I: Input>(start: usize, input: &I, out: &mut Vec<u8>) -> Result<(), Error> {
     // What owns no memory has no hash map in it.
     if !std::mem::needs_drop::<I>() {

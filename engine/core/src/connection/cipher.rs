@@ -10,7 +10,7 @@ pub(super) struct Cipher(pub(super) [u8; 16]);
 
 impl Cipher {
     /// Encrypts `packet` from `start` on, and appends a tag that covers all of it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn seal(&self, nonce: u128, packet: &mut Vec<u8>, start: usize) {
         let (header, body) = packet.split_at_mut(start);
         let aead = Aegis128L::<TAG_BYTES>::new(&self.0, &nonce.to_le_bytes());

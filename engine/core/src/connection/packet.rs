@@ -61,7 +61,7 @@ impl DataHeader {
         has_feedback
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         let (long, sequence) = match self.sequence {
             Sequence::Short(low) => (0, u64::from(low).to_le_bytes()),

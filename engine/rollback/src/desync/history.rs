@@ -28,6 +28,8 @@ pub(crate) struct Record<I> {
 
 pub(crate) struct History<I> {
     first: u64,
+    /// The newest record's running checksum.
+    running: u64,
     /// Boxed, so that one moves in and out with its buffers at the cost of a pointer.
     records: VecDeque<Box<Record<I>>>,
     state_bytes: usize,
@@ -41,6 +43,7 @@ impl<I> Default for History<I> {
     fn default() -> Self {
         Self {
             first: 0,
+            running: 0,
             records: VecDeque::new(),
             state_bytes: 0,
             rollbacks: VecDeque::new(),
@@ -91,7 +94,7 @@ impl<I> History<I> {
 
     #[inline]
     pub(crate) fn digest(&self) -> Option<Digest> {
-        self.records.back().map(|newest| Digest { frame: self.end() - 1, running: newest.running })
+        (!self.records.is_empty()).then(|| Digest { frame: self.end() - 1, running: self.running })
     }
 
     pub(crate) fn state_bytes(&self) -> usize {
@@ -107,6 +110,7 @@ impl<I> History<I> {
         let state_bytes = records().flat_map(|record| &record.state).map(Vec::len).sum();
         (state_bytes <= max_state_bytes).then(|| Self {
             first: frame.max(self.first),
+            running: self.running,
             records: records().cloned().map(Box::new).collect(),
             state_bytes,
             rollbacks: self.rollbacks_since(frame).copied().collect(),
@@ -126,14 +130,20 @@ impl<I> History<I> {
     /// A history that begins with another peer's record of `frame`.
     pub(crate) fn starting_at(frame: u64, record: Record<I>) -> Self {
         let state_bytes = record.state.as_ref().map_or(0, Vec::len);
-        Self { first: frame, records: [Box::new(record)].into(), state_bytes, ..Self::default() }
+        Self {
+            first: frame,
+            running: record.running,
+            records: [Box::new(record)].into(),
+            state_bytes,
+            ..Self::default()
+        }
     }
 
     /// Adds the next frame, and works out its running checksum.
     #[inline]
     pub(crate) fn push(&mut self, mut record: Box<Record<I>>) {
-        let before = self.records.back().map_or(0, |newest| newest.running);
-        record.running = record.checksum.iter().fold(before, chain);
+        self.running = record.checksum.iter().fold(self.running, chain);
+        record.running = self.running;
         self.state_bytes += record.state.as_ref().map_or(0, Vec::len);
         self.records.push_back(record);
         if self.records.len() > MAX_FRAMES || self.state_bytes > MAX_STATE_BYTES {

@@ -49,9 +49,9 @@ struct Checkpoint {
 #[derive(Clone)]
 pub struct Journal<I> {
     checkpoints: VecDeque<Checkpoint>,
-    entries: VecDeque<Entry>,
+    entries: Vec<Entry>,
     /// Those of every advance, end to end.
-    inputs: VecDeque<PlayerInput<I>>,
+    inputs: Vec<PlayerInput<I>>,
     players: usize,
     confirmed: u64,
     next_checkpoint: u64,
@@ -64,8 +64,8 @@ impl<I> Default for Journal<I> {
         let start = Checkpoint { frame: 0, state: None, entries_before: 0, inputs_before: 0 };
         Self {
             checkpoints: VecDeque::from([start]),
-            entries: VecDeque::new(),
-            inputs: VecDeque::new(),
+            entries: Vec::new(),
+            inputs: Vec::new(),
             players: 0,
             confirmed: 0,
             next_checkpoint: CHECKPOINT_FRAMES,
@@ -78,21 +78,21 @@ impl<I: Input> Journal<I> {
     /// Notes that the game saved `frame`.
     #[inline]
     pub fn save(&mut self, frame: Frame) {
-        self.entries.push_back(Entry::Save(frame.get()));
+        self.entries.push(Entry::Save(frame.get()));
     }
 
     /// Notes that the game loaded its own save of `frame`.
     #[inline]
     pub fn load(&mut self, frame: Frame) {
-        self.entries.push_back(Entry::Load(frame.get()));
+        self.entries.push(Entry::Load(frame.get()));
     }
 
     /// Notes that the game simulated a frame.
     #[inline]
     pub fn advance(&mut self, step: &Step<'_, I>) {
         let (frame, is_resimulation) = (step.frame().get(), step.is_resimulation());
-        self.entries.push_back(Entry::Advance { frame, is_resimulation });
-        step.inputs().iter().for_each(|input| self.inputs.push_back(input.clone()));
+        self.entries.push(Entry::Advance { frame, is_resimulation });
+        self.inputs.extend_from_slice(step.inputs());
         self.players = step.inputs().len();
     }
 

@@ -86,7 +86,7 @@ impl Resync {
     }
 
     /// Comes before a tick's comparisons. It takes the outcome of the last tick's offer.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn begin_tick<I: Input, S: Snapshot, A>(
         &mut self,
         cx: &mut Context<I, S, A>,

@@ -12,13 +12,20 @@ pub(crate) struct Log {
     /// Where the delta of each frame from `oldest` on ends.
     ends: Vec<usize>,
     oldest: u64,
+    newest: u64,
     /// It has reached its working size, and taken the spare room that keeps it from growing again.
     has_settled: bool,
 }
 
 impl Log {
     pub(super) fn starting_after(frame: u64) -> Self {
-        Self { deltas: BitWriter::default(), ends: vec![0], oldest: frame, has_settled: false }
+        Self {
+            deltas: BitWriter::default(),
+            ends: vec![0],
+            oldest: frame,
+            newest: frame,
+            has_settled: false,
+        }
     }
 
     /// A peer that holds this frame can be sent all that follow.
@@ -29,7 +36,7 @@ impl Log {
 
     #[inline]
     pub(crate) fn newest(&self) -> u64 {
-        self.oldest + self.ends.len() as u64 - 1
+        self.newest
     }
 
     /// The frame nearest to `frame` that deltas can be sent after.
@@ -52,6 +59,7 @@ impl Log {
     #[inline]
     fn push_end(&mut self) {
         self.ends.push(self.deltas.len_bits());
+        self.newest += 1;
     }
 
     #[inline]

@@ -94,7 +94,7 @@ impl Presses {
     }
 
     /// Replaces the record from `start` on with an input, and gives where that ends.
-    #[inline]
+    #[inline(always)]
     fn put<I: Input>(&mut self, input: &I, start: usize) -> Result<usize, String> {
         canonical::pack_input(start, input, &mut self.record.bytes)
             .map_err(|error| error.to_string())?;

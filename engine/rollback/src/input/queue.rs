@@ -40,7 +40,7 @@ impl<I: Input> InputQueue<I> {
     }
 
     /// Adds the real input of the next frame, whose canonical bytes are `bytes`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, input: &I, bytes: &[u8]) {
         self.held += 1;
         if self.held <= self.guessed && !self.guess_was(self.held, bytes) {

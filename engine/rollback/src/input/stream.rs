@@ -120,6 +120,7 @@ impl<I: Input> Stream<I> {
     }
 
     /// Adds the next frame's record.
+    #[inline(always)]
     pub(crate) fn push(
         &mut self,
         record: &Record,
@@ -156,7 +157,7 @@ impl<I: Input> Stream<I> {
     }
 
     /// The same, once the number of frames has been read.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read_counted(
         &mut self,
         (after, count): (u64, u64),

@@ -71,8 +71,8 @@ impl Membership {
             // A side of several may yet adopt a later join, so its joiner is left to them.
             let is_later = |seat| side.len() > 1 && self.view().occupant(seat).epoch > epoch;
             // A host needs nobody's agreement, and its players do not know which of the others have lost it.
-            let speaks_for_itself = self.is_host()
-                || self.host.is_some_and(|host| host != seat && side.has(host));
+            let speaks_for_itself =
+                self.is_host() || self.host.is_some_and(|host| host != seat && side.has(host));
             let lost = (side | self.fellows.filter(is_later)).filter(|_| !speaks_for_itself);
             self.part_from(seat, lost);
         }

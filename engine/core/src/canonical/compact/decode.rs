@@ -30,7 +30,7 @@ pub fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Er
 }
 
 /// Gives the bytes that were not read, even after an error.
-#[inline]
+#[inline(always)]
 pub(super) fn decode_with<'a, T: DeserializeOwned>(
     bytes: &'a [u8],
     hints: &mut Option<Box<Hints>>,
