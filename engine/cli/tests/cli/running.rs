@@ -28,7 +28,7 @@ fn a_sample_report() {
 
 #[test]
 fn a_failure_is_shown_with_a_command_that_repeats_it() {
-    let strict = format!("{LOSSY}expect: {{max_rollback: 4}}");
+    let strict = format!("{LOSSY}expect: {{max_bandwidth: 33kbit}}");
     let sandbox =
         Sandbox::with(&[("a.yaml", LOSSY), ("it's bad.yaml", CORRUPT), ("strict.yaml", &strict)]);
     let output = sandbox.lagstorm("run a.yaml \"it's bad.yaml\" strict.yaml");
