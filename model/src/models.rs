@@ -81,6 +81,7 @@ const MATCHES: &[(&str, Match)] = &[
     ("mesh-timeouts", Match { restarts: 1, false_timeouts: 2, ..MESH }),
     ("mesh-expel", Match { restarts: 1, votes: EXPEL_AND_REOPEN, ..MESH }),
     ("mesh-expel-inputs", Match { frames: 2, lagging: &[2], votes: EXPEL, stale_packets: 1, ..MESH }),
+    ("mesh-expel-crash", Match { frames: 2, lagging: &[2], votes: EXPEL, crashes: 1, mortal: &[2], ..MESH }),
     ("mesh-expel-crossed", Match { votes: EXPEL_TWO, stale_packets: 1, ..MESH }),
     ("hosted-small", Match { restarts: 1, crashes: 1, ..HOSTED }),
     ("hosted", Match { restarts: 2, stale_packets: 1, ..HOSTED }),

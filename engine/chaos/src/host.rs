@@ -84,7 +84,7 @@ impl<G: Game> Host<'_, G> {
         if !self.referee.allows_send(life, datagram.len()) {
             return Ok(());
         }
-        let stamp = self.referee.stamp(life, (to, datagram.len()), is_handshake);
+        let stamp = self.referee.stamp(life, (to, datagram), is_handshake);
         let sent = self.sockets.send(self.now_micros, peer, to, datagram, stamp);
         sent.inspect_err(|_| self.referee.lives[life].progress.failed_sends += 1)
     }

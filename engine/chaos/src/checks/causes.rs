@@ -60,7 +60,7 @@ impl Referee {
             DropCause::Expelled => theirs().any(|it| it.is_unwanted),
             DropCause::TimedOut => {
                 let has_lost = |it: usize| {
-                    self.has_lost(it, other, losses.confirmed)
+                    self.has_lost(it, other, losses.confirmed) && !self.is_stranded_from(it, other)
                         || self.has_outlasted_a_predecessor(it, other)
                 };
                 has_lost(life) || members().any(|it| self.lives[it].peer != other && has_lost(it))

@@ -51,6 +51,21 @@ impl Referee {
         }
     }
 
+    /// Whether two founders have only ever been in touch through their host. If one gives up on the
+    /// other, the cause is `HostLost`.
+    pub(super) fn is_stranded_from(&self, life: usize, other: usize) -> bool {
+        let ours = &self.lives[life];
+        let Some(host) = self.host.filter(|&it| it != ours.peer && it != other) else {
+            return false;
+        };
+        let is_a_founder = |&it: &usize| self.lives[it].first_frame == Some(1);
+        let mut players =
+            (0..self.peers.len()).filter(|&it| it != host && self.peers[it].is_member());
+        is_a_founder(&life)
+            && self.lives_of[other].iter().all(is_a_founder)
+            && players.all(|it| ours.traffic[it].read_at.is_none())
+    }
+
     /// A drop is judged at the next audit, since the links' health up to it is known only then.
     pub(super) fn note_drop_of_a_player(&mut self, life: usize, other: usize, now_micros: u64) {
         let is_hostless =

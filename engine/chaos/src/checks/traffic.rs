@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use lagstorm_core::Time;
+use lagstorm_core::connection::DataPacket;
 
 use super::Referee;
 use crate::Outcome;
@@ -14,6 +15,15 @@ use crate::world::{Datagram, Label, Sockets, Stamp};
 
 /// A datagram this long may have had no room for all of its sender's inputs.
 const NEARLY_FULL_BYTES: usize = 1000;
+
+/// The channels that docs/protocol.md gives to statuses.
+const STATUS_CHANNELS: [u8; 2] = [0, 2];
+
+/// On a full path a tick may send a message's fragment and no status, so only the header can tell.
+fn is_a_short_status(datagram: &[u8]) -> bool {
+    let is_a_status = |it: DataPacket| !it.is_control() && STATUS_CHANNELS.contains(&it.channel());
+    datagram.len() < NEARLY_FULL_BYTES && DataPacket::parse(datagram).is_some_and(is_a_status)
+}
 
 /// Between one process and one peer.
 #[derive(Clone, Default)]
@@ -33,7 +43,7 @@ pub(super) struct Traffic {
     greeted_after: u64,
     /// The number of the last datagram sent to the peer, and the wake that it went in.
     pub(super) last_sent: (u64, Time),
-    /// Every datagram sent after this number was alone in its wake, and so carried all the inputs.
+    /// Every datagram sent after this number was a short status, alone in its wake, and so had all the inputs.
     sent_plainly_after: u64,
 }
 
@@ -48,15 +58,14 @@ impl Referee {
     pub(crate) fn stamp(
         &mut self,
         life: usize,
-        (address, bytes): (SocketAddr, usize),
+        (address, datagram): (SocketAddr, &[u8]),
         is_handshake: bool,
     ) -> Stamp {
         self.datagrams_sent += 1;
         let sender = &mut self.lives[life];
         let (inputs_through, is_playing) = (sender.inputs_through(), sender.first_frame.is_some());
         if let Some(to) = Sockets::host_of(address).filter(|&it| it < sender.traffic.len()) {
-            let is_plain =
-                is_playing && !is_handshake && bytes < NEARLY_FULL_BYTES && sender.counts(to);
+            let is_plain = is_playing && is_a_short_status(datagram) && sender.counts(to);
             let (traffic, sent) = (&mut sender.traffic[to], (self.datagrams_sent, sender.woke_at));
             if std::mem::replace(&mut traffic.last_sent, sent).1 == sent.1 || !is_plain {
                 traffic.sent_plainly_after = sent.0;

@@ -7,8 +7,8 @@
 //! themselves until all hold the same. That is the cut. No voter can come to hold more, because
 //! the first to do so would have had to get it from another voter.
 //!
-//! A motion: each voter promises not to confirm some frame yet, nor to take an input for it from a
-//! member that the motion expels. The motion holds from the latest of those frames.
+//! A motion: each voter promises not to confirm some frame yet, nor to take an input for it straight
+//! from a member that the motion expels. The motion holds from the latest of those frames.
 
 use std::cmp::Ordering;
 

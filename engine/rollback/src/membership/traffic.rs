@@ -58,7 +58,9 @@ impl Membership {
             return 0;
         }
         let last_frame = self.view().occupant(owner).last_frame;
-        let expelling = self.promise.filter(|(it, _)| it.motion.toggles.has(owner));
+        // What another voter passes on lies before its own barrier, and a drop may need it evened out.
+        let expelling =
+            self.promise.filter(|(it, _)| sender == owner && it.motion.toggles.has(owner));
         expelling.map_or(last_frame, |(_, barrier)| last_frame.min(barrier - 1))
     }
 

@@ -283,6 +283,20 @@ fn a_member_on_its_way_out_has_no_vote() {
     assert_eq!(table.view(1), table.view(0));
 }
 
+#[test]
+fn a_member_that_leaves_as_it_is_expelled_is_evened_out_past_the_earlier_promise() {
+    let mut table = Table::new("PPP", |_, builder| builder.input_delay(60)).after(150);
+    (0..2).for_each(|peer| table.peer(peer).expel(PeerId::new(2)).unwrap());
+    while table.membership(1).unwrap().report().promise.is_none() {
+        table.run_losing(1, |sent| sent.is(0, 1));
+    }
+    assert!(table.held(0, 2) < table.held(1, 2));
+    table.stop(2);
+    (0..2).for_each(|peer| table.say_goodbye(2, peer));
+    table.run(20);
+    assert_eq!([0, 1].map(|peer| table.members(peer)), [[0, 1]; 2]);
+}
+
 fn eviction(side: &[usize]) -> Note {
     Note::Eviction { epoch: 0, side: side.iter().copied().collect(), is_expelled: false }
 }

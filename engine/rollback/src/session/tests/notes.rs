@@ -39,6 +39,8 @@ fn a_peer_that_is_evicted_drops_that_side_and_any_joiner_that_it_may_yet_adopt()
 #[test]
 fn a_player_that_has_lost_its_host_keeps_those_whom_a_follower_of_that_host_still_counts() {
     let mut table = Table::playing("HPPP");
+    table.stop(0);
+    table.run(INTERRUPT + 20);
     table.say_note(0, 1, &eviction(0, &[0]));
     table.say_note(2, 1, &eviction(0, &[0, 2, 3]));
     assert_eq!(table.given_up(1), [(0, DropCause::DroppedUs), (2, DropCause::DroppedUs)]);
