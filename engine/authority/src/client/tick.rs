@@ -117,6 +117,11 @@ impl<G: Authoritative, A: Clone + PartialEq> Client<G, A> {
         let Some(Pace::Run(skipped)) = pace.filter(|_| self.reconciled_tick > 0) else {
             return Ok(Tick::Stalled);
         };
+        // The server may have been suspended too, and what waited in the socket cannot show that.
+        let is_a_leap = skipped as f64 > ticks(PATIENCE, self.rules.tick_rate);
+        if is_a_leap && self.snapshot_at <= self.listening_since {
+            return Ok(Tick::Stalled);
+        }
         self.stats.clock_jumps += u64::from(skipped > 0 && self.has_pressed);
         if skipped > self.prediction.room() {
             self.prediction.skip(skipped);

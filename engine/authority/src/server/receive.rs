@@ -1,5 +1,7 @@
 //! Datagrams coming in. The server never dials: it answers hellos, and challenges new addresses.
 
+use std::time::Duration;
+
 use lagstorm_core::connection::{Greeting, HelloPacket, Link, Packet, Rejection};
 use lagstorm_core::{PlayerId, Time};
 
@@ -47,6 +49,8 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
         let seat = self.seats[player.index()].as_mut().ok_or(Rejection::Foreign)?;
         let remote = &mut seat.remote;
         let is_free = remote.is_silent(listened_until, self.listening_since, self.rules.patience());
+        // A goodbye may have come since the last tick.
+        let parting = remote.parting(now, self.listening_since, Duration::MAX);
         let greeting =
             remote.connection.handle_hello(now, from, hello, &mut self.process, is_free)?;
         remote.send_hellos(now, None, &mut self.process, &mut self.outbox);
@@ -54,7 +58,7 @@ impl<G: Authoritative, A: Clone + PartialEq> Server<G, A> {
             Greeting::Linked => {
                 remote.connection.close_displaced(code_of(DropCause::Replaced));
                 let replaced = seat.guest.replace(Guest::new(self.rules.tick_rate));
-                self.see_off(player, replaced, DropCause::Replaced);
+                self.see_off(player, replaced, parting.unwrap_or(DropCause::Replaced));
             }
             Greeting::Refused(mismatches) => {
                 self.events.push(ServerEvent::Refused { player, mismatches });
