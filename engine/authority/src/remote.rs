@@ -181,8 +181,11 @@ impl<A: Clone + PartialEq> Remote<A> {
     pub(crate) fn keep_alive(&mut self, now: Time, timeout: Duration, outbox: &mut Outbox<A>) {
         let is_due = now.since(self.sent_at) >= KEEP_ALIVE.min(timeout / 4);
         let Some(room) = is_due.then(|| self.room(now, Purse::Other)).flatten() else { return };
+        let budget = self.connection.budget(now);
+        // Congestion control may have guessed too low, and must not make the other end time out.
+        let is_granted = budget.grant(Purse::Other, KEEP_ALIVE_BYTES);
         // Keep-alives must not take all that a fragment is saving up.
-        if room > self.room_for_keep_alive || self.connection.budget(now).is_full(Purse::Other) {
+        if is_granted || room > self.room_for_keep_alive || budget.is_full(Purse::Other) {
             let is_idle = self.connection.link().is_some_and(|link| link.lanes.is_idle());
             self.room_for_keep_alive = if is_idle { 0 } else { room + KEEP_ALIVE_BYTES };
             self.send(now, outbox, |connection, out| {

@@ -91,6 +91,14 @@ impl Budget {
         self.purses = [(play + earned - for_other).min(capacity), other + for_other];
     }
 
+    /// Allows that much more than the path's rate, unless the game has set a limit. Says whether it did.
+    pub fn grant(&mut self, purse: Purse, bytes: usize) -> bool {
+        if self.limit.is_none() {
+            self.purses[purse as usize] += bytes as f64;
+        }
+        self.limit.is_none()
+    }
+
     pub fn is_full(&self, purse: Purse) -> bool {
         self.capacity.is_none_or(|capacity| self.purses[purse as usize] >= capacity)
     }

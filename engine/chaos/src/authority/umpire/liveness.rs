@@ -82,8 +82,7 @@ impl Umpire<'_> {
     /// A server that fell silent would otherwise give its client a true cause to drop it.
     fn check_for_silence(&mut self, client: usize) {
         let (seat, timeout) = (&self.seats[client], self.settings(self.server).disconnect_timeout);
-        let is_unhindered = self.settings(client).bandwidth_budget_bits_per_second.is_none()
-            && self.limited_until_micros[client] <= self.now_micros;
+        let is_unhindered = self.settings(client).bandwidth_budget_bits_per_second.is_none();
         let Some(stay) = seat.stay.filter(|_| is_unhindered) else { return };
         let silence = self.lives[self.stays[stay].server].woke_at.since(seat.sent_at);
         if silence > KEEP_ALIVE.min(timeout / 4) {
