@@ -6,7 +6,7 @@ use lagstorm_rollback::Dump;
 use lagstorm_scenario::Situation;
 
 use super::Referee;
-use super::agreement::Difference;
+use super::agreement::{Agreement, Difference};
 use crate::DesyncReport;
 
 /// The pace of a spectator that is catching up.
@@ -97,9 +97,14 @@ impl Referee {
         // One that came with an adopted state is older than the adopter can tell.
         let starts = [ours, theirs].map(|book| self.agreement.books[book].first_frame);
         let is_inherited = starts.contains(&frame);
-        if (starts[0].max(starts[1])..frame).contains(&claimed)
-            && self.agreement.inherits_a_difference(ours, theirs)
-        {
+        let only_inherits = |(ours, theirs): (usize, usize)| {
+            let Agreement { books, differences, .. } = &self.agreement;
+            books[ours].first_frame.max(books[theirs].first_frame) <= claimed
+                && differences.get(&(ours, theirs)).is_none_or(|it| claimed < it.first_frame)
+                && self.agreement.inherits_a_difference(ours, theirs)
+        };
+        let mut pairs = self.heirs_to_a_difference(life, other).into_iter().chain([(ours, theirs)]);
+        if claimed < frame && pairs.any(only_inherits) {
             // It is of running checksums that differed before the states did.
             return;
         }

@@ -53,6 +53,8 @@ struct Fragment {
     ends_message: bool,
     sent_at: Option<Time>,
     sendings: u32,
+    /// It is sent a second time without waiting to learn whether the first was lost.
+    is_urgent: bool,
     is_acked: bool,
 }
 
@@ -60,7 +62,9 @@ impl Fragment {
     /// Were every wait the same length, a periodic loss could take each resend for ever.
     fn is_due(&self, now: Time, patience: Duration) -> bool {
         let sevenths = if self.sendings > EVEN_SENDINGS { self.sendings % 5 } else { 0 };
-        self.sent_at.is_none_or(|at| now.since(at) >= patience + patience * sevenths / 7)
+        let is_first_wait = self.is_urgent && self.sendings == 1;
+        let wait = if is_first_wait { SEND_INTERVAL } else { patience + patience * sevenths / 7 };
+        self.sent_at.is_none_or(|at| now.since(at) >= wait)
     }
 }
 
@@ -111,6 +115,11 @@ impl Reliable {
             }
             message = rest;
         }
+    }
+
+    /// Has all that is queued sent twice, a moment apart, so that one loss costs no round trip.
+    pub fn make_urgent(&mut self) {
+        self.outgoing.iter_mut().for_each(|fragment| fragment.is_urgent = true);
     }
 
     /// Forgets what has not yet been sent. A message that was begun arrives cut short.

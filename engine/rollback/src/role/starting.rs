@@ -181,6 +181,8 @@ impl Starting {
         }
         for seat in others.iter() {
             cx.peers.send_control(seat, &ControlMessage::Welcome(view.clone()));
+            // Everyone would stall for a player that waited for a resend.
+            cx.peers.link_mut(seat).into_iter().for_each(|link| link.lanes.control.make_urgent());
         }
         Some(Outcome::Start(view.clone(), now + crossing))
     }

@@ -297,6 +297,17 @@ fn a_member_that_leaves_as_it_is_expelled_is_evened_out_past_the_earlier_promise
     assert_eq!([0, 1].map(|peer| table.members(peer)), [[0, 1]; 2]);
 }
 
+#[test]
+fn a_join_does_not_wait_out_the_input_delay_of_the_one_before() {
+    for letters in ["HPOO", "PPOO"] {
+        let mut table = Table::new(letters, |_, builder| builder.input_delay(60)).after(150);
+        (2..4).for_each(|peer| table.restart(peer));
+        table.run(300);
+        let [first, second] = [2, 3].map(|seat| table.view(0).occupant(seat).first_frame);
+        assert!(first.abs_diff(second) < 20, "{letters}: {first} and {second}");
+    }
+}
+
 fn eviction(side: &[usize]) -> Note {
     Note::Eviction { epoch: 0, side: side.iter().copied().collect(), is_expelled: false }
 }

@@ -89,6 +89,18 @@ fn founders_that_wait_for_another_neither_ask_to_join_nor_dial_nor_make_offers()
 }
 
 #[test]
+fn a_lost_welcome_delays_a_players_start_by_one_tick() {
+    let start = |losses: u32| {
+        let mut table = Table::new("HPP", |_, builder| builder);
+        table.delay = 10;
+        let left = std::cell::Cell::new(losses);
+        table.run_losing(200, |sent| sent.is(0, 1) && sent.is_fragment() && left.take() > 0);
+        table.ticks_of(1, |event| matches!(event, Event::Started))[0]
+    };
+    assert_eq!(start(1), start(0) + 1);
+}
+
+#[test]
 fn a_host_is_ready_only_when_its_players_are() {
     let mut table = new("HPP");
     table.run_losing(50, |sent| sent.from == 2 && !sent.is_hello());
