@@ -131,9 +131,12 @@ impl Referee {
         let source = &self.lives[source];
         let is_of_its_match = |other: &Life| {
             let mut seats = source.seats.iter().zip(&other.seats);
+            // A member that has gone may have decided its last drop alone.
+            let is_simply_gone =
+                !other.is_running() && other.seats.iter().all(|it| it.cuts().next().is_none());
             !other.is_restart
                 && seats.all(|(theirs, its)| theirs.changes.starts_with(&its.changes))
-                && (source.counts(other.peer) || !other.is_running() || other.first_frame.is_none())
+                && (source.counts(other.peer) || is_simply_gone || other.first_frame.is_none())
         };
         !self.peer_of(life).is_member()
             && watched > 0

@@ -178,8 +178,10 @@ impl Referee {
         let is_needed: Vec<bool> =
             everyone().map(|peer| fellows().any(|it| self.lives[it].counts(peer))).collect();
         let is_good = |from: usize, to: usize| {
-            // A process that is not in the match passes nothing on.
-            let is_a_member = |peer: usize| fellows().any(|it| self.lives[it].peer == peer);
+            // A process that is not in the match, or has dropped this one, passes nothing on.
+            let is_a_member = |peer: usize| {
+                fellows().any(|it| self.lives[it].peer == peer && self.lives[it].counts(ours.peer))
+            };
             health.link(from, to).is_some()
                 && is_needed[from]
                 && is_needed[to]

@@ -62,8 +62,9 @@ impl<I: Input> Presses<I> {
 
     pub(super) fn trim(&mut self, referee: &Referee, horizon: &Horizon) {
         for (tapes, life) in self.tapes.iter_mut().zip(&referee.lives) {
-            // Until it has a first frame, there is no telling which frames its tapes are for.
-            for tape in tapes.iter_mut().filter(|_| life.first_frame.is_some()) {
+            // A joiner's first frame may lie further ahead than the horizon reaches.
+            let has_played = life.first_frame.is_some_and(|it| life.progress.confirmed >= it);
+            for tape in tapes.iter_mut().filter(|_| has_played) {
                 tape.inputs.trim(horizon, life.frame_offset());
             }
         }

@@ -204,13 +204,15 @@ impl Referee {
             .then(|| ("stuck", "had not started the match".to_owned()))
     }
 
-    /// Whether a founder's process runs, is in no match, and is where all the others look for it.
+    /// Whether a founder's process runs, is in no match nor kept out of one, and is where all the
+    /// others look for it.
     pub(super) fn is_waiting_to_found(&self, peer: usize) -> bool {
         self.latest_life(peer).is_some_and(|it| {
             let founder = &self.lives[it];
             founder.is_running()
                 && founder.first_frame.is_none()
                 && founder.refusals.is_empty()
+                && !(self.is_shut_out(peer) && self.playing().next().is_some())
                 && self.running().all(|other| !self.has_moved_since(peer, other))
         })
     }

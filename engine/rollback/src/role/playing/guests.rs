@@ -238,8 +238,8 @@ impl Guests {
             if let Some(feed) = &guest.feed {
                 feed.send(cx, &mut self.queue, slot, (view.id, stable), now);
             }
-            // A follower that has fallen silent may have lost this member's address.
-            if guest.next_probe.is_none() && cx.peers.is_linked(slot) {
+            // Whoever has fallen silent, or its successor, may have lost this member's address.
+            if cx.peers.is_linked(slot) {
                 cx.peers.dial_if_in_doubt(slot, now, cx.config.silences.stale, IDLE_DIAL);
             }
         }
