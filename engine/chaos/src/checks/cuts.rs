@@ -50,7 +50,8 @@ impl Referee {
 
     /// The newest input of a process that has gone which a survivor is sure to have taken, and who.
     ///
-    /// Nothing is taken from a suspect, so this is known only if nobody had been lost before.
+    /// Nothing is taken from a suspect, so this is known only if nobody had been lost before. Nor is
+    /// anything taken past the last frame of a process that is being expelled.
     fn newest_held(&self, life: usize, dropped: usize) -> Option<(u64, usize)> {
         let mut occupants = self.occupants(life, dropped);
         let gone = occupants.next().filter(|&it| !self.lives[it].is_running())?;
@@ -68,6 +69,7 @@ impl Referee {
         let survivors: Vec<usize> = self.survivors(life, dropped).collect();
         let is_plain = ours.is_session
             && occupants.next().is_none()
+            && !self.lives[gone].is_unwanted
             && survivors.len() + 1 == members().count()
             && survivors.iter().copied().chain([gone]).all(has_kept_contact);
         let held = |&it: &usize| Some((self.inputs_surely_taken(it, gone)?, it));

@@ -307,8 +307,9 @@ impl Referee {
             return None;
         }
         let has_left = |&peer: &usize| near().any(|it| self.has_read_goodbye(it, peer));
-        let (first, seconds) = (*silent.first()?, silence_micros / 1_000_000);
-        let name = self.name(first);
+        // A silent host says nothing of its other players.
+        let first = self.host.filter(|host| silent.contains(host)).or(silent.first().copied())?;
+        let (name, seconds) = (self.name(first), silence_micros / 1_000_000);
         if silent.iter().all(has_left) {
             Some(("late-drop", format!("still counted {name}, over {seconds}s after its goodbye")))
         } else if silence_micros > micros(self.longest_timeout()) {
