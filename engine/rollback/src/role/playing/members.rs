@@ -183,7 +183,7 @@ impl Members {
 
     /// Tells the game who has fallen silent, and the agreement who has timed out.
     #[inline]
-    pub(super) fn update<I, S, A>(
+    pub(super) fn update<I, S, A: Clone + PartialEq>(
         &mut self,
         cx: &mut Context<I, S, A>,
         membership: &mut Membership,
@@ -234,6 +234,7 @@ impl Members {
             |seat| Some(seat) != cx.config.layout.host && self[seat].heard_at <= self.host_heard_at;
         membership.time_out(timed_out, |seat| match seat {
             _ if self[seat].has_dropped_us => DropCause::DroppedUs,
+            _ if cx.peers.process_in(seat).is_none() => DropCause::Left,
             _ if is_stranded(seat) => DropCause::HostLost,
             _ => DropCause::TimedOut,
         });
