@@ -145,7 +145,13 @@ impl Losses<'_> {
         // With no occupant, it let in a joiner that had gone to another match.
         let mut occupants = referee.occupants(life, other).peekable();
         occupants.peek().is_none()
-            || occupants.any(|it| self.has_own_cause(life, it) || self.has_a_thirds_cause(life, it))
+            || occupants.any(|it| {
+                // A host's player may side with another that the host has already dropped.
+                let is_host = referee.host == Some(referee.lives[life].peer);
+                self.has_own_cause(life, it)
+                    || self.has_a_thirds_cause(life, it)
+                    || is_host && self.has_a_thirds_cause(it, life)
+            })
     }
 
     /// Deciding differently is no cause. Two members come to that only by losing contact.

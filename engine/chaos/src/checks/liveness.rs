@@ -285,7 +285,7 @@ impl Referee {
     }
 
     /// A member that all have gone without is interrupted, and after the timeout dropped. One whose
-    /// goodbye has been read is dropped at once.
+    /// goodbye has been read, by the host if there is one, is dropped at once.
     fn late_with_a_silent_peer(
         &self,
         life: usize,
@@ -306,7 +306,9 @@ impl Referee {
         {
             return None;
         }
-        let has_left = |&peer: &usize| near().any(|it| self.has_read_goodbye(it, peer));
+        let has_left = |&peer: &usize| {
+            near().any(|it| self.decider(it, peer).is_none() && self.has_read_goodbye(it, peer))
+        };
         // A silent host says nothing of its other players.
         let first = self.host.filter(|host| silent.contains(host)).or(silent.first().copied())?;
         let (name, seconds) = (self.name(first), silence_micros / 1_000_000);

@@ -225,9 +225,11 @@ impl<I: Input> Playing<I> {
                 let view = self.membership.view();
                 let is_out = view.closed.has(cx.local()) || self.membership.fellows().is_empty();
                 let is_since_joining = epoch >= view.occupant(cx.local()).epoch;
+                // Once it has been dropped, it will never hear of this member's joining.
+                let is_dropped = !view.present.has(slot);
                 if is_expelled && is_since_joining && (is_obeyed || is_out) {
                     self.is_expelled = true;
-                } else if self.membership.hear_eviction(slot, epoch, side) {
+                } else if self.membership.hear_eviction(slot, epoch, side) || is_dropped {
                     self.carry_out_effects(cx, now);
                     let is_fellow = self.membership.fellows().has(slot);
                     if is_fellow {

@@ -57,6 +57,17 @@ fn only_a_process_that_had_a_seat_can_split_from_the_match() {
 }
 
 #[test]
+fn a_dropped_peer_has_split_from_a_joiner_that_it_never_heard_of() {
+    let mut table = joined("PPO");
+    table.stop(1);
+    table.run(TIMEOUT + 20);
+    assert_eq!(table.members(2), [0, 2]);
+    table.say_note(1, 2, &eviction(0, &[1]));
+    table.run(1);
+    assert_eq!(table.ticks_of(2, |event| matches!(event, Event::Split { .. })).len(), 1);
+}
+
+#[test]
 fn a_founder_that_hears_of_a_match_follows_it_unless_a_spectator_says_so() {
     for (from, follows) in [(1, true), (3, false)] {
         let mut table = Table::new("PPPS", |_, builder| builder);
