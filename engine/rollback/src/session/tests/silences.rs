@@ -98,8 +98,10 @@ fn a_dropped_peer_is_told_at_once_then_once_a_second_and_whenever_it_speaks() {
     let log = table.run(TIMEOUT + 250);
     let told = ticks_of(&log, 0, 1, is_eviction);
     assert_eq!((told[0], gaps(&told)), (1 + TIMEOUT, vec![100; 2]));
-    assert_eq!(log.iter().filter(|sent| sent.tick > TIMEOUT).count(), told.len());
-    let Some(&Note::Eviction { epoch: 1, side, is_expelled: false }) = log.last().unwrap().note()
+    let rest: Vec<_> = log.iter().filter(|it| it.tick > TIMEOUT && !is_eviction(it)).collect();
+    assert!(rest.len() == 3 && rest.iter().all(|it| it.is_hello()), "it is also dialled");
+    let Some(&Note::Eviction { epoch: 1, side, is_expelled: false }) =
+        log.iter().rev().find_map(Sent::note)
     else {
         panic!()
     };
