@@ -145,7 +145,8 @@ fn viewers_tshark_reads_a_capture_cleanly() {
                 events: [{at: 5s, rebind: bo}, {at: 10s, crash: cy}, {at: 20s, restart: cy}, {at: 30s, corrupt_state: ann}]";
     let sandbox = Sandbox::with(&[("a.yaml", yaml)]);
     let (run, path) = captured(&sandbox, "a.yaml");
-    let flags = "-N n -o ip.check_checksum:TRUE -o udp.check_checksum:TRUE -T fields -e frame.protocols -e _ws.expert -e ip.dst_host -r";
+    // Left to guess, tshark takes a rare encrypted payload for another protocol's.
+    let flags = "-N n -d udp.port==50000-65535,data -o ip.check_checksum:TRUE -o udp.check_checksum:TRUE -T fields -e frame.protocols -e _ws.expert -e ip.dst_host -r";
     let output = Command::new("tshark").args(flags.split(' ')).arg(path).output().unwrap();
     let lines = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success() && lines.lines().count() >= arrivals(&run));
