@@ -1,6 +1,5 @@
 format: 1
-description: A member raises `Interrupted` of a peer that has left and rejoined, and the checks find no cause.
-known_failure: {ticket: interrupted-after-a-rejoin, fails: [wrong-event]}
+description: A founder that joins late is given a view with a peer's old process. It must still hear the new one once that has rejoined.
 game: brawler
 duration: 4s
 tick_rate: 20

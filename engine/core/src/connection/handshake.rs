@@ -41,6 +41,8 @@ pub struct Connection<A> {
     key: Key,
     /// The game gave it, or the link's process answered a challenge there.
     address: Option<A>,
+    /// The process that was last believed at `address`.
+    answered_by: Option<ProcessId>,
     link: Option<Box<Link>>,
     /// Links to other processes that have called, or that had the place before.
     callers: Vec<Link>,
@@ -67,6 +69,7 @@ impl<A: Clone + PartialEq> Connection<A> {
             slot: remote.index() as u16,
             key,
             address,
+            answered_by: None,
             link: None,
             callers: Vec::new(),
             challenges: Challenges(Vec::new()),
@@ -111,10 +114,14 @@ impl<A: Clone + PartialEq> Connection<A> {
     }
 
     /// Gives the place to a process on other evidence than its own hello. Says whether that is news.
+    ///
+    /// An old view can name a predecessor for a while. The process that answered here last then goes
+    /// on with no new handshake, as its own end of the link was never disturbed.
     pub fn expect(&mut self, now: Time, process: ProcessId, local: &mut Process) -> bool {
         let is_news = self.link().is_none_or(|link| link.process() != process);
         if is_news {
-            self.link_to(process, local).note_evidence(now);
+            let has_answered = self.answered_by == Some(process);
+            self.link_to(process, local).expect(now, has_answered);
             self.promote(process);
         }
         is_news
@@ -235,7 +242,8 @@ impl<A: Clone + PartialEq> Connection<A> {
         // The other end's first data is a round trip away, and shows that it needs no more hellos.
         let round_trip = link.stats().rtt.unwrap_or_default().min(LONGEST_BELIEVED_ROUND_TRIP);
         let wait = round_trip * 5 / 4 + local.tick * 2;
-        (self.address, self.dials) = (Some(address), Backoff::starting_at(now + wait));
+        (self.address, self.answered_by) = (Some(address), Some(process));
+        self.dials = Backoff::starting_at(now + wait);
         Greeting::Linked
     }
 

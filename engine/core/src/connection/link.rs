@@ -243,13 +243,16 @@ impl Link {
         u128::from_le_bytes(self.proof(hello, body)) == u128::from_le_bytes(body.proof)
     }
 
-    pub(super) fn note_evidence(&mut self, now: Time) {
+    /// Its process is given the place. `has_answered` says that the address is still that process's.
+    pub(super) fn expect(&mut self, now: Time, has_answered: bool) {
+        if has_answered && self.is_mutual() && self.state == State::Dialing {
+            self.state = State::Established;
+        }
         self.last_heard_at = Some(now);
     }
 
     pub(super) fn establish(&mut self, now: Time, hello: &Envelope, body: &Body) {
-        self.state = State::Established;
-        self.note_evidence(now);
+        (self.state, self.last_heard_at) = (State::Established, Some(now));
         self.arrivals.expect_after(body.newest_sent);
         self.round_trips.sample(now.as_nanos().saturating_sub(hello.echoed_nanos));
         self.congestion.delivery.note_round_trip(now.as_nanos().saturating_sub(hello.echoed_nanos));

@@ -220,6 +220,21 @@ fn a_displaced_process_goes_on_where_it_was_unless_its_link_was_closed() {
 }
 
 #[test]
+fn a_process_that_is_named_again_needs_no_handshake_unless_another_has_answered_since() {
+    for has_other_answered in [false, true] {
+        let ((mut a, mut first), mut other) = (linked(), End::new(300, 0, 3));
+        a.read(&first.send(b"before")).unwrap();
+        a.connection.expect(a.now, other.process.id(), &mut a.process);
+        if has_other_answered {
+            shake(&mut other, &mut a);
+        }
+        assert!(a.read(&first.send(b"meanwhile")).is_err());
+        a.connection.expect(a.now, first.process.id(), &mut a.process);
+        assert_eq!(a.read(&first.send(b"after")).is_ok(), !has_other_answered);
+    }
+}
+
+#[test]
 fn a_holder_of_the_match_key_cannot_prove_another_process_id() {
     let ((mut a, victim), mut liar) = (pair(), End::new(300, 0, 3));
     let reply = a.answer(&liar.dial());

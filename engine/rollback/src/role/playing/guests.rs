@@ -134,7 +134,7 @@ impl Guests {
                     (std::mem::replace(&mut feed.follow, follow).requests, now);
             }
             feed => match feed.replace(Feed::new(follow, now)) {
-                Some(_) => stop_feeding(cx, watches, slot),
+                Some(old) => stop_feeding(cx, watches, slot, &old),
                 None if cx.config.layout.is_spectator(slot) => {
                     cx.events.push_back(Event::SpectatorJoined { peer: cx.id(slot) })
                 }
@@ -150,8 +150,8 @@ impl Guests {
         watches: &mut Watches<I>,
         slot: usize,
     ) {
-        if self.by_slot[slot].as_mut().and_then(|guest| guest.feed.take()).is_some() {
-            stop_feeding(cx, watches, slot);
+        if let Some(feed) = self.by_slot[slot].as_mut().and_then(|guest| guest.feed.take()) {
+            stop_feeding(cx, watches, slot, &feed);
             if cx.config.layout.is_spectator(slot) {
                 cx.events.push_back(Event::SpectatorLeft { peer: cx.id(slot) });
             }
@@ -273,9 +273,14 @@ fn stop_feeding<I: Input, S: Snapshot, A: Clone + PartialEq>(
     cx: &mut Context<I, S, A>,
     watches: &mut Watches<I>,
     slot: usize,
+    feed: &Feed,
 ) {
-    if cx.config.layout.is_spectator(slot) {
+    let is_spectator = cx.config.layout.is_spectator(slot);
+    if is_spectator {
         watches.end(cx, slot, "stopped watching before it sent its state");
     }
-    cx.peers.abandon_control(slot);
+    // A joiner that has its state may be playing by now, and be owed the evidence of a desync.
+    if is_spectator || feed.is_transferring() {
+        cx.peers.abandon_control(slot);
+    }
 }

@@ -198,3 +198,16 @@ fn a_spectator_that_holds_back_its_side_of_a_dump_delays_a_resync_by_three_secon
     };
     assert_eq!(healed_at(true), healed_at(false) + 300);
 }
+
+#[test]
+fn evidence_that_is_on_its_way_to_a_joiner_outlives_the_joiners_feed() {
+    let mut table = Table::late("PO");
+    while table.membership(1).is_none() {
+        table.run_losing(1, |sent| sent.from == 1 && sent.status().is_some());
+    }
+    let evidence =
+        Evidence::State { frame: 0, platform: String::new(), state: Some(vec![0; 99_000]) };
+    table.peer(0).cx.peers.send_control(1, &ControlMessage::Evidence(evidence));
+    table.run_until(|table| table.membership(0).unwrap().status(1).is_some());
+    assert!(table.peer(0).cx.peers.control_backlog(1) > 90_000);
+}

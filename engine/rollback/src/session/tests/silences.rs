@@ -133,3 +133,18 @@ fn a_leaver_says_five_goodbyes_at_once_and_one_on_each_tick_for_half_a_second() 
     table.peer(0).leave();
     assert_eq!((table.run(5).len(), table.members(0)), (0, vec![]));
 }
+
+#[test]
+fn a_founder_that_has_had_only_offers_from_a_member_waits_for_its_word_on_a_third() {
+    let mut table = Table::new("PPP", |_, builder| builder);
+    table.delay = 5;
+    let is_lost =
+        |sent: &Sent| sent.to == 2 && !(sent.is_hello() || sent.from == 0 && sent.is_offer());
+    let log = table.run_losing(2 * TIMEOUT, is_lost);
+    let side = |sent: &Sent| match sent.note() {
+        Some(&Note::Eviction { side, .. }) if sent.from == 2 => Some(side),
+        _ => None,
+    };
+    assert_eq!(log.iter().find_map(side), Some(Seats::only(2)));
+    assert_eq!(table.members(0), [0, 1]);
+}
