@@ -36,6 +36,26 @@ pub struct Canary {
     pub find: String,
     /// What takes its place. `BUG` in it is true while this canary is switched on.
     pub with: String,
+    /// Further edits, where the engine has a second defence that would hide the bug.
+    #[serde(default)]
+    pub also: Vec<Edit>,
+}
+
+/// A further edit of a [`Canary`], whose fields these are like.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    file: String,
+    find: String,
+    with: String,
+}
+
+impl Canary {
+    /// The file, the text to find and the text to put there, of each edit.
+    fn edits(&self) -> impl Iterator<Item = [&String; 3]> {
+        let further = self.also.iter().map(|it| [&it.file, &it.find, &it.with]);
+        std::iter::once([&self.file, &self.find, &self.with]).chain(further)
+    }
 }
 
 #[derive(Deserialize)]

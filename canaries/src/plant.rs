@@ -33,7 +33,9 @@ pub fn edited_files(canaries: &[Canary]) -> Result<BTreeMap<PathBuf, String>> {
          std::sync::LazyLock::new(|| std::env::var(\"{SWITCH}\").ok()?.parse().ok());\n    \
          *PLANTED\n}}\n"
     );
-    for (position, Canary { name, file, find, with, .. }) in canaries.iter().enumerate() {
+    let edits = (canaries.iter().enumerate())
+        .flat_map(|(position, canary)| canary.edits().map(move |it| (position, &canary.name, it)));
+    for (position, name, [file, find, with]) in edits {
         let planted =
             with.replace("BUG", &format!("(crate::planted_canary() == Some({position}))"));
         edit(Path::new("engine").join(file), &|text| match text.matches(find.as_str()).count() {

@@ -1,12 +1,12 @@
 //! Lagstorm's rollback session as a [`Node`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 
 use lagstorm_core::connection::Packet;
 use lagstorm_core::{ChecksumKind, Game, Key, PeerId, Time};
 use lagstorm_rollback::{
-    Event, Markov, Neutral, OnDesync, Peer, Request, Role, Session, SessionBuilder, Tick,
+    DropCause, Event, Markov, Neutral, OnDesync, Peer, Request, Role, Session, SessionBuilder, Tick,
 };
 use lagstorm_scenario::{self as scenario, InputDelay, PredictorKind};
 
@@ -19,6 +19,9 @@ pub struct RollbackNode<G: Game> {
     has_started: bool,
     /// Whether each seat should be closed. A session takes a vote only once it is in a match.
     votes: BTreeMap<PeerId, bool>,
+    /// The seats that it has seen closed. A game would not vote on those again, and a vote would hide a
+    /// seat that had come open.
+    closed: BTreeSet<PeerId>,
 }
 
 pub(crate) fn desync_policy(named: scenario::OnDesync) -> OnDesync {
@@ -82,6 +85,7 @@ impl<G: Game> RollbackNode<G> {
             awaited_dumps: 0,
             has_started: false,
             votes: BTreeMap::new(),
+            closed: BTreeSet::new(),
         })
     }
 
@@ -94,7 +98,11 @@ impl<G: Game> RollbackNode<G> {
                     let reasons: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
                     host.report_refusal(peer, &reasons.join(", "));
                 }
-                Event::Dropped { peer, last_frame, .. } => host.report_drop(peer, last_frame),
+                Event::Dropped { peer, last_frame, cause, .. } => {
+                    self.closed.extend((cause == DropCause::Expelled).then_some(peer));
+                    host.report_drop(peer, last_frame);
+                }
+                Event::Reopened { peer, .. } => _ = self.closed.remove(&peer),
                 Event::Joined { peer, first_frame, .. } => {
                     host.report_join(peer, first_frame);
                     if peer == self.session.local_peer() {
@@ -170,7 +178,11 @@ impl<G: Game> Node<G> for RollbackNode<G> {
         host.expect_a_session();
         for (&peer, &is_closed) in &self.votes {
             // With a host, only its vote counts.
-            let _ = if is_closed { self.session.expel(peer) } else { self.session.reopen(peer) };
+            let _ = match is_closed {
+                true if self.closed.contains(&peer) => continue,
+                true => self.session.expel(peer),
+                false => self.session.reopen(peer),
+            };
         }
         while self.session.next_tick() <= now {
             // A message that is refused and should have been taken shows as a lost one.

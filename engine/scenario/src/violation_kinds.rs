@@ -22,6 +22,7 @@ pub const CHECK_KINDS: &[&str] = &[
     "lost-message",
     "missed-desync",
     "missed-resync",
+    "needless-hello",
     "needless-stall",
     "never-played",
     "no-progress",

@@ -83,31 +83,33 @@ impl Referee {
     }
 
     pub(super) fn check_parted_players(&mut self) {
-        let (tick, timeout) =
-            (1_000_000 / u64::from(self.tick_rate), micros(self.longest_timeout()));
         for ([life, other], at_micros) in std::mem::take(&mut self.parted_players) {
-            let (ours, theirs) = (&self.lives[life], &self.lives[other]);
-            let Some(spell) = ours.good_spells[theirs.peer] else { continue };
-            let search = SEARCH_MICROS + CROSSINGS * (spell.slowest_micros + tick);
-            let wait = micros(self.interruption(life).max(self.interruption(other)));
-            let host_was_heard =
-                |it: usize| self.host.is_some_and(|host| self.had_the_hosts_last_word(it, host));
-            if spell.since_micros + 2 * timeout <= at_micros
-                && self.playing().all(|it| {
-                    wait + search <= micros(self.peer_of(it).session.disconnect_timeout)
-                        && host_was_heard(it)
-                })
-                && self.playing().count() == 2
-                && !(self.has_moved_since(ours.peer, other)
-                    || self.has_moved_since(theirs.peer, life))
+            let players: Vec<usize> = self.playing().collect();
+            let finds_all = |&seeker: &usize| {
+                self.host.is_some_and(|host| self.had_the_hosts_last_word(seeker, host))
+                    && players.iter().all(|&it| it == seeker || self.finds(seeker, it, at_micros))
+            };
+            if players.contains(&life) && players.contains(&other) && players.iter().all(finds_all)
             {
-                let what = format!(
-                    "dropped {} with the host, though the two could reach each other",
-                    self.name(theirs.peer)
-                );
+                let name = &self.peer_of(other).name;
+                let what =
+                    format!("dropped {name} with the host, though all could reach each other");
                 self.violate(life, "causeless-drop", what);
             }
         }
+    }
+
+    /// Whether one player's search for another must have ended within its timeout, which ran out by
+    /// `at_micros`.
+    fn finds(&self, seeker: usize, sought: usize, at_micros: u64) -> bool {
+        let (tick, peer) = (1_000_000 / u64::from(self.tick_rate), self.lives[sought].peer);
+        let timeout = micros(self.peer_of(seeker).session.disconnect_timeout);
+        let wait = micros(self.interruption(seeker).max(self.interruption(sought)));
+        self.lives[seeker].good_spells[peer].is_some_and(|spell| {
+            let search = SEARCH_MICROS + CROSSINGS * (spell.slowest_micros + tick);
+            let began = at_micros.saturating_sub(micros(self.longest_timeout()) + search);
+            spell.since_micros <= began && wait + search <= timeout
+        }) && !self.has_moved_since(peer, seeker)
     }
 
     /// Whether `life` heard the host until the end, and was still in its match then.

@@ -39,6 +39,10 @@ pub(super) struct Traffic {
     hello_taken: Option<Stamp>,
     /// The number of the last hello that was sent back, and what it answered.
     answer: Option<(u64, Stamp)>,
+    /// By its own clock, when it last took a datagram that was no hello.
+    data_taken_at: Option<Time>,
+    /// It has read a hello, or a copy of one, since it last sent its own.
+    is_called: bool,
     /// How many datagrams all had sent when it last took a hello of the peer's.
     greeted_after: u64,
     /// The number of the last datagram sent to the peer, and the wake that it went in.
@@ -76,6 +80,9 @@ impl Referee {
             if traffic.return_address.rules_out(address, is_handshake) && sender.is_session {
                 self.violate(life, "wrong-address", return_address::breach(self.name(to)));
             }
+            if is_handshake {
+                self.check_hello(life, to);
+            }
         }
         Stamp {
             number: self.datagrams_sent,
@@ -83,6 +90,23 @@ impl Referee {
             inputs_through,
             is_playing,
             is_handshake,
+        }
+    }
+
+    /// A session calls a peer only when their link has been silent for a second, or four ticks. With a
+    /// restart or a move there are more links and addresses than one to call.
+    #[cold]
+    fn check_hello(&mut self, life: usize, to: usize) {
+        let is_answer = std::mem::take(&mut self.lives[life].traffic[to].is_called);
+        let (caller, patience) = (&self.lives[life], self.stretched(Duration::from_secs(1)));
+        let has_one_link = !(caller.is_restart || self.has_ever_moved(to))
+            && matches!(self.lives_of[to][..], [only] if self.lives[only].is_running());
+        let silence = caller.traffic[to].data_taken_at.map(|at| caller.woke_at.since(at));
+        if let Some(silence) =
+            silence.filter(|&it| it < patience && caller.is_session && has_one_link && !is_answer)
+        {
+            let what = format!("called {} after only {silence:.1?} of silence", self.name(to));
+            self.violate(life, "needless-hello", what);
         }
     }
 
@@ -96,6 +120,10 @@ impl Referee {
         (now_micros, local_now): (u64, Time),
     ) {
         let label = datagram.label;
+        if let Some(stamp) = label.stamp().filter(|stamp| stamp.is_handshake) {
+            let from = self.lives[stamp.sender].peer;
+            self.lives[life].traffic[from].is_called = true;
+        }
         match (self.forgeries.judge(label, is_taken == Some(true)), label.stamp()) {
             (Novelty::Forgery(what), _) => self.violate(life, "accepted-forgery", what),
             (Novelty::News, Some(stamp)) => {
@@ -115,6 +143,9 @@ impl Referee {
                 (traffic.read_at, traffic.read_at_micros) = (Some(local_now), now_micros);
                 if is_taken == Some(true) {
                     traffic.return_address.note(stamp, datagram.source());
+                    if !stamp.is_handshake {
+                        traffic.data_taken_at = Some(local_now);
+                    }
                 }
                 if is_taken == Some(true)
                     && stamp.is_handshake

@@ -38,6 +38,9 @@ const RUSHED_ROUND_TRIPS: u64 = 3;
 const PERCENT_LOADING: u64 = 15;
 const LOADING_LOOP_MS: u64 = 1000;
 
+/// Some hosted runs end with the host's death, which its players must outlive by themselves.
+const PERCENT_ORPHANED: u64 = 25;
+
 struct Event {
     at_ms: u64,
     action: Ingredient,
@@ -79,6 +82,14 @@ pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
         let (at_ms, peer) = plot.aim();
         let action = plot.dice.weighted(&actions);
         plot.add(at_ms, action, peer);
+    }
+    if let Some(host) = roster.members.iter().position(|it| it.role == Role::Host)
+        && roster.mode == Mode::Rollback
+        && plot.dice.uses(Crash, PERCENT_ORPHANED)
+    {
+        let at_ms = timing.duration_ms - plot.dice.within(1..=1000);
+        let entries = plot.entries(at_ms, Crash, host);
+        plot.events.push(Event { at_ms, action: Crash, peer: host, entries });
     }
     plot.into_draft()
 }
