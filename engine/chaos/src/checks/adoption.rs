@@ -65,12 +65,14 @@ impl Referee {
             // A spectator may have moved to a younger match.
             adopter.unsettled_through = frame.max(adopter.frame_offset());
             adopter.late_frames.clear();
-            if donor == adopter.peer {
+            let is_transfer = donor != adopter.peer;
+            // Frame 0 has no inputs to show who is absent.
+            if frame == 0 {
                 adopter.seats = self.peers.iter().map(|it| Seat::new(it.is_founder())).collect();
             } else {
                 self.follow_seats(life, frame, entry);
-                self.reach_if(true, Situation::StateTransfer);
             }
+            self.reach_if(is_transfer, Situation::StateTransfer);
         }
         self.record(life, frame, Entry { state: Some(state), ..entry });
         for frame in frame + 1..=self.lives[life].progress.confirmed {

@@ -109,7 +109,10 @@ impl Referee {
     /// A peer that `life` has just dropped may have been dropped along with another.
     fn was_a_fellow(&self, life: usize, peer: usize) -> bool {
         let ours = &self.lives[life];
-        ours.counts(peer) || ours.seats[peer].cuts().any(|cut| cut >= ours.progress.confirmed)
+        let confirmed = ours.progress.confirmed;
+        ours.counts(peer)
+            || ours.seats[peer].cuts().any(|cut| cut >= confirmed)
+            || ours.follows_at(confirmed + 1) && ours.members_at_join.contains(&peer)
     }
 
     /// The drops of `peer` by `host` that `life` has followed already, or that came before its time.

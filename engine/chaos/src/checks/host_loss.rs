@@ -24,8 +24,10 @@ impl Referee {
     }
 
     /// A host has no inputs, so a joiner's frames do not show whether it has been dropped.
-    pub(crate) fn handle_members(&mut self, life: usize, mut members: impl Iterator<Item = usize>) {
-        let Some(host) = self.host.filter(|&host| !members.any(|it| it == host)) else { return };
+    pub(crate) fn handle_members(&mut self, life: usize, members: impl Iterator<Item = usize>) {
+        self.lives[life].members_at_join = members.collect();
+        let is_absent = |host: &usize| !self.lives[life].members_at_join.contains(host);
+        let Some(host) = self.host.filter(is_absent) else { return };
         if self.lives.iter().all(|it| it.seats[host].cuts().next().is_none()) {
             self.violate(
                 life,

@@ -51,6 +51,8 @@ pub(crate) struct Life {
     pub(super) has_lost_match: bool,
     /// A player's or host's first frame in the match, once it is in one.
     pub(super) first_frame: Option<u64>,
+    /// A joiner's fellows as it joined. Its frames may not yet show those that joined just before it.
+    pub(super) members_at_join: Vec<usize>,
     /// The peer whose frames it plays, as a spectator or until it has joined.
     pub(super) source: Option<usize>,
     /// These five have an entry for each peer.
@@ -123,6 +125,7 @@ impl Life {
             adopted_at: now,
             has_lost_match: false,
             first_frame: None,
+            members_at_join: Vec::new(),
             source: None,
             seats: peers.iter().map(|other| Seat::new(other.is_founder())).collect(),
             hearing: vec![Hearing::default(); peers.len()],

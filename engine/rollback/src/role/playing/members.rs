@@ -121,6 +121,7 @@ impl Members {
         self.by_seat[seat] = Some(Member { heard_at: now, newcomer, ..Member::default() });
         self.interrupted = self.interrupted.without(seat);
         if Some(seat) == cx.config.layout.host {
+            self.host_heard_at = now;
             self.committed =
                 (view.occupant(seat).first_frame - 1).max(cx.simulation.timeline.confirmed());
         }
