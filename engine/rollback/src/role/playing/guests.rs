@@ -111,8 +111,7 @@ impl Guests {
         slot: usize,
     ) {
         self.end_feed(cx, watches, slot);
-        let guest = self.guest(slot);
-        (guest.owes_offer, guest.next_probe) = (true, None);
+        self.guest(slot).owes_offer = true;
     }
 
     pub(super) fn handle_follow<I: Input, S: Snapshot, A: Clone + PartialEq>(
