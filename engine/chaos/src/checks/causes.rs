@@ -206,6 +206,9 @@ impl Losses<'_> {
                 && referee.has_played_for_a_timeout(third)
                 && !(self.has_lost(listener, third) || self.has_lost(third, speaker))
         };
-        referee.running().filter(|_| referee.host_of(listener).is_none()).find(can_relay)
+        // Nobody passes on a host's word, even to a player that has dropped that host by now.
+        let is_hosted =
+            referee.host_of(listener).is_some() || referee.host == Some(referee.lives[speaker].peer);
+        referee.running().filter(|_| !is_hosted).find(can_relay)
     }
 }

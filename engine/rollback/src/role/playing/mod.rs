@@ -1,5 +1,6 @@
 //! A member of a match. The agreement is [`Membership`]'s; this carries out what it decides.
 
+mod detours;
 mod fast_path;
 mod feed;
 mod frames;
@@ -263,7 +264,9 @@ impl<I: Input> Playing<I> {
         if cx.peers.is_busy {
             cx.peers.slots().for_each(|slot| self.read_lanes(cx, slot, now));
         }
-        if now >= self.fast_until {
+        if self.round.detours.update(cx, self.membership.fellows(), now) {
+            self.agree(cx, now);
+        } else if now >= self.fast_until {
             self.fast_until = fast_path::lasts_until(self, cx);
             if now >= self.fast_until {
                 self.agree(cx, now);

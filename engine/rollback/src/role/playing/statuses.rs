@@ -5,6 +5,7 @@ use lagstorm_core::connection::Payload;
 use lagstorm_core::{Input, Snapshot, Time};
 
 use super::Playing;
+use super::detours::Detours;
 use super::fast_path::has_begun;
 use super::frames::Holdings;
 use super::members::Members;
@@ -190,6 +191,7 @@ fn take<I: Input, S: Snapshot, A: Clone + PartialEq>(
 #[derive(Default)]
 pub(super) struct Round {
     pub(super) status: Status,
+    pub(super) detours: Detours,
     queue: RelayQueue,
 }
 
@@ -271,6 +273,7 @@ impl Round {
             None if membership.is_host() || fellows.len() < 2 => membership.suspects(),
             None => {
                 fellows.filter(|seat| cx.peers.silence(seat, now) >= cx.config.silences.bridge)
+                    | (fellows & self.detours.seats)
                     | membership.suspects()
             }
         };
