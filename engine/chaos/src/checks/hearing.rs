@@ -113,6 +113,15 @@ impl Referee {
         self.playing().map(pressed).max().unwrap_or(0) + u64::from(stride)
     }
 
+    /// A member that raises its input delay by `rise` presses that much further before a drop.
+    pub(super) fn extend_lapses(&mut self, life: usize, rise: u32) {
+        let confirmed = self.lives[life].progress.confirmed;
+        let hearings = self.lives.iter_mut().flat_map(|it| &mut it.hearing);
+        for through in hearings.filter_map(|it| it.lapse_explains_through.as_mut()) {
+            *through += if *through >= confirmed { rise.into() } else { 0 };
+        }
+    }
+
     /// A joiner's silence counts from its join.
     pub(super) fn listen_afresh(&mut self, life: usize, to: usize) {
         let reader = &mut self.lives[life];

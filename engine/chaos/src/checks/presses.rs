@@ -234,7 +234,8 @@ impl Referee {
         let delay = &mut self.lives[life].delay;
         delay.is_auto = setting == InputDelay::Auto;
         if let InputDelay::Frames(frames) = setting {
-            delay.frames = frames;
+            let before = std::mem::replace(&mut delay.frames, frames);
+            self.extend_lapses(life, frames.saturating_sub(before));
         }
     }
 
@@ -247,6 +248,7 @@ impl Referee {
         let before = std::mem::replace(&mut self.lives[life].delay.frames, frames);
         self.lives[life].delay.changed_at = self.lives[life].woke_at;
         self.pace.is_upset |= frames > before;
+        self.extend_lapses(life, frames.saturating_sub(before));
         // A delay that was set by hand may begin above the range.
         let is_allowed = frames + 1 == before || frames > before && AUTO_DELAYS.contains(&frames);
         if self.lives[life].is_session && !(is_allowed && frames > 0) {
