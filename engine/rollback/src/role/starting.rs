@@ -8,7 +8,7 @@ use super::{Following, Playing, Role, lanes, search};
 use crate::Event;
 use crate::context::Context;
 use crate::membership::{Founding, View};
-use crate::peers::EAGER_DIAL;
+use crate::peers::{EAGER_DIAL, IDLE_DIAL};
 use crate::seats::Seats;
 use crate::wire::{ControlMessage, Note};
 
@@ -195,12 +195,19 @@ impl Starting {
         search::dial(cx, self.began_at.unwrap_or(now), now, EAGER_DIAL);
         let (layout, silences) = (&cx.config.layout, cx.config.silences);
         // A founder is left a while to shake hands before others are asked for its word.
-        let is_bridging = layout.host.is_none() && self.age(now) >= silences.stale;
-        let is_unheard = |seat: usize| cx.peers.connections[seat].is_in_doubt(now, silences.bridge);
+        let is_asking =
+            layout.host.is_none_or(|it| it == layout.local) && self.age(now) >= silences.stale;
+        let patience = if layout.host.is_some() { silences.stale } else { silences.bridge };
+        let is_unheard = |seat: usize| cx.peers.connections[seat].is_in_doubt(now, patience);
         let unheard =
-            layout.founders.without(layout.local).filter(|seat| is_bridging && is_unheard(seat));
+            layout.founders.without(layout.local).filter(|seat| is_asking && is_unheard(seat));
         let own = Note::Proposal(self.founding.propose(self.proposed.is_some(), unheard));
-        let news = std::mem::take(&mut self.news);
+        let news = std::mem::take(&mut self.news).filter(|_| layout.host.is_none());
+        // A founder that the host cannot reach may be playing on, in a match that this one can join.
+        let hosts_word = layout.host.and_then(|host| self.founding.proposal_of(host));
+        for seat in hosts_word.map_or(Seats::NONE, |it| it.unheard & layout.remote_seats).iter() {
+            cx.peers.dial_if_in_doubt(seat, now, silences.stale, IDLE_DIAL);
+        }
         for seat in layout.remote_seats.iter() {
             if !cx.peers.is_due(seat, now, silences.longest_gap) {
                 continue;
