@@ -1,6 +1,7 @@
 //! What is written down of a run in either mode: violations, situations, figures and a fingerprint.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 use std::fmt::Display;
 
 use lagstorm_scenario::{Named, Scenario, Situation};
@@ -18,6 +19,8 @@ pub(crate) struct Record {
     pub(crate) observer: Observer,
     /// The scenario's `duration` is up.
     pub(crate) is_overtime: bool,
+    /// For so long after `duration`, datagrams still come that the faulty links had held up.
+    pub(crate) stragglers: Duration,
     pub(crate) is_aborted: bool,
     pub(crate) reached: BTreeSet<Situation>,
     /// The game's own, and whether each has been reached.

@@ -88,7 +88,7 @@ impl Referee {
     }
 
     /// Whole seconds are added for the frames that a spectator lags, that pass between two saves,
-    /// or that a member with a wider window may have run ahead.
+    /// or that a member with a wider window may have run ahead; and for a long queue to empty.
     fn settling_limit(&self) -> Duration {
         let lag = self.peers.iter().map(|peer| {
             // A spectator finds a desync its delay late, and reaches the state that mends it as late.
@@ -107,6 +107,7 @@ impl Referee {
         self.longest_timeout() * 2
             + GRACE.max(Duration::from_secs((GRACE_TICKS / self.tick_rate).into()))
             + lag
+            + Duration::from_secs(self.record.stragglers.as_secs())
     }
 
     /// Even on perfect links an input can take a tick for each hop, which lockstep waits out.

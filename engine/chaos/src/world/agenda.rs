@@ -72,6 +72,12 @@ pub(super) struct Agenda {
 }
 
 impl Agenda {
+    /// When the last datagram that is on its way lands; 0 if there is none.
+    pub(super) fn last_arrival_micros(&self) -> u64 {
+        let arrivals = self.entries.iter().filter(|it| matches!(it.happening, Happening::Arrival(_)));
+        arrivals.map(Entry::at_micros).max().unwrap_or(0)
+    }
+
     pub(super) fn add(&mut self, at_micros: u64, happening: Happening) {
         self.added += 1;
         let key = u128::from(at_micros) << 64 | u128::from(happening.rank() << 62 | self.added);

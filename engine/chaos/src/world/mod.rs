@@ -248,6 +248,8 @@ impl<'a, 's> World<'a, 's> {
         let frozen: Vec<bool> = self.processes.iter().map(Process::is_frozen).collect();
         self.cast.end_statistics(self.now_micros, &frozen);
         self.cast.record().is_overtime = true;
+        let lateness = self.agenda.last_arrival_micros().saturating_sub(self.now_micros);
+        self.cast.record().stragglers = Duration::from_micros(lateness);
         for peer in 0..self.processes.len() {
             self.processes[peer].heal();
             self.book_wake(peer);

@@ -206,6 +206,17 @@ impl ViewLog {
         since.filter_map(|(_, change)| change.last_untouched(seat)).min().unwrap_or(u64::MAX)
     }
 
+    /// The oldest view that the frames up to `frame` follow from. A later change may have been decided
+    /// by this member alone, and must not make a follower's frames foreign to the others.
+    pub(crate) fn view_of_frames(&self, frame: u64) -> ViewId {
+        let is_later = |change: &Change| match change {
+            Change::Drop(cuts) => cuts.iter().all(|cut| cut.last_frame >= frame),
+            Change::Carry(_, first_frame) => *first_frame > frame,
+        };
+        let later = self.changes.iter().rev().take_while(|(_, change)| is_later(change));
+        later.last().map_or(self.view.id, |(before, _)| *before)
+    }
+
     /// Whether this match went through that view; `None` if there is no telling.
     pub(crate) fn descends_from(&self, id: ViewId) -> Option<bool> {
         if id.epoch == self.view.id.epoch {

@@ -352,8 +352,10 @@ impl<I: Input> Following<I> {
         now: Time,
     ) {
         let (is_watching, source) = (cx.is_spectator() && self.source.is_some(), self.source());
-        let since = if source.is_some() { Time::ZERO } else { self.search.began_at(now) };
-        search::dial(cx, since, now, if is_watching { IDLE_DIAL } else { EAGER_DIAL });
+        // A host that is heard and offers nothing may itself be in no match.
+        let searched = source.is_none().then(|| now.since(self.search.began_at(now)));
+        let waited = |cx: &Context<I, S, A>, host| searched.unwrap_or(cx.peers.silence(host, now));
+        search::dial(cx, waited, now, if is_watching { IDLE_DIAL } else { EAGER_DIAL });
         // Any member may soon count a joiner as one, or become a spectator's source.
         if now >= self.next_join_request {
             let wait =

@@ -7,7 +7,7 @@ use lagstorm_core::{Input, Snapshot, Time};
 use super::members::Members;
 use super::statuses::MAX_EXTRA_DATAGRAMS;
 use crate::context::Context;
-use crate::membership::{Candidate, Membership, View, ViewId};
+use crate::membership::{Candidate, Membership, View, ViewLog};
 use crate::seats::Seats;
 use crate::simulation::MAX_STEPS;
 use crate::wire::{self, ControlMessage, FeedHeader, Follow, RelayQueue, Writer};
@@ -195,7 +195,7 @@ impl Feed {
         cx: &mut Context<I, S, A>,
         queue: &mut RelayQueue,
         slot: usize,
-        (view, stable): (ViewId, u64),
+        (log, stable): (&ViewLog, u64),
         now: Time,
     ) {
         if now.since(self.heard_at) >= cx.config.silences.stale
@@ -211,7 +211,7 @@ impl Feed {
             cx.simulation.timeline.history.digest().filter(|_| cx.config.layout.is_spectator(slot));
         let mut header = FeedHeader {
             request: self.follow.request,
-            view: self.sends_inputs().then_some(view),
+            view: self.sends_inputs().then(|| log.view_of_frames(through)),
             stable,
             digest,
         };

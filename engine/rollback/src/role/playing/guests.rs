@@ -235,7 +235,7 @@ impl Guests {
                 cx.peers.send_note(slot, now, &note);
             }
             if let Some(feed) = &guest.feed {
-                feed.send(cx, &mut self.queue, slot, (view.id, stable), now);
+                feed.send(cx, &mut self.queue, slot, (membership.log(), stable), now);
             }
             // Whoever has fallen silent, or its successor, may have lost this member's address.
             if cx.peers.is_linked(slot) {
