@@ -381,9 +381,10 @@ impl<I: Input> Playing<I> {
                     cx.peers.abandon_control(seat);
                     self.guests.evict(seat, (cause != DropCause::Left).then_some(now));
                 }
-                // While the host decided, a player's goodbye was left to it.
+                // While the host decided, a player's goodbye was left to it. A joiner whose own effect
+                // is still to come has no link yet, and no record here.
                 let has_left = |seat| cx.peers.process_in(seat).is_none();
-                for seat in self.membership.fellows().filter(has_left).iter() {
+                for seat in self.members.seats().filter(has_left).iter() {
                     self.membership.suspect(seat, DropCause::Left);
                 }
             }
