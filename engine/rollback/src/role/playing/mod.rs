@@ -54,7 +54,7 @@ impl<I: Input> Playing<I> {
         view: View,
         now: Time,
     ) -> Box<Self> {
-        let (layout, slots) = (&cx.config.layout, cx.peers.slots().len());
+        let (layout, slots, present) = (&cx.config.layout, cx.peers.slots().len(), view.present);
         let mut playing = Box::new(Self {
             first_tick: cx.ticks + frames::opening_wait(cx, &view),
             members: Members::new(layout.seats),
@@ -70,11 +70,13 @@ impl<I: Input> Playing<I> {
             has_fast_path: true,
         });
         for seat in 0..layout.seats {
-            match playing.membership.view().present.has(seat) {
+            match present.has(seat) {
                 true => playing.seat(cx, seat, now),
                 false => cx.simulation.set_absent_through(seat, u64::MAX),
             }
         }
+        let is_guest = |&slot: &usize| cx.peers.is_linked(slot) && !present.has(slot);
+        cx.peers.slots().filter(is_guest).for_each(|slot| playing.guests.add(slot));
         playing.carry_out_effects(cx, now);
         playing
     }
