@@ -1,8 +1,8 @@
 //! What is written down of a run in either mode: violations, situations, figures and a fingerprint.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 use std::fmt::Display;
+use std::time::Duration;
 
 use lagstorm_scenario::{Named, Scenario, Situation};
 

@@ -207,8 +207,8 @@ impl Losses<'_> {
                 && !(self.has_lost(listener, third) || self.has_lost(third, speaker))
         };
         // Nobody passes on a host's word, even to a player that has dropped that host by now.
-        let is_hosted =
-            referee.host_of(listener).is_some() || referee.host == Some(referee.lives[speaker].peer);
+        let is_hosted = referee.host_of(listener).is_some()
+            || referee.host == Some(referee.lives[speaker].peer);
         referee.running().filter(|_| !is_hosted).find(can_relay)
     }
 }

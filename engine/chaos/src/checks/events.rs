@@ -20,6 +20,13 @@ pub(super) struct Told {
     pub(super) left_after: Option<u64>,
 }
 
+impl Told {
+    /// The peer has joined. What a host said of its last process may still be on its way to a player.
+    pub(super) fn begin_anew(&mut self) {
+        *self = Self { was_ever_interrupted: self.was_ever_interrupted, ..Self::default() };
+    }
+}
+
 impl Referee {
     /// `least`, or four ticks of a slow game.
     pub(super) fn stretched(&self, least: Duration) -> Duration {

@@ -128,7 +128,8 @@ impl Referee {
         let hearing = &mut reader.hearing[to];
         (hearing.heard_at, hearing.lapse_explains_through) = (reader.woke_at, None);
         hearing.predecessor_heard_at = None;
-        (reader.traffic[to].read_at, reader.told[to]) = (Some(reader.woke_at), Default::default());
+        reader.traffic[to].read_at = Some(reader.woke_at);
+        reader.told[to].begin_anew();
     }
 
     /// As of its latest wake, since a process that does not run notices nothing.

@@ -74,7 +74,8 @@ pub(super) struct Agenda {
 impl Agenda {
     /// When the last datagram that is on its way lands; 0 if there is none.
     pub(super) fn last_arrival_micros(&self) -> u64 {
-        let arrivals = self.entries.iter().filter(|it| matches!(it.happening, Happening::Arrival(_)));
+        let arrivals =
+            self.entries.iter().filter(|it| matches!(it.happening, Happening::Arrival(_)));
         arrivals.map(Entry::at_micros).max().unwrap_or(0)
     }
 

@@ -192,7 +192,12 @@ impl Starting {
         cx: &mut Context<I, S, A>,
         now: Time,
     ) {
-        search::dial(cx, |cx, host| self.age(now).min(cx.peers.silence(host, now)), now, EAGER_DIAL);
+        search::dial(
+            cx,
+            |cx, host| self.age(now).min(cx.peers.silence(host, now)),
+            now,
+            EAGER_DIAL,
+        );
         let (layout, silences) = (&cx.config.layout, cx.config.silences);
         // A founder is left a while to shake hands before others are asked for its word.
         let is_asking =
