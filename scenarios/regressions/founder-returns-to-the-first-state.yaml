@@ -4,7 +4,7 @@ game: brawler
 duration: 20s
 tick_rate: 30
 messages: true
-seed: 1005010493
+seed: 408
 peers:
   - {name: host, role: host}
   - {name: p1, session: {disconnect_timeout: 1s}}

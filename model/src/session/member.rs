@@ -109,9 +109,6 @@ impl Member {
         if body.wants_seat {
             self.membership.vacate(seat);
         }
-        if body.wants_seat || !body.proposals.is_empty() {
-            self.evicted = self.evicted.without(seat);
-        }
         let candidate = Some(Candidate { seat: seat as u8, process });
         if body.wants_seat && !(self.view().present | self.view().closed).has(seat) {
             self.candidate = self.candidate.max(candidate);

@@ -107,7 +107,7 @@ impl Referee {
     }
 
     /// Whether a peer's datagrams need not count as hearing the member in its seat: they may be from
-    /// a process that has been replaced, or that may have given up on `life`.
+    /// a process that has been replaced, has gone to another match, or may have given up on `life`.
     fn may_go_unheard(&self, life: usize, peer: usize) -> bool {
         let is_apart = |it: usize| {
             let ours = self.lives[life].peer;
@@ -115,7 +115,8 @@ impl Referee {
                 || self.has_dropped(it, ours)
                 || self.may_drop(it, ours)
         };
-        self.occupants(life, peer).any(is_apart)
+        let mut occupants = self.occupants(life, peer).peekable();
+        occupants.peek().is_none() || occupants.any(is_apart)
     }
 
     fn resume(&mut self, life: usize, peer: usize) -> bool {

@@ -416,6 +416,10 @@ impl<A: Clone + PartialEq> Connection<A> {
     /// one is due and can be paid for.
     pub fn seal_fragment(&mut self, now: Time, channel: u8, out: &mut Vec<u8>) -> bool {
         let room = self.budget(now).room(Purse::Other);
+        // Short resends to an address that the peer has left must not take what its challenge needs.
+        if room < HELLO_BYTES && self.challenges.0.iter().any(|challenge| challenge.is_owed) {
+            return false;
+        }
         let link = self.link.as_deref_mut().filter(|link| link.state() == State::Established);
         let Some(link) = link else { return false };
         if room >= MAX_DATAGRAM_BYTES && link.seal_probe(now, channel, out) {

@@ -37,8 +37,6 @@ pub(super) struct Member {
 pub(super) struct Newcomer {
     /// From then on, only what a member sends counts as hearing it.
     due_at: Time,
-    /// It has sent what only a member sends, though no status of its has come.
-    is_playing: bool,
     /// The view as it joined, and the stable frame then.
     pub(super) welcome: (View, u64),
 }
@@ -113,11 +111,7 @@ impl Members {
         let round_trip =
             view.present.iter().map(|seat| cx.peers.round_trip(seat)).max().unwrap_or_default();
         let due_at = now + cx.config.silences.begin + round_trip * 3;
-        let newcomer = Some(Box::new(Newcomer {
-            due_at,
-            is_playing: false,
-            welcome: (view.clone(), self.stable),
-        }));
+        let newcomer = Some(Box::new(Newcomer { due_at, welcome: (view.clone(), self.stable) }));
         self.by_seat[seat] = Some(Member { heard_at: now, newcomer, ..Member::default() });
         self.interrupted = self.interrupted.without(seat);
         if Some(seat) == cx.config.layout.host {
@@ -139,11 +133,7 @@ impl Members {
     #[inline]
     pub(super) fn hear(&mut self, slot: usize, is_from_a_member: bool, now: Time) -> bool {
         let Some(Some(member)) = self.by_seat.get_mut(slot) else { return false };
-        let is_a_sign_of_life = member.newcomer.as_deref_mut().is_none_or(|newcomer| {
-            newcomer.is_playing |= is_from_a_member;
-            is_from_a_member || now < newcomer.due_at
-        });
-        if is_a_sign_of_life {
+        if is_from_a_member || member.newcomer.as_ref().is_none_or(|it| now < it.due_at) {
             member.heard_at = now;
         }
         true
@@ -223,11 +213,8 @@ impl Members {
                 cx.events.push_back(event);
             }
         }
-        // A neighbour whose first status is on its way may yet say that it hears them.
-        let is_awaited = |seat: usize| {
-            membership.status(seat).is_none()
-                && self[seat].newcomer.as_ref().is_some_and(|it| it.is_playing)
-        };
+        // A neighbour's first status may yet say that it hears them, and no drop is decided without it.
+        let is_awaited = |seat: usize| membership.status(seat).is_none();
         if !membership.is_host() && (membership.neighbours() - timed_out).iter().any(is_awaited) {
             timed_out = Seats::NONE;
         }

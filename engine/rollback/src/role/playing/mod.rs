@@ -213,7 +213,7 @@ impl<I: Input> Playing<I> {
             cx.peers.process_in(slot).is_some_and(|it| self.membership.view().has_seated(slot, it));
         // One that has dropped this member is not playing with it, however often it says so.
         if !matches!(note, Note::Eviction { .. }) {
-            self.members.hear(slot, matches!(note, Note::JoinOffer(_)), now);
+            self.members.hear(slot, false, now);
         }
         match *note {
             // The seat is not vacated for a founder, or a stale welcome would be sent again.

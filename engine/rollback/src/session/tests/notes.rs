@@ -143,3 +143,17 @@ fn a_spectator_keeps_its_other_links_warm_and_is_called_ever_less_if_it_stops() 
     let waits = gaps(&ticks_of(&table.run(1700), 1, 2, |_| true));
     assert!(waits.len() >= 3 && waits.iter().all(|it| (300..=400).contains(it)), "{waits:?}");
 }
+
+#[test]
+fn a_dropped_founder_is_told_so_each_second_though_a_proposal_of_its_comes_late() {
+    let mut table = Table::new("PP", |_, builder| builder);
+    let is_a_proposal = |sent: &Sent| matches!(sent.note(), Some(Note::Proposal(_)));
+    // Peer 1 hears no note, so it goes on proposing. Peer 0 starts, and drops it.
+    while table.given_up(0).is_empty() {
+        table.run_losing(1, |sent| sent.to == 1 && !sent.is_hello());
+    }
+    let log = table.run_losing(3 * STALE, |sent| sent.to == 1);
+    assert!(!ticks_of(&log, 1, 0, is_a_proposal).is_empty());
+    let evictions = ticks_of(&log, 0, 1, |it| matches!(it.note(), Some(Note::Eviction { .. })));
+    assert_eq!(gaps(&evictions), [STALE; 2]);
+}
