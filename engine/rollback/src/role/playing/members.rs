@@ -37,6 +37,8 @@ pub(super) struct Member {
 pub(super) struct Newcomer {
     /// From then on, only what a member sends counts as hearing it.
     due_at: Time,
+    /// It has sent what only a member sends, though no status of its has come.
+    is_playing: bool,
     /// The view as it joined, and the stable frame then.
     pub(super) welcome: (View, u64),
 }
@@ -111,7 +113,11 @@ impl Members {
         let round_trip =
             view.present.iter().map(|seat| cx.peers.round_trip(seat)).max().unwrap_or_default();
         let due_at = now + cx.config.silences.begin + round_trip * 3;
-        let newcomer = Some(Box::new(Newcomer { due_at, welcome: (view.clone(), self.stable) }));
+        let newcomer = Some(Box::new(Newcomer {
+            due_at,
+            is_playing: false,
+            welcome: (view.clone(), self.stable),
+        }));
         self.by_seat[seat] = Some(Member { heard_at: now, newcomer, ..Member::default() });
         self.interrupted = self.interrupted.without(seat);
         if Some(seat) == cx.config.layout.host {
@@ -133,7 +139,11 @@ impl Members {
     #[inline]
     pub(super) fn hear(&mut self, slot: usize, is_from_a_member: bool, now: Time) -> bool {
         let Some(Some(member)) = self.by_seat.get_mut(slot) else { return false };
-        if is_from_a_member || member.newcomer.as_ref().is_none_or(|it| now < it.due_at) {
+        let is_a_sign_of_life = member.newcomer.as_deref_mut().is_none_or(|it| {
+            it.is_playing |= is_from_a_member;
+            is_from_a_member || now < it.due_at
+        });
+        if is_a_sign_of_life {
             member.heard_at = now;
         }
         true
@@ -214,7 +224,11 @@ impl Members {
             }
         }
         // A neighbour's first status may yet say that it hears them, and no drop is decided without it.
-        let is_awaited = |seat: usize| membership.status(seat).is_none();
+        // But while there is a host, nobody else lets in a newcomer that has yet to play.
+        let is_awaited = |seat: usize| {
+            let is_playing = self[seat].newcomer.as_ref().is_some_and(|it| it.is_playing);
+            membership.status(seat).is_none() && (is_playing || hosts_word.is_none())
+        };
         if !membership.is_host() && (membership.neighbours() - timed_out).iter().any(is_awaited) {
             timed_out = Seats::NONE;
         }
