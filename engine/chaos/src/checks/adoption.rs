@@ -8,9 +8,10 @@ use super::life::{FormerBook, Life};
 use super::membership::Seat;
 
 /// A spectator is sent a state only when 512 frames or 30 s behind. It may have made up half of that
-/// by the time the state comes.
+/// by the time the state comes, and two ticks of eight frames more, which matter in a slow game.
 const NEAR_FRAMES: u64 = 256;
 const NEAR_SECONDS: u64 = 15;
+const CAUGHT_UP_FRAMES: u64 = 16;
 
 /// A process takes `donor`'s state at `frame`.
 #[derive(Clone, Copy)]
@@ -128,7 +129,8 @@ impl Referee {
     /// split, a restart or a desync, those that it holds may be of another match.
     fn could_be_fed(&self, life: usize, donor: usize) -> bool {
         let watched = self.lives[life].progress.confirmed;
-        let reach = NEAR_FRAMES.min(NEAR_SECONDS * u64::from(self.tick_rate));
+        let reach = (NEAR_SECONDS * u64::from(self.tick_rate)).saturating_sub(CAUGHT_UP_FRAMES);
+        let reach = reach.min(NEAR_FRAMES);
         let &[source] = &self.lives_of[donor][..] else { return false };
         let source = &self.lives[source];
         let is_of_its_match = |other: &Life| {

@@ -141,6 +141,8 @@ impl Referee {
 
     fn follow(&mut self, life: usize, source: usize) -> bool {
         self.release_messages_of_spectator(life);
+        // A founder that has missed the start is sent a state too.
+        self.frames_kept = self.frames_kept.max(super::FRAMES_KEPT_FOR_ADOPTERS);
         let follower = &mut self.lives[life];
         (follower.found_source_at, follower.has_lost_match) = (follower.woke_at, false);
         self.lives_of[source].iter().any(|&it| self.lives[it].first_frame.is_some())
