@@ -41,7 +41,7 @@ pub struct Canary {
     pub also: Vec<Edit>,
 }
 
-/// A further edit of a [`Canary`], whose fields these are like.
+/// One more replacement that a [`Canary`] makes. The fields mean what the canary's own do.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {

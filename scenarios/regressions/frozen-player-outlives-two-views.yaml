@@ -1,6 +1,5 @@
 format: 1
-description: A host drops a founder, lets it in again and leaves, all while another player is frozen. The match never goes on.
-known_failure: {ticket: frozen-player-outlives-two-views, fails: [stuck]}
+description: A host drops a founder, lets it in again and leaves, all while another player is frozen. That player cannot place the founder's view, and must not wait for it.
 game: brawler
 duration: 8s
 seed: 1015012159

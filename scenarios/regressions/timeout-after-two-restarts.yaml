@@ -1,6 +1,5 @@
 format: 1
-description: A client and its server are both restarted under heavy reordering. The client times out, and the checks find no cause.
-known_failure: {ticket: timeout-after-two-restarts, fails: [wrong-drop]}
+description: A client joins under heavy reordering, and then reads only snapshots older than its first. They are no sign of life, so its timeout has a cause.
 mode: authority
 game: arena
 duration: 20s

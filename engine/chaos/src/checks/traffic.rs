@@ -93,8 +93,9 @@ impl Referee {
         }
     }
 
-    /// A session calls a peer only when their link has been silent for a second, or four ticks. With a
-    /// restart or a move there are more links and addresses than one to call.
+    /// A session sends a peer a hello only when their link has been silent for a second, or four ticks.
+    /// This is not judged once either has restarted or the peer has moved, as there is then a second
+    /// link or address to call.
     #[cold]
     fn check_hello(&mut self, life: usize, to: usize) {
         let is_answer = std::mem::take(&mut self.lives[life].traffic[to].is_called);

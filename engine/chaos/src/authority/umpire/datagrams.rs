@@ -35,7 +35,7 @@ impl Hearing {
     }
 
     /// Only a datagram newer than all before it counts, since any other may rightly be ignored.
-    fn note(&mut self, stamp: Stamp, now: Time) -> bool {
+    pub(super) fn note(&mut self, stamp: Stamp, now: Time) -> bool {
         let counts = stamp.is_playing && !stamp.is_handshake && stamp.number > self.newest;
         if counts {
             *self = Self { newest: stamp.number, at: now };

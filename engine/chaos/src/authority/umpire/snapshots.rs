@@ -7,7 +7,7 @@ use lagstorm_scenario::Situation;
 
 use super::Umpire;
 use crate::Outcome;
-use crate::world::Label;
+use crate::world::{Label, Stamp};
 
 /// A client that decodes nothing must not make the harness hold every world that it was sent.
 const MAX_SNAPSHOTS_KEPT: usize = 1024;
@@ -97,15 +97,14 @@ impl Umpire<'_> {
     /// The client has just decoded a datagram. The layouts are of an entity and of the globals.
     pub(crate) fn check_snapshot(&mut self, label: Label, mirror: &Mirror, layouts: [&Layout; 2]) {
         let (tick, life, now) = (mirror.tick(), self.awake, self.now_micros);
-        let stay = label.stamp().map(|stamp| stamp.sender);
-        let Some(stay) = stay.filter(|&it| self.stays.get(it).is_some_and(|it| it.client == life))
-        else {
+        let is_ours = |it: &Stamp| self.stays.get(it.sender).is_some_and(|it| it.client == life);
+        let Some(stamp @ Stamp { sender: stay, .. }) = label.stamp().filter(is_ours) else {
             return self.violate("wrong-snapshot", "decoded a datagram that was not sent to it");
         };
         let own = &mut self.lives[life];
         let frames = if own.frame == 0 { 1 } else { tick.saturating_sub(own.frame) };
         if own.stay.is_none() {
-            own.hearing.at = own.woke_at;
+            own.hearing.note(stamp, own.woke_at);
         }
         (own.outcome, own.stay, own.frame) = (Outcome::Running, Some(stay), tick);
         own.snapshot_at = own.woke_at;

@@ -39,6 +39,8 @@ pub(super) struct Newcomer {
     due_at: Time,
     /// It has sent what only a member sends, though no status of its has come.
     is_playing: bool,
+    /// Its statuses name a view that this member cannot place, so they show nothing of this match.
+    pub(super) is_unplaced: bool,
     /// The view as it joined, and the stable frame then.
     pub(super) welcome: (View, u64),
 }
@@ -116,6 +118,7 @@ impl Members {
         let newcomer = Some(Box::new(Newcomer {
             due_at,
             is_playing: false,
+            is_unplaced: false,
             welcome: (view.clone(), self.stable),
         }));
         self.by_seat[seat] = Some(Member { heard_at: now, newcomer, ..Member::default() });
@@ -141,7 +144,7 @@ impl Members {
         let Some(Some(member)) = self.by_seat.get_mut(slot) else { return false };
         let is_a_sign_of_life = member.newcomer.as_deref_mut().is_none_or(|it| {
             it.is_playing |= is_from_a_member;
-            is_from_a_member || now < it.due_at
+            (is_from_a_member && !it.is_unplaced) || now < it.due_at
         });
         if is_a_sign_of_life {
             member.heard_at = now;

@@ -166,7 +166,10 @@ fn take<I: Input, S: Snapshot, A: Clone + PartialEq>(
     if report.is_some_and(|(version, _)| version <= playing.members[seat].version) {
         return false;
     }
-    let Some(old) = playing.membership.hear(seat, status) else { return false };
+    let Some(old) = playing.membership.hear(seat, status) else {
+        playing.members[seat].newcomer.iter_mut().for_each(|it| it.is_unplaced = true);
+        return false;
+    };
     if old.requests.capacity() > 0 {
         cx.spare_requests = old.requests;
     }
