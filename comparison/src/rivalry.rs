@@ -1,6 +1,6 @@
 //! The same scenarios, game, presses and seeds over Lagstorm and over fortress-rollback.
 
-use lagstorm_chaos::{Catalog, RunReport, SimpleGame};
+use lagstorm_chaos::{Capabilities, Capability, Catalog, RunReport, SimpleGame};
 use lagstorm_games::brawler::{Brawler, Buttons, players};
 use lagstorm_scenario::{Expectations, InputStyle, Scenario};
 
@@ -25,7 +25,11 @@ pub fn lagstorm() -> Catalog {
 
 /// The brawler over fortress-rollback.
 pub fn fortress() -> Catalog {
-    Catalog::default().with_netcode(brawler(), FortressNode::start)
+    // It does not authenticate its packets, so it takes damaged ones and a stranger's.
+    let capabilities = Capabilities::peer_to_peer()
+        .with([Capability::Crash, Capability::LocalPlayers])
+        .without([Capability::Corrupt, Capability::Junk]);
+    Catalog::default().with_netcode(brawler(), FortressNode::start).capable_of(capabilities)
 }
 
 /// One netcode's means over the seeds of one scenario.

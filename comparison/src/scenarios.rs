@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lagstorm_chaos::{Catalog, RunReport};
-use lagstorm_scenario::Scenario;
+use lagstorm_scenario::{Mode, Named, Scenario};
 
 const BAD_CONNECTION: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../scenarios/rollback/bad-connection.yaml");
@@ -23,6 +23,13 @@ pub fn resized(catalog: &Catalog, peers: usize, duration: Duration) -> Scenario 
     let mut scenario = parse(&format!("peers: {peers}"), catalog);
     (scenario.network, scenario.duration) = (bad_connection(catalog).network, duration);
     scenario
+}
+
+/// A match of this many peers or clients, on the network that sizes are compared on.
+pub fn crowded(catalog: &Catalog, mode: Mode, peers: usize) -> Scenario {
+    let network = "{ping: 80ms, jitter: 10ms, loss: 2%}";
+    let mode = mode.name();
+    parse(&format!("{{mode: {mode}, peers: {peers}, duration: 5s, network: {network}}}"), catalog)
 }
 
 /// Runs the first seed, with every check on.

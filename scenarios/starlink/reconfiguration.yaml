@@ -7,14 +7,8 @@ seeds: 3
 duration: 1m
 network: {preset: starlink}
 events:
-  - {at: 12s, for: 60ms, cut: &dish {peer: p2}}
-  - {at: 12s, network: {ping: 75ms}}
-  - {at: 27s, for: 60ms, cut: *dish}
-  - {at: 27s, network: {ping: 40ms}}
-  - {at: 42s, for: 60ms, cut: *dish}
-  - {at: 42s, network: {ping: 90ms}}
-  - {at: 57s, for: 60ms, cut: *dish}
-  - {at: 57s, network: {ping: 55ms}}
+  - {at: 12s, every: 15s, for: 60ms, cut: {peer: p2}}
+  - {at: 12s, every: 15s, network: {ping: 40ms..90ms}}
 expect:
   disconnected: []
   reached: [rollback]

@@ -7,18 +7,18 @@ use lagstorm_bench::timing::{best_times, nanos_each};
 use lagstorm_chaos::{Catalog, Shard, run_campaign};
 use lagstorm_comparison::turmoil::exchange_datagrams;
 use lagstorm_comparison::{Heap, scenarios};
+use lagstorm_scenario::Mode;
 
 use crate::table::Bound::{AtLeast, AtMost};
 use crate::table::{Score, Table};
-
-const MESH_DURATION: Duration = Duration::from_secs(5);
 
 pub(crate) fn table(heap: &Heap) -> Table {
     let catalog = lagstorm::reference_games();
     let mut table = Table::new("The harness", &["Baseline", "Measured"]);
     add_speed(&mut table, &catalog);
     add_jobs(&mut table, &catalog);
-    add_mesh_sizes(&mut table, &catalog);
+    add_sizes(&mut table, &catalog, Mode::Rollback, [4, 64], 1.3);
+    add_sizes(&mut table, &catalog, Mode::Authority, [10, 1000], 2.0);
     let peaks = [heap.peak_bytes_in_1_hour, heap.peak_bytes_in_10_hours];
     let growth = Score::new(peaks[1] as f64 / peaks[0] as f64, "x").required(AtMost(1.1));
     table.add("Peak heap: 1 hour, 10 hours", peaks.map(|it| format!("{} KiB", it / 1024)), growth);
@@ -55,13 +55,16 @@ fn add_jobs(table: &mut Table, catalog: &Catalog) {
     table.add("Jobs: 1, 2", best.map(|taken| times_real_time(simulated, taken)), gain);
 }
 
-fn add_mesh_sizes(table: &mut Table, catalog: &Catalog) {
-    let [small, large] = [4, 32].map(|peers| scenarios::resized(catalog, peers, MESH_DURATION));
+/// What a packet costs in a large match, against in a small one.
+fn add_sizes(table: &mut Table, catalog: &Catalog, mode: Mode, sizes: [usize; 2], most: f64) {
+    let [small, large] = sizes.map(|peers| scenarios::crowded(catalog, mode, peers));
     let packets =
         |scenario| scenarios::run(catalog, scenario).links.iter().map(|it| it.packets).sum();
     let (mut of_small, mut of_large) = (0, 0);
     let best = best_times([&mut || of_small = packets(&small), &mut || of_large = packets(&large)]);
     let nanos = [nanos_each(best[0], of_small), nanos_each(best[1], of_large)];
-    let growth = Score::new(nanos[1] / nanos[0], "x").required(AtMost(2.0));
-    table.add("Per packet: 4 peers, 32 peers", nanos.map(|it| format!("{it:.0} ns")), growth);
+    let growth = Score::new(nanos[1] / nanos[0], "x").required(AtMost(most));
+    let peers = if mode == Mode::Authority { "clients" } else { "peers" };
+    let row = format!("Per packet: {} {peers}, {}", sizes[0], sizes[1]);
+    table.add(&row, nanos.map(|it| format!("{it:.0} ns")), growth);
 }

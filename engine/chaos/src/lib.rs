@@ -50,83 +50,47 @@
 
 #![forbid(unsafe_code)]
 
-mod arbitrary_player;
-mod authority;
-mod benchmark;
-mod calls;
-mod campaign;
-mod catalog;
-mod cause;
-mod checks;
-mod corruption;
-mod datum;
-mod expectations;
-mod factory;
-mod fingerprint;
-mod forgeries;
-mod host;
-#[doc(hidden)]
-pub mod hunt;
-#[cfg(unix)]
-mod isolation;
-mod known_failure;
-mod live;
-mod messages;
-mod node;
-mod observer;
-mod panic;
-mod peer_report;
-#[doc(hidden)]
-pub mod playback;
-mod probe;
-mod record;
-mod replays;
+// The floors, from the lowest. Each uses only those before it, which a test holds them to.
+mod sim;
+
 mod report;
-mod return_address;
-mod rollback_cast;
-mod rollback_node;
-mod run;
-mod scripted;
+
+mod observer;
+
+mod game;
+
+mod checks;
+
+mod play;
+
 #[doc(hidden)]
 pub mod shrink;
-mod simple_game;
-mod soundness;
 #[doc(hidden)]
 pub mod sweep;
-mod synctest;
-mod warnings;
-mod world;
 
-pub use arbitrary_player::arbitrary_player;
 #[doc(hidden)]
-pub use benchmark::Benchmark;
+pub mod hunt;
+
 #[doc(hidden)]
-pub use campaign::{Shard, run_campaign};
-pub use catalog::Catalog;
-pub use factory::{Bot, GameFactory, GameSetup, Presses};
-pub use host::Host;
+pub use game::{Benchmark, Breakdown, Unsoundness};
+pub use game::{
+    Bot, GameFactory, GameSetup, Presses, Probe, SimpleGame, SyncTest, arbitrary_player,
+};
 #[cfg(unix)]
 #[doc(hidden)]
-pub use isolation::Limits;
-#[doc(hidden)]
-pub use live::{LivePeer, LiveSetup};
-pub use node::{Node, NodeError, NodeSetup, NodeStats};
-#[doc(hidden)]
-pub use observer::{ClientSample, Mark, Sample, Timeline, Track};
-#[doc(hidden)]
-pub use panic::Breakdown;
-pub use peer_report::{
-    ClientReport, DropReport, JoinReport, Outcome, PeerReport, ResyncReport, SizeReport,
+pub use play::Limits;
+pub use play::{
+    Capabilities, Capability, Catalog, Host, Node, NodeError, NodeSetup, ProcessSetup, ReplayChunk,
+    RollbackNode,
 };
-pub use probe::Probe;
-pub use replays::ReplayChunk;
 #[doc(hidden)]
-pub use replays::{Delivery, Tapped};
-pub use report::{DelayReport, DesyncReport, LinkReport, Report, Run, RunReport, Violation};
+pub use play::{LivePeer, LiveSetup, Shard, playback, run_campaign};
+pub use report::{
+    ClientReport, DelayReport, DesyncReport, DropReport, JoinReport, LinkReport, NodeStats,
+    Outcome, PeerReport, Report, ResyncReport, Run, RunReport, SizeReport, Violation,
+};
 #[doc(hidden)]
-pub use report::{highest, share};
-pub use rollback_node::RollbackNode;
-pub use simple_game::SimpleGame;
+pub use report::{ClientSample, Mark, Sample, Timeline, Track, highest, share};
 #[doc(hidden)]
-pub use soundness::Unsoundness;
-pub use synctest::SyncTest;
+pub use sim::{Delivery, Tapped};
+pub use sim::{Machine, Process, ProcessError};

@@ -31,6 +31,37 @@ pub(crate) fn load(
     allowed: &[PathBuf],
     games: &[GameInfo],
 ) -> Result<Loaded, Vec<Error>> {
+    Ok(load_with(paths, allowed, games, with_source)?.into_iter().unzip())
+}
+
+/// A file that has been opened, and the folders that it was allowed.
+pub(crate) struct Opened<'a> {
+    path: &'a Path,
+    template: Template,
+    folders: &'a [PathBuf],
+}
+
+fn with_source(
+    Opened { path, template, folders }: &Opened,
+    scenario: Scenario,
+) -> (Source, Scenario) {
+    let needed = if template.needs_allowing() { folders } else { &[][..] };
+    let source = Source {
+        path: path.to_path_buf(),
+        bytes: template.portable_source(&scenario),
+        has_others: template.has_several(),
+        allow_read: needed.iter().map(|it| it.to_string_lossy().into_owned()).collect(),
+    };
+    (source, scenario)
+}
+
+/// As [`load`], but it gives what `keep` makes of each scenario, as a `matrix` can have too many to hold.
+fn load_with<T>(
+    paths: &[PathBuf],
+    allowed: &[PathBuf],
+    games: &[GameInfo],
+    keep: impl Fn(&Opened, Scenario) -> T,
+) -> Result<Vec<T>, Vec<Error>> {
     let folders = Vec::from_iter(paths.iter().filter(|it| it.is_dir()).chain(allowed).cloned());
     let readable = Readable::new(folders.iter().map(PathBuf::as_path));
     // A link in a searched folder could lead to any file, which a refusal would then quote.
@@ -44,37 +75,37 @@ pub(crate) fn load(
         if found.as_ref().is_ok_and(is_repeat) {
             continue;
         }
-        match found.and_then(confined).and_then(|path| read(&path, &folders, games)) {
+        let read = |path: PathBuf| {
+            let template = Template::open_allowing(&path, &folders)?;
+            let opened = Opened { path: &path, template, folders: &folders };
+            opened.template.map_scenarios(games, |scenario| keep(&opened, scenario))
+        };
+        match found.and_then(confined).and_then(read) {
             Ok(scenarios) => loaded.extend(scenarios),
             Err(error) => errors.push(error),
         }
     }
-    if errors.is_empty() { Ok(loaded.into_iter().unzip()) } else { Err(errors) }
-}
-
-fn read(
-    path: &Path,
-    folders: &[PathBuf],
-    games: &[GameInfo],
-) -> Result<Vec<(Source, Scenario)>, Error> {
-    let template = Template::open_allowing(path, folders)?;
-    let scenarios = template.scenarios(games)?;
-    let has_others = scenarios.len() > 1;
-    let needed = if template.needs_allowing() { folders } else { &[] };
-    let with_source = |scenario: Scenario| {
-        let bytes = template.portable_source(&scenario);
-        let allow_read = needed.iter().map(|it| it.to_string_lossy().into_owned()).collect();
-        (Source { path: path.to_owned(), bytes, has_others, allow_read }, scenario)
-    };
-    Ok(scenarios.into_iter().map(with_source).collect())
+    if errors.is_empty() { Ok(loaded) } else { Err(errors) }
 }
 
 impl SelectionArgs {
     /// Those in `paths` that are selected. To select none is refused, as it would pass unnoticed.
     pub(crate) fn load(&self, paths: &[PathBuf], games: &[GameInfo]) -> Result<Loaded, Refusal> {
-        let (sources, scenarios) = load(paths, &self.reading.allow_read, games)?;
+        Ok(self.load_with(paths, games, with_source)?.into_iter().unzip())
+    }
+
+    /// What `keep` makes of each of those.
+    pub(crate) fn load_with<T>(
+        &self,
+        paths: &[PathBuf],
+        games: &[GameInfo],
+        keep: impl Fn(&Opened, Scenario) -> T,
+    ) -> Result<Vec<T>, Refusal> {
+        let entry =
+            |opened: &Opened, it: Scenario| (it.name.clone(), it.tags.clone(), keep(opened, it));
+        let all = load_with(paths, &self.reading.allow_read, games, entry)?;
         let known: BTreeSet<&str> =
-            scenarios.iter().flat_map(|it| &it.tags).map(|it| &**it).collect();
+            all.iter().flat_map(|(_, tags, _)| tags).map(|it| &**it).collect();
         let tag = |typed: &String| {
             let index = find_name("tag", typed, known.iter().copied())?;
             Ok(known.iter().nth(index).map(|&tag| tag.to_owned()).unwrap_or_default())
@@ -83,23 +114,21 @@ impl SelectionArgs {
             typed.iter().map(tag).collect::<Result<Vec<String>, _>>().map_err(Refusal::Other)
         };
         let (wanted, skipped) = (tags(&self.tag)?, tags(&self.skip_tag)?);
-        let names = || scenarios.iter().map(|it| it.name.as_str());
+        let names = || all.iter().map(|(name, ..)| name.as_str());
         let name = match &self.name {
-            Some(typed) if names().all(|name| name != typed) => Some(
-                scenarios[find_name("scenario", typed, names()).map_err(Refusal::Other)?]
-                    .name
-                    .clone(),
-            ),
+            Some(typed) if names().all(|name| name != typed) => {
+                Some(all[find_name("scenario", typed, names()).map_err(Refusal::Other)?].0.clone())
+            }
             typed => typed.clone(),
         };
-        let is_selected = |(_, it): &(Source, Scenario)| {
-            let has_any = |tags: &[String]| tags.iter().any(|tag| it.tags.contains(tag));
+        let is_selected = |(own_name, own_tags, _): &(String, Vec<String>, T)| {
+            let has_any = |tags: &[String]| tags.iter().any(|tag| own_tags.contains(tag));
             (wanted.is_empty() || has_any(&wanted))
                 && !has_any(&skipped)
-                && name.as_ref().is_none_or(|name| *name == it.name)
+                && name.as_ref().is_none_or(|name| name == own_name)
         };
-        match sources.into_iter().zip(scenarios).filter(is_selected).unzip() {
-            (sources, _) if Vec::is_empty(&sources) => {
+        match Vec::from_iter(all.into_iter().filter(is_selected).map(|(.., kept)| kept)) {
+            selected if selected.is_empty() => {
                 Err(Refusal::Other("--tag, --skip-tag and --name leave no scenario".to_owned()))
             }
             selected => Ok(selected),

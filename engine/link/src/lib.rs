@@ -18,9 +18,11 @@
 #![forbid(unsafe_code)]
 
 mod conditions;
+mod end_to_end;
 mod link;
 #[doc(hidden)]
 pub mod netem;
+mod other_traffic;
 mod presets;
 mod random;
 mod totals;
@@ -28,8 +30,12 @@ mod totals;
 pub mod trace;
 
 pub use conditions::{BurstLoss, Conditions, Distribution, Jitter, Reorder};
+#[doc(hidden)]
+pub use end_to_end::{EndToEnd, Passage};
 pub use link::{Arrival, Fate, HEADER_BYTES, Link, Loss};
 #[doc(hidden)]
 pub use presets::Preset;
+#[doc(hidden)]
+pub use random::Stream;
 pub use random::derive_seed;
 pub use totals::Totals;

@@ -1,10 +1,11 @@
 //! The fate of each packet.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::netem::Qdisc;
+use crate::other_traffic::OtherTraffic;
 use crate::random::Stream;
+use crate::totals::Tally;
 use crate::{Conditions, Totals};
 
 /// The IPv4 and UDP headers around each payload.
@@ -43,6 +44,26 @@ pub struct Arrival {
     pub flipped_bit: Option<usize>,
 }
 
+impl Arrival {
+    /// At this time, once, undamaged and in order.
+    #[doc(hidden)]
+    pub fn at(at_micros: u64) -> Self {
+        Self { at_micros, is_duplicated: false, is_reordered: false, flipped_bit: None }
+    }
+
+    /// How the packet arrives over this link and then the next. A copy stays right behind it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn and_then(self, next: Self) -> Self {
+        Self {
+            at_micros: next.at_micros,
+            is_duplicated: self.is_duplicated || next.is_duplicated,
+            is_reordered: self.is_reordered || next.is_reordered,
+            flipped_bit: self.flipped_bit.or(next.flipped_bit),
+        }
+    }
+}
+
 /// Why a packet was lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -58,7 +79,7 @@ pub enum Loss {
 }
 
 /// A packet whose fate is being decided.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Packet {
     pub(crate) sent_micros: u64,
     pub(crate) wire_bytes: u64,
@@ -98,9 +119,8 @@ pub struct Link {
     /// Made for the first packet that meets a netem.
     qdisc: Option<Box<Qdisc>>,
     latest_arrival_micros: u64,
-    /// When each packet arrives that is on its way and has not been overtaken, in order.
-    in_order_micros: VecDeque<u64>,
-    totals: Totals,
+    other_traffic: Option<Box<OtherTraffic>>,
+    tally: Tally,
 }
 
 fn micros(duration: Duration) -> u64 {
@@ -126,8 +146,8 @@ impl Link {
             traced_rate_spent_bytes: 0,
             qdisc: None,
             latest_arrival_micros: 0,
-            in_order_micros: VecDeque::new(),
-            totals: Totals::default(),
+            other_traffic: None,
+            tally: Tally::default(),
         }
     }
 
@@ -150,25 +170,42 @@ impl Link {
 
     /// What it has done so far.
     pub fn totals(&self) -> Totals {
-        self.totals
+        self.tally.totals
+    }
+
+    /// From `now_micros` on, other programs send this much into its bottleneck.
+    #[doc(hidden)]
+    pub fn set_other_traffic(&mut self, now_micros: u64, bits_per_second: u64) {
+        self.carry_other_traffic(now_micros);
+        let traffic = self.other_traffic.get_or_insert_with(|| OtherTraffic::new(self.seed).into());
+        traffic.set_rate(now_micros, bits_per_second);
+    }
+
+    /// Whether other programs have ever sent on it.
+    #[doc(hidden)]
+    pub fn has_other_traffic(&self) -> bool {
+        self.other_traffic.is_some()
+    }
+
+    /// Lets the other traffic up to `now_micros` meet the link as it is, before that is changed.
+    #[doc(hidden)]
+    #[inline]
+    pub fn carry_other_traffic(&mut self, now_micros: u64) {
+        while let Some((sent_micros, wire_bytes)) =
+            self.other_traffic.as_mut().and_then(|it| it.pop_due(now_micros))
+        {
+            if !self.conditions.is_cut {
+                let _ = self.travel(&mut Packet { sent_micros, wire_bytes, ..Packet::default() });
+            }
+        }
     }
 
     /// Decides the fate of a packet with this much UDP payload. Times must never go back.
     pub fn send(&mut self, now_micros: u64, payload_bytes: usize) -> Fate {
+        self.carry_other_traffic(now_micros);
         let fate = self.decide(now_micros, payload_bytes).map_or_else(Fate::Lost, Fate::Arrives);
-        self.totals.count(now_micros, payload_bytes, &fate);
-        if let Fate::Arrives(arrival) = fate {
-            self.count_overtaken(now_micros, arrival.at_micros);
-        }
+        self.tally.count(now_micros, payload_bytes, fate);
         fate
-    }
-
-    fn count_overtaken(&mut self, now_micros: u64, at_micros: u64) {
-        while self.in_order_micros.pop_front_if(|earlier| *earlier <= now_micros).is_some() {}
-        while self.in_order_micros.pop_back_if(|earlier| *earlier > at_micros).is_some() {
-            self.totals.reordered += 1;
-        }
-        self.in_order_micros.push_back(at_micros);
     }
 
     fn decide(&mut self, now_micros: u64, payload_bytes: usize) -> Result<Arrival, Loss> {

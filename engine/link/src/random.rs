@@ -15,16 +15,18 @@ pub fn derive_seed(seed: u64, name: &str) -> u64 {
 const PARETO_MEAN: f64 = 1.5;
 const PARETO_DEVIATION: f64 = 0.866_025_403_784_438_6;
 
+/// Random numbers that follow from a seed and a name.
 #[derive(Clone, Debug)]
-pub(crate) struct Stream(Xoshiro256PlusPlus);
+pub struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {
-    pub(crate) fn new(seed: u64, name: &str) -> Self {
+    /// The stream called `name`.
+    pub fn new(seed: u64, name: &str) -> Self {
         Self(Xoshiro256PlusPlus::seed_from_u64(derive_seed(seed, name)))
     }
 
     /// At least 0 and below 1.
-    pub(crate) fn fraction(&mut self) -> f64 {
+    pub fn fraction(&mut self) -> f64 {
         self.0.random()
     }
 

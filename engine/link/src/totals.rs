@@ -1,5 +1,7 @@
 //! What a link has done so far.
 
+use std::collections::VecDeque;
+
 use crate::Fate;
 
 /// Counts over every packet that a link was given.
@@ -34,7 +36,7 @@ impl Totals {
         (self.delay_sum_micros / u128::from((self.packets - self.lost).max(1))) as u64
     }
 
-    pub(crate) fn count(&mut self, now_micros: u64, bytes: usize, fate: &Fate) {
+    fn count(&mut self, now_micros: u64, bytes: usize, fate: &Fate) {
         self.packets += 1;
         self.bytes += bytes as u64;
         let was_lost = std::mem::replace(&mut self.last_was_lost, matches!(fate, Fate::Lost(_)));
@@ -50,5 +52,26 @@ impl Totals {
         self.min_delay_micros = if is_first { delay } else { self.min_delay_micros.min(delay) };
         self.max_delay_micros = self.max_delay_micros.max(delay);
         self.delay_sum_micros += u128::from(delay);
+    }
+}
+
+/// Works out the totals of packets that it is told of in the order of their sending.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) totals: Totals,
+    /// When each packet arrives that is on its way and has not been overtaken, in order.
+    in_order_micros: VecDeque<u64>,
+}
+
+impl Tally {
+    #[inline]
+    pub(crate) fn count(&mut self, now_micros: u64, bytes: usize, fate: Fate) {
+        self.totals.count(now_micros, bytes, &fate);
+        let Fate::Arrives(arrival) = fate else { return };
+        while self.in_order_micros.pop_front_if(|earlier| *earlier <= now_micros).is_some() {}
+        while self.in_order_micros.pop_back_if(|earlier| *earlier > arrival.at_micros).is_some() {
+            self.totals.reordered += 1;
+        }
+        self.in_order_micros.push_back(arrival.at_micros);
     }
 }

@@ -23,9 +23,21 @@ impl Address {
     pub fn slot(peer: PeerId) -> Self {
         Self(Place::Slot(peer))
     }
+
+    /// The slot that it is, if it is one.
+    pub fn as_slot(self) -> Option<PeerId> {
+        if let Place::Slot(peer) = self.0 { Some(peer) } else { None }
+    }
+
+    /// The socket address that it is, if it is one.
+    #[inline]
+    pub fn as_socket(self) -> Option<SocketAddr> {
+        if let Place::Socket(address) = self.0 { Some(address) } else { None }
+    }
 }
 
 impl From<SocketAddr> for Address {
+    #[inline]
     fn from(address: SocketAddr) -> Self {
         Self(Place::Socket(canonical(address)))
     }
@@ -52,6 +64,7 @@ pub fn bind_address_for(remote: SocketAddr) -> SocketAddr {
 
 /// One spelling for each address: a dual-stack socket calls `1.2.3.4` `::ffff:1.2.3.4`, and a flow
 /// label may differ from packet to packet.
+#[inline]
 pub(crate) fn canonical(address: SocketAddr) -> SocketAddr {
     let SocketAddr::V6(mut v6) = address else { return address };
     v6.set_flowinfo(0);
@@ -70,6 +83,7 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 }
 
 /// `to`, as a socket bound to `local` needs it.
+#[inline]
 pub(crate) fn spelt_for(local: SocketAddr, to: SocketAddr) -> SocketAddr {
     match (local, to) {
         (SocketAddr::V6(_), SocketAddr::V4(to)) => (to.ip().to_ipv6_mapped(), to.port()).into(),

@@ -58,11 +58,11 @@ pub use code::{CodeError, RoomCode, RoomId};
 #[cfg(feature = "tokio")]
 pub use driver::{AsyncSocket, TokioDriver};
 pub use driver::{Driver, Netcode, Socket, SocketStats};
-#[doc(hidden)]
-pub use lobby::Lobby;
 #[cfg(feature = "tokio")]
 pub use lobby::LobbyServer;
 pub use lobby::{LOBBY_PORT, LobbyLimits, LobbyStats};
+#[doc(hidden)]
+pub use lobby::{Lobby, LobbyDriver};
 pub use room::{JoinError, LAN_PORT, Path, Room, RoomBuilder, lan_ports};
 pub use roster::Roster;
 #[doc(hidden)]

@@ -39,8 +39,9 @@ const MAX_AUTOMATIC_DELAY: u32 = 30;
 
 #[derive(Default)]
 pub(crate) struct Lead {
-    ours: i64,
-    theirs: i64,
+    /// Each is `None` until it has been measured. The other alone would make the whole delay look like an offset.
+    ours: Option<i64>,
+    theirs: Option<i64>,
     unsampled_frame: Option<u64>,
 }
 
@@ -48,8 +49,9 @@ impl Lead {
     #[inline]
     pub(crate) fn handle_report(&mut self, their_frame: u64, their_wire_lead: i64) {
         self.unsampled_frame = Some(their_frame);
-        self.theirs =
-            their_wire_lead.clamp(-MAX_LEAD / WIRE_UNIT, MAX_LEAD / WIRE_UNIT) * WIRE_UNIT;
+        // The other end reports 0 until it has a sample.
+        let lead = their_wire_lead.clamp(-MAX_LEAD / WIRE_UNIT, MAX_LEAD / WIRE_UNIT) * WIRE_UNIT;
+        self.theirs = (lead != 0 || self.theirs.is_some()).then_some(lead);
     }
 
     /// Called on sending, so that a caller that runs several ticks at once is measured after them.
@@ -58,19 +60,19 @@ impl Lead {
         if let Some(their_frame) = self.unsampled_frame.take() {
             let frames = our_frame.wrapping_sub(their_frame) as i64;
             let lead = frames.clamp(-MAX_LEAD / FRAME, MAX_LEAD / FRAME) * FRAME;
-            self.ours += (lead - self.ours) / SMOOTHING;
+            self.ours = Some(self.ours.map_or(lead, |ours| ours + (lead - ours) / SMOOTHING));
         }
     }
 
     #[inline]
     pub(crate) fn for_wire(&self) -> i64 {
-        (self.ours + WIRE_UNIT / 2).div_euclid(WIRE_UNIT)
+        (self.ours.unwrap_or(0) + WIRE_UNIT / 2).div_euclid(WIRE_UNIT)
     }
 
     /// How far we are ahead of the other end, beyond the dead zone.
     #[inline]
     fn offset(&self) -> i64 {
-        let offset = (self.ours - self.theirs) / 2;
+        let offset = self.ours.zip(self.theirs).map_or(0, |(ours, theirs)| (ours - theirs) / 2);
         offset - offset.clamp(-DEAD_ZONE, DEAD_ZONE)
     }
 }

@@ -25,6 +25,32 @@ named_enum! {
 }
 
 named_enum! {
+    /// How peers find each other.
+    Connect, "way to connect" {
+        /// Each is given the others' addresses.
+        Direct = "direct",
+        /// By a room code, at a lobby that also relays.
+        Lobby = "lobby",
+        /// By a room code, and beacons that are broadcast.
+        Lan = "lan",
+    }
+}
+
+named_enum! {
+    /// What a home's router does to addresses.
+    Nat, "kind of NAT" {
+        /// Nothing: each machine has a public address.
+        None = "none",
+        /// A socket keeps its port, and anyone may send to that.
+        FullCone = "full-cone",
+        /// A socket keeps its port, and only those that it has sent to may answer.
+        PortRestricted = "port-restricted",
+        /// A socket gets another port for each address that it sends to, and only that may answer.
+        Symmetric = "symmetric",
+    }
+}
+
+named_enum! {
     /// What peers do about a desync.
     OnDesync, "desync policy" {
         /// Report it once, and play on.
@@ -129,6 +155,10 @@ named_enum! {
         /// An event began while a process was taking a state or catching up, to join, watch or
         /// resync.
         FaultInTransfer = "fault-in-transfer",
+        /// Two members of a room played straight to each other, through a NAT.
+        Punched = "punched",
+        /// Two members of a room found no direct path for 3 s, and played through the lobby.
+        Relayed = "relayed",
         /// A client's prediction was moved beyond tolerance.
         Corrected = "corrected",
         /// A client had no snapshot to interpolate towards.
@@ -163,9 +193,8 @@ impl Situation {
             | BudgetFull | Despawn | Rewound | RewindCapped => mode == Mode::Authority,
             Rollback | DeepestRollback | FirstFrameRollback | RollbackWhileStalled | Desync
             | Bridged | Backfill | DoubleFailure | Split | RejoinDuringLoss | StateTransfer
-            | Resynced | SpectatorRehomed | AutoDelay | FaultInAgreement | FaultInTransfer => {
-                mode == Mode::Rollback
-            }
+            | Resynced | SpectatorRehomed | AutoDelay | FaultInAgreement | FaultInTransfer
+            | Punched | Relayed => mode == Mode::Rollback,
         }
     }
 }

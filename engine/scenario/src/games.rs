@@ -20,6 +20,8 @@ pub struct GameInfo {
     bots: Vec<BotInfo>,
     input_checks: Option<InputChecks>,
     has_authority: bool,
+    /// The only mode of netcode that the harness sees as no more than processes.
+    opaque_in: Option<Mode>,
 }
 
 /// Says what is wrong with a model's file.
@@ -53,6 +55,7 @@ impl GameInfo {
             bots: Vec::new(),
             input_checks: None,
             has_authority: false,
+            opaque_in: None,
         }
     }
 
@@ -122,9 +125,29 @@ impl GameInfo {
         Self { has_authority: true, ..self }
     }
 
+    #[doc(hidden)]
+    #[must_use]
+    pub fn as_processes(self, mode: Mode) -> Self {
+        Self { opaque_in: Some(mode), has_authority: mode == Mode::Authority, ..self }
+    }
+
+    /// Whether the harness sees only its processes, and not its state or its inputs.
+    #[doc(hidden)]
+    pub fn is_opaque(&self) -> bool {
+        self.opaque_in.is_some()
+    }
+
+    /// The mode of a scenario that gives none, for the game called `typed` or else the first.
+    #[doc(hidden)]
+    pub fn usual_mode(games: &[Self], typed: Option<&str>) -> Mode {
+        let game = typed.map_or(games.first(), |typed| Self::find(games, typed).ok());
+        game.and_then(|game| game.opaque_in).unwrap_or(Mode::Rollback)
+    }
+
     /// Whether it can be played in `mode`.
     pub fn supports(&self, mode: Mode) -> bool {
         match mode {
+            _ if self.opaque_in.is_some_and(|own| own != mode) => false,
             Mode::Rollback => *self.players.start() <= MAX_PLAYERS,
             Mode::Authority => self.has_authority,
         }
@@ -212,7 +235,12 @@ impl GameInfo {
     /// The names of every [`Situation`] of `mode`, and then of the game's marks.
     #[doc(hidden)]
     pub fn situations(&self, mode: Mode) -> impl Iterator<Item = &str> + Clone {
-        let of_mode = Situation::ALL.iter().filter(move |(_, it)| it.occurs_in(mode));
+        use Situation::{Desync, LinkQueueFull, SocketBufferFull, Started};
+        let is_seen = |it| {
+            !self.is_opaque() || matches!(it, Started | Desync | LinkQueueFull | SocketBufferFull)
+        };
+        let of_mode =
+            Situation::ALL.iter().filter(move |(_, it)| it.occurs_in(mode) && is_seen(*it));
         of_mode.map(|(name, _)| *name).chain(self.marks.iter().map(String::as_str))
     }
 

@@ -16,13 +16,16 @@
 
 #![forbid(unsafe_code)]
 
+mod access;
 mod attachment;
+mod blend;
 mod choices;
 mod datum;
 #[doc(hidden)]
 pub mod draft;
 mod encoding;
 mod error;
+mod event;
 mod expectations;
 mod files;
 mod games;
@@ -37,6 +40,7 @@ mod processes;
 mod read;
 mod readable;
 mod recovery;
+mod repeats;
 mod schedule;
 #[doc(hidden)]
 pub mod table;
@@ -48,13 +52,17 @@ mod violation_kinds;
 mod warning;
 
 #[doc(hidden)]
+pub use access::{Line, LineRef, LineSettings, Side};
+#[doc(hidden)]
 pub use attachment::Attachment;
 #[doc(hidden)]
-pub use choices::Cheat;
+pub use choices::{Cheat, Connect, Nat};
 pub use choices::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind, Role, Situation};
 #[doc(hidden)]
 pub use datum::Datum;
 pub use error::{Error, Place};
+#[doc(hidden)]
+pub use event::{Action, Event};
 #[doc(hidden)]
 pub use expectations::{Expectations, ExpectedDesync, NeverPlayed, StateAssertion, When, Window};
 pub use games::{GameInfo, GameOptions};
@@ -63,7 +71,7 @@ pub use inputs::InputChecks;
 #[doc(hidden)]
 pub use inputs::{Inputs, ScriptStep};
 #[doc(hidden)]
-pub use model::{Action, Event, PeerRef};
+pub use model::PeerRef;
 pub use model::{InputDelay, Peer, Scenario, SessionSettings};
 pub use names::Named;
 #[doc(hidden)]
@@ -80,7 +88,7 @@ pub use readable::Readable;
 #[doc(hidden)]
 pub use recovery::{Lull, SMOOTH_PLAY};
 #[doc(hidden)]
-pub use schedule::{LinkChange, LinkChanges, Schedule};
+pub use schedule::{LinkChange, LinkChanges, Progress, Schedule, Transit};
 pub use template::Template;
 #[doc(hidden)]
 pub use units::{bits_per_second as parse_rate, duration as parse_duration, share as parse_share};
@@ -97,6 +105,9 @@ const MAX_CLIENTS: usize = 4096;
 /// The name of the peer that is added in authority mode.
 #[doc(hidden)]
 pub const SERVER: &str = "server";
+/// The name of the machine that `connect: lobby` adds.
+#[doc(hidden)]
+pub const LOBBY: &str = "lobby";
 /// The most runs of one scenario.
 #[doc(hidden)]
 pub const MAX_SEEDS: u64 = 1_000_000;

@@ -1,16 +1,16 @@
 //! A scenario with its defaults, names and units resolved.
 
-use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
 use lagstorm_link::Conditions;
 use serde::Serialize;
 
-use crate::json::{millis, optional_millis};
+use crate::json::millis;
 use crate::{
-    Cheat, ChecksumKind, Error, Expectations, GameInfo, GameOptions, Inputs, LinkRule,
-    LinkSettings, Links, Location, Mode, OnDesync, PredictorKind, Role, Template, Warnings,
+    Action, ChecksumKind, Connect, Error, Event, Expectations, GameInfo, GameOptions, Inputs,
+    LOBBY, Line, LineRef, LinkRule, LinkSettings, Location, Mode, OnDesync, PredictorKind, Role,
+    Template, Warnings,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -54,6 +54,13 @@ pub struct Scenario {
     pub seeds: u64,
     /// The machines. In authority mode they are the clients, and then the server.
     pub peers: Vec<Peer>,
+    /// How the peers find each other.
+    #[doc(hidden)]
+    pub connect: Connect,
+    /// The access lines: those with names of their own, and then those that are written in peers.
+    #[doc(hidden)]
+    #[serde(rename = "access")]
+    pub lines: Vec<Line>,
     /// The settings of every link.
     #[doc(hidden)]
     pub network: LinkSettings,
@@ -95,7 +102,7 @@ impl Scenario {
     /// Whether it has the same machines, and the same links between them before any event.
     pub(crate) fn plays_as(&self, other: &Self) -> bool {
         let is_alike = |from, to| self.conditions(from, to) == other.conditions(from, to);
-        let peers = 0..self.peers.len();
+        let peers = 0..self.machines();
         // Every link has one of these at an end.
         let mut hubs = self.server().map_or(peers.clone(), |server| server..server + 1);
         self.peers == other.peers
@@ -107,6 +114,37 @@ impl Scenario {
     /// The server's position among the peers, in authority mode. It is the last.
     pub fn server(&self) -> Option<usize> {
         (self.mode == Mode::Authority).then(|| self.peers.len() - 1)
+    }
+
+    /// The lobby's position among the machines, if there is one. It comes after the peers.
+    #[doc(hidden)]
+    pub fn lobby(&self) -> Option<usize> {
+        (self.connect == Connect::Lobby).then_some(self.peers.len())
+    }
+
+    /// How many machines there are: the peers, and any lobby.
+    #[doc(hidden)]
+    pub fn machines(&self) -> usize {
+        self.peers.len() + usize::from(self.connect == Connect::Lobby)
+    }
+
+    /// The name of a peer or the lobby, by position.
+    #[doc(hidden)]
+    pub fn machine_name(&self, machine: usize) -> &str {
+        self.peers.get(machine).map_or(LOBBY, |peer| &peer.name)
+    }
+
+    /// The position of a machine's access line, if it has one.
+    #[doc(hidden)]
+    pub fn line_of(&self, machine: usize) -> Option<usize> {
+        Some(self.peers.get(machine)?.access.as_ref()?.index)
+    }
+
+    /// The lines that a datagram from one machine to another goes up and then down.
+    #[doc(hidden)]
+    pub fn lines_between(&self, from: usize, to: usize) -> [Option<usize>; 2] {
+        let lines @ [up, down] = [from, to].map(|machine| self.line_of(machine));
+        if up == down { [None; 2] } else { lines }
     }
 
     /// The players on all peers.
@@ -142,6 +180,10 @@ pub struct Peer {
     pub start: Duration,
     /// How fast its clock runs, in parts per million over true time.
     pub clock_drift_ppm: f64,
+    /// The line that it reaches the backbone by, if it is not on the backbone itself.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub access: Option<LineRef>,
     /// Its netcode's settings.
     pub session: SessionSettings,
 }
@@ -158,12 +200,12 @@ impl Peer {
     }
 }
 
-/// A peer named elsewhere in the scenario. It serialises as its name.
+/// A peer, or the lobby, named elsewhere in the scenario. It serialises as its name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 #[non_exhaustive]
 pub struct PeerRef {
-    /// Its position among the peers.
+    /// Its position among the machines.
     #[serde(skip)]
     pub index: usize,
     /// Its name.
@@ -225,100 +267,4 @@ impl InputDelay {
             Self::Frames(frames) => frames,
         }
     }
-}
-
-/// Something that happens during a run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Event {
-    /// When.
-    #[serde(rename = "at_ms", serialize_with = "millis")]
-    pub at: Duration,
-    /// How long a lasting action lasts, if not until the end.
-    #[serde(rename = "for_ms", serialize_with = "optional_millis")]
-    pub lasts: Option<Duration>,
-    /// What it stands for, in the author's words. It changes nothing in the run.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    /// What.
-    #[serde(flatten)]
-    pub action: Action,
-    /// Where it is written.
-    #[serde(skip)]
-    pub location: Location,
-}
-
-impl Event {
-    /// What messages call it.
-    pub fn name(&self) -> String {
-        if self.at.is_zero() {
-            "the event at 0s".to_owned()
-        } else {
-            format!("the event at {:?}", self.at)
-        }
-    }
-
-    /// While it is in force, in a run of this `duration`.
-    pub fn span(&self, duration: Duration) -> Range<Duration> {
-        self.at..self.lasts.map_or(duration, |lasts| duration.min(self.at + lasts))
-    }
-}
-
-/// What an [`Event`] does.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "events are few, and a box would be in the API")]
-pub enum Action {
-    /// Changes some links' settings.
-    Network(LinkRule),
-    /// Lets nothing through some links. A `partition` is one of these.
-    Cut(Links),
-    /// Stops a process, but not its clock or socket buffer.
-    Freeze(PeerRef),
-    /// Lets a process wake only so often.
-    Slow {
-        /// Which.
-        peer: PeerRef,
-        /// Its wakes in a second.
-        tick_rate: u32,
-    },
-    /// Changes one number in a peer's state.
-    CorruptState(PeerRef),
-    /// Makes a peer's sends fail.
-    SocketErrors(PeerRef),
-    /// Ends a process without a word.
-    Crash(PeerRef),
-    /// Ends a process once it has said goodbye.
-    Leave(PeerRef),
-    /// Starts a new process, with no memory of the last.
-    Restart(PeerRef),
-    /// Has the others put a player out, and keep its seat closed while the event lasts.
-    Expel(PeerRef),
-    /// Gives a peer a new address.
-    Rebind(PeerRef),
-    /// Changes a setting in play.
-    Session {
-        /// Whose; every player's, if not given.
-        peer: Option<PeerRef>,
-        /// The new input delay.
-        input_delay: InputDelay,
-    },
-    /// Delivers a peer's old datagrams to it again.
-    ReplayPackets {
-        /// Which.
-        peer: PeerRef,
-        /// How long after its first arrival each comes again.
-        #[serde(rename = "age_ms", serialize_with = "millis")]
-        age: Duration,
-    },
-    /// Has a stranger send a peer random datagrams.
-    Junk(PeerRef),
-    /// Has a peer cheat.
-    Cheat {
-        /// Which.
-        peer: PeerRef,
-        /// How.
-        kind: Cheat,
-    },
 }

@@ -30,8 +30,12 @@ pub(crate) fn hint<'a>(typed: &str, names: impl Iterator<Item = &'a str> + Clone
         if typed.split('_').any(|word| word == name) {
             return 0.8;
         }
-        let is_part = typed.len() >= 3 && (name.contains(&typed) || typed.contains(&name));
-        strsim::normalized_damerau_levenshtein(&typed, &name).max(if is_part { 0.5 } else { 0.0 })
+        let is_part =
+            typed.len().min(name.len()) >= 3 && (name.contains(&typed) || typed.contains(&name));
+        // With more slips than this, it is another word.
+        let is_misspelt = strsim::damerau_levenshtein(&typed, &name) <= 1 + name.len() / 6;
+        let likeness = strsim::normalized_damerau_levenshtein(&typed, &name);
+        if is_part { likeness.max(0.5) } else { likeness * f64::from(u8::from(is_misspelt)) }
     };
     let best = names.clone().map(closeness).fold(0.0, f64::max);
     let nearest: Vec<&str> = names.clone().filter(|name| closeness(name) == best).collect();

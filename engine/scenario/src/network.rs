@@ -151,6 +151,18 @@ impl LinkSettings {
         self
     }
 
+    /// These settings, and those of `outer` that they leave. Neither has a `netem` or a `trace`.
+    pub(crate) fn over(&self, outer: &Self) -> Self {
+        macro_rules! merged {
+            ($($key:ident),*) => {
+                Self { $($key: self.$key.clone().or_else(|| outer.$key.clone()),)* ..Self::default() }
+            };
+        }
+        merged! {
+            delay, jitter, loss, burst_loss, loss_pattern, reorder, duplicate, corrupt, bits_per_second, queue, mtu
+        }
+    }
+
     /// Plays any trace from this moment on.
     pub(crate) fn start_trace_at(&mut self, start: Duration) {
         if let Some(trace) = &mut self.trace {

@@ -7,7 +7,7 @@ use crate::{Action, Event, Scenario};
 
 type Spans = Vec<Range<Duration>>;
 
-/// By the peer's position. Each peer's spans are in order, and do not overlap.
+/// By the machine's position. Each one's spans are in order, and do not overlap.
 pub struct Processes {
     running: Vec<Spans>,
     frozen: Vec<Spans>,
@@ -19,7 +19,8 @@ impl Processes {
         let Scenario { ref peers, duration, .. } = *scenario;
         let mut running: Vec<Spans> =
             peers.iter().map(|it| Spans::from([it.start..duration])).collect();
-        let mut frozen = vec![Spans::new(); peers.len()];
+        running.resize(scenario.machines(), Spans::from([Duration::ZERO..duration]));
+        let mut frozen = vec![Spans::new(); running.len()];
         let mut events: Vec<&Event> = scenario.events.iter().collect();
         events.sort_by_key(|event| event.at);
         for event in events {

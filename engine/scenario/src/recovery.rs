@@ -19,9 +19,9 @@ pub struct Lull {
     pub peers: Vec<usize>,
 }
 
-/// An event that never ends is the way things are from its start on.
+/// An event that never ends is the way things are from its start on, or from the end of its ramp.
 fn over_at(event: &Event) -> Duration {
-    event.at + event.lasts.unwrap_or_default()
+    event.at + event.lasts.or(event.ramp).unwrap_or_default()
 }
 
 impl Scenario {

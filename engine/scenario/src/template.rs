@@ -18,11 +18,6 @@ pub struct Template {
     has_base: bool,
 }
 
-fn checked(all: Vec<(Vec<matrix::Choice>, Scenario)>) -> Result<Vec<Scenario>, Problem> {
-    matrix::check_effect(&all)?;
-    Ok(all.into_iter().map(|(_, scenario)| scenario).collect())
-}
-
 impl Template {
     /// Reads a file. The files that it names must lie under its folder or the working directory.
     ///
@@ -73,21 +68,35 @@ impl Template {
     /// # Errors
     /// The first thing wrong with any of them.
     pub fn scenarios(&self, games: &[GameInfo]) -> Result<Vec<Scenario>, Error> {
-        let read = |(index, combination): (usize, Vec<matrix::Choice>)| {
-            let mut scenario = self.read(&combination, games).map_err(|mut problem| {
+        self.map_scenarios(games, |scenario| scenario)
+    }
+
+    /// What `keep` makes of each of its scenarios. Only one of those is held at a time.
+    ///
+    /// # Errors
+    /// The first thing wrong with any of them.
+    #[doc(hidden)]
+    pub fn map_scenarios<T>(
+        &self,
+        games: &[GameInfo],
+        keep: impl Fn(Scenario) -> T,
+    ) -> Result<Vec<T>, Error> {
+        let read = |(index, combination): (usize, &Vec<matrix::Choice>)| {
+            let mut scenario = self.read(combination, games).map_err(|mut problem| {
                 // What is wrong with the first is most likely wrong with all.
                 if index > 0 {
-                    problem.message += &format!(" (with {})", matrix::label(&combination));
+                    problem.message += &format!(" (with {})", matrix::label(combination));
                 }
                 problem
             })?;
-            scenario.name = matrix::name(&scenario.name, &combination, index);
-            Ok((combination, scenario))
+            scenario.name = matrix::name(&scenario.name, combination, index);
+            Ok(keep(scenario))
         };
-        matrix::combinations(&self.root, &self.files)
-            .and_then(|all| all.into_iter().enumerate().map(read).collect())
-            .and_then(checked)
-            .map_err(|problem| self.files.locate(problem))
+        let kept = matrix::combinations(&self.root, &self.files).and_then(|all| {
+            let kept = all.iter().enumerate().map(read).collect::<Result<_, Problem>>()?;
+            matrix::check_effect(&all, |it| self.read(it, games)).map(|()| kept)
+        });
+        kept.map_err(|problem| self.files.locate(problem))
     }
 
     /// Its only scenario.
@@ -117,9 +126,9 @@ impl Template {
         let axes =
             axes.iter().map(|(key, values)| values.iter().map(|it| choice(key, it)).collect());
         let combinations = matrix::cross(&axes.collect::<Result<Vec<_>, _>>()?);
-        let read = |choices: Vec<_>| self.only(&choices, games).map(|it| (choices, it));
-        let all = combinations.into_iter().map(read).collect::<Result<_, _>>()?;
-        checked(all).map_err(|problem| self.files.locate(problem))
+        let all = combinations.iter().map(|it| self.only(it, games)).collect::<Result<_, _>>()?;
+        let checked = matrix::check_effect(&combinations, |it| self.read(it, games));
+        checked.map(|()| all).map_err(|problem| self.files.locate(problem))
     }
 
     fn only(&self, choices: &[matrix::Choice], games: &[GameInfo]) -> Result<Scenario, Error> {
@@ -135,6 +144,12 @@ impl Template {
 
     fn read(&self, choices: &[matrix::Choice], games: &[GameInfo]) -> Result<Scenario, Problem> {
         read::scenario(&matrix::apply(&self.root, choices)?, &self.files, &self.stem(), games)
+    }
+
+    /// Whether its `matrix` has more than one combination.
+    #[doc(hidden)]
+    pub fn has_several(&self) -> bool {
+        self.root.entry("matrix").is_some_and(|entry| matrix::has_several(&entry.value))
     }
 
     /// Whether the scenarios that have been read needed a folder that had to be allowed.

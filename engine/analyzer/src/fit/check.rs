@@ -27,14 +27,16 @@ struct Trial {
 impl Trial {
     fn of(scenario: &Scenario, [from, to]: [usize; 2], spacing: f64) -> Self {
         let mut schedule = Schedule::new(scenario, scenario.seed);
-        let place = schedule.add(from, to, 0);
-        let mut changes = LinkChanges::of(scenario, |links| links.contains(from, to));
+        let place = schedule.add((from, 0), (to, 0)).next_leg();
+        let mut changes = LinkChanges::of(scenario, |action| {
+            action.links().is_some_and(|it| it.contains(from, to))
+        });
         let (mut trial, mut last) = (Self::default(), None);
         let times = (0..).map(|index| Duration::from_micros((f64::from(index) * spacing) as u64));
         for now in times.take_while(|&now| now <= scenario.duration) {
             schedule.catch_up(&mut changes, now);
             let sent = now.as_micros() as i64;
-            let Some(arrival) = schedule.link_mut(place).send(sent as u64, 0).arrival() else {
+            let Some(arrival) = schedule.send(place, sent as u64, 0).arrival() else {
                 continue;
             };
             let (at, delay) = (arrival.at_micros as i64, arrival.at_micros as i64 - sent);
@@ -44,7 +46,7 @@ impl Trial {
             trial.stalest = trial.stalest.max((at - sent_before) as f64 - spacing);
         }
         trial.jitter /= trial.delays.count().max(1) as f64;
-        Self { totals: schedule.link_mut(place).totals(), ..trial }
+        Self { totals: schedule.link(place).totals(), ..trial }
     }
 }
 

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use lagstorm_scenario::Scenario;
 use serde::{Deserialize, Serialize};
 
-use crate::RunReport;
-use crate::cause::Symptom;
+use crate::report::RunReport;
+use crate::report::cause::Symptom;
 use crate::shrink::Shrunk;
 
 const MAX_LISTED_SEEDS: usize = 20;

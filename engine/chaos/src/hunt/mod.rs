@@ -1,7 +1,6 @@
 //! Invents scenarios, runs them, and shrinks those that fail.
 
 mod draw;
-mod ingredient;
 mod ledger;
 mod report;
 
@@ -12,16 +11,15 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use ingredient::Ingredient;
 use lagstorm_scenario::{GameInfo, GameOptions, Mode, Scenario};
 pub use ledger::{Finding, Ledger};
 pub use report::{Coverage, Failure, HuntReport};
 use serde::{Deserialize, Serialize};
 
-use crate::campaign::in_parallel;
-pub use crate::cause::Symptom;
+use crate::play::campaign::in_parallel;
+use crate::play::{Capability, Catalog, Shard};
+pub use crate::report::cause::Symptom;
 use crate::shrink::shrink;
-use crate::{Catalog, Shard};
 
 /// What is hunted. With a seed, it decides a scenario.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +31,7 @@ pub struct Quarry {
     /// What is passed to it.
     pub game_options: BTreeMap<String, String>,
     /// What no scenario may have.
-    pub without: BTreeSet<Ingredient>,
+    pub without: BTreeSet<Capability>,
 }
 
 /// Follows a hunt, and says when to end it. Any thread may call it.
@@ -77,7 +75,7 @@ impl<'a> Hunt<'a> {
 
     /// The scenario of one seed.
     pub fn draw(&self, seed: u64) -> Scenario {
-        draw::scenario(self.quarry, self.game, seed)
+        draw::scenario(self.quarry, (self.game, self.catalog.capabilities(self.game.name())), seed)
     }
 
     /// Runs one shard of `seeds` seeds, from `first_seed` on, and shrinks a run of each cause.

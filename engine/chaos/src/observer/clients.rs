@@ -1,8 +1,7 @@
 //! What a server's clients felt, over the whole run.
 
 use super::Observer;
-use crate::report::millis;
-use crate::{ClientReport, DelayReport, SizeReport};
+use crate::report::{ClientReport, DelayReport, SizeReport, millis};
 
 /// The least, the most and the sum of some whole numbers.
 #[derive(Clone, Copy, Default)]
@@ -134,7 +133,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Timeline;
+    use crate::report::Timeline;
 
     const SECOND: u64 = 1_000_000;
 

@@ -1,44 +1,59 @@
 //! The events that act on packets, and that no packet met.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use lagstorm_scenario::{Action, Event, Links, Scenario, Schedule};
+use lagstorm_scenario::{Action, Event, Links, Scenario};
 
-use crate::world::micros;
+use crate::sim::micros;
+
+enum Target {
+    Links(Links),
+    Line(usize),
+}
 
 struct Untouched {
-    /// Its position in the scenario.
+    /// Its position in the file, which its repeats share.
     event: usize,
     span: Range<u64>,
-    links: Links,
+    target: Target,
 }
 
 #[derive(Default)]
 pub(super) struct IdleEvents {
+    /// Each machine's.
+    lines: Vec<Option<usize>>,
     /// Those yet to begin, the latest first.
     upcoming: Vec<Untouched>,
     /// Those in force. Most meet a packet at once, so most packets find this empty.
     waiting: Vec<Untouched>,
-    over: Vec<Untouched>,
+    /// The positions of those that no repeat of has met a packet.
+    idle: BTreeSet<usize>,
 }
 
 impl IdleEvents {
     pub(super) fn new(scenario: &Scenario) -> Self {
-        let untouched = |(index, event): (usize, &Event)| {
-            let links = match &event.action {
-                Action::Cheat { peer, .. } => {
-                    Links::Directed { from: Some(peer.clone()), to: None }
+        let untouched = |event: &Event| {
+            let target = match (&event.action, event.action.line()) {
+                (Action::Cheat { peer, .. }, _) => {
+                    Target::Links(Links::Directed { from: Some(peer.clone()), to: None })
                 }
-                action => Schedule::links_of(action)?.clone(),
+                (_, Some(line)) => Target::Line(line.index),
+                (action, None) => Target::Links(action.links()?.clone()),
             };
             let Range { start, end } = event.span(scenario.duration);
-            Some(Untouched { event: index, span: micros(start)..micros(end), links })
+            Some(Untouched { event: event.position, span: micros(start)..micros(end), target })
         };
-        let events = scenario.events.iter().enumerate();
-        let unwarned = events.filter(|(_, it)| !scenario.warnings.has_one_at(&it.location));
+        let unwarned =
+            scenario.events.iter().filter(|it| !scenario.warnings.has_one_at(&it.location));
         let mut upcoming: Vec<_> = unwarned.filter_map(untouched).collect();
         upcoming.sort_by_key(|it| std::cmp::Reverse(it.span.start));
-        Self { upcoming, ..Self::default() }
+        Self {
+            lines: (0..scenario.machines()).map(|it| scenario.line_of(it)).collect(),
+            idle: upcoming.iter().map(|it| it.event).collect(),
+            upcoming,
+            waiting: Vec::new(),
+        }
     }
 
     #[inline]
@@ -46,13 +61,23 @@ impl IdleEvents {
         while let Some(begun) = self.upcoming.pop_if(|next| next.span.start <= at) {
             self.waiting.push(begun);
         }
-        if !self.waiting.is_empty() {
-            self.over.extend(self.waiting.extract_if(.., |it| it.span.end <= at));
-            self.waiting.retain(|it| !(it.span.contains(&at) && it.links.contains(from, to)));
+        if self.waiting.is_empty() {
+            return;
         }
+        let lines = [self.lines[from], self.lines[to]];
+        self.waiting.retain(|it| {
+            let is_met = match &it.target {
+                Target::Links(links) => links.contains(from, to),
+                Target::Line(line) => lines[0] != lines[1] && lines.contains(&Some(*line)),
+            };
+            if is_met && at < it.span.end {
+                self.idle.remove(&it.event);
+            }
+            !is_met && at < it.span.end
+        });
     }
 
     pub(super) fn positions(&self) -> impl Iterator<Item = usize> {
-        self.over.iter().chain(&self.waiting).chain(&self.upcoming).map(|it| it.event)
+        self.idle.iter().copied()
     }
 }

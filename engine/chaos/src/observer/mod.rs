@@ -1,16 +1,17 @@
-//! What happened when: for charts, and for the expectations that are about parts of a run.
+//! What is noted of any run, whatever its netcode, and the scenario's expectations of that.
 
-mod client_sample;
 mod clients;
+pub(crate) mod datum;
+pub(crate) mod expectations;
 mod idle_events;
 mod input_delays;
+pub(crate) mod known_failure;
 mod participation;
+pub(crate) mod record;
 mod recovery;
 mod states;
-mod timeline;
 mod windows;
 
-pub use client_sample::ClientSample;
 use clients::ClientTally;
 use idle_events::IdleEvents;
 use input_delays::InputDelays;
@@ -23,11 +24,10 @@ use recovery::Recovery;
 use serde::Serialize;
 use states::States;
 pub(crate) use states::is_a_mistake;
-pub use timeline::{Mark, Sample, Timeline, Track};
 use windows::Windows;
 
-use crate::Violation;
-use crate::expectations::Standings;
+use crate::observer::expectations::Standings;
+use crate::report::{Timeline, Violation};
 
 /// It is told of each peer's ticks and packets, in true time, and looks at none after `duration`.
 #[derive(Default)]
@@ -63,20 +63,30 @@ impl Observer {
     }
 
     #[inline]
-    pub(crate) fn note_packet(
-        &mut self,
-        [from, to]: [usize; 2],
-        at: u64,
-        bytes: usize,
-        fate: Fate,
-    ) {
-        let wire_bytes = (bytes + HEADER_BYTES) as u64;
-        if let Some(sample) = self.timeline.sample(from, at) {
-            sample.add_packet(at, wire_bytes, fate);
-            self.idle_events.note_packet([from, to], at);
-        }
+    pub(crate) fn note_sent(&mut self, ends: [usize; 2], at: u64, bytes: usize) {
+        self.idle_events.note_packet(ends, at);
         if self.has_expectations {
-            self.windows.note_packet([from, to], at, wire_bytes);
+            self.windows.note_packet(ends, at, (bytes + HEADER_BYTES) as u64);
+        }
+    }
+
+    /// The lobby has no track in the timeline.
+    #[inline]
+    pub(crate) fn note_fate(&mut self, from: usize, at: u64, bytes: usize, fate: Fate) {
+        if from < self.timeline.tracks.len()
+            && let Some(sample) = self.timeline.sample(from, at)
+        {
+            sample.add_packet(at, (bytes + HEADER_BYTES) as u64, fate);
+        }
+    }
+
+    /// A process whose ticks are not known has played so many more frames.
+    pub(crate) fn note_played(&mut self, peer: usize, now: u64, frames: u64) {
+        self.participation.note_in_match(peer);
+        self.participation.note_confirmed(peer, now);
+        if self.has_expectations {
+            self.windows.note_confirmed(peer, now, frames);
+            self.recovery.note_tick(peer, now, false);
         }
     }
 

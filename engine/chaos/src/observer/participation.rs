@@ -2,9 +2,9 @@
 
 use lagstorm_scenario::{NeverPlayed, PeerRef, Role, Scenario};
 
-use crate::expectations::Standings;
-use crate::world::micros;
-use crate::{Outcome, Violation};
+use crate::observer::expectations::Standings;
+use crate::report::{Outcome, Violation};
+use crate::sim::micros;
 
 pub(crate) const NEVER_PLAYED: &str = "never-played";
 

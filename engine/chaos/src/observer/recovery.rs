@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use lagstorm_scenario::{Lull, SMOOTH_PLAY, Scenario};
 
-use crate::Violation;
-use crate::expectations::NOT_JUDGED;
-use crate::world::micros;
+use crate::observer::expectations::NOT_JUDGED;
+use crate::report::Violation;
+use crate::sim::micros;
 
 /// A process that is frozen or slow has no stalls, only gaps. Longer ones than both of these count.
 const MAX_GAP_MICROS: u64 = 250_000;

@@ -6,10 +6,11 @@ use lagstorm_core::{UNDESCRIBED_FIELD, Value};
 use lagstorm_scenario::{Scenario, StateAssertion, When};
 
 use super::windows;
-use crate::checks::shown;
-use crate::expectations::{Miss, NOT_JUDGED};
-use crate::world::micros;
-use crate::{Violation, datum};
+use crate::observer::datum;
+use crate::observer::expectations::{Miss, NOT_JUDGED};
+use crate::report::Violation;
+use crate::report::wording::shown;
+use crate::sim::micros;
 
 const MISTAKEN: &str = "does not fit the state";
 

@@ -6,10 +6,9 @@ use std::ops::Range;
 
 use lagstorm_scenario::{Processes, Scenario, Window};
 
-use crate::expectations::{Miss, fewest_frames, missed_limits};
-use crate::report::{bits_per_second, millis};
-use crate::world::micros;
-use crate::{ClientReport, PeerReport, Violation, highest};
+use crate::observer::expectations::{Miss, fewest_frames, missed_limits};
+use crate::report::{ClientReport, PeerReport, Violation, bits_per_second, highest, millis};
+use crate::sim::micros;
 
 /// The figures of one window.
 struct Tally {
@@ -147,7 +146,7 @@ impl Windows {
         let unmet = |(tally, window): (&Tally, &Window)| {
             let busiest = tally.wire_bytes.iter().rev().max_by_key(|(_, bytes)| **bytes);
             let busiest = busiest.map(|(link, &bytes)| {
-                let [from, to] = link.map(|peer| &*tally.peers[peer].name);
+                let [from, to] = link.map(|machine| scenario.machine_name(machine));
                 (from, to, bits_per_second(bytes, tally.span.end - tally.span.start))
             });
             let min_frames = window.expect.min_frames.and_then(|least| {

@@ -15,6 +15,9 @@ const SHORTEST: Duration = Duration::from_secs(1);
 /// The steps that time is cut out in.
 const GRAIN: Duration = Duration::from_millis(100);
 
+/// The failure is near the end by then, so only the last few repeats are tried.
+const MAX_SPELT_REPEATS: usize = 8;
+
 /// What says which match it is, and what is expected of it.
 const FIXED_KEYS: &[&str] =
     &["format", "name", "game", "game_options", "mode", "seed", "expect", "tags"];
@@ -34,6 +37,8 @@ pub(super) enum Edit {
     /// Makes the settings of this item of `links` or `events` those of the whole `network`.
     Hoist(&'static str, usize),
     Replace(Path, Draft),
+    /// Puts these in place of the event at this position.
+    SpellOut(usize, Vec<Draft>),
     /// Old and new names.
     Rename(Vec<(String, String)>),
 }
@@ -64,6 +69,24 @@ pub(super) fn fewer_events(scenario: &Scenario, draft: &Draft) -> Vec<Edit> {
         Some(vec![index..index + 1, next..next + 1])
     });
     chunks.map(|chunk| vec![chunk]).chain(pairs).map(Edit::RemoveEvents).collect()
+}
+
+/// In place of an event that repeats or has ranges: one of the repeats that the seed drew, two in a row, or all.
+pub(super) fn fewer_repeats(scenario: &Scenario, _: &Draft) -> Vec<Edit> {
+    let (drawn, mut edits) = (scenario.for_seed(scenario.seed), Vec::new());
+    for event in scenario.events.iter().filter(|it| !it.is_plain()) {
+        let repeats = drawn.events.iter().filter(|it| it.position == event.position);
+        let latest: Vec<Draft> =
+            repeats.rev().take(MAX_SPELT_REPEATS + 1).map(Draft::of_event).collect();
+        let runs = [1, 2].into_iter().flat_map(|count| latest.windows(count));
+        let all =
+            (event.upper.is_some() && latest.len() <= MAX_SPELT_REPEATS).then_some(&latest[..]);
+        edits.extend(
+            runs.chain(all)
+                .map(|run| Edit::SpellOut(event.position, run.iter().rev().cloned().collect())),
+        );
+    }
+    edits
 }
 
 pub(super) fn fewer_peers(scenario: &Scenario, _: &Draft) -> Vec<Edit> {
@@ -161,6 +184,11 @@ impl Edit {
                     true
                 });
             }
+            Self::SpellOut(position, repeats) => {
+                if let Some(Draft::List(events)) = draft.get_mut("events") {
+                    events.splice(position..=position, repeats.iter().cloned());
+                }
+            }
             Self::Hoist(section, index) => hoist(&mut draft, section, *index),
             Self::Remove(path) => put(&mut draft, path, None),
             Self::Replace(path, value) => put(&mut draft, path, Some(value)),
@@ -179,7 +207,10 @@ fn retain_in(draft: &mut Draft, section: &str, mut keep: impl FnMut(usize, &mut 
 }
 
 fn time_of(map: &Draft, key: &str) -> Duration {
-    if let Some(Draft::Time(time)) = map.get(key) { *time } else { Duration::ZERO }
+    match map.get(key).map(|it| if let Draft::Range(ends) = it { &ends[0] } else { it }) {
+        Some(Draft::Time(time)) => *time,
+        _ => Duration::ZERO,
+    }
 }
 
 fn set_time(map: &mut Draft, key: &str, change: impl FnOnce(Duration) -> Duration) {
@@ -197,6 +228,7 @@ fn skip(draft: &mut Draft, stretch: &Range<Duration>) {
     retain_in(draft, "events", |_, event| {
         let at = time_of(event, "at");
         set_time(event, "at", moved);
+        set_time(event, "until", moved);
         set_time(event, "for", |lasts| moved(at + lasts) - moved(at));
         true
     });

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use lagstorm_scenario::{Expectations, InputDelay, Mode, NeverPlayed, Role, Scenario, Situation};
 
-use crate::RunReport;
-use crate::cause::Symptom;
 use crate::observer::NEVER_PLAYED;
+use crate::report::RunReport;
+use crate::report::cause::Symptom;
 
 /// The key of the expectation that a run missed. Every scenario expects its peers to play.
 pub(super) fn missed_key(symptom: &Symptom) -> Option<&str> {

@@ -17,8 +17,8 @@ use lagstorm_scenario::{ExpectedDesync, Named, Scenario, Situation};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Catalog;
-use crate::cause::Symptom;
+use crate::play::Catalog;
+use crate::report::cause::Symptom;
 
 /// A limit in attempts, not in time, so that the result is the same on every machine.
 const MAX_ATTEMPTS: u32 = 10_000;
@@ -132,6 +132,7 @@ impl Shrinker<'_> {
             self.exhaust(&[
                 earlier_ends,
                 fewer_events,
+                edits::fewer_repeats,
                 fewer_peers,
                 fewer_keys,
                 edits::plainer_network,

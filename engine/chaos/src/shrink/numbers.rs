@@ -5,8 +5,15 @@ use std::time::Duration;
 use lagstorm_scenario::draft::{Draft, Unit};
 
 /// Times that make a scenario harsher, not milder, as they get smaller.
-const ONLY_ROUNDED: &[&str] =
-    &["disconnect_timeout", "queue", "duration", "interpolation_delay", "max_rewind"];
+const ONLY_ROUNDED: &[&str] = &[
+    "disconnect_timeout",
+    "queue",
+    "duration",
+    "interpolation_delay",
+    "max_rewind",
+    "every",
+    "nat_timeout",
+];
 /// The whole numbers that are an amount of something, and not a choice.
 const COUNTED: &[&str] = &["players", "save_interval", "spectator_delay"];
 /// Those that are no milder for being smaller.
@@ -15,6 +22,7 @@ const COUNTED_BUT_ONLY_ROUNDED: &[&str] = &["mtu", "snapshot_rate"];
 /// What might stand for `value` under `key`, the simplest first.
 pub(super) fn simpler(key: &str, value: &Draft) -> Vec<Draft> {
     match *value {
+        Draft::Range(ref ends) => ends.to_vec(),
         Draft::Time(time) => {
             let zero = (key == "at" && !time.is_zero()).then_some(0);
             let micros = candidates(time.as_micros() as u64, !ONLY_ROUNDED.contains(&key));

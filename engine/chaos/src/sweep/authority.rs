@@ -7,9 +7,8 @@ use lagstorm_scenario::Scenario;
 use serde::{Deserialize, Serialize};
 
 use super::{Advice, Figures, Held, Rules};
-use crate::report::millis;
-use crate::world::micros;
-use crate::{Outcome, PeerReport, RunReport, highest};
+use crate::report::{Outcome, PeerReport, RunReport, highest, millis};
+use crate::sim::micros;
 
 /// What counts as playable.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

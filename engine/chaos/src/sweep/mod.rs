@@ -11,9 +11,9 @@ use lagstorm_scenario::Scenario;
 pub use rollback::{RollbackAdvice, RollbackFigures, RollbackLimits};
 use serde::{Deserialize, Serialize};
 
-use crate::campaign::in_parallel;
 use crate::observer::NEVER_PLAYED;
-use crate::{RunReport, Violation};
+use crate::play::campaign::in_parallel;
+use crate::report::{RunReport, Violation};
 
 /// One sweep. `docs/reports.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use lagstorm_scenario::{InputDelay, Scenario};
 use serde::{Deserialize, Serialize};
 
 use super::{Advice, Figures, Held, Rules};
-use crate::{PeerReport, RunReport, highest};
+use crate::report::{PeerReport, RunReport, highest};
 
 /// What counts as playable, and what can be advised.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

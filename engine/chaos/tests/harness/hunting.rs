@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 
-use lagstorm_chaos::hunt::{Hunt, Ingredient, Ledger, Quarry, Watcher};
+use lagstorm_chaos::Capability;
+use lagstorm_chaos::hunt::{Hunt, Ledger, Quarry, Watcher};
 use lagstorm_chaos::{Catalog, Shard};
 use lagstorm_scenario::{Action, Mode, Named, Scenario, Situation};
 
@@ -25,12 +26,12 @@ impl Watcher for Patient {
     }
 }
 
-fn quarry(catalog: &Catalog, without: &[Ingredient]) -> Quarry {
+fn quarry(catalog: &Catalog, without: &[Capability]) -> Quarry {
     let (game, without) = (catalog.games()[0].name().to_owned(), without.iter().copied().collect());
     Quarry { mode: Mode::Rollback, game, game_options: BTreeMap::new(), without }
 }
 
-fn drawn(catalog: &Catalog, without: &[Ingredient], seeds: u64) -> Vec<Scenario> {
+fn drawn(catalog: &Catalog, without: &[Capability], seeds: u64) -> Vec<Scenario> {
     let quarry = quarry(catalog, without);
     let hunt = Hunt::new(catalog, &quarry).unwrap();
     (0..seeds).map(|seed| hunt.draw(seed)).collect()
@@ -41,40 +42,44 @@ fn hunt(catalog: &Catalog, seeds: u64) -> Ledger {
     Hunt::new(catalog, &quarry).unwrap().run((0, seeds), Shard::WHOLE, jobs, &Patient).unwrap()
 }
 
-/// What a written scenario says when it has an ingredient, and never otherwise.
-fn sign(ingredient: Ingredient) -> String {
-    match ingredient {
-        Ingredient::Latency => "ping: ",
-        Ingredient::Loss => " loss: ",
-        Ingredient::Bottleneck => "queue: ",
-        Ingredient::UnevenLinks => "\nlinks:",
-        Ingredient::Host => "role: host",
-        Ingredient::Spectator => "role: spectator",
-        Ingredient::Newcomer => "open: true",
-        Ingredient::LocalPlayers => "players: ",
-        Ingredient::LateStart => "{name: p1, start: ",
-        Ingredient::UnevenSettings => "{name: p1, session: ",
-        Ingredient::SparseSaving => "save_interval: ",
-        Ingredient::Resync => "on_desync: resync",
-        Ingredient::AutoDelay => "input_delay: auto",
-        Ingredient::Network => ", network: ",
-        Ingredient::Session => "s, session: {peer",
+/// What a written scenario says when it has a capability, and never otherwise.
+fn sign(capability: Capability) -> String {
+    match capability {
+        Capability::Latency => "ping: ",
+        Capability::Loss => " loss: ",
+        Capability::Bottleneck => "queue: ",
+        Capability::UnevenLinks => "\nlinks:",
+        Capability::Host => "role: host",
+        Capability::Spectator => "role: spectator",
+        Capability::Newcomer => "open: true",
+        Capability::LocalPlayers => "players: ",
+        Capability::LateStart => "{name: p1, start: ",
+        Capability::UnevenSettings => "{name: p1, session: ",
+        Capability::SparseSaving => "save_interval: ",
+        Capability::Resync => "on_desync: resync",
+        Capability::AutoDelay => "input_delay: auto",
+        Capability::Network => ", network: ",
+        Capability::Session => "s, session: {peer",
+        Capability::Access => "\naccess:",
+        Capability::Lobby => "connect: lobby",
+        Capability::Lan => "connect: lan",
+        Capability::Repeat => "every: ",
         other => return format!("{}: ", other.name().replace('-', "_")),
     }
     .to_owned()
 }
 
 #[test]
-fn each_ingredient_is_in_some_runs_and_not_in_others_and_can_be_left_out() {
-    let texts = |without: &[Ingredient], seeds| -> Vec<String> {
+fn each_capability_is_in_some_runs_and_not_in_others_and_can_be_left_out() {
+    let texts = |without: &[Capability], seeds| -> Vec<String> {
         drawn(&catalog(), without, seeds).iter().map(Scenario::to_yaml).collect()
     };
     let all = texts(&[], 500);
-    for &(name, ingredient) in Ingredient::ALL {
+    for &(name, capability) in Capability::ALL {
         let count =
-            |texts: &[String]| texts.iter().filter(|it| it.contains(&sign(ingredient))).count();
+            |texts: &[String]| texts.iter().filter(|it| it.contains(&sign(capability))).count();
         assert!((5..480).contains(&count(&all)), "{name} is in {} of 500", count(&all));
-        assert_eq!(count(&texts(&[ingredient], 100)), 0, "{name}");
+        assert_eq!(count(&texts(&[capability], 100)), 0, "{name}");
     }
 }
 
@@ -109,7 +114,7 @@ fn every_check_holds_and_every_situation_is_reached() {
 fn faults_are_aimed_at_the_moment_that_a_crashed_peer_is_dropped() {
     let (mut crashes, mut followed) = (0, 0);
     // Latency and a slow founder stretch the moment, which lasts two round trips.
-    let without = [Ingredient::Latency, Ingredient::Slow, Ingredient::Restart];
+    let without = [Capability::Latency, Capability::Slow, Capability::Restart];
     for scenario in drawn(&catalog(), &without, 2000) {
         let timeout = scenario.peers[0].session.disconnect_timeout;
         for crash in scenario.events.iter().filter(|it| matches!(it.action, Action::Crash(_))) {

@@ -3,7 +3,9 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod expectations;
+mod floors;
 mod game;
+mod homes;
 mod hunting;
 mod lifecycles;
 mod liveness;

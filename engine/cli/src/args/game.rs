@@ -113,7 +113,17 @@ impl GameArgs {
         &self,
         games: &'a [GameInfo],
     ) -> Result<(&'a GameInfo, GameOptions), String> {
-        self.resolve_for(games, Mode::Rollback)
+        match self.resolve_for(games, self.usual_mode(games))? {
+            (game, _) if game.is_opaque() => Err(format!(
+                "`{}` is only processes, which have no game to play by itself",
+                game.name()
+            )),
+            resolved => Ok(resolved),
+        }
+    }
+
+    pub(crate) fn usual_mode(&self, games: &[GameInfo]) -> Mode {
+        GameInfo::usual_mode(games, self.game.as_deref())
     }
 
     pub(crate) fn resolve_for<'a>(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, value_parser};
-use lagstorm_chaos::hunt::Ingredient;
+use lagstorm_chaos::Capability;
 use lagstorm_scenario::{Mode, Named};
 
 use crate::args::CampaignArgs;
@@ -26,14 +26,14 @@ pub(crate) struct HuntArgs {
     /// The first seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
-    /// The kind of netcode: rollback or authority
-    #[arg(long, value_name = "M", default_value = "rollback", value_parser = Mode::from_name)]
-    pub(crate) mode: Mode,
+    /// The kind of netcode: rollback or authority [default: rollback]
+    #[arg(long, value_name = "M", value_parser = Mode::from_name)]
+    pub(crate) mode: Option<Mode>,
     #[command(flatten)]
     pub(crate) game: GameArgs,
     /// Kinds of fault or feature to leave out, as in host,spectator,corrupt-state
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = Ingredient::from_name)]
-    pub(crate) without: Vec<Ingredient>,
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = Capability::from_name)]
+    pub(crate) without: Vec<Capability>,
     #[command(flatten)]
     pub(crate) campaign: CampaignArgs,
 }

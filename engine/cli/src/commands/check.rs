@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::{FORMAT, Refusal, Verdict};
 use crate::args::authoring::SelectionArgs;
+use crate::sources::Opened;
 use crate::terminal::Terminal;
 
 #[derive(Serialize)]
@@ -24,16 +25,20 @@ pub(crate) fn check(
     selection: &SelectionArgs,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (_, scenarios) = selection.load(paths, catalog.games())?;
+    let keep = |_: &Opened, it: Scenario| (it.warnings.to_texts(), terminal.is_json.then_some(it));
+    let (warnings, scenarios): (Vec<_>, Vec<_>) =
+        selection.load_with(paths, catalog.games(), keep)?.into_iter().unzip();
     // The combinations of a `matrix` have most of their warnings in common.
-    let (warnings, mut seen) =
-        (scenarios.iter().flat_map(|it| it.warnings.to_texts()), BTreeSet::new());
+    let (warnings, mut seen) = (warnings.into_iter().flatten(), BTreeSet::new());
     terminal.say(&String::from_iter(
         warnings.filter(|it| seen.insert(it.clone())).map(|it| warning(&it)),
     ))?;
     if !terminal.is_json {
         terminal.say(&format!("{} valid.\n", counted(scenarios.len(), "scenario")))?;
     }
-    terminal.document(&Document { format: FORMAT, scenarios })?;
+    terminal.document(&Document {
+        format: FORMAT,
+        scenarios: scenarios.into_iter().flatten().collect(),
+    })?;
     Ok(Verdict::Passed)
 }

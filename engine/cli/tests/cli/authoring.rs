@@ -60,7 +60,7 @@ fn the_shipped_schema_is_current_and_the_scenarios_point_at_it() {
     );
     for entry in walkdir::WalkDir::new(&scenarios).into_iter().flatten() {
         // These folders' files are kept as they were written, and `.vscode/settings.json` covers them.
-        let is_exempt = ["authority", "hard", "regressions", "rollback", "sessions"]
+        let is_exempt = ["authority", "hard", "homes", "regressions", "rollback", "sessions"]
             .iter()
             .any(|it| entry.path().starts_with(scenarios.join(it)));
         if entry.path().extension().is_some_and(|it| it == "yaml") && !is_exempt {

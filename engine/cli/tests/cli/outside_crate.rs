@@ -80,7 +80,7 @@ fn a_few_lines_give_a_game_every_command_and_hunt_names_its_desync() {
     assert!(GLUE.lines().count() < 30 && !GAME.contains("Catalog"));
     let game = Outside::build();
 
-    let hunt = game.expect(1, "hunt --seeds 6 --seed 0 --jobs 1");
+    let hunt = game.expect(1, "hunt --seeds 6 --seed 3 --jobs 1");
     let [failure] = &hunt["failures"].as_array().unwrap()[..] else { panic!("{hunt}") };
     assert_eq!(failure["kind"], "desync");
     let (before, after) = (&failure["original_size"], &failure["size"]);

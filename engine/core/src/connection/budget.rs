@@ -99,6 +99,11 @@ impl Budget {
         self.limit.is_none()
     }
 
+    /// Whether the game has set one.
+    pub(super) fn has_a_limit(&self) -> bool {
+        self.limit.is_some()
+    }
+
     pub fn is_full(&self, purse: Purse) -> bool {
         self.capacity.is_none_or(|capacity| self.purses[purse as usize] >= capacity)
     }

@@ -295,7 +295,12 @@ impl<A: Clone + PartialEq> Connection<A> {
     ) -> Option<A> {
         let has_terms = self.replies.last().is_some_and(|reply| reply.has_terms);
         let terms = if has_terms { local.terms.to_bytes() } else { Vec::new() };
-        if self.budget(now).room(Purse::Other) < HELLO_BYTES + terms.len() {
+        // A challenge goes to a new path, so only the game's limit holds it back, not the old path's rate.
+        let is_owed = self.challenges.0.iter().any(|it| it.is_owed);
+        let budget = self.budget(now);
+        if budget.room(Purse::Other) < HELLO_BYTES + terms.len()
+            && (budget.has_a_limit() || !is_owed)
+        {
             return None;
         }
         let (address, process, wants_reply) = self.next_hello(now, dial)?;

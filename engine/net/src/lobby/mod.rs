@@ -1,5 +1,6 @@
 //! The rendezvous server.
 
+mod driver;
 mod hosted_room;
 pub(crate) mod limits;
 #[cfg(feature = "tokio")]
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+pub use driver::LobbyDriver;
 use hosted_room::{HostedRoom, Member};
 use lagstorm_core::Time;
 pub use limits::LobbyLimits;
@@ -216,10 +218,12 @@ impl Lobby {
         if room.members[&slot].request.body.room != key {
             return Err(Dropped::Rejected);
         }
-        if room.invitation.is_none_or(|(invited, _)| invited == spectators)
-            && *self.invitations.entry(spectators).or_insert(key) == key
+        // The newest invitation stands, or one that was damaged on its way would shut out the spectators for good.
+        if *self.invitations.entry(spectators).or_insert(key) == key
+            && let Some((old, _)) = room.invitation.replace((spectators, first))
+            && old != spectators
         {
-            room.invitation = Some((spectators, first));
+            self.invitations.remove(&old);
         }
         Ok(())
     }

@@ -36,12 +36,36 @@ pub struct Route {
     pub target: SocketAddr,
 }
 
+/// What a [`Network`] knows so far of a packet.
+#[derive(Clone, Copy, Debug)]
+pub enum Verdict<T> {
+    /// Its fate from end to end.
+    Final(Fate),
+    /// It reaches a line that others share at this time, and only then can more be said.
+    Pending(u64, T),
+}
+
 /// The links between each client and the server, or between each two peers.
 pub trait Network: Send {
+    /// What it needs to take a packet further.
+    type Journey: Send;
+
     /// Decides a packet's fate. Time counts from the first packet, and never goes back. A client
     /// has the lowest `seat` that was free when it came, so seats are first used in order from 0.
     /// A peer's seat is the position of its [`Route`].
-    fn send(&mut self, now_micros: u64, seat: usize, way: Way, payload_bytes: usize) -> Fate;
+    fn send(
+        &mut self,
+        now_micros: u64,
+        seat: usize,
+        way: Way,
+        payload_bytes: usize,
+    ) -> Verdict<Self::Journey>;
+
+    /// Takes a packet further. Packets are given in the order of their times.
+    fn resume(&mut self, journey: Self::Journey) -> Verdict<Self::Journey>;
+
+    /// The proxy has had to drop a packet on its way.
+    fn abandon(&mut self, journey: Self::Journey);
 }
 
 /// What a proxy holds at most.

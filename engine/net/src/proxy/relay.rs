@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use lagstorm_link::Fate;
 
-use super::{Delivery, Limits, Network, Stats, Way};
+use super::{Delivery, Limits, Network, Stats, Verdict, Way};
 
 /// About what holding a packet costs beyond its payload, so that empty ones are bounded too.
 pub(super) const OVERHEAD_BYTES: usize = 128;
@@ -19,14 +19,17 @@ struct Seat {
     in_flight: usize,
 }
 
+/// A datagram on its way. One with a journey has further to go.
+type InFlight<N> = (Delivery, Option<<N as Network>::Journey>);
+
 /// A proxy's decisions. It is given the time, in microseconds from any origin.
-pub struct Relay<N> {
+pub struct Relay<N: Network> {
     network: N,
     limits: Limits,
     seats: Vec<Seat>,
     seat_of: BTreeMap<SocketAddr, usize>,
     /// By the time that each is due, and then in the order that they came.
-    in_flight: BTreeMap<(u64, u64), Delivery>,
+    in_flight: BTreeMap<(u64, u64), InFlight<N>>,
     queued: u64,
     bytes_in_flight: usize,
     first_packet_micros: Option<u64>,
@@ -136,29 +139,41 @@ impl<N: Network> Relay<N> {
         let origin = *self.first_packet_micros.get_or_insert(now_micros);
         self.seats[seat].active_at_micros = now_micros;
         // The link comes before the limit, so that an overflow moves no later packet's fate.
-        let fate = self.network.send(now_micros - origin, seat, way, payload.len());
-        let Fate::Arrives(arrival) = fate else { return };
+        let verdict = self.network.send(now_micros - origin, seat, way, payload.len());
         let client = self.seats[seat].client;
-        let mut delivery = Delivery { client, way, payload: payload.to_vec(), seat };
-        if let Some(bit) = arrival.flipped_bit {
-            delivery.payload[bit / 8] ^= 1 << (bit % 8);
-        }
-        if arrival.is_duplicated {
-            self.hold(origin + arrival.at_micros, delivery.clone());
-        }
-        self.hold(origin + arrival.at_micros, delivery);
+        self.follow(verdict, || Delivery { client, way, payload: payload.to_vec(), seat });
     }
 
-    fn hold(&mut self, due_micros: u64, delivery: Delivery) {
+    fn follow(&mut self, verdict: Verdict<N::Journey>, delivery: impl FnOnce() -> Delivery) {
+        let origin = self.first_packet_micros.unwrap_or_default();
+        match verdict {
+            Verdict::Final(Fate::Lost(_)) => {}
+            Verdict::Final(Fate::Arrives(arrival)) => {
+                let mut delivery = delivery();
+                if let Some(bit) = arrival.flipped_bit {
+                    delivery.payload[bit / 8] ^= 1 << (bit % 8);
+                }
+                if arrival.is_duplicated {
+                    self.hold(origin + arrival.at_micros, delivery.clone(), None);
+                }
+                self.hold(origin + arrival.at_micros, delivery, None);
+            }
+            Verdict::Pending(at_micros, journey) => {
+                self.hold(origin + at_micros, delivery(), Some(journey))
+            }
+        }
+    }
+
+    fn hold(&mut self, due_micros: u64, delivery: Delivery, journey: Option<N::Journey>) {
         let bytes = self.bytes_in_flight + delivery.payload.len() + OVERHEAD_BYTES;
         if bytes > self.limits.bytes_in_flight {
             self.stats.overflowed += 1;
-            return;
+            return journey.into_iter().for_each(|journey| self.network.abandon(journey));
         }
         self.bytes_in_flight = bytes;
         self.seats[delivery.seat].in_flight += 1;
         self.queued += 1;
-        self.in_flight.insert((due_micros, self.queued), delivery);
+        self.in_flight.insert((due_micros, self.queued), (delivery, journey));
     }
 
     pub(super) fn next_due_micros(&self) -> Option<u64> {
@@ -167,14 +182,20 @@ impl<N: Network> Relay<N> {
 
     /// The next packet that is due. Tell [`note_send`](Self::note_send) what became of it.
     pub(super) fn poll_delivery(&mut self, now_micros: u64) -> Option<Delivery> {
-        let late_micros = now_micros.checked_sub(self.next_due_micros()?)?;
-        let (_, delivery) = self.in_flight.pop_first()?;
-        self.bytes_in_flight -= delivery.payload.len() + OVERHEAD_BYTES;
-        let seat = &mut self.seats[delivery.seat];
-        (seat.in_flight, seat.active_at_micros) = (seat.in_flight - 1, now_micros);
-        self.stats.late_sum_micros += late_micros;
-        self.stats.max_late_micros = self.stats.max_late_micros.max(late_micros);
-        Some(delivery)
+        loop {
+            let late_micros = now_micros.checked_sub(self.next_due_micros()?)?;
+            let (_, (delivery, journey)) = self.in_flight.pop_first()?;
+            self.bytes_in_flight -= delivery.payload.len() + OVERHEAD_BYTES;
+            let seat = &mut self.seats[delivery.seat];
+            (seat.in_flight, seat.active_at_micros) = (seat.in_flight - 1, now_micros);
+            let Some(journey) = journey else {
+                self.stats.late_sum_micros += late_micros;
+                self.stats.max_late_micros = self.stats.max_late_micros.max(late_micros);
+                return Some(delivery);
+            };
+            let verdict = self.network.resume(journey);
+            self.follow(verdict, || delivery);
+        }
     }
 
     pub(super) fn note_send(&mut self, is_sent: bool) {

@@ -30,7 +30,7 @@ const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 const WAIT_ERROR: Duration = if cfg!(windows) { Duration::from_millis(16) } else { Duration::ZERO };
 const NAP: Duration = Duration::from_micros(250);
 
-struct State<N> {
+struct State<N: Network> {
     relay: Relay<N>,
     /// Each seat's socket to the server.
     upstreams: BTreeMap<usize, Arc<UdpSocket>>,
@@ -38,7 +38,7 @@ struct State<N> {
 }
 
 /// A [`Relay`] between clients and a server, or between peers.
-pub struct Proxy<N> {
+pub struct Proxy<N: Network> {
     /// One for the server, or one for each peer.
     listeners: Vec<(UdpSocket, Route)>,
     poll: Mutex<Poll>,

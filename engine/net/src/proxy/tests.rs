@@ -4,7 +4,7 @@ use std::time::Duration;
 use lagstorm_link::{Conditions, Fate, Link, Reorder};
 
 use super::relay::OVERHEAD_BYTES;
-use super::{Limits, Network, Relay, Way};
+use super::{Limits, Network, Relay, Verdict, Way};
 
 /// One link for everything, and what it was asked.
 struct Spy {
@@ -13,10 +13,24 @@ struct Spy {
 }
 
 impl Network for Spy {
-    fn send(&mut self, now_micros: u64, seat: usize, way: Way, payload_bytes: usize) -> Fate {
+    type Journey = Fate;
+
+    fn send(
+        &mut self,
+        now_micros: u64,
+        seat: usize,
+        way: Way,
+        payload_bytes: usize,
+    ) -> Verdict<Fate> {
         self.asked.push((now_micros, seat, way));
-        self.link.send(now_micros, payload_bytes)
+        Verdict::Final(self.link.send(now_micros, payload_bytes))
     }
+
+    fn resume(&mut self, fate: Fate) -> Verdict<Fate> {
+        Verdict::Final(fate)
+    }
+
+    fn abandon(&mut self, _: Fate) {}
 }
 
 const SECOND: u64 = 1_000_000;

@@ -16,6 +16,8 @@ use crate::address::canonical;
 use crate::wire::{Message, Request, SignedRequest, Welcome};
 
 const REQUEST_INTERVAL: Duration = Duration::from_millis(500);
+/// Nothing vouches for a list of members, so the whole is fetched this often, in case one was damaged.
+const REFRESH_INTERVAL: Duration = Duration::from_secs(4);
 const LOST_AFTER: Duration = Duration::from_secs(3);
 
 pub(super) struct LobbyClient {
@@ -31,6 +33,7 @@ pub(super) struct LobbyClient {
     revision: u64,
     signed: Option<SignedRequest>,
     next_request: Time,
+    next_refresh: Time,
     welcomed_at: Option<Time>,
 }
 
@@ -49,6 +52,7 @@ impl LobbyClient {
             revision: 0,
             signed: None,
             next_request: Time::ZERO,
+            next_refresh: Time::ZERO,
             welcomed_at: None,
         }
     }
@@ -62,6 +66,9 @@ impl LobbyClient {
             return;
         }
         self.next_request = now + REQUEST_INTERVAL;
+        if now >= self.next_refresh {
+            (self.revision, self.next_refresh) = (0, now + REFRESH_INTERVAL);
+        }
         let room = self.key.verifying_key().to_bytes();
         let body = Request { room, cookie: self.cookie, claim: state.claim, local: self.local };
         let unchanged = self.signed.take().filter(|signed| signed.body == body);

@@ -19,10 +19,13 @@ fn tick_micros(leads: &[Lead]) -> u128 {
 }
 
 #[test]
-fn a_lead_moves_a_sixteenth_of_the_way_with_each_report_and_is_sent_in_eighths() {
-    assert_eq!([0, 1, 2, 500].map(|n| lead_after(n, 116, 100).for_wire()), [0, 8, 16, 128]);
+fn a_lead_starts_at_its_first_sample_then_moves_a_sixteenth_of_the_way_and_is_sent_in_eighths() {
+    assert_eq!([0, 1, 500].map(|n| lead_after(n, 116, 100).for_wire()), [0, 128, 128]);
     assert_eq!(lead_after(500, 100, 103).for_wire(), -24);
-    let mut lead = lead_after(1, 116, 100);
+    let mut lead = lead_after(1, 100, 100);
+    lead.handle_report(100, 0);
+    lead.sample(116);
+    assert_eq!(lead.for_wire(), 8);
     lead.sample(200);
     assert_eq!(lead.for_wire(), 8, "a report is sampled once");
 }
@@ -38,6 +41,8 @@ fn each_frame_of_mean_offset_past_the_first_half_moves_a_tick_by_1_percent_up_to
     let reported = |eighths: &i64| {
         let mut lead = Lead::default();
         lead.handle_report(0, *eighths);
+        assert_eq!(tick_micros(std::slice::from_ref(&lead)), 10_000, "one end alone shows nothing");
+        lead.sample(0);
         lead
     };
     for (theirs, micros) in [

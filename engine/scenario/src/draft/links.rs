@@ -6,9 +6,9 @@ use lagstorm_link::{BurstLoss, Distribution, Jitter, Reorder};
 
 use super::Draft::{self, Count, Flag, Map, Number, Text, Time};
 use super::Unit;
-use super::of::{Entries, given};
+use super::of::{Entries, given, unless_empty};
 use crate::trace::{Format, Recording, Trace};
-use crate::{LinkSettings, Links};
+use crate::{LineSettings, LinkSettings};
 
 /// With the fewest decimals that read back as the same share.
 pub(super) fn percent(share: f64) -> Draft {
@@ -33,7 +33,12 @@ fn trace(Trace { numbers, recording, .. }: &Trace) -> Draft {
     Draft::map([("file", Draft::File(numbers.clone())), ("format", Draft::named(format))])
 }
 
-pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
+/// `ends` are the settings at both ends of any ranges, which must be written with the same keys.
+pub(super) fn settings(
+    settings: &LinkSettings,
+    ends: [&LinkSettings; 2],
+    is_one_way: bool,
+) -> Entries {
     let jitter = |Jitter { amount, distribution, reorders, .. }: Jitter| {
         let is_uniform = distribution == Distribution::Uniform;
         let long_form = given([
@@ -46,19 +51,18 @@ pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
     let burst = |BurstLoss { rate, length, .. }: BurstLoss| {
         Draft::map([("rate", percent(rate)), ("length", Number(length, Unit::Packets))])
     };
-    let reorder = |Reorder { rate, by, .. }: Reorder| match by {
-        Reorder::DEFAULT_HOLD => percent(rate),
-        _ => Draft::map([("rate", percent(rate)), ("by", Time(by))]),
-    };
+    let reorder =
+        |Reorder { rate, by, .. }: Reorder| match ends.map(|it| it.reorder.map(|it| it.by)) {
+            [Some(Reorder::DEFAULT_HOLD), Some(Reorder::DEFAULT_HOLD)] => percent(rate),
+            _ => Draft::map([("rate", percent(rate)), ("by", Time(by))]),
+        };
     // Twice the longest delay would be over the limit on times.
-    let is_a_ping = |delay: &Duration| {
-        !matches!(links, Links::Directed { .. }) && *delay < Duration::from_secs(3600)
-    };
+    let is_a_ping = !is_one_way && ends[1].delay < Some(Duration::from_secs(3600));
     given([
         ("trace", settings.trace.as_deref().map(trace)),
         ("netem", settings.netem.as_ref().map(|netem| Text(netem.options.clone()))),
-        ("ping", settings.delay.filter(is_a_ping).map(|delay| Time(delay * 2))),
-        ("delay", settings.delay.filter(|delay| !is_a_ping(delay)).map(Time)),
+        ("ping", settings.delay.filter(|_| is_a_ping).map(|delay| Time(delay * 2))),
+        ("delay", settings.delay.filter(|_| !is_a_ping).map(Time)),
         ("jitter", settings.jitter.map(jitter)),
         ("loss", settings.loss.map(percent)),
         ("burst_loss", settings.burst_loss.map(burst)),
@@ -70,4 +74,10 @@ pub(super) fn settings(settings: &LinkSettings, links: &Links) -> Entries {
         ("queue", settings.queue.map(Time)),
         ("mtu", settings.mtu.map(|limit| limit.map_or_else(unlimited, |it| Count(it.into())))),
     ])
+}
+
+pub(super) fn line_settings(line: &LineSettings, [lower, upper]: [&LineSettings; 2]) -> Entries {
+    let part = |it: usize| settings(line.all()[it], [lower.all()[it], upper.all()[it]], it > 0);
+    [part(0), given([("up", unless_empty(Map(part(1)))), ("down", unless_empty(Map(part(2))))])]
+        .concat()
 }

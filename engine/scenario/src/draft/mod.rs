@@ -30,6 +30,8 @@ pub enum Draft {
     Count(u64),
     /// A moment or a length of time.
     Time(Duration),
+    /// The lower and upper ends of a time or a number.
+    Range(Box<[Draft; 2]>),
     /// Items.
     List(Vec<Draft>),
     /// Keys with values, in the order that they are written.
@@ -55,9 +57,28 @@ impl Draft {
         Self::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
+    /// An event, as a file says it.
+    pub fn of_event(event: &Event) -> Self {
+        of::event(event)
+    }
+
     /// A value by its name.
     pub fn named(value: impl Named) -> Self {
         Self::Text(value.name().to_owned())
+    }
+
+    /// The same keys and values, with a range wherever `upper` has another value.
+    #[must_use]
+    pub fn up_to(self, upper: Self) -> Self {
+        match (self, upper) {
+            (Self::Map(lower), Self::Map(upper)) => {
+                let entry =
+                    |((key, lower), (_, upper)): ((String, Self), _)| (key, lower.up_to(upper));
+                Self::Map(lower.into_iter().zip(upper).map(entry).collect())
+            }
+            (lower, upper) if lower == upper => lower,
+            (lower, upper) => Self::Range([lower, upper].into()),
+        }
     }
 
     /// A map's value for `key`.

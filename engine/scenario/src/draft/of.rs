@@ -4,11 +4,11 @@ use super::Draft::{self, Count, Flag, List, Map, Number, Text, Time};
 use super::Unit;
 use super::expect::expect;
 use super::inputs::inputs;
-use super::links::{rate, settings, unlimited};
+use super::links::{line_settings, rate, settings, unlimited};
 use crate::read::{DEFAULT_INPUTS, DEFAULT_SESSION, DEFAULT_TICK_RATE, sends_messages_by_default};
 use crate::{
-    Action, Event, InputDelay, Inputs, LinkRule, Links, Mode, Peer, PeerRef, Role, Scenario,
-    SessionSettings,
+    Action, Connect, Event, InputDelay, Inputs, Line, LineRef, LinkRule, Links, Mode, Nat, Peer,
+    PeerRef, Role, Scenario, SessionSettings,
 };
 
 pub(super) type Entries = Vec<(String, Draft)>;
@@ -51,6 +51,7 @@ impl Draft {
         let shared: Entries =
             (0..sessions[0].len()).map(setting).map(|all: Entries| commonest(&all)).collect();
         let options = scenario.game_options.iter().map(|(key, value)| (key, Text(value.into())));
+        let named_lines = scenario.lines.iter().filter(|line| !line.is_inline);
         Map(given([
             ("format", Some(Count(scenario.format.into()))),
             ("name", Some(Text(scenario.name.clone()))),
@@ -70,9 +71,17 @@ impl Draft {
             ("seed", Some(Count(scenario.seed))),
             ("seeds", (*seeds != 1).then_some(Count(*seeds))),
             ("inputs", (*usual != DEFAULT_INPUTS).then(|| inputs(usual))),
+            (
+                "connect",
+                (scenario.connect != Connect::Direct).then(|| Self::named(scenario.connect)),
+            ),
+            ("access", unless_empty(Self::map(named_lines.map(|it| (&*it.name, line(it)))))),
             ("peers", Some(roster(scenario, usual, &shared))),
             ("session", overrides(shared.clone(), &session(DEFAULT_SESSION))),
-            ("network", unless_empty(Map(settings(&scenario.network, &Links::All)))),
+            (
+                "network",
+                unless_empty(Map(settings(&scenario.network, [&scenario.network; 2], false))),
+            ),
             ("links", unless_empty(list(&scenario.links, link))),
             ("events", unless_empty(list(&scenario.events, event))),
             ("expect", unless_empty(Map(expect(&scenario.expect)))),
@@ -90,7 +99,8 @@ fn known_failure(scenario: &Scenario) -> Option<Draft> {
 
 /// The server is there without being listed, and is the host without being told.
 fn roster(scenario: &Scenario, usual: &Inputs, shared: &Entries) -> Draft {
-    let mut peers: Vec<Draft> = scenario.peers.iter().map(|it| peer(it, usual, shared)).collect();
+    let mut peers: Vec<Draft> =
+        scenario.peers.iter().map(|it| peer(it, scenario, usual, shared)).collect();
     if let Some(server) = scenario.server() {
         peers[server].retain(|key, _| key != Some("role"));
         peers.pop_if(|server| server.children().all(|(key, _)| key == Some("name")));
@@ -98,7 +108,21 @@ fn roster(scenario: &Scenario, usual: &Inputs, shared: &Entries) -> Draft {
     List(peers)
 }
 
-fn peer(peer: &Peer, usual: &Inputs, shared: &Entries) -> Draft {
+fn line(line: &Line) -> Draft {
+    let nat = given([
+        ("nat", (line.nat != Nat::None).then(|| Draft::named(line.nat))),
+        ("nat_timeout", line.nat_timeout.map(Time)),
+    ]);
+    Map([line_settings(&line.settings, [&line.settings; 2]), nat].concat())
+}
+
+fn line_name(line: &LineRef) -> Draft {
+    if line.is_inline { Draft::Peer(line.name.clone()) } else { Text(line.name.clone()) }
+}
+
+fn peer(peer: &Peer, scenario: &Scenario, usual: &Inputs, shared: &Entries) -> Draft {
+    let access =
+        |it: &LineRef| if it.is_inline { line(&scenario.lines[it.index]) } else { line_name(it) };
     let drift = peer.clock_drift_ppm;
     Map(given([
         ("name", Some(Draft::Peer(peer.name.clone()))),
@@ -108,6 +132,7 @@ fn peer(peer: &Peer, usual: &Inputs, shared: &Entries) -> Draft {
         ("inputs", (peer.inputs != *usual).then(|| inputs(&peer.inputs))),
         ("start", (!peer.start.is_zero()).then_some(Time(peer.start))),
         ("clock_drift", (drift != 0.0).then_some(Number(drift, Unit::Ppm))),
+        ("access", peer.access.as_ref().map(access)),
         ("session", overrides(session(peer.session), shared)),
     ]))
 }
@@ -170,42 +195,83 @@ fn selection(links: &Links) -> Entries {
     }
 }
 
+fn rule_settings(rule: &LinkRule, ends: [&LinkRule; 2]) -> Entries {
+    settings(
+        &rule.settings,
+        ends.map(|it| &it.settings),
+        matches!(rule.links, Links::Directed { .. }),
+    )
+}
+
 fn link(rule: &LinkRule) -> Draft {
-    Map([selection(&rule.links), settings(&rule.settings, &rule.links)].concat())
+    Map([selection(&rule.links), rule_settings(rule, [rule; 2])].concat())
 }
 
 pub(super) fn event(event: &Event) -> Draft {
-    let mut entries = given([("at", Some(Time(event.at))), ("for", event.lasts.map(Time))]);
-    let (key, value) = match &event.action {
-        Action::Network(rule) => {
+    let end = |end| end_of_event(end, [&event.action, &event.upper().action]);
+    event.upper.iter().map(|upper| end(upper)).fold(end(event), Draft::up_to)
+}
+
+fn end_of_event(event: &Event, ends: [&Action; 2]) -> Draft {
+    let times = [
+        ("at", Some(event.at)),
+        ("every", event.every),
+        ("until", event.until),
+        ("for", event.lasts),
+        ("ramp", event.ramp),
+    ];
+    let mut entries = given(times.map(|(key, time)| (key, time.map(Time))));
+    let value = match (&event.action, ends) {
+        (Action::Network(rule), [Action::Network(lower), Action::Network(upper)]) => {
             entries.extend(selection(&rule.links));
-            ("network", Map(settings(&rule.settings, &rule.links)))
+            Map(rule_settings(rule, [lower, upper]))
         }
-        Action::Cut(Links::Across(groups)) => ("partition", list(groups, |it| list(it, name))),
-        Action::Cut(links) => ("cut", Map(selection(links))),
-        Action::Freeze(peer) => ("freeze", name(peer)),
+        (
+            Action::Line { access, settings },
+            [Action::Line { settings: lower, .. }, Action::Line { settings: upper, .. }],
+        ) => {
+            entries.extend(given([("access", Some(line_name(access)))]));
+            Map(line_settings(settings, [lower, upper]))
+        }
+        (action, _) => other_action(action),
+    };
+    let label = event.label.clone().map(Text);
+    entries.extend(given([(event.action.key(), Some(value)), ("label", label)]));
+    Map(entries)
+}
+
+fn other_action(action: &Action) -> Draft {
+    match action {
+        Action::Network(_) | Action::Line { .. } => {
+            unreachable!("both ends have one kind of action")
+        }
+        Action::Cut(Links::Across(groups)) => list(groups, |it| list(it, name)),
+        Action::Cut(links) => Map(selection(links)),
+        Action::CutLine(line) => Draft::map([("access", line_name(line))]),
+        Action::Traffic { access, rates: [up, down] } => {
+            Draft::map([("access", line_name(access)), ("up", rate(*up)), ("down", rate(*down))])
+        }
+        Action::Freeze(peer)
+        | Action::CorruptState(peer)
+        | Action::SocketErrors(peer)
+        | Action::Crash(peer)
+        | Action::Leave(peer)
+        | Action::Restart(peer)
+        | Action::Expel(peer)
+        | Action::Rebind(peer)
+        | Action::Junk(peer) => name(peer),
         Action::Slow { peer, tick_rate } => {
-            ("slow", Draft::map([("peer", name(peer)), ("tick_rate", Count((*tick_rate).into()))]))
+            Draft::map([("peer", name(peer)), ("tick_rate", Count((*tick_rate).into()))])
         }
-        Action::CorruptState(peer) => ("corrupt_state", name(peer)),
-        Action::SocketErrors(peer) => ("socket_errors", name(peer)),
-        Action::Crash(peer) => ("crash", name(peer)),
-        Action::Leave(peer) => ("leave", name(peer)),
-        Action::Restart(peer) => ("restart", name(peer)),
-        Action::Expel(peer) => ("expel", name(peer)),
-        Action::Rebind(peer) => ("rebind", name(peer)),
         Action::Session { peer, input_delay: delay } => {
             let (peer, delay) = (peer.as_ref().map(name), Some(input_delay(*delay)));
-            ("session", Map(given([("peer", peer), ("input_delay", delay)])))
+            Map(given([("peer", peer), ("input_delay", delay)]))
         }
         Action::ReplayPackets { peer, age } => {
-            ("replay_packets", Draft::map([("peer", name(peer)), ("age", Time(*age))]))
+            Draft::map([("peer", name(peer)), ("age", Time(*age))])
         }
-        Action::Junk(peer) => ("junk", name(peer)),
         Action::Cheat { peer, kind } => {
-            ("cheat", Draft::map([("peer", name(peer)), ("kind", Draft::named(*kind))]))
+            Draft::map([("peer", name(peer)), ("kind", Draft::named(*kind))])
         }
-    };
-    entries.extend(given([(key, Some(value)), ("label", event.label.clone().map(Text))]));
-    Map(entries)
+    }
 }

@@ -22,6 +22,12 @@ impl Draft {
                     let _ = writeln!(yaml, "{key}:");
                     items.iter().try_for_each(|item| writeln!(yaml, "  - {item}"))
                 }
+                Self::Map(lines) if key == "access" && !lines.is_empty() => {
+                    let _ = writeln!(yaml, "{key}:");
+                    let mut lines =
+                        lines.iter().map(|(name, line)| (Self::Text(name.clone()), line));
+                    lines.try_for_each(|(name, line)| writeln!(yaml, "  {name}: {line}"))
+                }
                 _ => writeln!(yaml, "{key}: {value}"),
             };
         }
@@ -43,6 +49,7 @@ impl Display for Draft {
             Self::Flag(flag) => write!(out, "{flag}"),
             Self::Count(count) => write!(out, "{count}"),
             Self::Time(time) => write_time(*time, out),
+            Self::Range(ends) => write!(out, "{}..{}", ends[0], ends[1]),
             Self::Number(number, Unit::Percent) => write!(out, "{number}%"),
             Self::Number(number, Unit::Ppm) => write!(out, "{number}ppm"),
             Self::Number(number, Unit::Kbit) => write!(out, "{number}kbit"),

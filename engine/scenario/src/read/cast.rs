@@ -1,47 +1,83 @@
-//! References to peers by name.
+//! References to peers, the lobby and lines by name.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fields::Field;
 use crate::error::{Problem, quoted};
 use crate::names::{self, fold};
-use crate::{Mode, Peer, PeerRef, SERVER};
+use crate::{LOBBY, LineRef, Mode, Peer, PeerRef, SERVER, Scenario};
 
-/// A scenario's peers, for the keys that name them.
+/// A scenario's machines and lines, for the keys that name them.
 pub(super) struct Cast<'a> {
     pub(super) mode: Mode,
     pub(super) peers: &'a [Peer],
-    /// By folded name. There can be thousands of clients, and a rule for each.
-    positions: BTreeMap<String, usize>,
+    scenario: &'a Scenario,
+    /// By folded name, and made when first needed. There can be thousands of clients, and a rule for each.
+    positions: OnceCell<BTreeMap<String, usize>>,
 }
 
 impl<'a> Cast<'a> {
-    pub(super) fn new(mode: Mode, peers: &'a [Peer]) -> Self {
-        Self { mode, peers, positions: peers.iter().map(|it| fold(&it.name)).zip(0..).collect() }
+    pub(super) fn new(scenario: &'a Scenario) -> Self {
+        Self { mode: scenario.mode, peers: &scenario.peers, scenario, positions: OnceCell::new() }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        (0..self.scenario.machines()).map(|machine| self.scenario.machine_name(machine))
+    }
+
+    fn position(&self, typed: &str) -> Option<usize> {
+        let positions = self.positions.get_or_init(|| self.names().map(fold).zip(0..).collect());
+        positions.get(&fold(typed)).copied()
+    }
+
+    /// A peer, or the lobby.
+    pub(super) fn find_machine(&self, field: Field) -> Result<PeerRef, Problem> {
+        let typed = field.text()?;
+        let index = match self.position(typed) {
+            Some(index) => index,
+            None if fold(typed) == LOBBY => {
+                return Err(field.problem("`lobby` needs `connect: lobby`"));
+            }
+            None => names::find("peer", typed, self.names())
+                .map_err(|cause| Problem::new(field.node.span.clone(), cause))?,
+        };
+        Ok(PeerRef { index, name: self.scenario.machine_name(index).to_owned() })
     }
 
     pub(super) fn find(&self, field: Field) -> Result<PeerRef, Problem> {
-        let typed = field.text()?;
-        let index = match self.positions.get(&fold(typed)) {
-            Some(&index) => index,
-            None => names::find("peer", typed, self.peers.iter().map(|peer| peer.name.as_str()))
+        match self.find_machine(field)? {
+            lobby if lobby.index == self.peers.len() => {
+                Err(field.problem("needs a peer, and the lobby is none"))
+            }
+            peer => Ok(peer),
+        }
+    }
+
+    /// A line, by its own name or that of a peer on it.
+    pub(super) fn find_line(&self, field: Field) -> Result<LineRef, Problem> {
+        let (typed, lines) = (field.text()?, &self.scenario.lines);
+        let index = match self.position(typed).map(|machine| self.scenario.line_of(machine)) {
+            Some(line) => line.ok_or_else(|| field.problem("the lobby has no line"))?,
+            None => names::find("line", typed, lines.iter().map(|line| line.name.as_str()))
                 .map_err(|cause| Problem::new(field.node.span.clone(), cause))?,
         };
-        Ok(PeerRef { index, name: self.peers[index].name.clone() })
+        Ok(LineRef::to(index, &lines[index]))
     }
 
     /// A list of peers, none of which is in it twice.
     pub(super) fn find_all(&self, list: Field) -> Result<Vec<PeerRef>, Problem> {
-        self.find_others(list, &mut BTreeSet::new())
+        list.items().try_for_each(|item| self.find(item).map(drop))?;
+        self.find_machines(list, &mut BTreeSet::new())
     }
 
-    /// The same, with none among the positions `taken`, to which they are added.
-    pub(super) fn find_others(
+    /// A list of machines, with none among the positions `taken`, to which they are added.
+    pub(super) fn find_machines(
         &self,
         list: Field,
         taken: &mut BTreeSet<usize>,
     ) -> Result<Vec<PeerRef>, Problem> {
-        let other = |item: Field| match self.find(item)? {
+        let other = |item: Field| match self.find_machine(item)? {
             peer if taken.insert(peer.index) => Ok(peer),
             peer => Err(item.problem(format!("{} is listed twice", quoted(&peer.name)))),
         };

@@ -10,7 +10,7 @@ use crate::{MAX_CLIENTS, Peer, Role, SERVER, units};
 
 const DEFAULT_CLIENTS: u64 = 2;
 
-pub(super) fn read(field: Option<Field>, reader: &PeerReader) -> Result<Vec<Peer>, Problem> {
+pub(super) fn read(field: Option<Field>, reader: &mut PeerReader) -> Result<Vec<Peer>, Problem> {
     let server = Peer { name: SERVER.to_owned(), role: Role::Host, players: 0, ..reader.player(0) };
     let count = match field {
         None => DEFAULT_CLIENTS,
@@ -22,7 +22,7 @@ pub(super) fn read(field: Option<Field>, reader: &PeerReader) -> Result<Vec<Peer
     Ok((0..count as usize).map(|index| reader.player(index)).chain([server]).collect())
 }
 
-fn listed(list: Field, reader: &PeerReader, mut server: Peer) -> Result<Vec<Peer>, Problem> {
+fn listed(list: Field, reader: &mut PeerReader, mut server: Peer) -> Result<Vec<Peer>, Problem> {
     let (mut peers, mut names) = (Vec::new(), BTreeSet::new());
     for item in list.items() {
         let name = if is_the_server(item)? {

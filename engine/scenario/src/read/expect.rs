@@ -48,7 +48,7 @@ pub(super) fn read(
 ) -> Result<Expectations, Problem> {
     let Scenario { mode, ref peers, .. } = *scenario;
     let fields = field.fields(&[KEYS, WINDOW_KEYS, AUTHORITY_KEYS, ROLLBACK_KEYS])?;
-    let (fields, cast) = (in_mode(fields, mode)?, Cast::new(mode, peers));
+    let (fields, cast) = (in_mode(fields, mode)?, Cast::new(scenario));
     let named_peers = |list: Field| cast.find_all(list);
     let playing = |list: Field| match named_peers(list)? {
         playing if playing.is_empty() => Err(list.problem("needs at least one peer")),
@@ -115,7 +115,7 @@ fn limits(fields: &Fields) -> Result<Expectations, Problem> {
 /// With no lull to judge it in, the expectation could not fail.
 fn recovery(text: &str, scenario: &Scenario) -> Result<Duration, String> {
     let limit = units::duration(text)?;
-    match scenario.lulls(limit).is_empty() {
+    match [false, true].iter().all(|&end| scenario.at_extreme(end).lulls(limit).is_empty()) {
         true if scenario.events.is_empty() => Err("there is no event to recover from".to_owned()),
         true => Err(format!(
             "no event is followed by the {:?} that it takes to tell; space them out, or make \

@@ -15,7 +15,7 @@ const MAX_BASES: usize = 16;
 /// These speak of one file alone.
 const OWN_KEYS: &[&str] = &["name", "description", "known_failure", "snapshot"];
 /// These are overridden key by key.
-const SECTIONS: &[&str] = &["session", "network", "expect", "game_options", "matrix"];
+const SECTIONS: &[&str] = &["session", "network", "access", "expect", "game_options", "matrix"];
 
 /// The tree of `file` over that of its base, and so on.
 pub(crate) fn resolve(root: Node, file: &Path, files: &mut Files) -> Result<Node, Problem> {

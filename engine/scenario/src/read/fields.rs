@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ranges::{self, End};
 use crate::attachment::AttachmentKind;
 use crate::error::{Problem, quoted};
 use crate::files::Files;
@@ -15,11 +16,13 @@ pub struct Field<'a> {
     pub(super) key: &'a str,
     pub(super) node: &'a Node,
     pub(super) files: &'a Files,
+    /// Within an event: the end of each range that is being read.
+    pub(super) end: Option<End>,
 }
 
 impl<'a> Field<'a> {
     pub(super) fn root(node: &'a Node, files: &'a Files) -> Self {
-        Self { key: "the scenario", node, files }
+        Self { key: "the scenario", node, files, end: None }
     }
 
     /// A refusal that points at it.
@@ -61,8 +64,9 @@ impl<'a> Field<'a> {
     }
 
     /// Parses it, if it is a single value.
-    pub fn parse<T>(self, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Problem> {
-        parse(self.text()?).map_err(|cause| self.problem(cause))
+    pub fn parse<T>(self, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Problem> {
+        let text = ranges::pick((self.key, self.text()?), self.end, &parse);
+        text.and_then(parse).map_err(|cause| self.problem(cause))
     }
 
     pub(super) fn named<T: Named>(self) -> Result<T, Problem> {
@@ -175,7 +179,7 @@ impl<'a> Fields<'a> {
     pub fn parse<T>(
         &self,
         key: &str,
-        parse: impl FnOnce(&str) -> Result<T, String>,
+        parse: impl Fn(&str) -> Result<T, String>,
     ) -> Result<Option<T>, Problem> {
         self.read(key, |field| field.parse(parse))
     }

@@ -1,5 +1,6 @@
 //! Link settings, and the keys that pick links.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -63,17 +64,17 @@ pub(super) fn selection(fields: &Fields, cast: &Cast) -> Result<Links, Problem> 
         return Err(Problem::new(given[given.len() - 1].1.clone(), message));
     }
     if let Some(peer) = fields.get("peer") {
-        return Ok(Links::Peer(cast.find(peer)?));
+        return Ok(Links::Peer(cast.find_machine(peer)?));
     }
     if let Some(between) = fields.get("between") {
-        let ends = cast.find_all(between)?;
+        let ends = cast.find_machines(between, &mut BTreeSet::new())?;
         return match ends.len() {
             2.. => cast.check_linked(between, &ends).map(|()| Links::Between(ends)),
             _ => Err(between.problem("needs two peers, as in `[p1, p2]`")),
         };
     }
-    let from = fields.read("from", |field| cast.find(field))?;
-    match (from, fields.read("to", |field| cast.find(field))?) {
+    let from = fields.read("from", |field| cast.find_machine(field))?;
+    match (from, fields.read("to", |field| cast.find_machine(field))?) {
         (None, None) => Ok(Links::All),
         (from, to) if from == to => {
             Err(fields.require("to")?.problem("a peer has no link to itself"))
@@ -86,7 +87,7 @@ pub(super) fn selection(fields: &Fields, cast: &Cast) -> Result<Links, Problem> 
     }
 }
 
-fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
+pub(super) fn settings(fields: &Fields) -> Result<LinkSettings, Problem> {
     let preset: LinkSettings =
         fields.read("preset", Field::named)?.map(presets::settings).unwrap_or_default();
     let typed = SETTINGS.iter().filter_map(|&key| Some((key, fields.whole.location_of(key)?)));

@@ -43,6 +43,10 @@ pub(crate) fn combinations(root: &Node, files: &Files) -> Result<Vec<Vec<Choice>
     Ok(cross(&axes))
 }
 
+pub(crate) fn has_several(matrix: &Node) -> bool {
+    matrix.items().len() > 1 || matrix.entries().iter().any(|entry| has_several(&entry.value))
+}
+
 /// Each choice of one value for each key, with the last key changing fastest.
 pub(crate) fn cross(axes: &[Vec<Choice>]) -> Vec<Vec<Choice>> {
     let with_axis = |so_far: Vec<Vec<Choice>>, axis: &Vec<Choice>| {
@@ -155,14 +159,17 @@ pub(super) fn without_keys_of(own: &Node, matrix: &Node) -> Node {
 }
 
 /// Refuses a link or session setting whose values all give the same scenario, because something
-/// else overrides it. Each combination comes with its scenario.
-pub(crate) fn check_effect(all: &[(Vec<Choice>, Scenario)]) -> Result<(), Problem> {
-    let Some((first, _)) = all.first() else { return Ok(()) };
+/// else overrides it. `read` gives the scenario of a combination.
+pub(crate) fn check_effect(
+    all: &[Vec<Choice>],
+    read: impl Fn(&[Choice]) -> Result<Scenario, Problem>,
+) -> Result<(), Problem> {
+    let Some(first) = all.first() else { return Ok(()) };
     let mut stride = 1;
     for (axis, choice) in first.iter().enumerate().rev() {
-        let values: BTreeSet<&str> = all.iter().map(|(it, _)| it[axis].label.1.as_str()).collect();
+        let values: BTreeSet<&str> = all.iter().map(|it| it[axis].label.1.as_str()).collect();
         let has_next = |at: &usize| at / stride % values.len() + 1 < values.len();
-        let is_as_next = |at: usize| all[at].1.plays_as(&all[at + stride].1);
+        let is_as_next = |at: usize| matches!([at, at + stride].map(|it| read(&all[it])), [Ok(this), Ok(next)] if this.plays_as(&next));
         if values.len() > 1
             && ["network", "session"].contains(&choice.path[0].as_str())
             && (0..all.len()).filter(has_next).all(is_as_next)

@@ -1,5 +1,6 @@
 //! From the YAML tree to a [`Scenario`].
 
+mod access;
 mod cast;
 mod clients;
 mod duration;
@@ -12,7 +13,9 @@ mod known_failure;
 mod lifecycles;
 mod links;
 pub(crate) mod matrix;
+mod opaque;
 mod peers;
+mod ranges;
 mod schema;
 mod session;
 mod states;
@@ -21,6 +24,7 @@ pub mod yaml;
 
 use std::time::Duration;
 
+use access::Lines;
 use cast::Cast;
 pub(crate) use expect::keys as expectation_keys;
 pub use fields::{Field, Fields};
@@ -33,7 +37,7 @@ use crate::error::Problem;
 use crate::files::Files;
 use crate::names::fold;
 use crate::tree::{Entry, Kind, Node};
-use crate::{Datum, GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
+use crate::{Connect, Datum, GameInfo, GameOptions, MAX_SEEDS, Mode, Scenario, units};
 
 const FORMAT: u32 = 1;
 pub(crate) const DEFAULT_TICK_RATE: u32 = 60;
@@ -52,6 +56,8 @@ const KEYS: &[&str] = &[
     "session",
     "network",
     "links",
+    "access",
+    "connect",
     "events",
     "expect",
     "game",
@@ -80,15 +86,20 @@ pub(crate) fn scenario(
         let message = "the scenario is empty; give it at least one key, such as `duration: 30s`";
         return Err(Problem::new(0..0, message));
     }
-    let mode = fields.read("mode", Field::named)?.unwrap_or(Mode::Rollback);
+    let typed = fields.read("game", Field::text)?;
+    let mode =
+        fields.read("mode", Field::named)?.unwrap_or_else(|| GameInfo::usual_mode(games, typed));
     let game = game(&fields, games, mode)?;
     let duration = fields.read("duration", positive_duration)?;
     let duration = duration.unwrap_or_else(|| duration::by_default(root));
     let tick_rate = fields.read("tick_rate", tick_rate)?.unwrap_or(DEFAULT_TICK_RATE);
-    let peers = peers::read(&fields, mode, duration, InputReader { game, tick_rate })?;
+    let mut lines = fields.read("access", Lines::read)?.unwrap_or_default();
+    let mut peers =
+        peers::read(&fields, (mode, duration), InputReader { game, tick_rate }, &mut lines)?;
+    let lines = lines.complete(root, &mut peers)?;
+    let connect = fields.read("connect", |field| access::connect(field, mode, &peers))?;
     (game.check_players(peers.iter().map(|peer| peer.players).sum()))
         .map_err(|cause| fields.get("peers").unwrap_or(root).problem(cause))?;
-    let cast = Cast::new(mode, &peers);
     let description = fields.get("description").filter(|field| !field.is_empty());
     let (known_failure, known_failure_kinds) =
         fields.read("known_failure", known_failure::read)?.unwrap_or_default();
@@ -110,14 +121,23 @@ pub(crate) fn scenario(
         seed: fields.parse("seed", |text| units::whole(text, 0..=u64::MAX, &[]))?.unwrap_or(0),
         seeds: fields.parse("seeds", |text| units::whole(text, 1..=MAX_SEEDS, &[]))?.unwrap_or(1),
         network: fields.read("network", links::settings_alone)?.unwrap_or_default(),
-        links: fields.read("links", |list| links::rules(list, &cast))?.unwrap_or_default(),
-        events: fields.read("events", |f| events::read(f, &cast, duration))?.unwrap_or_default(),
+        links: Vec::new(),
+        events: Vec::new(),
+        connect: connect.unwrap_or(Connect::Direct),
+        lines,
         expect: Default::default(),
         warnings: Default::default(),
         peers,
     };
+    let cast = Cast::new(&scenario);
+    let links = fields.read("links", |list| links::rules(list, &cast))?;
+    let events = fields.read("events", |list| events::read(list, &cast, duration))?;
+    (scenario.links, scenario.events) = (links.unwrap_or_default(), events.unwrap_or_default());
     scenario.expect =
         fields.read("expect", |map| expect::read(map, &scenario, game))?.unwrap_or_default();
+    if game.is_opaque() {
+        opaque::check(root, &scenario)?;
+    }
     scenario.warnings = warnings::find(root, &scenario);
     Ok(scenario)
 }
@@ -171,10 +191,14 @@ fn game_options(field: Field, game: &GameInfo) -> Result<GameOptions, Problem> {
 }
 
 fn name(field: Field) -> Result<String, Problem> {
-    field.parse(|text| match text.trim().chars().count() {
+    field.parse(checked_name)
+}
+
+fn checked_name(text: &str) -> Result<String, String> {
+    match text.trim().chars().count() {
         1..=MAX_NAME_CHARS => Ok(text.trim().to_owned()),
         _ => Err(format!("a name has 1 to {MAX_NAME_CHARS} characters")),
-    })
+    }
 }
 
 /// A list, or words with commas between them.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::access::Lines;
 use super::fields::{Field, Fields};
 use super::inputs::InputReader;
 use super::{DEFAULT_INPUTS, DEFAULT_SESSION, clients, moment, name, session};
@@ -11,7 +12,7 @@ use crate::{Inputs, MAX_PLAYERS, Mode, Named, Peer, Role, SessionSettings, units
 
 const MAX_SPECTATORS: usize = 256;
 
-pub(super) const KEYS: &[&str] = &["name", "start", "clock_drift", "session", "role"];
+pub(super) const KEYS: &[&str] = &["name", "start", "clock_drift", "session", "role", "access"];
 pub(super) const PLAYER_KEYS: &[&str] = &["players", "inputs", "open"];
 
 /// Reads the entries of a list of peers.
@@ -22,26 +23,27 @@ pub(super) struct PeerReader<'a> {
     /// The scenario's own, which an entry may override.
     inputs: Inputs,
     session: SessionSettings,
+    lines: &'a mut Lines,
 }
 
 pub(super) fn read(
     root: &Fields,
-    mode: Mode,
-    duration: Duration,
+    (mode, duration): (Mode, Duration),
     input_reader: InputReader,
+    lines: &mut Lines,
 ) -> Result<Vec<Peer>, Problem> {
     let inputs = root.read("inputs", |field| input_reader.read(field))?.unwrap_or(DEFAULT_INPUTS);
     let session = root.read("session", |field| session::read(field, DEFAULT_SESSION, mode))?;
     let session = session.unwrap_or(DEFAULT_SESSION);
-    let reader = PeerReader { mode, duration, input_reader, inputs, session };
+    let reader = &mut PeerReader { mode, duration, input_reader, inputs, session, lines };
     match mode {
-        Mode::Rollback => equals(root.get("peers"), &reader),
-        Mode::Authority => clients::read(root.get("peers"), &reader),
+        Mode::Rollback => equals(root.get("peers"), reader),
+        Mode::Authority => clients::read(root.get("peers"), reader),
     }
 }
 
 /// The peers of a rollback match.
-fn equals(field: Option<Field>, reader: &PeerReader) -> Result<Vec<Peer>, Problem> {
+fn equals(field: Option<Field>, reader: &mut PeerReader) -> Result<Vec<Peer>, Problem> {
     let default = |index| reader.player(index);
     let Some(field) = field else { return Ok(vec![default(0), default(1)]) };
     if field.is_scalar() {
@@ -50,7 +52,7 @@ fn equals(field: Option<Field>, reader: &PeerReader) -> Result<Vec<Peer>, Proble
     }
     let mut peers = Vec::new();
     for item in field.items() {
-        let peer = reader.read(item, default(peers.len()))?;
+        let peer = reader.read(item, reader.player(peers.len()))?;
         check_room(&peer, &peers).map_err(|cause| item.problem(cause))?;
         peers.push(peer);
     }
@@ -93,11 +95,12 @@ impl PeerReader<'_> {
             inputs: self.inputs.clone(),
             start: Duration::ZERO,
             clock_drift_ppm: 0.0,
+            access: None,
             session: self.session,
         }
     }
 
-    pub(super) fn read(&self, item: Field, default: Peer) -> Result<Peer, Problem> {
+    pub(super) fn read(&mut self, item: Field, default: Peer) -> Result<Peer, Problem> {
         if item.is_scalar() {
             return Ok(Peer { name: name(item)?, ..default });
         }
@@ -111,8 +114,10 @@ impl PeerReader<'_> {
         }
         let players =
             fields.parse("players", |text| units::whole(text, 1..=MAX_PLAYERS as u64, &[]))?;
+        let name = fields.read("name", name)?.unwrap_or(default.name);
         Ok(Peer {
-            name: fields.read("name", name)?.unwrap_or(default.name),
+            access: fields.read("access", |field| self.lines.of_peer(field, &name))?,
+            name,
             role,
             players: players.map_or(usize::from(role == Role::Player), |players| players as usize),
             is_open: fields.parse("open", units::flag)?.unwrap_or(default.is_open),

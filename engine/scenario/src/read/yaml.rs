@@ -22,6 +22,6 @@ pub fn read<T>(
 ) -> Result<T, Error> {
     let mut files = Files::default();
     let node = files.add(file, source)?;
-    let root = Field { key: what, node: &node, files: &files };
+    let root = Field { key: what, node: &node, files: &files, end: None };
     super::check_format(root, format).and_then(|()| read(root)).map_err(|it| files.locate(it))
 }

@@ -8,7 +8,7 @@ use lagstorm_scenario::{Mode, Role, SERVER};
 use super::Timing;
 use super::dice::{Dice, Entries, millis};
 use super::peers::{Member, Roster, settings_of_any_mode};
-use crate::hunt::Ingredient;
+use crate::play::Capability;
 
 /// Weights, and numbers of clients. Most bugs need few.
 const CLIENTS: &[(u64, usize)] = &[
@@ -40,10 +40,10 @@ pub(super) fn roster(dice: &mut Dice, players: RangeInclusive<usize>, timing: Ti
     members.push(Member::new(SERVER.to_owned(), Role::Host, 0));
     for member in &mut members {
         let is_client = member.role == Role::Player;
-        member.is_open = is_client && dice.uses(Ingredient::Newcomer, 25);
+        member.is_open = is_client && dice.uses(Capability::Newcomer, 25);
         if member.is_open {
             member.start_ms = dice.within(timing.opening_ms..=timing.duration_ms - 1000);
-        } else if dice.uses(Ingredient::LateStart, if is_client { 40 } else { 25 }) {
+        } else if dice.uses(Capability::LateStart, if is_client { 40 } else { 25 }) {
             member.start_ms = dice.about(&[50, 400, 1500, 2500]);
         }
     }

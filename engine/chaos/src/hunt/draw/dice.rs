@@ -10,7 +10,7 @@ use lagstorm_scenario::draft::Draft;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::hunt::Ingredient;
+use crate::play::Capability;
 
 pub(super) type Entries = Vec<(&'static str, Draft)>;
 
@@ -20,39 +20,40 @@ pub(super) fn millis(ms: u64) -> Draft {
 
 pub(super) struct Dice {
     random: Xoshiro256PlusPlus,
-    switched_on: BTreeSet<Ingredient>,
+    switched_on: BTreeSet<Capability>,
 }
 
 impl Dice {
-    pub(super) fn new(seed: u64, without: &BTreeSet<Ingredient>) -> Self {
+    pub(super) fn new(seed: u64, is_allowed: impl Fn(Capability) -> bool) -> Self {
         let random = Xoshiro256PlusPlus::seed_from_u64(derive_seed(seed, "hunt"));
         let mut dice = Self { random, switched_on: BTreeSet::new() };
         let percent_on = dice.pick(&[20, 35, 50, 50, 75]);
-        for &(_, ingredient) in Ingredient::ALL {
-            let percent = match ingredient {
+        for &(_, capability) in Capability::ALL {
+            let percent = match capability {
                 // Without these two, most of the others have little to act on.
-                Ingredient::Latency | Ingredient::Restart => 85,
-                Ingredient::Messages => 65,
+                Capability::Latency | Capability::Restart => 85,
+                Capability::Messages => 65,
                 _ => percent_on,
             };
-            if dice.chance(percent) && !without.contains(&ingredient) {
-                dice.switched_on.insert(ingredient);
+            let has_a_place = capability != Capability::Nat || is_allowed(Capability::Access);
+            if dice.chance(percent) && is_allowed(capability) && has_a_place {
+                dice.switched_on.insert(capability);
             }
         }
         dice
     }
 
-    pub(super) fn is_on(&self, ingredient: Ingredient) -> bool {
-        self.switched_on.contains(&ingredient)
+    pub(super) fn is_on(&self, capability: Capability) -> bool {
+        self.switched_on.contains(&capability)
     }
 
     pub(super) fn chance(&mut self, percent: u64) -> bool {
         self.within(1..=100) <= percent
     }
 
-    /// Whether to use `ingredient` here.
-    pub(super) fn uses(&mut self, ingredient: Ingredient, percent: u64) -> bool {
-        self.is_on(ingredient) && self.chance(percent)
+    /// Whether to use `capability` here.
+    pub(super) fn uses(&mut self, capability: Capability, percent: u64) -> bool {
+        self.is_on(capability) && self.chance(percent)
     }
 
     pub(super) fn within(&mut self, range: RangeInclusive<u64>) -> u64 {

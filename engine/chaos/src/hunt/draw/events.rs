@@ -3,16 +3,16 @@
 use std::ops::RangeInclusive;
 
 use lagstorm_scenario::draft::Draft;
-use lagstorm_scenario::{Mode, Role};
+use lagstorm_scenario::{LOBBY, Mode, Role};
 
 use super::Timing;
 use super::dice::{Dice, Entries, millis};
-use super::links;
 use super::peers::{self, Roster};
-use crate::hunt::Ingredient::{self, *};
+use super::{homes, links};
+use crate::play::Capability::{self, *};
 
 /// The actions, with their weights. A restart comes only with a crash or leave.
-const ACTIONS: &[(u64, Ingredient)] = &[
+const ACTIONS: &[(u64, Capability)] = &[
     (3, Network),
     (3, Partition),
     (4, Cut),
@@ -27,6 +27,7 @@ const ACTIONS: &[(u64, Ingredient)] = &[
     (3, CorruptState),
     (1, ReplayPackets),
     (1, Junk),
+    (3, Traffic),
 ];
 
 /// In some runs every event is aimed, and is over within a few round trips. That is how a restart
@@ -43,7 +44,7 @@ const PERCENT_ORPHANED: u64 = 25;
 
 struct Event {
     at_ms: u64,
-    action: Ingredient,
+    action: Capability,
     peer: usize,
     /// All but `at`.
     entries: Entries,
@@ -66,9 +67,12 @@ struct Plot<'a> {
 }
 
 /// The scenario's `events`.
-pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
-    let applies =
-        |action| dice.is_on(action) && (action != Session || roster.mode == Mode::Rollback);
+pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing, has_a_lobby: bool) -> Draft {
+    let applies = |action| match action {
+        Session if roster.mode != Mode::Rollback => false,
+        Traffic if roster.members.iter().all(|it| it.access.is_none()) => false,
+        _ => dice.is_on(action),
+    };
     let actions: Vec<_> = ACTIONS.iter().copied().filter(|(_, it)| applies(*it)).collect();
     let count = if actions.is_empty() { 0 } else { dice.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 7, 12]) };
     let is_rushed = dice.chance(PERCENT_RUSHED);
@@ -90,6 +94,9 @@ pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing) -> Draft {
         let at_ms = timing.duration_ms - plot.dice.within(1..=1000);
         let entries = plot.entries(at_ms, Crash, host);
         plot.events.push(Event { at_ms, action: Crash, peer: host, entries });
+    }
+    for _ in 0..if has_a_lobby { plot.dice.pick(&[0, 0, 1, 1, 2]) } else { 0 } {
+        plot.trouble_the_lobby();
     }
     plot.into_draft()
 }
@@ -132,6 +139,55 @@ impl Plot<'_> {
         self.tender[0].during_ms = at_ms..=during_ms.end() + 2 * LOADING_LOOP_MS;
     }
 
+    fn trouble_the_lobby(&mut self) {
+        let ((at_ms, _), lasts_ms) = (self.aim(), self.span_ms());
+        let (name, peer) = (|| Draft::Peer(LOBBY.to_owned()), self.roster.len());
+        let picked = || vec![("peer", name())];
+        let action = self.dice.weighted(&[
+            (5, Crash),
+            (1, Freeze),
+            (1, Cut),
+            (1, Network),
+            (1, ReplayPackets),
+            (1, Junk),
+        ]);
+        let entry = match action {
+            _ if !self.dice.is_on(action) => return,
+            Crash => ("crash", name()),
+            Freeze => ("freeze", name()),
+            Cut => ("cut", Draft::map(picked())),
+            Network => ("network", Draft::map([picked(), links::overrides(self.dice)].concat())),
+            ReplayPackets => {
+                let age = ("age", millis(self.dice.within(0..=at_ms.saturating_sub(2)) + 1));
+                ("replay_packets", Draft::map([("peer", name()), age]))
+            }
+            _ => ("junk", name()),
+        };
+        let lasts = (action != Crash).then(|| ("for", millis(lasts_ms)));
+        self.events.push(Event {
+            at_ms,
+            action,
+            peer,
+            entries: [entry].into_iter().chain(lasts).collect(),
+        });
+        if action == Crash && self.dice.uses(Restart, 90) {
+            let entries = vec![("restart", name())];
+            self.events.push(Event { at_ms: at_ms + lasts_ms, action: Restart, peer, entries });
+        }
+    }
+
+    /// The keys that make a lasting event come again and again, until the run's quiet ending.
+    fn repeats(&mut self, lasts_ms: u64) -> Entries {
+        let every_ms = lasts_ms + self.dice.about(&[300, 1000, 3000]);
+        let around = |ms: u64| millis(ms.div_ceil(2)).up_to(millis(ms * 3 / 2));
+        let time = if self.dice.chance(50) { around } else { millis };
+        vec![
+            ("for", time(lasts_ms)),
+            ("every", time(every_ms)),
+            ("until", millis(self.timing.duration_ms)),
+        ]
+    }
+
     /// The time and peer of the next event. The newest tender moments are favoured, so that faults
     /// come in chains.
     fn aim(&mut self) -> (u64, usize) {
@@ -164,15 +220,21 @@ impl Plot<'_> {
         }
     }
 
-    fn add(&mut self, at_ms: u64, action: Ingredient, peer: usize) {
+    fn add(&mut self, at_ms: u64, action: Capability, peer: usize) {
         let mut entries = self.entries(at_ms, action, peer);
+        if action == Network && self.dice.uses(Ramp, 40) {
+            entries.push(("ramp", millis(self.span_ms().max(1))));
+        }
         // Where a run has a quiet ending, the faults that last through it are the point.
         let percent_that_end = if self.timing.ending_ms > 0 { 50 } else { 85 };
         if !matches!(action, Crash | Leave | Restart | Rebind | CorruptState)
             && self.dice.chance(percent_that_end)
         {
             let lasts_ms = self.span_ms();
-            entries.push(("for", millis(lasts_ms)));
+            match action != Expel && self.dice.uses(Repeat, 15) {
+                true => entries.extend(self.repeats(lasts_ms)),
+                false => entries.push(("for", millis(lasts_ms))),
+            }
             self.note(peer, at_ms + lasts_ms, 2);
         }
         self.events.push(Event { at_ms, action, peer, entries });
@@ -206,11 +268,19 @@ impl Plot<'_> {
         }
     }
 
-    fn entries(&mut self, at_ms: u64, action: Ingredient, peer: usize) -> Entries {
+    fn entries(&mut self, at_ms: u64, action: Capability, peer: usize) -> Entries {
         let (dice, roster) = (&mut *self.dice, self.roster);
         let name = roster.name(peer);
         let with_peer = |key, value| Draft::map([("peer", roster.name(peer)), (key, value)]);
         vec![match action {
+            Traffic => {
+                let side =
+                    (dice.pick(&["up", "up", "down"]), homes::kbit(dice.about(&[300, 1000, 6000])));
+                ("traffic", Draft::map([("access", name), side]))
+            }
+            Network if roster.members[peer].access.is_some() && dice.chance(50) => {
+                ("network", Draft::map([vec![("access", name)], links::overrides(dice)].concat()))
+            }
             Network => {
                 let picked = dice.chance(60).then(|| links::selection(dice, roster, peer));
                 (
@@ -245,9 +315,11 @@ impl Plot<'_> {
     /// In order of time, without the events that could not happen.
     fn into_draft(mut self) -> Draft {
         self.events.sort_by_key(|event| event.at_ms);
-        let mut is_gone = vec![false; self.roster.len()];
+        // The last is the lobby's.
+        let mut is_gone = vec![false; self.roster.len() + 1];
         self.events.retain(|&Event { at_ms, action, peer, .. }| {
-            let is_running = at_ms >= self.roster.members[peer].start_ms && !is_gone[peer];
+            let is_running = self.roster.members.get(peer).is_none_or(|it| at_ms >= it.start_ms)
+                && !is_gone[peer];
             let can_happen = match action {
                 Crash | Leave | CorruptState => is_running,
                 Restart => is_gone[peer],

@@ -7,7 +7,7 @@ use lagstorm_scenario::{ChecksumKind, InputStyle, Mode, OnDesync, PredictorKind,
 
 use super::dice::{Dice, Entries, millis};
 use super::{Timing, clients, slowness};
-use crate::hunt::Ingredient;
+use crate::play::Capability;
 
 /// Weights, and numbers of players. Most bugs need few, and a run costs the square of its peers.
 const PLAYERS: &[(u64, usize)] = &[
@@ -33,11 +33,12 @@ pub(super) struct Member {
     players: usize,
     pub(super) is_open: bool,
     pub(super) start_ms: u64,
+    pub(super) access: Option<Draft>,
 }
 
 impl Member {
     pub(super) fn new(name: String, role: Role, players: usize) -> Self {
-        Self { name, role, players, is_open: false, start_ms: 0 }
+        Self { name, role, players, is_open: false, start_ms: 0, access: None }
     }
 
     pub(super) fn is_founder(&self) -> bool {
@@ -55,9 +56,9 @@ impl Roster {
     pub(super) fn draw(dice: &mut Dice, players: RangeInclusive<usize>, timing: Timing) -> Self {
         let most = (MAX_DATAGRAMS / timing.ticks()).isqrt().max(4) as usize;
         let mut unseated = dice.weighted(PLAYERS).min(most).clamp(*players.start(), *players.end());
-        let has_host = dice.uses(Ingredient::Host, 50);
+        let has_host = dice.uses(Capability::Host, 50);
         let spectators =
-            if dice.is_on(Ingredient::Spectator) { dice.pick(&[0, 1, 1, 2]) } else { 0 };
+            if dice.is_on(Capability::Spectator) { dice.pick(&[0, 1, 1, 2]) } else { 0 };
         let mut members: Vec<Member> = Vec::new();
         let needs_company = !has_host && spectators == 0;
         if needs_company {
@@ -66,11 +67,11 @@ impl Roster {
         while unseated > 0 {
             let most = unseated - usize::from(needs_company && members.is_empty() && unseated > 1);
             let seated =
-                if dice.uses(Ingredient::LocalPlayers, 20) { dice.pick(&[2, 2, 3]) } else { 1 };
+                if dice.uses(Capability::LocalPlayers, 20) { dice.pick(&[2, 2, 3]) } else { 1 };
             let member =
                 Member::new(format!("p{}", members.len() + 1), Role::Player, seated.min(most));
             unseated -= member.players;
-            members.push(Member { is_open: dice.uses(Ingredient::Newcomer, 25), ..member });
+            members.push(Member { is_open: dice.uses(Capability::Newcomer, 25), ..member });
         }
         let founder = dice.index(members.len());
         members[founder].is_open = false;
@@ -84,7 +85,7 @@ impl Roster {
         }
         for member in &mut members {
             member.start_ms = match member.is_founder() {
-                true if dice.uses(Ingredient::LateStart, 40) => dice.about(&[50, 400, 1500, 2500]),
+                true if dice.uses(Capability::LateStart, 40) => dice.about(&[50, 400, 1500, 2500]),
                 false if dice.chance(70) => {
                     dice.within(timing.opening_ms..=timing.duration_ms - 1000)
                 }
@@ -119,17 +120,18 @@ impl Roster {
                 ("role", Draft::named(member.role)),
                 ("start", millis(member.start_ms)),
             ];
+            entries.extend(member.access.clone().map(|line| ("access", line)));
             if member.role == Role::Player {
                 entries.push(("players", Draft::Count(member.players as u64)));
                 entries.push(("open", Draft::Flag(member.is_open)));
                 entries
                     .extend(dice.chance(15).then(|| ("inputs", dice.pick_named::<InputStyle>())));
             }
-            if dice.uses(Ingredient::ClockDrift, 40) {
+            if dice.uses(Capability::ClockDrift, 40) {
                 let ppm = dice.about(&[200, 5000, 50_000]) as f64 * dice.pick(&[-1.0, 1.0]);
                 entries.push(("clock_drift", Draft::Number(ppm, Unit::Ppm)));
             }
-            if dice.uses(Ingredient::UnevenSettings, 50) {
+            if dice.uses(Capability::UnevenSettings, 50) {
                 let timeout = ("disconnect_timeout", millis(timeout_ms(dice, timing.tick_rate)));
                 let mut own = match (self.mode, member.role) {
                     (Mode::Authority, Role::Player) => clients::own_settings(dice),
@@ -153,7 +155,7 @@ pub(super) fn timeout_ms(dice: &mut Dice, tick_rate: u64) -> u64 {
 }
 
 pub(super) fn input_delay(dice: &mut Dice) -> Draft {
-    match dice.uses(Ingredient::AutoDelay, 40) {
+    match dice.uses(Capability::AutoDelay, 40) {
         true => Draft::Text("auto".to_owned()),
         false => {
             Draft::Count(dice.weighted(&[(6, 0), (3, 1), (8, 2), (3, 3), (3, 6), (2, 12), (1, 40)]))
@@ -181,10 +183,10 @@ pub(super) fn settings_of_any_mode(dice: &mut Dice, timeout_ms: u64) -> Entries 
 pub(super) fn session(dice: &mut Dice, timeout_ms: u64) -> Draft {
     let mut entries = own_settings(dice);
     entries.extend(settings_of_any_mode(dice, timeout_ms));
-    if dice.uses(Ingredient::Resync, 90) {
+    if dice.uses(Capability::Resync, 90) {
         entries.push(("on_desync", Draft::named(OnDesync::Resync)));
     }
-    if dice.uses(Ingredient::SparseSaving, 40) {
+    if dice.uses(Capability::SparseSaving, 40) {
         entries.push(("save_interval", Draft::Count(dice.pick(&[2, 3, 5, 8, 16, 60]))));
     }
     Draft::map(entries)

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lagstorm_scenario::{ExpectedDesync, GameInfo, Mode, Scenario};
 
 use crate::hunt::Quarry;
+use crate::play::Capabilities;
 
 fn game() -> GameInfo {
     GameInfo::new("served").with_authority()
@@ -21,7 +22,7 @@ fn drawn_in(mode: Mode, game: &GameInfo, seeds: u64) -> Vec<Scenario> {
         game_options: BTreeMap::new(),
         without: BTreeSet::new(),
     };
-    (0..seeds).map(|seed| super::scenario(&quarry, game, seed)).collect()
+    (0..seeds).map(|seed| super::scenario(&quarry, (game, &Capabilities::all()), seed)).collect()
 }
 
 #[test]

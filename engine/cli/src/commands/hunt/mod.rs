@@ -34,10 +34,10 @@ pub(crate) fn hunt(
     out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (game, options) =
-        args.game.resolve_for(catalog.games(), args.mode).map_err(Refusal::Other)?;
+    let mode = args.mode.unwrap_or_else(|| args.game.usual_mode(catalog.games()));
+    let (game, options) = args.game.resolve_for(catalog.games(), mode).map_err(Refusal::Other)?;
     let quarry = Quarry {
-        mode: args.mode,
+        mode,
         game: game.name().to_owned(),
         game_options: options.iter().map(|(key, value)| (key.into(), value.into())).collect(),
         without: args.without.iter().copied().collect(),
@@ -64,7 +64,7 @@ pub(crate) fn hunt(
 }
 
 fn terms(catalog: &Catalog, quarry: &Quarry, args: &HuntArgs) -> Terms {
-    let without: Vec<&str> = quarry.without.iter().map(|ingredient| ingredient.name()).collect();
+    let without: Vec<&str> = quarry.without.iter().map(|it| it.name()).collect();
     let terms = Terms::new("hunt", catalog, [&*quarry.game].into_iter())
         .with("--mode", quarry.mode.name())
         .with("--game", &quarry.game)

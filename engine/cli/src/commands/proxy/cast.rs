@@ -37,13 +37,13 @@ impl<'a> Cast<'a> {
         (self.parts[seat % self.parts.len()], seat / self.parts.len())
     }
 
-    /// A link's sender and receiver among the scenario's peers, and which copy of their link it is.
-    pub(super) fn link(&self, seat: usize, way: Way) -> (usize, usize, usize) {
-        let ((own, copy), server) = (self.part(seat), self.server.unwrap_or_default());
+    /// A link's sender and receiver, each as one of the scenario's peers and which copy of that it is.
+    pub(super) fn link(&self, seat: usize, way: Way) -> [(usize, usize); 2] {
+        let (own, server) = (self.part(seat), (self.server.unwrap_or_default(), 0));
         match way {
-            Way::ToServer => (own, server, copy),
-            Way::ToClient => (server, own, copy),
-            Way::ToPeer(to) => (own, self.part(to).0, copy << 16 | self.part(to).1),
+            Way::ToServer => [own, server],
+            Way::ToClient => [server, own],
+            Way::ToPeer(to) => [own, self.part(to)],
         }
     }
 
@@ -76,7 +76,7 @@ impl<'a> Cast<'a> {
 
     /// The scenario's changes to the links that the proxy has.
     pub(super) fn link_changes(&self) -> LinkChanges {
-        LinkChanges::of(self.scenario, |links| self.uses(links))
+        LinkChanges::of(self.scenario, |action| action.links().is_none_or(|links| self.uses(links)))
     }
 
     pub(super) fn describe(&self) -> String {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use lagstorm_net::proxy::Proxy;
 use lagstorm_report::{printable, warning};
-use lagstorm_scenario::{Action, LinkChange, LinkChanges, Links};
+use lagstorm_scenario::{LinkChange, LinkChanges};
 use tokio::time::{Instant, sleep};
 
 use super::tally::MAX_SHOWN_CLIENTS;
@@ -120,13 +120,10 @@ impl<'a> View<'a> {
     }
 
     fn describe(&self, LinkChange { at, event, begins }: LinkChange) -> String {
-        let action = match self.cast.scenario.events[event].action {
-            Action::Cut(Links::Across(_)) => "partition",
-            Action::Cut(_) => "cut",
-            _ => "network",
-        };
+        let event = &self.cast.scenario.events[event];
+        let (number, action) = (event.position + 1, event.action.key());
         let verb = if begins { "begins" } else { "ends" };
-        format!("{} s: event {} ({action}) {verb}\n", at.as_micros() as f64 / 1e6, event + 1)
+        format!("{} s: event {number} ({action}) {verb}\n", at.as_micros() as f64 / 1e6)
     }
 }
 

@@ -36,6 +36,7 @@ pub(crate) fn proxy(
         Template::open_allowing(&args.file, &args.reading.allow_read)?.scenario(games)?;
     let (routes, seed) =
         (args.routes().map_err(std::io::Error::other)?, args.seed.unwrap_or(scenario.seed));
+    let scenario = scenario.for_seed(seed);
     let cast = match routes.len() {
         1 => Cast::of(&scenario),
         peers => Cast::of_peers(&scenario, peers),

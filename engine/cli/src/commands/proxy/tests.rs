@@ -1,6 +1,6 @@
 use lagstorm_link::{Fate, Link, derive_seed};
-use lagstorm_net::proxy::Network;
 use lagstorm_net::proxy::Way::{self, ToClient, ToPeer, ToServer};
+use lagstorm_net::proxy::{Network, Verdict};
 use lagstorm_scenario::{GameInfo, Scenario};
 
 use super::{Cast, ScenarioNetwork, unapplied};
@@ -13,9 +13,34 @@ fn scenario(yaml: &str) -> Scenario {
     Scenario::parse("test.yaml".as_ref(), yaml.as_bytes(), &games()).unwrap()
 }
 
+/// Takes a packet all the way, with no other on its lines.
+fn send(network: &mut ScenarioNetwork, at_micros: u64, seat: usize, way: Way) -> Fate {
+    let mut verdict = network.send(at_micros, seat, way, 10);
+    loop {
+        match verdict {
+            Verdict::Final(fate) => return fate,
+            Verdict::Pending(_, journey) => verdict = network.resume(journey),
+        }
+    }
+}
+
+#[test]
+fn lines_add_to_the_path_and_ramps_move_it() {
+    let scenario = scenario(
+        "peers: [{access: {ping: 20ms}}, {name: server, access: {down: {delay: 5ms}}}]\n\
+         events: [{at: 1s, ramp: 2s, network: {delay: 200ms}}, {at: 4s, for: 1s, cut: {access: p1}}]",
+    );
+    let cast = Cast::of(&scenario);
+    let network = &mut ScenarioNetwork::new(&cast, 0);
+    let delays = [0, 1990, 3000, 4500].map(|at| delay(network, at, 0, ToServer));
+    assert_eq!(delays, [Some(15), Some(115), Some(215), None]);
+    assert_eq!(delay(network, 6000, 0, ToClient), Some(210));
+    assert_eq!(network.totals()[0].2.lost, 1);
+}
+
 /// In milliseconds, as is `at`; `None` if the packet is lost.
 fn delay(network: &mut ScenarioNetwork, at: u64, seat: usize, way: Way) -> Option<u64> {
-    match network.send(at * 1000, seat, way, 10) {
+    match send(network, at * 1000, seat, way) {
         Fate::Arrives(arrival) => Some(arrival.at_micros / 1000 - at),
         Fate::Lost(_) => None,
     }
@@ -42,7 +67,7 @@ fn the_first_clients_have_a_runs_links_and_later_ones_their_own_luck() {
     let scenario = scenario("network: {delay: 30ms, jitter: 20ms, loss: 10%, corrupt: 10%}");
     let cast = Cast::of(&scenario);
     let mut network = ScenarioNetwork::new(&cast, 7);
-    let mut fates = |seat, way| Vec::from_iter((0..200).map(|n| network.send(n, seat, way, 10)));
+    let mut fates = |seat, way| Vec::from_iter((0..200).map(|n| send(&mut network, n, seat, way)));
     for (way, sender, receiver) in [(ToServer, "link/p1", "p2"), (ToClient, "link/p2", "p1")] {
         let seed = derive_seed(derive_seed(7, sender), receiver);
         let mut link = Link::new(seed, scenario.conditions(0, 1));
@@ -139,7 +164,7 @@ fn peers_have_a_runs_links_and_those_beyond_the_scenarios_their_own_luck() {
     let cast = Cast::of_peers(&scenario, 5);
     let mut network = ScenarioNetwork::new(&cast, 7);
     let mut fates =
-        |from, to| Vec::from_iter((0..99).map(|n| network.send(n, from, ToPeer(to), 10)));
+        |from, to| Vec::from_iter((0..99).map(|n| send(&mut network, n, from, ToPeer(to))));
     let mut link =
         Link::new(derive_seed(derive_seed(7, "link/p3"), "p1"), scenario.conditions(2, 0));
     let [original, copy] = [fates(2, 0), fates(2, 3)];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lagstorm_scenario::{Action, GameInfo, Named, Peer, Scenario, Schedule};
+use lagstorm_scenario::{Action, GameInfo, Named, Nat, Peer, Scenario};
 
 use super::Cast;
 
@@ -12,7 +12,7 @@ pub(super) fn warnings(cast: &Cast, games: &[GameInfo]) -> Vec<String> {
     let mut warnings = Vec::new();
     let actions = scenario.events.iter().map(|event| &event.action);
     let on_peers: BTreeSet<_> =
-        actions.clone().filter(|it| Schedule::links_of(it).is_none()).filter_map(key_of).collect();
+        actions.clone().filter(|it| !it.is_on_the_network()).map(Action::key).collect();
     if !on_peers.is_empty() {
         let keys = Vec::from_iter(on_peers).join("`, `");
         warnings.push(format!("a proxy changes only links, so it skips these events: `{keys}`"));
@@ -22,7 +22,7 @@ pub(super) fn warnings(cast: &Cast, games: &[GameInfo]) -> Vec<String> {
         warnings.push(format!("a proxy plays no match, so it ignores these keys: `{keys}`"));
     }
     let rules = scenario.links.iter().map(|rule| &rule.links);
-    if rules.chain(actions.filter_map(Schedule::links_of)).any(|links| !cast.uses(links)) {
+    if rules.chain(actions.filter_map(Action::links)).any(|links| !cast.uses(links)) {
         let cause = match cast.server_name() {
             Some(server) => format!(
                 "a proxy has only the links to and from the server, which is `{server}`; name a \
@@ -33,10 +33,6 @@ pub(super) fn warnings(cast: &Cast, games: &[GameInfo]) -> Vec<String> {
         warnings.push(format!("some `links` or `events` do nothing, as {cause}"));
     }
     warnings
-}
-
-fn key_of(action: &Action) -> Option<String> {
-    serde_json::to_value(action).ok()?.as_object()?.keys().next().cloned()
 }
 
 /// Those that are not at their defaults.
@@ -51,6 +47,8 @@ fn keys_of_a_match(scenario: &Scenario, games: &[GameInfo]) -> Vec<&'static str>
         ("game", scenario.game != plain.game),
         ("game_options", scenario.game_options != plain.game_options),
         ("tick_rate", scenario.tick_rate != plain.tick_rate),
+        ("connect", scenario.connect != plain.connect),
+        ("nat", scenario.lines.iter().any(|line| line.nat != Nat::None)),
         ("seeds", scenario.seeds != plain.seeds),
         ("inputs", any_peer(&|peer| peer.inputs != usual.inputs)),
         ("session", any_peer(&|peer| peer.session != usual.session)),

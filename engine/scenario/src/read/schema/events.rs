@@ -2,16 +2,17 @@
 
 use serde_json::Value;
 
-use super::shapes::{list, named, object, reference, text, time, whole};
+use super::shapes::{list, named, object, rate, text, time, whole};
 use super::{Described, links, session};
 use crate::Cheat;
 use crate::read::MAX_TICK_RATE;
-use crate::read::events::{ACTIONS, KEYS};
+use crate::read::access::SIDES;
+use crate::read::events::{ACCESS, ACTIONS, KEYS};
 use crate::read::links::SELECTORS;
 use crate::read::session::LIVE_KEYS;
 
 pub(super) fn event() -> Value {
-    let keys = [KEYS, ACTIONS, SELECTORS];
+    let keys = [KEYS, ACTIONS, SELECTORS, ACCESS];
     object(&keys, &["at"], |key| action(key).or_else(|| links::selector(key)))
 }
 
@@ -20,10 +21,21 @@ fn action(key: &str) -> Option<Described> {
     Some(match key {
         "at" => (time(), "When it begins."),
         "for" => (time(), "How long it lasts. The default is until the end."),
+        "every" => (time(), "It repeats this often. Any time or share may be a range, as 1s..3s."),
+        "until" => (time(), "No repeat begins from then on. The default is the end."),
+        "ramp" => {
+            (time(), "The numbers of `network` take this long to move from their present values.")
+        }
+        "traffic" => (
+            object(&[ACCESS, SIDES], ACCESS, |key| part(key).or_else(|| links::selector(key))),
+            "Other programs send over an access line.",
+        ),
         "label" => (text(), "What it stands for, in your own words."),
-        "network" => (reference("link_rule"), "Changes all links, or those picked beside it."),
+        "network" => (links::change(), "Changes all links, or the links or line picked beside it."),
         "partition" => (list(list(text())), "No packets pass between these groups of peers."),
-        "cut" => (object(&[SELECTORS], &[], links::selector), "No packets pass on these links."),
+        "cut" => {
+            (object(&[SELECTORS, ACCESS], &[], links::selector), "No packets pass on these links.")
+        }
         "freeze" => (text(), "This peer's process does not run. Its clock and socket buffer do."),
         "slow" => {
             (all_of(&["peer", "tick_rate"]), "A process wakes only so often, and catches up.")
@@ -54,6 +66,8 @@ fn part(key: &str) -> Option<Described> {
     Some(match key {
         "peer" => (text(), "Which peer."),
         "tick_rate" => (whole(1, MAX_TICK_RATE), "Its wakes in a second."),
+        "up" => (rate(), "What they send from the home."),
+        "down" => (rate(), "What they receive."),
         "kind" => (named::<Cheat>(), "How it cheats."),
         "age" => (time(), "How long after its first arrival each comes again."),
         _ => return None,

@@ -4,7 +4,10 @@ use lagstorm_link::{Distribution, Preset};
 use serde_json::{Value, json};
 
 use super::Described;
-use super::shapes::{any_of, flag, list, named, object, rate, share, text, time, whole};
+use super::shapes::{any_of, flag, list, named, object, rate, reference, share, text, time, whole};
+use crate::Nat;
+use crate::read::access::{NAT_KEYS, SIDES};
+use crate::read::events::ACCESS;
 use crate::read::links::{SELECTORS, SETTINGS};
 
 pub(super) fn settings() -> Value {
@@ -15,12 +18,40 @@ pub(super) fn rule() -> Value {
     object(&[SETTINGS, SELECTORS], &[], |key| setting(key).or_else(|| selector(key)))
 }
 
+pub(super) fn line() -> Value {
+    let nat = |key: &str| match key {
+        "nat" => Some((named::<Nat>(), "What its router does to addresses. The default is none.")),
+        "nat_timeout" => {
+            Some((time(), "How long an unused mapping lasts. The default is Linux's."))
+        }
+        _ => None,
+    };
+    object(&[SETTINGS, SIDES, NAT_KEYS], &[], |key| {
+        setting(key).or_else(|| side(key)).or_else(|| nat(key))
+    })
+}
+
+/// An event's `network`.
+pub(super) fn change() -> Value {
+    let describe = |key: &str| setting(key).or_else(|| selector(key)).or_else(|| side(key));
+    object(&[SETTINGS, SELECTORS, ACCESS, SIDES], &[], describe)
+}
+
+fn side(key: &str) -> Option<Described> {
+    Some(match key {
+        "up" => (reference("link"), "Overrides for a line's direction from the home."),
+        "down" => (reference("link"), "Overrides for a line's direction to the home."),
+        _ => return None,
+    })
+}
+
 pub(super) fn selector(key: &str) -> Option<Described> {
     Some(match key {
         "from" => (text(), "Picks the links from this peer."),
         "to" => (text(), "Picks the links to this peer."),
         "between" => (list(text()), "Picks both directions between any two of these peers."),
         "peer" => (text(), "Picks all links to and from this peer."),
+        "access" => (text(), "Picks an access line, by its name or that of a peer on it."),
         _ => return None,
     })
 }

@@ -14,8 +14,8 @@ use shapes::{any_of, flag, frames, list, named, object, rate, reference, text, t
 use super::{FORMAT, KEYS, MAX_TICK_RATE, inputs, known_failure, peers, session};
 use crate::games::Values;
 use crate::{
-    ChecksumKind, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode, NEVER_EXCUSED,
-    Named, OnDesync, PredictorKind, Role, violation_kinds,
+    ChecksumKind, Connect, GameInfo, InputStyle, MAX_CLIENTS, MAX_PLAYERS, MAX_SEEDS, Mode,
+    NEVER_EXCUSED, Named, OnDesync, PredictorKind, Role, violation_kinds,
 };
 
 /// A key's schema, and what it means.
@@ -36,7 +36,9 @@ pub fn schema(games: &[GameInfo]) -> String {
         "share": shapes::share_definition(),
         "inputs": any_of([json!({"enum": styles.chain(bots).collect::<Vec<_>>()}), sources]),
         "session": object(&[session::LIVE_KEYS, session::FIXED_KEYS, session::AUTHORITY_KEYS], &[], session),
+        "link": links::settings(),
         "link_rule": links::rule(),
+        "line": links::line(),
         "state": expect::state(),
     });
     format!("{schema:#}\n")
@@ -84,8 +86,13 @@ fn top_level(key: &str, games: &[GameInfo]) -> Option<Described> {
              authority mode they are the clients, and `server` is added.",
         ),
         "session" => (reference("session"), "The netcode's settings."),
-        "network" => (links::settings(), "Every link. The default is a perfect one."),
+        "network" => (reference("link"), "Every link. The default is a perfect one."),
         "links" => (list(reference("link_rule")), "Overrides for some links. Later ones win."),
+        "access" => (
+            json!({"type": "object", "additionalProperties": reference("line")}),
+            "Lines between homes and the backbone, by name. Peers that name one share it.",
+        ),
+        "connect" => (named::<Connect>(), "How the peers find each other. The default is direct."),
         "events" => (list(events::event()), "What happens on the way."),
         "expect" => (expect::expect(games), "What must hold, beyond the checks that always run."),
         _ => return None,
@@ -128,6 +135,10 @@ fn peer(key: &str) -> Option<Described> {
         "start" => (time(), "When its process starts."),
         "clock_drift" => (text(), "How fast its clock runs, as 200ppm or -0.5%."),
         "session" => (reference("session"), "Overrides for this peer."),
+        "access" => (
+            any_of([text(), reference("line")]),
+            "The line that it reaches the backbone by: the name of one, or one of its own.",
+        ),
         _ => return None,
     })
 }

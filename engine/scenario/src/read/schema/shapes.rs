@@ -79,13 +79,13 @@ fn with_unit(pattern: &str, examples: [&str; 2]) -> Value {
 }
 
 pub(super) fn time_definition() -> Value {
-    with_unit(r"^(\+/?-|±)? *([0-9.,]+ *[A-Za-zµμ]+ *)+$", ["150ms", "2s"])
+    with_unit(r"^(\+/?-|±)? *([0-9.,][0-9., ]*[A-Za-zµμ]+ *)+$", ["150ms", "2s"])
 }
 
 pub(super) fn share_definition() -> Value {
-    with_unit("^[0-9.,]+ *%$", ["2%", "0.5%"])
+    with_unit(r"^((0|[0-9.,]+ *%) *\.\. *)?[0-9.,]+ *%$", ["2%", "0.5%"])
 }
 
 pub(super) fn rate() -> Value {
-    with_unit("^[0-9.,]+ *[A-Za-z/]+$", ["256kbit", "1Mbit"])
+    with_unit(r"^((0|[0-9.,]+ *[A-Za-z/]+) *\.\. *)?[0-9.,]+ *[A-Za-z/]+$", ["256kbit", "1Mbit"])
 }

@@ -3,16 +3,31 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use lagstorm_link::Conditions;
+
 use super::Directions;
-use crate::{Action, Event, LinkRule, Mode, PeerRef, Processes, Scenario, Warning};
+use crate::read::events::MOMENTARY;
+use crate::{
+    Action, Event, LinkRule, LinkSettings, Mode, PeerRef, Processes, Scenario, Side, Warning,
+};
 
 pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning> {
-    let events = Events { scenario, directions, processes: Processes::of(scenario) };
+    if scenario.events.is_empty() {
+        return Vec::new();
+    }
+    let events =
+        Events { scenario, directions, processes: Processes::of(&scenario.at_extreme(false)) };
     let warning = |event: &Event| {
-        let cause = events.why_idle(event)?;
-        Some(event.location.warning(format!("{} has no effect: {cause}", event.name())))
+        let idle = events.why_idle(event).map(|cause| format!("has no effect: {cause}"));
+        let surprise = idle.or_else(|| events.surprise(event))?;
+        Some(event.location.warning(format!("{} {surprise}", event.name())))
     };
     scenario.events.iter().filter_map(warning).collect()
+}
+
+/// From the earliest that it can begin to the latest that it, or a repeat, can end.
+fn extent(event: &Event, duration: Duration) -> Range<Duration> {
+    event.at..if event.every.is_some() { duration } else { event.upper().span(duration).end }
 }
 
 struct Events<'a> {
@@ -24,15 +39,17 @@ struct Events<'a> {
 impl Events<'_> {
     fn why_idle(&self, event: &Event) -> Option<String> {
         let Scenario { mode, duration, tick_rate: own_rate, .. } = *self.scenario;
-        let span = event.span(duration);
+        let span = extent(event, duration);
         let cause = match &event.action {
-            _ if span.is_empty() => "it lasts no time",
+            _ if event.upper().span(duration).is_empty() => "it lasts no time",
             Action::Network(LinkRule { links, .. }) | Action::Cut(links)
                 if self.directions.has_none_of(links) =>
             {
                 Directions::UNUSED
             }
-            Action::Network(rule) if self.repeats_the_links(event, rule) => {
+            Action::Network(rule)
+                if event.upper.is_none() && self.repeats_the_links(event, rule) =>
+            {
                 "its links have those settings already"
             }
             Action::Session { .. } if mode == Mode::Authority => "a client has no `input_delay`",
@@ -55,6 +72,67 @@ impl Events<'_> {
         Some(cause.to_owned())
     }
 
+    /// How its repeats or its ramp are less than they seem.
+    fn surprise(&self, event: &Event) -> Option<String> {
+        let duration = self.scenario.duration;
+        let longest =
+            event.upper().lasts.map_or(duration - event.at, |it| it.min(duration - event.at));
+        let is_lasting = !MOMENTARY.contains(&event.action.key());
+        let is_unbroken = event
+            .every
+            .is_some_and(|_| event.lasts.is_none() || event.lasts >= event.upper().every);
+        if event.every.is_some() && event.most_repeats(duration) == 1 {
+            Some("never repeats: `every` is longer than the time that is left".to_owned())
+        } else if is_lasting
+            && is_unbroken
+            && event.upper.is_none()
+            && event.ramp.is_none()
+            && event.action.key() != "traffic"
+        {
+            Some(
+                "is in force without a break: give it a `for` that is shorter than `every`"
+                    .to_owned(),
+            )
+        } else if let Some(ramp) = event.ramp.filter(|&ramp| ramp > longest) {
+            Some(format!("never reaches its values: `ramp` is {ramp:?}, and it lasts {longest:?}"))
+        } else {
+            let key = event.ramp.and_then(|_| self.unramped_key(event))?;
+            Some(format!("changes `{key}` at once: a ramp needs a number at both ends"))
+        }
+    }
+
+    /// A setting that is unlimited before a ramp or after it.
+    fn unramped_key(&self, event: &Event) -> Option<&'static str> {
+        let jump = |before: Conditions, settings: &LinkSettings| {
+            let is_found = !self.overlaps_its_like(event);
+            let jumps =
+                |from: bool, to: Option<bool>| to.is_some_and(|to| to != from && (is_found || !to));
+            let rate = jumps(
+                before.bits_per_second.is_some(),
+                settings.bits_per_second.map(|it| it.is_some()),
+            );
+            let mtu = jumps(before.mtu.is_some(), settings.mtu.map(|it| it.is_some()));
+            rate.then_some("rate").or(mtu.then_some("mtu"))
+        };
+        match &event.action {
+            Action::Network(rule) => {
+                let [from, to] =
+                    self.directions.0[self.directions.picked_by(&rule.links).next()?];
+                jump(self.scenario.conditions(from, to), &rule.settings)
+            }
+            Action::Line { access, settings } => {
+                [Side::Up, Side::Down].into_iter().find_map(|side| {
+                    let [both, own] = settings.layers(side);
+                    jump(
+                        self.scenario.lines[access.index].settings.conditions(side),
+                        &own.over(both),
+                    )
+                })
+            }
+            _ => None,
+        }
+    }
+
     fn absence(&self, peer: &PeerRef, span: &Range<Duration>) -> Option<String> {
         let is_absent = !self.processes.exists_within(peer.index, span);
         is_absent.then(|| format!("{} is not running then", peer.name))
@@ -63,9 +141,9 @@ impl Events<'_> {
     /// Whether another event with the same kind of action is in force at some time that `event` is.
     /// `event` may then be there to undo the other.
     fn overlaps_its_like(&self, event: &Event) -> bool {
-        let span = event.span(self.scenario.duration);
+        let span = extent(event, self.scenario.duration);
         self.scenario.events.iter().any(|other| {
-            let theirs = other.span(self.scenario.duration);
+            let theirs = extent(other, self.scenario.duration);
             !std::ptr::eq(event, other)
                 && std::mem::discriminant(&event.action) == std::mem::discriminant(&other.action)
                 && theirs.start < span.end

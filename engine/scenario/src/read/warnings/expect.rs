@@ -12,10 +12,15 @@ pub(super) fn find(root: Field, scenario: &Scenario) -> Vec<Warning> {
     if scenario.expect.desync == ExpectedDesync::Allowed && !scenario.corrupts_a_state() {
         warn(expect, "desync", "`desync: allowed` has no effect: no event is a `corrupt_state`");
     }
-    if let Some(cause) =
-        scenario.expect.recovers_within.and_then(|it| scenario.unjudged_recovery(it))
-    {
-        warn(expect, "recovers_within", &format!("`recovers_within` will fail, as {cause}"));
+    let unjudged = |is_upper| {
+        scenario
+            .expect
+            .recovers_within
+            .and_then(|it| scenario.at_extreme(is_upper).unjudged_recovery(it))
+    };
+    if let Some(cause) = unjudged(false).or_else(|| unjudged(true)) {
+        let verb = if scenario.events.iter().any(|it| it.upper.is_some()) { "may" } else { "will" };
+        warn(expect, "recovers_within", &format!("`recovers_within` {verb} fail, as {cause}"));
     }
     if scenario.mode == Mode::Authority {
         let windows = expect.entry("during").into_iter().flat_map(Field::items);

@@ -17,7 +17,7 @@ pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning>
     let rules = scenario.links.iter().map(|rule| (&rule.links, &rule.settings, whole));
     let events = scenario.events.iter().filter_map(|event| match &event.action {
         Action::Network(rule) => {
-            Some((&rule.links, &rule.settings, event.span(whole).end - event.at))
+            Some((&rule.links, &rule.settings, event.upper().span(whole).end - event.at))
         }
         _ => None,
     });
@@ -48,7 +48,7 @@ fn rule(rule: &LinkRule, directions: &Directions) -> Option<Warning> {
     Some(rule.location.warning(format!("this entry of `links` has no effect: {cause}")))
 }
 
-fn unplayed_trace(settings: &LinkSettings, lasts: Duration) -> Option<Warning> {
+pub(super) fn unplayed_trace(settings: &LinkSettings, lasts: Duration) -> Option<Warning> {
     let length = settings.trace.as_ref()?.length();
     let location = settings.location_of("trace").filter(|_| length > lasts + TRACE_SLACK)?;
     let length = length.as_secs_f64();
@@ -73,7 +73,7 @@ fn find_bottlenecks(scenario: &Scenario, directions: &Directions) -> Vec<bool> {
     is_narrow
 }
 
-fn has_a_rate(conditions: &Conditions) -> bool {
+pub(super) fn has_a_rate(conditions: &Conditions) -> bool {
     conditions.bits_per_second.is_some()
         || conditions.traced_rate.is_some()
         || conditions.netem.as_ref().is_some_and(|netem| netem.rate.is_some())

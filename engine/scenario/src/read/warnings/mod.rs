@@ -1,5 +1,6 @@
 //! Finds what a scenario says to no effect, as far as that shows without running it.
 
+mod access;
 mod events;
 mod expect;
 mod links;
@@ -16,6 +17,7 @@ pub(super) fn find(root: Field, scenario: &Scenario) -> Warnings {
     let mut warnings = Warnings::default();
     // The first warning about a key is the one that stays, so the plainest causes come first.
     warnings.add(events::find(scenario, &directions));
+    warnings.add(access::find(scenario));
     warnings.add(overrides::find(scenario, &directions));
     warnings.add(links::find(scenario, &directions));
     warnings.add(peers::find(root, scenario));
@@ -35,7 +37,9 @@ impl Directions {
         let stops = |host: usize, event: &Event| matches!(&event.action, Action::Crash(it) | Action::Leave(it) | Action::Freeze(it) if it.index == host);
         let host = peers.iter().position(|peer| peer.role == Role::Host);
         let has_host = host.is_some_and(|host| !scenario.events.iter().any(|it| stops(host, it)));
-        let is_used = |[from, to]: &[usize; 2]| match (peers[*from].role, peers[*to].role) {
+        // A lobby, like a host, has a link to everyone.
+        let role = |machine: usize| peers.get(machine).map_or(Role::Host, |peer| peer.role);
+        let is_used = |[from, to]: &[usize; 2]| match (role(*from), role(*to)) {
             (Role::Spectator, Role::Spectator) => false,
             (Role::Player, Role::Player) => from != to && !has_host,
             _ => from != to,
@@ -43,8 +47,8 @@ impl Directions {
         Self(match scenario.server() {
             Some(server) => (0..server).flat_map(|it| [[it, server], [server, it]]).collect(),
             None => {
-                let from = |from| (0..peers.len()).map(move |to| [from, to]);
-                (0..peers.len()).flat_map(from).filter(is_used).collect()
+                let from = |from| (0..scenario.machines()).map(move |to| [from, to]);
+                (0..scenario.machines()).flat_map(from).filter(is_used).collect()
             }
         })
     }

@@ -26,7 +26,9 @@ pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning>
     let rules = scenario.links.iter().map(|rule| (&rule.links, &rule.settings));
     let lasting = scenario.events.iter().filter_map(|event| match &event.action {
         Action::Network(rule)
-            if event.span(scenario.duration) == (Duration::ZERO..scenario.duration) =>
+            if event.span(scenario.duration) == (Duration::ZERO..scenario.duration)
+                && event.is_plain()
+                && event.ramp.is_none() =>
         {
             Some((&rule.links, &rule.settings))
         }

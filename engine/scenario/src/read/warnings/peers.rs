@@ -12,8 +12,12 @@ type Listed<'a> = (&'a Peer, Option<Field<'a>>);
 
 pub(super) fn find(root: Field, scenario: &Scenario) -> Vec<Warning> {
     let (peers, mut warnings) = (with_entries(root, scenario), Vec::new());
+    let is_listed = peers.iter().any(|(_, entry)| entry.is_some());
     for key in [LIVE_KEYS, FIXED_KEYS, AUTHORITY_KEYS].concat() {
         let location_in = |outer: Option<Field>| outer?.entry("session")?.location_of(key);
+        if location_in(Some(root)).is_none() && !is_listed {
+            continue;
+        }
         let warning = |outer: Option<Field>, reached: Vec<&Peer>| {
             Some(location_in(outer)?.warning(session_key(key, &reached, scenario)?))
         };

@@ -1,0 +1,124 @@
+//! Reading and writing access lines, rooms, and events that repeat, ramp or have ranges.
+
+#![allow(clippy::unwrap_used)]
+
+use lagstorm_scenario::{GameInfo, Scenario, Template};
+
+fn games() -> [GameInfo; 1] {
+    [GameInfo::new("game").with_authority()]
+}
+
+fn read(yaml: &str) -> Result<Scenario, String> {
+    Scenario::parse("t.yaml".as_ref(), yaml.as_bytes(), &games()).map_err(|it| it.to_string())
+}
+
+#[test]
+fn every_key_reads_back_as_it_was_written() {
+    let scenario = read(
+        "connect: lobby
+access:
+  the house: {preset: lte, nat: symmetric, nat_timeout: 9s, up: {rate: 1Mbit, ping: 8ms}}
+peers: [p1, {access: The-House}, {access: {down: {loss: 1%}}}]
+links: [{peer: lobby, loss: 1%}]
+events:
+  - {at: 1s..2s, every: 3s..4s, until: 20s..25s, for: 0..1s, ramp: 1s..2s, access: p1,
+     network: {jitter: 1ms..9ms, up: {reorder: {rate: 1%..5%, by: 40ms..90ms}, rate: 1Mbit..2Mbit}}}
+  - {at: 2s, network: {access: the house, burst_loss: {rate: 0..5%, length: 3}}}
+  - {at: 2s, every: 5s, for: 1s, traffic: {access: p2, up: 1Mbit..3Mbit}}
+  - {at: 3s, for: 1s, cut: {access: p3}}
+  - {at: 9s, replay_packets: {peer: lobby, age: 1s..2s}, label: 1s..2s}
+  - {at: 4s..5s, crash: lobby}
+  - {at: 5s..6s, restart: lobby}",
+    )
+    .unwrap();
+    assert_eq!(read(&scenario.to_yaml()).as_ref(), Ok(&scenario), "{}", scenario.to_yaml());
+    let drawn = scenario.for_seed(3);
+    assert!(drawn.events.len() > 12 && drawn.events.iter().all(|it| it.is_plain()));
+    assert_eq!(read(&drawn.to_yaml()).unwrap().to_yaml(), drawn.to_yaml());
+}
+
+#[test]
+fn a_matrix_varies_lines_and_repeats() {
+    let yaml = "access: {house: {}}\npeers: [{access: house}, p2]\nevents: [{at: 1s, for: 1s, junk: p1}]\n\
+                matrix: {access.house.nat: [none, symmetric], events.0.every: [5s, 2s..3s]}";
+    let all = Template::parse("t.yaml".as_ref(), yaml.as_bytes(), &[])
+        .unwrap()
+        .scenarios(&games())
+        .unwrap();
+    assert_eq!(all.len(), 4);
+    assert!(
+        all[3].to_yaml().contains("house: {nat: symmetric}")
+            && all[3].to_yaml().contains("every: 2s..3s")
+    );
+}
+
+#[test]
+fn mistakes_are_refused_with_their_cause() {
+    let event = |keys: &str| format!("events: [{{{keys}}}]");
+    let cases = [
+        (
+            event("at: 1s, repeat: 2s, junk: p1"),
+            "unknown key `repeat` in an event; expected one of `at`, `for`, `every`",
+        ),
+        (event("at: 3s..1s, junk: p1"), "goes downwards"),
+        (event("at: 1..3s, junk: p1"), "`1` needs a unit"),
+        (event("at: 1s.., junk: p1"), "expected a range such as"),
+        (event("at: 1s..40s, junk: p1"), "40s is not before the end"),
+        (event("at: 1s, every: 0, junk: p1"), "must be at least 1ms"),
+        (event("at: 1s, until: 5s, junk: p1"), "ends the repeats of `every`"),
+        (event("at: 5s, every: 1s, until: 5s, junk: p1"), "must be after `at`"),
+        (
+            event("at: 1s, every: 1ms, junk: p1") + "\nduration: 24h",
+            "over the limit of 100,000 events",
+        ),
+        (event("at: 1s, every: 5s, crash: p1"), "cannot crash at 6s: it has been gone since 1s"),
+        (
+            event("at: 1s..5s, crash: p1}, {at: 4s..9s, restart: p1"),
+            "with some seeds its `crash` comes later",
+        ),
+        (event("at: 1s, ramp: 1s, junk: p1"), "moves the numbers of `network`"),
+        (event("at: 1s, ramp: 1s, network: {netem: delay 9ms}"), "cannot move a `netem`"),
+        (event("at: 1s, network: {up: {loss: 1%}}"), "is a side of a line"),
+        (event("at: 1s, access: p1, network: {nat: none}"), "cannot change in play"),
+        (event("at: 1s, access: p1, peer: p2, network: {loss: 1%}"), "give one"),
+        (event("at: 1s, traffic: {access: p1}"), "needs `up` or `down`"),
+        (event("at: 1s, traffic: {access: shed, up: 1Mbit}"), "unknown line `shed`"),
+        (event("at: 1s, crash: lobby"), "`lobby` needs `connect: lobby`"),
+        (event("at: 1s, expel: lobby") + "\nconnect: lobby", "the lobby is none"),
+        ("network: {ping: 1ms..9ms}".into(), "only in an event"),
+        ("access: {ping: 9ms}".into(), "`access` holds lines by name"),
+        ("access: {p1: {}}".into(), "a peer is named `p1` too"),
+        ("access: {house: {nat_timeout: 1s}}".into(), "needs a `nat`"),
+        ("peers: [{access: lte}, p2]".into(), "`access: {preset: lte}`"),
+        ("{mode: authority, connect: lan}".into(), "rooms are for rollback mode"),
+        ("{connect: lobby, peers: [a, Lobby]}".into(), "no peer can have that name"),
+    ];
+    for (yaml, cause) in cases {
+        let refusal = read(&yaml).unwrap_err();
+        assert!(refusal.contains(cause), "{yaml}\n{refusal}");
+    }
+    read(&event("at: 1s, every: 5s, crash: p1}, {at: 2s..4s, every: 5s, restart: p1")).unwrap();
+}
+
+#[test]
+fn what_does_less_than_it_seems_gets_a_warning() {
+    let cases = [
+        ("access: {shed: {}}", "no peer has it"),
+        ("access: {a: {}}\npeers: [{access: a}, {access: a}]", "every peer is on it"),
+        ("peers: [{access: {up: {queue: 1s}}}, p2]", "its line has no `rate`"),
+        ("events: [{at: 1s, traffic: {access: p1, up: 1Mbit}}]", "its line has no `rate` up"),
+        ("events: [{at: 1s, every: 40s, for: 1s, junk: p1}]", "never repeats"),
+        ("events: [{at: 1s, every: 2s, cut: {peer: p1}}]", "without a break"),
+        ("events: [{at: 1s, ramp: 40s, network: {ping: 9ms}}]", "never reaches its values"),
+        ("events: [{at: 1s, ramp: 9s, network: {rate: 1Mbit}}]", "changes `rate` at once"),
+        ("connect: lan\npeers: [{access: {nat: full-cone}}, p2]", "does not cross this line's NAT"),
+        (
+            "mode: authority\npeers: [p1, {name: server, access: {nat: full-cone}}]",
+            "the server is behind",
+        ),
+    ];
+    for (yaml, cause) in cases {
+        let warnings = read(yaml).unwrap().warnings.to_texts();
+        assert!(matches!(&warnings[..], [only] if only.contains(cause)), "{yaml}\n{warnings:?}");
+    }
+}
