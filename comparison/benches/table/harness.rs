@@ -45,9 +45,15 @@ fn add_jobs(table: &mut Table, catalog: &Catalog) {
     let scenarios = [scenarios::bad_connection(catalog)];
     let run_on = |jobs: usize| {
         let jobs = NonZeroUsize::new(jobs).expect("it is 1 or 2");
-        let report =
-            run_campaign(catalog, &scenarios, Shard::WHOLE, jobs, |_| {}, |_, run| Ok(run.report));
-        assert!(report.expect("threads can be started").passed);
+        let verdicts = run_campaign(
+            catalog,
+            &scenarios,
+            Shard::WHOLE,
+            jobs,
+            |_| {},
+            |_, run| Ok(run.report.passed),
+        );
+        assert!(!verdicts.expect("threads can be started").contains(&false));
     };
     let best @ [one, two] = best_times([&mut || run_on(1), &mut || run_on(2)]);
     let simulated = scenarios[0].duration * scenarios[0].seeds as u32;

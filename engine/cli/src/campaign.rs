@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use lagstorm_chaos::{Catalog, Report, Run, Shard, run_campaign};
-use lagstorm_report::{About, Digest, Group, PlacedStory, Stories, Story};
+use lagstorm_chaos::{Catalog, Run, Shard, run_campaign};
+use lagstorm_report::{About, Digest, Group, PlacedStory, Runs, Spool, Stories, Story};
 use lagstorm_scenario::Scenario;
 use serde::{Deserialize, Serialize};
 
@@ -64,12 +64,12 @@ impl Campaign<'_> {
         &self,
         out_dir: &OutDir,
         progress: impl Fn(Duration) + Sync,
-    ) -> io::Result<(Report, Contents)> {
+    ) -> io::Result<(Runs, Contents)> {
         const UNPOISONED: &str = "nothing panics while it holds the stories";
         let Self { catalog, sources, scenarios, shard, jobs, .. } = *self;
         let mut slugs = Slugs::default();
         let slugs: Vec<String> = scenarios.iter().map(|it| slugs.claim(&it.name)).collect();
-        let stories = Mutex::new(Stories::default());
+        let (stories, spool) = (Mutex::new(Stories::default()), Spool::default());
         let keeper = Keeper { out_dir, catalog, captures: self.captures };
         let finish = |index: usize, mut run: Run| {
             out_dir.defer(self.pins.compare(index, &mut run));
@@ -77,15 +77,16 @@ impl Campaign<'_> {
             let story = PlacedStory { passed, scenario: index, seed, story: Story::of(&run) };
             stories.lock().expect(UNPOISONED).add(story);
             if self.keep == Keep::Failures && !kept::is_of_interest(&run.report) {
-                return Ok(run.report);
+                return spool.add(&run.report);
             }
             let folder = run_folder(&slugs[index], seed);
-            Ok(keeper.write(&folder, &scenarios[index], &sources[index].bytes, run))
+            spool.add(&keeper.write(&folder, &scenarios[index], &sources[index].bytes, run))
         };
-        let report = run_campaign(catalog, scenarios, shard, jobs, progress, finish)?;
+        let stubs = run_campaign(catalog, scenarios, shard, jobs, progress, finish)?;
         let mut stories = stories.into_inner().expect(UNPOISONED);
         stories.settle();
-        Ok((report, Contents { scenarios: self.listed(), stories, file_sizes: BTreeMap::new() }))
+        let contents = Contents { scenarios: self.listed(), stories, file_sizes: BTreeMap::new() };
+        Ok((Runs { spool, stubs }, contents))
     }
 
     fn listed(&self) -> Vec<Listed> {
@@ -140,22 +141,18 @@ impl Contents {
     /// `report` has the runs of `shard`. `program` is how Lagstorm is started.
     pub(crate) fn digest<'a>(
         &'a self,
-        report: &'a Report,
+        report: &'a Runs,
         shard: Shard,
         program: &str,
-    ) -> Digest<'a> {
-        let mut rest = &report.runs[..];
+    ) -> io::Result<Digest<'a>> {
+        let mut rest = &report.stubs[..];
         let counts = shares(self.scenarios.iter().map(|it| it.runs), shard);
         let groups =
             self.scenarios.iter().zip(counts).enumerate().filter_map(|(index, (listed, count))| {
                 let runs = rest.split_off(..count as usize).filter(|runs| !runs.is_empty())?;
-                Some(Group {
-                    about: &listed.about,
-                    command: listed.command(program),
-                    runs,
-                    stories: self.stories.of_scenario(index),
-                })
+                let scenario = (&listed.about, listed.command(program));
+                Some(Group::new(scenario, (&report.spool, runs), &self.stories.of_scenario(index)))
             });
-        Digest { command: "run", groups: groups.collect(), hunt: None }
+        Ok(Digest { command: "run", groups: groups.collect::<Result<_, _>>()?, hunt: None })
     }
 }

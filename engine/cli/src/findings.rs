@@ -1,11 +1,12 @@
 //! The files of a failure that has been shrunk.
 
+use std::io;
 use std::path::Path;
 
 use lagstorm_chaos::hunt::{Failure, Finding, HuntReport};
 use lagstorm_chaos::shrink::Size;
-use lagstorm_chaos::{Catalog, RunReport, Violation};
-use lagstorm_report::{About, Digest, Group, Story, counted};
+use lagstorm_chaos::{Catalog, Violation};
+use lagstorm_report::{About, Digest, Group, Runs, Story, counted};
 use lagstorm_scenario::{Scenario, Template};
 
 use crate::commands::Refusal;
@@ -17,7 +18,8 @@ use crate::shell::command_to_run;
 pub(crate) struct Exhibit {
     about: About,
     command: String,
-    report: RunReport,
+    seed: u64,
+    runs: Runs,
     story: Story,
 }
 
@@ -31,14 +33,12 @@ pub(crate) fn digest<'a>(
     command: &'a str,
     exhibits: &'a [Exhibit],
     hunt: Option<&'a HuntReport>,
-) -> Digest<'a> {
-    let group = |it: &'a Exhibit| Group {
-        about: &it.about,
-        command: it.command.clone(),
-        runs: std::slice::from_ref(&it.report),
-        stories: vec![(it.report.seed, &it.story)],
+) -> io::Result<Digest<'a>> {
+    let group = |it: &'a Exhibit| {
+        let runs = (&it.runs.spool, &it.runs.stubs[..]);
+        Group::new((&it.about, it.command.clone()), runs, &[(it.seed, &it.story)])
     };
-    Digest { command, groups: exhibits.iter().map(group).collect(), hunt }
+    Ok(Digest { command, groups: exhibits.iter().map(group).collect::<Result<_, _>>()?, hunt })
 }
 
 /// Writes the original and the shrunk scenario, and the evidence of the shrunk one's run.
@@ -82,7 +82,7 @@ pub(crate) fn write(
         report.fail(Violation::new(&failure.symptom.kind, failure.symptom.message.clone()));
     }
     let about = About { description: history(&failure), yaml: Some(yaml), ..About::default() };
-    Ok((failure, Exhibit { about, command, report, story }))
+    Ok((failure, Exhibit { about, command, seed: report.seed, runs: Runs::of(&[report])?, story }))
 }
 
 fn history(Failure { seed, runs, size, original_size, repeatable, .. }: &Failure) -> String {

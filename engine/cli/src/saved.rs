@@ -1,7 +1,8 @@
 //! The files that Lagstorm writes, told apart by what is in them.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use lagstorm_analyzer::{Comparison, Report};
@@ -13,11 +14,13 @@ use lagstorm_rollback::Dump;
 use lagstorm_rollback::replay::Replay;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::de::IoRead;
 
 use crate::commands::{FORMAT, Refusal};
 
 const MAX_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "it is over 1 GiB";
+const EMPTY: &str = "it is empty";
 const UNKNOWN: &str = "it is not a replay, dump or report";
 
 pub(crate) enum Saved {
@@ -47,6 +50,16 @@ pub(crate) fn refusal(path: &Path, cause: impl ToString) -> Refusal {
 
 impl Saved {
     pub(crate) fn open(path: &Path) -> Result<Self, Refusal> {
+        // A report of runs can be of any size, so it is never held. A pipe cannot be read twice.
+        let label = path
+            .is_file()
+            .then(|| open_json(path))
+            .transpose()?
+            .map(|json| Label::deserialize(&mut serde_json::Deserializer::from_reader(json)));
+        if let Some(Ok(Label { kind: None, format: Some(format), runs: Some(_) })) = label {
+            check_format("report", format, SavedReport::FORMAT).map_err(|it| refusal(path, it))?;
+            return stream(path, |json| SavedReport::deserialize(json)).map(Self::Report);
+        }
         Self::parse(&read_json(path)?).map_err(|cause| refusal(path, cause))
     }
 
@@ -131,41 +144,68 @@ fn other_output(kind: &str) -> Option<&'static str> {
     })
 }
 
-pub(crate) fn document<T: DeserializeOwned>(
-    json: &[u8],
-    kind: &str,
-    format: u64,
-    newest: u32,
-) -> Result<T, String> {
+pub(crate) fn check_format(kind: &str, format: u64, newest: u32) -> Result<(), String> {
     if format > newest.into() {
         return Err(format!(
             "this {kind} has format {format}, but this build reads up to {newest}; use a newer one"
         ));
     }
+    Ok(())
+}
+
+fn document<T: DeserializeOwned>(
+    json: &[u8],
+    kind: &str,
+    format: u64,
+    newest: u32,
+) -> Result<T, String> {
+    check_format(kind, format, newest)?;
     serde_json::from_slice(json).map_err(|error| format!("this is not a valid {kind}: {error}"))
+}
+
+fn cannot_read(path: &Path, cause: impl Display) -> Refusal {
+    refusal(path, format!("cannot read it: {cause}"))
+}
+
+/// A file, from after any byte order mark.
+fn open_json(path: &Path) -> Result<BufReader<File>, Refusal> {
+    const BOM: &[u8] = "\u{feff}".as_bytes();
+    let mut file = BufReader::new(File::open(path).map_err(|it| cannot_read(path, it))?);
+    let start = file.fill_buf().map_err(|it| cannot_read(path, it))?;
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = start {
+        return Err(refusal(path, "it is in UTF-16; save it as UTF-8"));
+    }
+    let mark = if start.starts_with(BOM) { BOM.len() } else { 0 };
+    file.consume(mark);
+    Ok(file)
+}
+
+/// Reads a report without holding its text.
+pub(crate) fn stream<T>(
+    path: &Path,
+    read: impl FnOnce(&mut serde_json::Deserializer<IoRead<BufReader<File>>>) -> serde_json::Result<T>,
+) -> Result<T, Refusal> {
+    let mut json = serde_json::Deserializer::from_reader(open_json(path)?);
+    let whole = read(&mut json).and_then(|report| json.end().map(|()| report));
+    whole.map_err(|error| match (error.line(), error.column()) {
+        _ if error.is_io() => cannot_read(path, error),
+        (1, 0) => refusal(path, EMPTY),
+        _ => refusal(path, format!("this is not a valid report: {error}")),
+    })
 }
 
 /// A file's bytes, without a byte order mark.
 pub(crate) fn read_json(path: &Path) -> Result<Vec<u8>, Refusal> {
-    const BOM: &[u8] = "\u{feff}".as_bytes();
-    let mut json = read(path).map_err(|error| refusal(path, format!("cannot read it: {error}")))?;
-    json.drain(..if json.starts_with(BOM) { BOM.len() } else { 0 });
-    match json.trim_ascii() {
-        [] => Err(refusal(path, "it is empty")),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            Err(refusal(path, "it is in UTF-16; save it as UTF-8"))
-        }
-        _ => Ok(json),
-    }
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let (file, mut json) = (open_json(path)?, Vec::new());
     // A pipe has no length to ask for.
-    if file.metadata()?.len() > MAX_BYTES
-        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
-    {
-        return Err(io::Error::other(TOO_LARGE));
+    let is_too_large = || -> io::Result<bool> {
+        Ok(file.get_ref().metadata()?.len() > MAX_BYTES
+            || file.take(MAX_BYTES + 1).read_to_end(&mut json)? as u64 > MAX_BYTES)
+    };
+    if is_too_large().map_err(|it| cannot_read(path, it))? {
+        return Err(cannot_read(path, TOO_LARGE));
+    } else if json.trim_ascii().is_empty() {
+        return Err(refusal(path, EMPTY));
     }
-    Ok(bytes)
+    Ok(json)
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use lagstorm_chaos::{Catalog, Shard};
+use lagstorm_chaos::playback::{SavedReport, for_each_run};
+use lagstorm_chaos::{Catalog, RunReport, Shard};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -95,7 +96,6 @@ pub(crate) struct SavedShard {
     pub(crate) folder: PathBuf,
     pub(crate) stamp: Stamp<serde_json::Value>,
     format: u64,
-    bytes: Vec<u8>,
 }
 
 /// A shard is given as its folder, or as the report in it.
@@ -108,11 +108,9 @@ impl SavedShard {
     fn open(path: &Path) -> Result<Self, Refusal> {
         let folder = folder_of(path).to_owned();
         let path = folder.join(REPORT);
-        let bytes = saved::read_json(&path)?;
-        let Head { format, shard } = serde_json::from_slice(&bytes)
-            .map_err(|error| refusal(&path, format!("this is not a valid report: {error}")))?;
+        let Head { format, shard } = saved::stream(&path, |json| Head::deserialize(json))?;
         let stamp = shard.ok_or_else(|| refusal(&path, "it was not made with --shard"))?;
-        Ok(Self { folder, stamp, format, bytes })
+        Ok(Self { folder, stamp, format })
     }
 
     pub(crate) fn refusal(&self, cause: impl ToString) -> Refusal {
@@ -124,14 +122,37 @@ impl SavedShard {
         &self,
         newest: u32,
     ) -> Result<(R, T), Refusal> {
+        self.check_format(newest)?;
+        let report = saved::stream(&self.folder.join(REPORT), |json| R::deserialize(json))?;
+        Ok((report, self.content()?))
+    }
+
+    /// Hands over each of its runs, and gives what its stamp holds.
+    pub(crate) fn read_runs<T: DeserializeOwned>(
+        &self,
+        mut take: impl FnMut(RunReport) -> Result<(), Refusal>,
+    ) -> Result<T, Refusal> {
+        self.check_format(SavedReport::FORMAT)?;
+        let mut taken = Ok(());
+        let take = |run| {
+            if taken.is_ok() {
+                taken = take(run);
+            }
+        };
+        saved::stream(&self.folder.join(REPORT), |json| for_each_run(json, take))?;
+        taken.and_then(|()| self.content())
+    }
+
+    fn check_format(&self, newest: u32) -> Result<(), Refusal> {
         if self.format < newest.into() {
             return Err(self.refusal("it has an earlier format; merge with the build that made it"));
         }
-        let report = saved::document(&self.bytes, "report", self.format, newest);
-        let report = report.map_err(|cause| self.refusal(cause))?;
-        let content = T::deserialize(&self.stamp.content)
-            .map_err(|error| self.refusal(format!("its `shard` is not valid: {error}")))?;
-        Ok((report, content))
+        saved::check_format("report", self.format, newest).map_err(|cause| self.refusal(cause))
+    }
+
+    fn content<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        T::deserialize(&self.stamp.content)
+            .map_err(|error| self.refusal(format!("its `shard` is not valid: {error}")))
     }
 }
 

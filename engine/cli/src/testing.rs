@@ -65,11 +65,11 @@ fn play(catalog: &Catalog, path: &Path, out_dir: &OutDir) -> Result<Option<Strin
         jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
     };
     let (report, contents) = campaign.play(out_dir, |_| {})?;
-    let digest = contents.digest(&report, Shard::WHOLE, "cargo run --");
+    let digest = contents.digest(&report, Shard::WHOLE, "cargo run --")?;
     let page = Views::write(out_dir, |views| views.with_report(&report)?.with_digest(&digest));
     let text = results(&digest, out_dir.root()) + &summary("", page.as_deref(), digest.counts());
     Ok(match out_dir.deferred_error() {
         Some(cause) => Some(text + &error(cause)),
-        None => (!report.passed).then_some(text),
+        None => (!report.passed()).then_some(text),
     })
 }

@@ -1,13 +1,16 @@
 //! What one command did, as the page, JUnit, Markdown and CSV views take it.
 
-use std::fmt;
+use std::{fmt, io};
 
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
-use lagstorm_scenario::Mode;
 use serde::{Deserialize, Serialize};
 
-use crate::{Story, counted};
+use crate::overview::Overview;
+use crate::{Spool, Story, Stub, counted};
+
+/// So many of a scenario's failures are told in detail.
+const MAX_DETAILED_FAILURES: usize = 3;
 
 /// What one command did.
 pub struct Digest<'a> {
@@ -21,14 +24,19 @@ pub struct Digest<'a> {
 
 /// One scenario's runs.
 pub struct Group<'a> {
-    /// What is said of the scenario.
-    pub about: &'a About,
+    pub(crate) about: &'a About,
     /// The command line that runs it, without a seed.
-    pub command: String,
+    command: String,
+    pub(crate) spool: &'a Spool,
     /// At least one.
-    pub runs: &'a [RunReport],
-    /// Those that are shown in full, by seed.
-    pub stories: Vec<(u64, &'a Story)>,
+    pub(crate) stubs: &'a [Stub],
+    pub(crate) overview: Overview,
+    /// Those that are shown in full.
+    pub(crate) told: Vec<(RunReport, &'a Story)>,
+    pub(crate) first_failures: Vec<RunReport>,
+    /// The seed of each of the rest, and its first violation's kind.
+    pub(crate) other_failures: Vec<(u64, String)>,
+    pub(crate) first_known_failure: Option<RunReport>,
 }
 
 /// What a report says of a scenario, apart from its runs.
@@ -46,7 +54,7 @@ pub struct About {
 }
 
 /// How many runs ended in each way.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Counts {
     /// With no violation.
     pub passed: u64,
@@ -86,13 +94,12 @@ pub(crate) enum Standing {
 }
 
 impl Standing {
-    pub(crate) fn of(runs: &[RunReport]) -> Self {
-        let of_one = |run: &RunReport| match (run.passed, run.excused) {
+    pub(crate) fn of(run: &RunReport) -> Self {
+        match (run.passed, run.excused) {
             (true, _) => Self::Passed,
             (false, true) => Self::KnownFailure,
             (false, false) => Self::Failed,
-        };
-        runs.iter().map(of_one).min().unwrap_or(Self::Passed)
+        }
     }
 
     pub(crate) fn word(self) -> &'static str {
@@ -105,18 +112,13 @@ impl Standing {
 }
 
 impl Digest<'_> {
-    pub(crate) fn runs(&self) -> impl Iterator<Item = &RunReport> {
-        self.groups.iter().flat_map(|group| group.runs)
-    }
-
     /// How many runs ended in each way.
     pub fn counts(&self) -> Counts {
-        let count =
-            |is_so: fn(&RunReport) -> bool| self.runs().filter(|it| is_so(it)).count() as u64;
+        let sum = |of: fn(Counts) -> u64| self.groups.iter().map(|it| of(it.overview.counts)).sum();
         self.hunt.map(Counts::of_hunt).unwrap_or_else(|| Counts {
-            passed: count(|run| run.passed),
-            failed: count(RunReport::has_failed),
-            known: count(|run| run.excused),
+            passed: sum(|it| it.passed),
+            failed: sum(|it| it.failed),
+            known: sum(|it| it.known),
         })
     }
 
@@ -128,17 +130,62 @@ impl Digest<'_> {
     }
 
     pub(crate) fn groups_that(&self, standing: Standing) -> Vec<&Group<'_>> {
-        self.groups.iter().filter(|group| Standing::of(group.runs) == standing).collect()
+        self.groups.iter().filter(|group| group.overview.standing() == standing).collect()
     }
 }
 
-impl Group<'_> {
-    pub(crate) fn name(&self) -> &str {
-        self.about.label.as_ref().or(self.runs.first().map(|run| &run.scenario)).map_or("", |it| it)
+impl<'a> Group<'a> {
+    /// `command` runs the scenario, and has no seed. `stories` are by seed.
+    ///
+    /// # Errors
+    /// If the runs cannot be read back.
+    ///
+    /// # Panics
+    /// If there is no run.
+    pub fn new(
+        (about, command): (&'a About, String),
+        (spool, stubs): (&'a Spool, &'a [Stub]),
+        stories: &[(u64, &'a Story)],
+    ) -> io::Result<Self> {
+        let mut group = Self {
+            about,
+            command,
+            spool,
+            stubs,
+            overview: Overview::of(&spool.read(&stubs[0])?),
+            told: Vec::new(),
+            first_failures: Vec::new(),
+            other_failures: Vec::new(),
+            first_known_failure: None,
+        };
+        for (position, stub) in stubs.iter().enumerate() {
+            let run = spool.read(stub)?;
+            if position > 0 {
+                group.overview.add(&run);
+            }
+            let story = stories.iter().find(|(seed, _)| *seed == run.seed);
+            group.told.extend(story.map(|&(_, story)| (run.clone(), story)));
+            match stub.standing {
+                Standing::Failed if group.first_failures.len() < MAX_DETAILED_FAILURES => {
+                    group.first_failures.push(run);
+                }
+                Standing::Failed => {
+                    let kind = run.violations.into_iter().next().map(|it| it.kind);
+                    group.other_failures.push((run.seed, kind.unwrap_or_default()));
+                }
+                Standing::KnownFailure => _ = group.first_known_failure.get_or_insert(run),
+                Standing::Passed => {}
+            }
+        }
+        Ok(group)
     }
 
-    pub(crate) fn mode(&self) -> Mode {
-        self.runs.first().map_or(Mode::Rollback, RunReport::mode)
+    pub(crate) fn runs(&self) -> impl Iterator<Item = io::Result<RunReport>> {
+        self.stubs.iter().map(|stub| self.spool.read(stub))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.about.label.as_ref().unwrap_or(&self.overview.scenario)
     }
 
     /// The command line that repeats one run.
@@ -146,13 +193,9 @@ impl Group<'_> {
         format!("{} --seed {seed} --seeds 1", self.command)
     }
 
-    pub(crate) fn story_of(&self, run: &RunReport) -> Option<&Story> {
-        self.stories.iter().find(|(seed, _)| *seed == run.seed).map(|(_, story)| *story)
+    pub(crate) fn story_of(&self, seed: u64) -> Option<&Story> {
+        self.told.iter().find(|(run, _)| run.seed == seed).map(|(_, story)| *story)
     }
-}
-
-pub(crate) fn passed_of_all(runs: &[RunReport]) -> String {
-    format!("{}/{}", runs.iter().filter(|run| run.passed).count(), runs.len())
 }
 
 pub(crate) fn has_gone(peer: &PeerReport) -> bool {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use lagstorm_chaos::RunReport;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::notes::notes;
+use crate::notes::Notes;
 use crate::{Digest, Group, counted, printable};
 
 /// Writes `junit.xml`. A known failure is a skipped case.
@@ -16,7 +16,10 @@ pub fn junit(digest: &Digest, out: impl Write) -> io::Result<()> {
     let mut report = Report::new(printable(&digest.title()));
     for group in &digest.groups {
         let mut suite = TestSuite::new(printable(group.name()));
-        suite.add_test_cases(group.runs.iter().map(|run| case(group, run)));
+        suite.test_cases.reserve_exact(group.stubs.len());
+        for run in group.runs() {
+            suite.add_test_case(case(group, &run?));
+        }
         report.add_test_suite(suite);
     }
     if let (Some(hunt), passed @ 1..) = (digest.hunt, digest.counts().passed) {
@@ -82,7 +85,7 @@ fn case(group: &Group, run: &RunReport) -> TestCase {
     let mut case =
         TestCase::new(printable(&format!("{}, seed {}", group.name(), run.seed)), status);
     case.set_classname(printable(group.name()));
-    let notes = Some(notes(std::slice::from_ref(run))).filter(|notes| !notes.is_empty());
+    let notes = Some(Notes::new(run).to_string()).filter(|notes| !notes.is_empty());
     let warnings = run.warnings.iter().map(|it| format!("warning: {}", printable(it)));
     let lines: Vec<String> =
         notes.map(|it| format!("notes: {it}")).into_iter().chain(warnings).collect();

@@ -3,13 +3,11 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use lagstorm_chaos::RunReport;
 use lagstorm_chaos::sweep::SweepReport;
 use maud::html;
 
-use crate::digest::{Standing, passed_of_all};
-use crate::figures::{by_mode, figures, headings};
-use crate::notes::notes;
+use crate::digest::Standing;
+use crate::figures::{by_mode, headings};
 use crate::style::shortened;
 use crate::{Digest, Group, counted, printable, sweeps, warnings};
 
@@ -90,19 +88,18 @@ fn warning_list(warnings: &[String]) -> String {
 }
 
 fn failure(group: &Group) -> String {
-    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| run.has_failed()).collect();
-    let others = match failed.len() - 1 {
+    let others = match group.overview.counts.failed as usize - 1 {
         0 => String::new(),
         others => format!(" and {}", counted(others, "other")),
     };
-    let (run, name) = (failed[0], escaped(group.name()));
+    let (run, name) = (&group.first_failures[0], escaped(group.name()));
     let mut text = format!("### FAIL {name}, seed {}{others}\n\n", run.seed);
     for violation in run.violations.iter().take(MAX_VIOLATIONS) {
         let _ =
             writeln!(text, "- **{}**: {}", escaped(&violation.kind), escaped(&violation.message));
     }
     text += "\n";
-    let desync = group.story_of(run).and_then(|story| story.desync.as_ref());
+    let desync = group.story_of(run.seed).and_then(|story| story.desync.as_ref());
     if let Some(desync) = desync.filter(|it| !it.differing.is_empty()) {
         let mut rows = vec![[&[format!("frame {}", desync.frame)], &desync.peers[..]].concat()];
         let fields = desync.differing.iter().take(MAX_FIELDS);
@@ -116,11 +113,11 @@ fn failure(group: &Group) -> String {
 
 fn scenarios(digest: &Digest) -> String {
     let mut groups: Vec<&Group> = digest.groups.iter().collect();
-    groups.sort_by_key(|group| Standing::of(group.runs));
+    groups.sort_by_key(|group| group.overview.standing());
     let row = |group: &Group| {
-        let word = Standing::of(group.runs).word().to_owned();
-        let first = [word, group.name().to_owned(), passed_of_all(group.runs)];
-        first.into_iter().chain(figures(group.runs)).chain([notes(group.runs)]).collect()
+        let runs = &group.overview;
+        let first = [runs.standing().word().into(), group.name().into(), runs.passed_of_all()];
+        first.into_iter().chain(runs.figures()).chain([runs.notes()]).collect()
     };
     let mut tables = String::new();
     for (mode, groups) in by_mode(&groups[..groups.len().min(MAX_ROWS)]) {

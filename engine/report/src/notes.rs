@@ -1,5 +1,7 @@
 //! The few words that go with a scenario's figures in every view.
 
+use std::fmt;
+
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
 use lagstorm_scenario::{Mode, Role, Situation};
 
@@ -8,42 +10,60 @@ use crate::style::shortened;
 
 const MAX_TICKET_WIDTH: usize = 34;
 
-/// What a run can pass with, but that the figures would hide.
-pub(crate) fn notes(runs: &[RunReport]) -> String {
-    let peers = || runs.iter().flat_map(|run| &run.peers);
-    let reached = |situation| runs.iter().any(|run| run.has_reached(situation));
+/// The second of each makes the first needless.
+const OUTDONE: [(&str, &str); 2] = [("left waiting", "never started"), ("restart", "rejoin")];
+
+/// What some runs can pass with, but that the figures would hide.
+pub(crate) struct Notes {
+    ticket: Option<String>,
+    /// Each, and whether any run has it.
+    all: [(&'static str, bool); 12],
+}
+
+impl Notes {
+    pub(crate) fn new(first: &RunReport) -> Self {
+        Self { ticket: first.known_failure.clone(), all: of_one(first) }
+    }
+
+    pub(crate) fn add(&mut self, run: &RunReport) {
+        self.all.iter_mut().zip(of_one(run)).for_each(|(ours, theirs)| ours.1 |= theirs.1);
+    }
+}
+
+impl fmt::Display for Notes {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let has = |note| self.all.contains(&(note, true));
+        let is_outdone = |note| OUTDONE.iter().any(|&(it, by)| it == note && has(by));
+        let notes = self.all.iter().map(|it| it.0).filter(|&it| has(it) && !is_outdone(it));
+        let ticket = self.ticket.as_ref().map(|it| shortened(it, MAX_TICKET_WIDTH));
+        out.write_str(&Vec::from_iter(ticket.into_iter().chain(notes.map(String::from))).join(", "))
+    }
+}
+
+fn of_one(run: &RunReport) -> [(&'static str, bool); 12] {
+    let any = |is_so: fn(&PeerReport) -> bool| run.peers.iter().any(is_so);
     // A server always runs, and its clients always join.
-    let is_served = runs.iter().any(|run| run.mode() == Mode::Authority);
+    let is_served = run.mode() == Mode::Authority;
     let all_but_a_server = |is_so: fn(&PeerReport) -> bool| {
-        let is_server = |peer: &PeerReport| is_served && peer.client.is_none();
-        runs.iter().any(|run| run.peers.iter().all(|peer| is_server(peer) || is_so(peer)))
+        run.peers.iter().all(|peer| is_served && peer.client.is_none() || is_so(peer))
     };
-    let never_started = all_but_a_server(|peer| peer.ticks == 0);
     // One that got in only after `duration` was waiting for all of the scenario.
     let is_waiting = |peer: &PeerReport| {
         peer.outcome == Outcome::Waiting
             || peer.outcome == Outcome::Running && peer.confirmed_frame == 0
     };
-    let notes = [
-        ("never started", never_started),
-        ("left waiting", !never_started && peers().any(is_waiting)),
+    [
+        ("never started", all_but_a_server(|peer| peer.ticks == 0)),
+        ("left waiting", any(is_waiting)),
         ("nobody left", all_but_a_server(has_gone)),
-        ("host", !is_served && peers().any(|peer| peer.role == Role::Host)),
-        ("spectator", peers().any(|peer| peer.role == Role::Spectator)),
-        ("drop", reached(Situation::Drop)),
-        ("split", reached(Situation::Split)),
-        ("restart", !reached(Situation::Rejoined) && peers().any(|peer| peer.restarts > 0)),
-        ("join", !is_served && reached(Situation::Joined)),
-        ("rejoin", reached(Situation::Rejoined)),
-        ("desync", runs.iter().any(|run| !run.desyncs.is_empty())),
-        ("resync", reached(Situation::Resynced)),
-    ];
-    let ticket = runs.first().and_then(|run| run.known_failure.as_deref());
-    let notes = notes.iter().filter(|(_, is_so)| *is_so).map(|(note, _)| *note);
-    ticket
-        .into_iter()
-        .chain(notes)
-        .map(|note| shortened(note, MAX_TICKET_WIDTH))
-        .collect::<Vec<_>>()
-        .join(", ")
+        ("host", !is_served && any(|peer| peer.role == Role::Host)),
+        ("spectator", any(|peer| peer.role == Role::Spectator)),
+        ("drop", run.has_reached(Situation::Drop)),
+        ("split", run.has_reached(Situation::Split)),
+        ("restart", any(|peer| peer.restarts > 0)),
+        ("join", !is_served && run.has_reached(Situation::Joined)),
+        ("rejoin", run.has_reached(Situation::Rejoined)),
+        ("desync", !run.desyncs.is_empty()),
+        ("resync", run.has_reached(Situation::Resynced)),
+    ]
 }

@@ -8,16 +8,14 @@ use anstyle::Style;
 use lagstorm_chaos::{Outcome, PeerReport, RunReport};
 use lagstorm_scenario::{Mode, Named, Role};
 
-use crate::digest::{Standing, passed_of_all};
+use crate::digest::Standing;
 use crate::fields::indented;
-use crate::figures::{by_mode, figures, headings};
-use crate::notes::notes;
+use crate::figures::{by_mode, headings};
 use crate::style::{BAD, CAUTION, FAINT, GOOD, STRONG, shortened};
 use crate::table::{self, Cell};
 use crate::{Counts, Digest, Group, counted, printable, warnings};
 
 const MAX_NAME_WIDTH: usize = 34;
-const MAX_DETAILED_FAILURES: usize = 3;
 const MAX_SHOWN_VIOLATIONS: usize = 5;
 const MAX_SHOWN_STORIES: usize = 8;
 const MAX_STORY_STEPS: usize = 6;
@@ -46,14 +44,14 @@ pub fn results_table(groups: &[Group]) -> String {
 }
 
 fn row(group: &Group) -> Vec<Cell> {
-    let (runs, standing) = (group.runs, Standing::of(group.runs));
+    let (runs, standing) = (&group.overview, group.overview.standing());
     let style = match standing {
         Standing::Failed => BAD,
         Standing::KnownFailure => CAUTION,
         Standing::Passed => GOOD,
     };
-    let first = [short_name(group.name()), passed_of_all(runs)];
-    let rest = first.into_iter().chain(figures(runs)).chain([notes(runs)]);
+    let first = [short_name(group.name()), runs.passed_of_all()];
+    let rest = first.into_iter().chain(runs.figures()).chain([runs.notes()]);
     [(style, standing.word().to_owned())]
         .into_iter()
         .chain(rest.map(|text| (Style::new(), text)))
@@ -82,26 +80,23 @@ fn short_name(name: &str) -> String {
 /// Dumps are under `out`.
 fn failures(group: &Group, out: &Path) -> Vec<String> {
     let command = |seed| group.command_for(seed);
-    let failed: Vec<&RunReport> = group.runs.iter().filter(|run| run.has_failed()).collect();
-    let (detailed, rest) = failed.split_at(failed.len().min(MAX_DETAILED_FAILURES));
+    let (detailed, rest) = (&group.first_failures, &group.other_failures);
     let mut paragraphs: Vec<String> = detailed.iter().map(|run| failure(group, run, out)).collect();
     if !rest.is_empty() {
         let (name, more) = (printable(group.name()), counted(rest.len(), "more seed"));
         let mut text = format!("{BAD}FAIL{BAD:#} {STRONG}{name}, {more}{STRONG:#}\n");
-        for run in rest {
-            let kind = run.violations.first().map_or("", |violation| &violation.kind);
-            let _ = writeln!(text, "  {}  {FAINT}# {kind}{FAINT:#}", printable(&command(run.seed)));
+        for (seed, kind) in rest {
+            let _ = writeln!(text, "  {}  {FAINT}# {kind}{FAINT:#}", printable(&command(*seed)));
         }
         paragraphs.push(text);
     }
-    paragraphs.extend(group.runs.iter().find_map(|run| known_failure(group, run)));
+    paragraphs.extend(group.first_known_failure.iter().find_map(|run| known_failure(group, run)));
     paragraphs
 }
 
 /// Why it fails is shown, in case that is no longer the ticket's bug.
 fn known_failure(group: &Group, run: &RunReport) -> Option<String> {
-    let (ticket, first) =
-        run.known_failure.as_ref().filter(|_| run.excused).zip(run.violations.first())?;
+    let (ticket, first) = run.known_failure.as_ref().zip(run.violations.first())?;
     let [name, ticket, message] = [group.name(), ticket, &first.message].map(printable);
     Some(format!("{CAUTION}known{CAUTION:#} {name}, as {ticket}\n  {}: {message}\n", first.kind))
 }

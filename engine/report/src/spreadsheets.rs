@@ -7,7 +7,7 @@ use lagstorm_chaos::sweep::{Advice, Figures, Limits, SweepReport};
 use lagstorm_chaos::{ClientReport, ClientSample, RunReport, Timeline};
 use lagstorm_scenario::{Mode, Named};
 
-use crate::{Digest, Story, printable};
+use crate::{Digest, Group, Story, printable};
 
 /// A spreadsheet would take text that starts with one of these for a formula, even after spaces.
 const FORMULA_MARKS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -38,8 +38,8 @@ type Columns = (Option<Mode>, &'static str);
 struct Layout<const N: usize>([Option<Columns>; N]);
 
 impl<const N: usize> Layout<N> {
-    fn new<'a>(all: [Columns; N], runs: impl Iterator<Item = &'a RunReport>) -> Self {
-        let mut modes: BTreeSet<Mode> = runs.map(RunReport::mode).collect();
+    fn new(all: [Columns; N], modes: impl Iterator<Item = Mode>) -> Self {
+        let mut modes = BTreeSet::from_iter(modes);
         modes.extend(modes.is_empty().then_some(Mode::Rollback));
         Self(all.map(|it| it.0.is_none_or(|mode| modes.contains(&mode)).then_some(it)))
     }
@@ -89,8 +89,11 @@ const PEER_COLUMNS: [Columns; 6] = [
 /// # Errors
 /// If `out` fails.
 pub fn runs_csv(digest: &Digest, out: impl Write) -> io::Result<()> {
-    let layout = Layout::new(PEER_COLUMNS, digest.runs());
-    write(out, layout.headings(), digest.runs().flat_map(|run| peer_rows(run, &layout)))
+    let layout = Layout::new(PEER_COLUMNS, digest.groups.iter().map(|it| it.overview.mode));
+    let (runs, mut read) = (digest.groups.iter().flat_map(Group::runs), Ok(()));
+    let runs = runs.map_while(|run| run.map_err(|error| read = Err(error)).ok());
+    write(out, layout.headings(), runs.flat_map(|run| Vec::from_iter(peer_rows(&run, &layout))))?;
+    read
 }
 
 fn peer_rows(run: &RunReport, layout: &Layout<6>) -> impl Iterator<Item = Vec<String>> {
@@ -139,9 +142,7 @@ fn client_cells(it: &ClientReport) -> Vec<String> {
 impl Digest<'_> {
     /// The runs that are shown in full.
     pub fn stories(&self) -> impl Iterator<Item = (&RunReport, &Story)> {
-        self.groups
-            .iter()
-            .flat_map(|group| group.runs.iter().filter_map(|run| Some((run, group.story_of(run)?))))
+        self.groups.iter().flat_map(|group| &group.told).map(|(run, story)| (run, *story))
     }
 }
 
@@ -168,7 +169,7 @@ pub fn telemetry_csv<'a>(
     out: impl Write,
 ) -> io::Result<()> {
     let runs: Vec<_> = runs.collect();
-    let layout = Layout::new(STEP_COLUMNS, runs.iter().map(|(run, _)| *run));
+    let layout = Layout::new(STEP_COLUMNS, runs.iter().map(|(run, _)| run.mode()));
     let rows = runs.iter().flat_map(|(run, story)| sample_rows(run, &story.timeline, &layout));
     write(out, layout.headings(), rows)
 }

@@ -11,14 +11,15 @@ const MAX_LISTED: usize = 200;
 pub(crate) fn of_runs(digest: &Digest) -> Vec<String> {
     let mut listed = Listed::default();
     for group in &digest.groups {
-        listed.add(group.runs.iter().map(|run| &run.warnings[..]), "run");
+        listed.add(&group.overview.warnings, "run");
     }
     listed.finish()
 }
 
 pub(crate) fn of_sweep(report: &SweepReport) -> Vec<String> {
-    let mut listed = Listed::default();
-    listed.add(report.cells.iter().map(|cell| &cell.warnings[..]), "condition");
+    let (mut listed, mut tally) = (Listed::default(), Tally::default());
+    report.cells.iter().for_each(|cell| tally.add(&cell.warnings));
+    listed.add(&tally, "condition");
     listed.finish()
 }
 
@@ -27,21 +28,37 @@ pub(crate) fn paragraph(warnings: &[String]) -> Option<String> {
     (!warnings.is_empty()).then(|| String::from_iter(warnings.iter().map(|it| warning(it))) + "\n")
 }
 
+/// The warnings of one scenario's runs.
+#[derive(Default)]
+pub(crate) struct Tally {
+    runs: usize,
+    /// For each text: its place in the order that they came in, and how many runs have it.
+    texts: BTreeMap<String, (usize, usize)>,
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, of_a_run: &[String]) {
+        self.runs += 1;
+        for text in of_a_run {
+            let place = self.texts.len();
+            self.texts.entry(text.clone()).or_insert((place, 0)).1 += 1;
+        }
+    }
+}
+
 /// Each text, with its place in the order that they came in.
 #[derive(Default)]
 struct Listed(BTreeMap<String, usize>);
 
 impl Listed {
-    /// Takes the warnings of each of one scenario's runs, or whatever `noun` says that they are.
-    fn add<'a>(&mut self, each: impl ExactSizeIterator<Item = &'a [String]> + Clone, noun: &str) {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        each.clone().flatten().for_each(|text| *counts.entry(text).or_default() += 1);
-        let all = each.len();
-        for text in each.flatten() {
-            let text = match counts.remove(&**text) {
-                Some(count) if count == all => text.clone(),
-                Some(count) => format!("{text} (in {count} of {})", counted(all, noun)),
-                None => continue,
+    /// `noun` is what the tally's runs are called.
+    fn add(&mut self, tally: &Tally, noun: &str) {
+        let mut in_order = Vec::from_iter(&tally.texts);
+        in_order.sort_by_key(|(_, (place, _))| *place);
+        for (text, &(_, count)) in in_order {
+            let text = match count == tally.runs {
+                true => text.clone(),
+                false => format!("{text} (in {count} of {})", counted(tally.runs, noun)),
             };
             let place = self.0.len();
             self.0.entry(text).or_insert(place);

@@ -122,7 +122,10 @@ mod in_workers {
         let [failure] = &report["failures"].as_array().unwrap()[..] else { panic!("{report}") };
         assert_eq!((status, &failure["kind"]), (Some(1), &"crash".into()), "{report}");
         assert!(failure["runs"].as_u64() < Some(8) && failure["size"]["events"] == 0, "{failure}");
-        assert_eq!(fuse("hunt --seed 1 --seeds 8 --game-option fault=abort --in-process", "").0, None);
+        assert_eq!(
+            fuse("hunt --seed 1 --seeds 8 --game-option fault=abort --in-process", "").0,
+            None
+        );
     }
 
     #[test]

@@ -11,7 +11,7 @@ use lagstorm_scenario::Scenario;
 use serde::{Deserialize, Serialize};
 
 use crate::play::Catalog;
-use crate::report::{Report, Run, RunReport};
+use crate::report::Run;
 
 /// Games are used to the main thread's stack, which is larger than another's by default.
 pub(crate) const STACK_BYTES: usize = 16 << 20;
@@ -91,7 +91,7 @@ impl TryFrom<String> for Shard {
     }
 }
 
-/// Runs one shard of every seed of every scenario, on `jobs` threads. The report is in the order of
+/// Runs one shard of every seed of every scenario, on `jobs` threads. It gives what `finish` did, in the order of
 /// the scenarios and then their seeds, however the runs were scheduled.
 ///
 /// `progress` is told of each stretch of time that a run simulates. `finish` gets each run as it
@@ -99,14 +99,14 @@ impl TryFrom<String> for Shard {
 ///
 /// # Errors
 /// If the threads cannot be started, or `finish` fails.
-pub fn run_campaign(
+pub fn run_campaign<T: Send>(
     catalog: &Catalog,
     scenarios: &[Scenario],
     shard: Shard,
     jobs: NonZeroUsize,
     progress: impl Fn(Duration) + Sync,
-    finish: impl Fn(usize, Run) -> io::Result<RunReport> + Sync,
-) -> io::Result<Report> {
+    finish: impl Fn(usize, Run) -> io::Result<T> + Sync,
+) -> io::Result<Vec<T>> {
     let runs: Vec<(usize, u64)> = (scenarios.iter().enumerate())
         .flat_map(|(index, scenario)| {
             (0..scenario.seeds).map(move |offset| (index, scenario.seed.wrapping_add(offset)))
@@ -116,7 +116,7 @@ pub fn run_campaign(
         let (index, seed) = runs[shard.position(own) as usize];
         finish(index, catalog.run_with_progress(&scenarios[index], seed, &progress)).map(Some)
     };
-    in_parallel(jobs, shard.share_of(runs.len() as u64), || false, work).map(Report::new)
+    in_parallel(jobs, shard.share_of(runs.len() as u64), || false, work)
 }
 
 /// Does `work` for each number below `count`, and gives what it returned, in that order. Once it

@@ -196,9 +196,8 @@ fn a_panic_fails_its_own_run_alone_and_jobs_change_nothing() {
     };
     let report = campaign(1);
     assert_eq!(report, campaign(4));
-    assert!(report.runs.iter().map(|run| run.seed).eq(0..12) && !report.passed);
-    let (passed, failed): (Vec<&RunReport>, Vec<_>) =
-        report.runs.iter().partition(|run| run.passed);
+    assert!(report.iter().map(|run| run.seed).eq(0..12));
+    let (passed, failed): (Vec<&RunReport>, Vec<_>) = report.iter().partition(|run| run.passed);
     assert!(!passed.is_empty() && !failed.is_empty());
     for run in failed {
         let [violation] = &violations(run)[..] else { panic!("{run:?}") };
@@ -215,7 +214,7 @@ fn a_run_that_a_panic_ends_keeps_its_sessions_figures() {
     let (scenarios, jobs) = ([scenario(keys)], NonZeroUsize::MIN);
     let campaign =
         run_campaign(&catalog(), &scenarios, Shard::WHOLE, jobs, |_| {}, |_, run| Ok(run.report));
-    let report = campaign.unwrap().runs.into_iter().find(|run| !run.passed).unwrap();
+    let report = campaign.unwrap().into_iter().find(|run| !run.passed).unwrap();
     assert!(violations(&report)[0].contains("at frame 40 panicked"));
     assert!(
         report.peers.iter().all(|peer| peer.rollbacks > 0 && peer.mispredictions >= peer.rollbacks)

@@ -5,9 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use lagstorm_chaos::hunt::{Hunt, HuntReport, Ledger};
-use lagstorm_chaos::playback::SavedReport;
-use lagstorm_chaos::{Catalog, Report, RunReport};
-use lagstorm_report::{counted, warning};
+use lagstorm_chaos::{Catalog, RunReport};
+use lagstorm_report::{Runs, Spool, counted, warning};
 
 use super::hunt::{self, Outcome};
 use super::{Refusal, Verdict, run};
@@ -97,28 +96,32 @@ fn merge_runs(
     out_dir: &OutDir,
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
-    let (mut parts, mut whole) = (Vec::new(), Contents::default());
+    let (mut parts, mut kept) = (Vec::new(), Vec::new());
+    let (spool, mut whole) = (Spool::default(), Contents::default());
     for shard in shards {
-        let (report, contents): (Report, Contents) = shard.read(SavedReport::FORMAT)?;
+        let mut stubs = Vec::new();
+        let contents: Contents = shard.read_runs(|run| {
+            kept.extend(kept_files(shard, &run)?);
+            stubs.push(spool.add(&run)?);
+            Ok(())
+        })?;
         if whole.scenarios.is_empty() {
             whole.scenarios = contents.scenarios;
         }
         whole.stories.merge(contents.stories);
         let in_all = whole.scenarios.iter().map(|it| it.runs).fold(0, u64::saturating_add);
-        check_share(shard, report.runs.len() as u64, in_all)?;
-        let files: Result<Vec<_>, _> =
-            report.runs.iter().map(|run| kept_files(shard, run)).collect();
-        parts.push((report.runs.into_iter(), files?));
+        check_share(shard, stubs.len() as u64, in_all)?;
+        parts.push(stubs.into_iter());
         check_sizes(shard, &contents.file_sizes)?;
     }
-    for (folder, files) in parts.iter().flat_map(|(_, kept)| kept).flatten() {
+    for (folder, files) in &kept {
         let copy = |()| files.iter().try_for_each(|file| out_dir.copy_into(folder, file));
         out_dir.defer(out_dir.remove_evidence(folder).and_then(copy));
     }
     // Each shard has every Nth run, so they take turns.
-    let runs = (0..shards.len()).cycle().map_while(|shard| parts[shard].0.next()).collect();
+    let stubs = (0..shards.len()).cycle().map_while(|shard| parts[shard].next()).collect();
     whole.stories.settle();
-    run::publish(&Report::new(runs), &whole, None, effort, out_dir, terminal)
+    run::publish(&Runs { spool, stubs }, &whole, None, effort, out_dir, terminal)
 }
 
 /// Finds a file that was lost or cut short on the way here.

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use lagstorm_chaos::{Catalog, Report, Shard};
-use lagstorm_report::{counted, results, speed, summary};
+use lagstorm_chaos::{Catalog, Shard};
+use lagstorm_report::{Runs, counted, results, speed, summary};
 use lagstorm_scenario::Scenario;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -51,11 +51,12 @@ pub(crate) fn run(
     drop(progress);
     let effort = speed(simulated, started.elapsed());
 
-    let shard = args.campaign.shard.map(|part| {
-        let kept = report.runs.iter().filter_map(|run| kept_folder(run.files.get("scenario")?));
-        contents.file_sizes = kept.flat_map(|folder| out_dir.file_sizes(folder)).collect();
-        (part, terms(&campaign, args))
-    });
+    let shard = args.campaign.shard.map(|part| (part, terms(&campaign, args)));
+    for run in shard.iter().flat_map(|_| report.read()) {
+        let run = run?;
+        let kept = run.files.get("scenario").and_then(|it| kept_folder(it));
+        contents.file_sizes.extend(kept.into_iter().flat_map(|folder| out_dir.file_sizes(folder)));
+    }
     publish(&report, &contents, shard, &effort, out_dir, terminal)
 }
 
@@ -82,7 +83,7 @@ fn progress_bar(simulated: Duration, runs: u64) -> ProgressBar {
 
 /// Writes the report and its views, and shows the table and then each failure.
 pub(super) fn publish(
-    report: &Report,
+    report: &Runs,
     contents: &Contents,
     shard: Option<(Shard, Terms)>,
     effort: &str,
@@ -90,11 +91,11 @@ pub(super) fn publish(
     terminal: Terminal,
 ) -> Result<Verdict, Refusal> {
     let part = shard.as_ref().map_or(Shard::WHOLE, |(part, _)| *part);
-    let digest = contents.digest(report, part, &shell::program());
+    let digest = contents.digest(report, part, &shell::program())?;
     let shard = shard.map(|(part, terms)| Stamp { part, terms, content: contents });
     let document = Stamped { report, shard };
     let page = Views::write(out_dir, |views| views.with_report(&document)?.with_digest(&digest));
     terminal.say(&results(&digest, out_dir.root()))?;
     terminal.say(&summary(effort, page.as_deref(), digest.counts()))?;
-    Verdict::of(report.passed).conclude(&document, out_dir, terminal)
+    Verdict::of(report.passed()).conclude(&document, out_dir, terminal)
 }

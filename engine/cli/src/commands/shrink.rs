@@ -86,7 +86,7 @@ pub(crate) fn shrink(
             let text =
                 shrunk_failure(&failure, Some(&exhibit.yaml()), out_dir.root(), command_to_run);
             failures.push(failure);
-            let digest = findings::digest("shrink", std::slice::from_ref(&exhibit), None);
+            let digest = findings::digest("shrink", std::slice::from_ref(&exhibit), None)?;
             let page = Views::write(out_dir, |views| views.with_digest(&digest));
             format!("{text}\n{}", report_line(page.as_deref()))
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use lagstorm_chaos::{LinkReport, RunReport};
+use lagstorm_scenario::LOBBY;
 use maud::{Markup, html};
 
 use crate::printable;
@@ -79,14 +80,17 @@ fn matrix(run: &RunReport, class: &str, cell: impl Fn(&LinkReport) -> Markup) ->
     let links: BTreeMap<(&str, &str), &LinkReport> =
         used.map(|it| ((&*it.from, &*it.to), it)).collect();
     let name = |name: &str| shortened(name, 24);
+    let mut machines = Vec::from_iter(run.peers.iter().map(|peer| &*peer.name));
+    let has_a_lobby = !machines.contains(&LOBBY) && links.keys().any(|ends| ends.1 == LOBBY);
+    machines.extend(has_a_lobby.then_some(LOBBY));
     html! {
         div.scroll { table class=(class) {
-            tr { th."text"."faint" { "from ↓ to →" } @for to in &run.peers { th { span { (name(&to.name)) } } } }
-            @for from in &run.peers {
+            tr { th."text"."faint" { "from ↓ to →" } @for to in &machines { th { span { (name(to)) } } } }
+            @for from in &machines {
                 tr {
-                    th.text { (name(&from.name)) }
-                    @for to in &run.peers {
-                        @match links.get(&(&*from.name, &*to.name)) {
+                    th.text { (name(from)) }
+                    @for to in &machines {
+                        @match links.get(&(*from, *to)) {
                             Some(link) => (cell(link)),
                             None => td {},
                         }

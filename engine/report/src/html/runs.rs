@@ -12,7 +12,7 @@ use crate::{Group, counted, printable};
 const MAX_VIOLATIONS: usize = 20;
 
 pub(super) fn run(group: &Group, run: &RunReport) -> Markup {
-    let told = group.story_of(run);
+    let told = group.story_of(run.seed);
     let dumps = run.desyncs.iter().filter_map(|desync| desync.dump.as_ref());
     let files: Vec<&String> = dumps.take(1).chain(run.files.values()).collect();
     html! {

@@ -5,11 +5,11 @@ use lagstorm_scenario::Mode;
 use maud::{Markup, html};
 
 use super::{command, lines, runs};
-use crate::digest::{Standing, passed_of_all};
-use crate::figures::{figures, headings};
-use crate::notes::notes;
+use crate::digest::Standing;
+use crate::figures::headings;
+use crate::overview::Overview;
 use crate::style::shortened;
-use crate::{Digest, Group, counted, printable};
+use crate::{Digest, Group, Stub, counted, printable};
 
 /// So many failed scenarios are open from the start.
 const MAX_OPEN: usize = 3;
@@ -23,14 +23,13 @@ pub(super) struct List<'a> {
 }
 
 /// What a scenario's line and a run's have in common.
-fn summary(name: &str, runs: &[RunReport]) -> Markup {
-    let standing = Standing::of(runs);
+fn summary(name: &str, runs: &Overview) -> Markup {
     html! {
-        summary.line.authority[runs[0].mode() == Mode::Authority] {
-            (badge(standing))
-            span.name { (printable(name)) " " span.faint { (notes(runs)) } }
-            span { (passed_of_all(runs)) }
-            @for figure in figures(runs) { span { (figure) } }
+        summary.line.authority[runs.mode == Mode::Authority] {
+            (badge(runs.standing()))
+            span.name { (printable(name)) " " span.faint { (runs.notes()) } }
+            span { (runs.passed_of_all()) }
+            @for figure in runs.figures() { span { (figure) } }
         }
     }
 }
@@ -66,7 +65,7 @@ impl<'a> List<'a> {
     pub(super) fn section(&mut self, heading: &str, standing: Standing) -> Markup {
         let (mut groups, has_failed) =
             (self.digest.groups_that(standing), standing == Standing::Failed);
-        groups.sort_by_key(|group| group.mode());
+        groups.sort_by_key(|group| group.overview.mode);
         let is_alone = self.digest.groups.len() == 1;
         html! {
             @if !groups.is_empty() {
@@ -74,12 +73,12 @@ impl<'a> List<'a> {
                     h2 { (heading) " " span.faint { (counted(groups.len(), "scenario")) } }
                     @if has_failed && groups.len() > 1 { (index(&groups)) }
                     @for (position, group) in groups.iter().enumerate() {
-                        @if position == 0 || groups[position - 1].mode() != group.mode() {
-                            (heading_line(group.mode()))
+                        @if position == 0 || groups[position - 1].overview.mode != group.overview.mode {
+                            (heading_line(group.overview.mode))
                         }
                         @let id = has_failed.then(|| format!("failure-{}", position + 1));
                         details.scenario open[is_alone || has_failed && position < MAX_OPEN] {
-                            (summary(group.name(), group.runs))
+                            (summary(group.name(), &group.overview))
                             div.body id=[id] { (self.scenario(group)) }
                         }
                     }
@@ -89,21 +88,22 @@ impl<'a> List<'a> {
     }
 
     fn scenario(&mut self, group: &Group) -> Markup {
-        let mut in_order: Vec<&RunReport> = group.runs.iter().collect();
-        in_order.sort_by_key(|run| !run.has_failed());
-        let (told, others): (Vec<_>, Vec<_>) =
-            in_order.into_iter().partition(|run| group.story_of(run).is_some());
+        let mut told = Vec::from_iter(group.told.iter().map(|(run, _)| run));
+        told.sort_by_key(|run| !run.has_failed());
+        let mut others =
+            Vec::from_iter(group.stubs.iter().filter(|it| group.story_of(it.seed).is_none()));
+        others.sort_by_key(|it| it.standing != Standing::Failed);
         let about = group.about;
         html! {
             @if !about.description.is_empty() { p.prose { (lines(&about.description)) } }
             @if !about.tags.is_empty() { p { @for tag in &about.tags { span.tag { (printable(tag)) } " " } } }
-            @if let [only] = group.runs {
-                (runs::run(group, only))
+            @if group.stubs.len() == 1 {
+                @for only in group.runs().flatten() { (runs::run(group, &only)) }
             } @else {
                 @if !others.is_empty() && told.len() > 10 { (self.other_runs(group, &others)) }
                 @for (position, run) in told.iter().enumerate() {
                     details.run open[position == 0] {
-                        (summary(&format!("seed {}", run.seed), std::slice::from_ref(run)))
+                        (summary(&format!("seed {}", run.seed), &Overview::of(run)))
                         div.body { (runs::run(group, run)) }
                     }
                 }
@@ -112,24 +112,25 @@ impl<'a> List<'a> {
         }
     }
 
-    fn other_runs(&mut self, group: &Group, runs: &[&RunReport]) -> Markup {
+    fn other_runs(&mut self, group: &Group, runs: &[&Stub]) -> Markup {
         let listed = &runs[..runs.len().min(self.rows_left)];
         self.rows_left -= listed.len();
-        let failed = runs.iter().filter(|run| run.has_failed()).count();
+        let failed = runs.iter().filter(|it| it.standing == Standing::Failed).count();
         html! {
             details.others {
                 summary { (counted(runs.len(), "run")) " without charts, of which " (failed) " failed" }
                 p.faint { "To see one in full, run it by itself:" }
                 (command(&group.command_for(runs[0].seed)))
                 div.scroll { table {
-                    tr { th {} th { "seed" } @for heading in headings(group.mode()) { th { (heading) } } th {} }
-                    @for run in listed {
-                        @let run = std::slice::from_ref(*run);
+                    tr { th {} th { "seed" } @for heading in headings(group.overview.mode) { th { (heading) } } th {} }
+                    // A run that cannot be read fails report.json, which this page is written with.
+                    @for run in listed.iter().flat_map(|stub| group.spool.read(stub)) {
+                        @let overview = Overview::of(&run);
                         tr {
-                            td { (badge(Standing::of(run))) }
-                            td { (run[0].seed) }
-                            @for figure in figures(run) { td { (figure) } }
-                            td.text { (first_violation(&run[0])) " " span.faint { (notes(run)) } }
+                            td { (badge(overview.standing())) }
+                            td { (run.seed) }
+                            @for figure in overview.figures() { td { (figure) } }
+                            td.text { (first_violation(&run)) " " span.faint { (overview.notes()) } }
                         }
                     }
                 } }
@@ -147,7 +148,7 @@ fn index(groups: &[&Group]) -> Markup {
                 li {
                     a href=(format!("#failure-{number}")) { (printable(group.name())) }
                     " "
-                    span.faint { @if let Some(run) = group.runs.iter().find(|run| run.has_failed()) { (first_violation(run)) } }
+                    span.faint { @if let Some(run) = group.first_failures.first() { (first_violation(run)) } }
                 }
             }
         }

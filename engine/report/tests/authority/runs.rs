@@ -3,7 +3,8 @@
 use lagstorm_chaos::playback::ReportSummary;
 use lagstorm_chaos::{Report, RunReport};
 use lagstorm_report::{
-    About, Digest, Group, html, markdown, report_summary, results_table, runs_csv, telemetry_csv,
+    About, Digest, Group, Runs, html, markdown, report_summary, results_table, runs_csv,
+    telemetry_csv,
 };
 use lagstorm_snapshots::assert_snapshot;
 use serde_json::json;
@@ -15,11 +16,10 @@ use crate::{plain, written};
 fn view<T>(scenarios: &[&[RunReport]], steps: u64, show: impl FnOnce(&Digest) -> T) -> T {
     let (about, stories) =
         (About::default(), Vec::from_iter(scenarios.iter().map(|runs| story(&runs[0], steps))));
-    let groups = scenarios.iter().zip(&stories).map(|(runs, story)| Group {
-        about: &about,
-        command: "lagstorm run a.yaml".to_owned(),
-        runs,
-        stories: vec![(runs[0].seed, story)],
+    let spooled = Vec::from_iter(scenarios.iter().map(|runs| Runs::of(runs).unwrap()));
+    let groups = scenarios.iter().zip(&spooled).zip(&stories).map(|((runs, it), story)| {
+        let command = "lagstorm run a.yaml".to_owned();
+        Group::new((&about, command), (&it.spool, &it.stubs), &[(runs[0].seed, story)]).unwrap()
     });
     show(&Digest { command: "run", groups: groups.collect(), hunt: None })
 }
@@ -74,4 +74,12 @@ fn a_clients_name_is_only_text() {
     assert!(inspected(&[run.clone()]).contains("<b>\\u{1b}[2J"));
     let page = view(&[&[run]], 1, html);
     assert!(page.contains("&lt;b&gt;\\u{1b}[2J</th>") && !page.contains('\u{1b}'));
+}
+
+#[test]
+fn runs_that_outgrow_memory_come_back_as_a_report_has_them() {
+    let runs = Vec::from_iter((0..40).map(|seed| served("crowd", seed, 300)));
+    let whole = serde_json::to_string(&Report::new(runs.clone())).unwrap();
+    assert!(whole.len() > 8 << 20, "{} bytes would not reach the file", whole.len());
+    assert!(serde_json::to_string(&Runs::of(&runs).unwrap()).unwrap() == whole);
 }

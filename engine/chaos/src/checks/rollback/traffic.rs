@@ -105,9 +105,9 @@ impl Referee {
     fn check_hello(&mut self, life: usize, to: usize) {
         let is_answer = std::mem::take(&mut self.lives[life].traffic[to].is_called);
         let (caller, patience) = (&self.lives[life], self.stretched(Duration::from_secs(1)));
-        let has_one_link = !(caller.is_restart || self.has_ever_moved(to))
-            && !caller.traffic[to].has_a_double
-            && matches!(self.lives_of[to][..], [only] if self.lives[only].is_running());
+        let has_one_link =
+            !(caller.is_restart || self.has_ever_moved(to) || caller.traffic[to].has_a_double)
+                && matches!(self.lives_of[to][..], [only] if self.lives[only].is_running());
         let silence = caller.traffic[to].data_taken_at.map(|at| caller.woke_at.since(at));
         if let Some(silence) =
             silence.filter(|&it| it < patience && caller.is_session && has_one_link && !is_answer)

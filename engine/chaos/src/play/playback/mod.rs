@@ -5,6 +5,7 @@ mod export;
 mod incidents;
 mod report_summary;
 mod resimulator;
+mod saved_runs;
 mod summary;
 
 pub use compare::{Comparison, InputDifference, PrintedState};
@@ -13,4 +14,5 @@ pub use incidents::{DesyncIncident, Incident, Incidents};
 pub use report_summary::{LinkTotals, PeerTotals, ReportSummary, SavedReport, ScenarioSummary};
 pub(crate) use resimulator::Resimulate;
 pub use resimulator::{PlayError, Resimulator};
+pub use saved_runs::for_each_run;
 pub use summary::{Adoption, DumpSummary, PeerSummary, ReplaySummary};

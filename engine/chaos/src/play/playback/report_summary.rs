@@ -2,16 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{DesyncIncident, Incident, Incidents};
+use super::{DesyncIncident, Incident, Incidents, for_each_run};
 use crate::report::{ClientReport, DelayReport, highest};
 
 /// What a summary needs of a `report.json`. Other keys are ignored. Both formats read alike:
 /// the first has 0 for a figure with no samples, and has a known failure as passed.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default)]
 pub struct SavedReport {
-    runs: Vec<SavedRun>,
+    scenarios: Vec<ScenarioSummary>,
+    last_seed: u64,
+}
+
+impl<'de> Deserialize<'de> for SavedReport {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let mut report = Self::default();
+        for_each_run(json, |run| report.add(run))?;
+        Ok(report)
+    }
 }
 
 impl SavedReport {
@@ -254,34 +263,37 @@ fn has_clients(peers: &[PeerTotals]) -> bool {
 impl ReportSummary {
     /// The summary of `report`.
     pub fn of(report: SavedReport) -> Self {
-        let (mut scenarios, mut last_seed) = (Vec::<ScenarioSummary>::new(), 0_u64);
-        for mut run in report.runs {
-            // Two files can give one name to different scenarios; the seeds then start again.
-            let is_same = |last: &ScenarioSummary| {
-                last.scenario == run.scenario
-                    && run.seed > last_seed
-                    && has_clients(&last.peers) == has_clients(&run.peers)
-            };
-            if !scenarios.last().is_some_and(is_same) {
-                scenarios.push(ScenarioSummary { scenario: run.scenario, ..Default::default() });
-            }
-            let Some(summary) = scenarios.last_mut() else { continue };
-            (summary.runs, last_seed) = (summary.runs + 1, run.seed);
-            summary.warnings.extend(run.warnings);
-            if let Some(ticket) = run.known_failure.filter(|_| run.excused || run.passed) {
-                summary.known_failures.insert(run.seed, ticket);
-            } else if !run.passed {
-                let first = run.violations.first().map(|v| format!("{}: {}", v.kind, v.message));
-                summary.failures.insert(run.seed, first.unwrap_or_default());
-            }
-            summary.incidents.add(run.seed, run.desyncs, &mut run.peers);
-            run.links.retain(|link| link.packets > 0);
-            run.peers.iter_mut().for_each(PeerTotals::forget_unsampled);
-            run.links.iter_mut().for_each(LinkTotals::forget_unsampled);
-            merge(&mut summary.peers, run.peers, |peer| peer.name.clone(), PeerTotals::add);
-            let ends = |link: &LinkTotals| (link.from.clone(), link.to.clone());
-            merge(&mut summary.links, run.links, ends, LinkTotals::add);
+        Self { scenarios: report.scenarios }
+    }
+}
+
+impl SavedReport {
+    fn add(&mut self, mut run: SavedRun) {
+        let Self { scenarios, last_seed } = self;
+        // Two files can give one name to different scenarios; the seeds then start again.
+        let is_same = |last: &ScenarioSummary| {
+            last.scenario == run.scenario
+                && run.seed > *last_seed
+                && has_clients(&last.peers) == has_clients(&run.peers)
+        };
+        if !scenarios.last().is_some_and(is_same) {
+            scenarios.push(ScenarioSummary { scenario: run.scenario, ..Default::default() });
         }
-        Self { scenarios }
+        let Some(summary) = scenarios.last_mut() else { return };
+        (summary.runs, *last_seed) = (summary.runs + 1, run.seed);
+        summary.warnings.extend(run.warnings);
+        if let Some(ticket) = run.known_failure.filter(|_| run.excused || run.passed) {
+            summary.known_failures.insert(run.seed, ticket);
+        } else if !run.passed {
+            let first = run.violations.first().map(|v| format!("{}: {}", v.kind, v.message));
+            summary.failures.insert(run.seed, first.unwrap_or_default());
+        }
+        summary.incidents.add(run.seed, run.desyncs, &mut run.peers);
+        run.links.retain(|link| link.packets > 0);
+        run.peers.iter_mut().for_each(PeerTotals::forget_unsampled);
+        run.links.iter_mut().for_each(LinkTotals::forget_unsampled);
+        merge(&mut summary.peers, run.peers, |peer| peer.name.clone(), PeerTotals::add);
+        let ends = |link: &LinkTotals| (link.from.clone(), link.to.clone());
+        merge(&mut summary.links, run.links, ends, LinkTotals::add);
     }
 }

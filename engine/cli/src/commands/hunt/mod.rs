@@ -100,7 +100,7 @@ pub(super) fn publish(
         ledger.findings().into_iter().map(write).collect::<Result<_, _>>()?;
     let report = HuntReport::new(hunt, seed, &ledger, failures, interrupted);
     let document = Stamped { report: &report, shard };
-    let digest = findings::digest("hunt", &exhibits, Some(&report));
+    let digest = findings::digest("hunt", &exhibits, Some(&report))?;
     let page = Views::write(out_dir, |views| views.with_report(&document)?.with_digest(&digest));
     let scenarios: Vec<String> = exhibits.iter().map(Exhibit::yaml).collect();
     terminal.say(&hunt_results(&report, &scenarios, out_dir.root(), command_to_run))?;
