@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use lagstorm_bench::timing::{best_times, nanos_each};
+use lagstorm_bench::timing::{best_times, nanos_each, time};
 use lagstorm_chaos::{Catalog, Shard, run_campaign};
 use lagstorm_comparison::turmoil::exchange_datagrams;
 use lagstorm_comparison::{Heap, scenarios};
@@ -11,6 +11,9 @@ use lagstorm_scenario::Mode;
 
 use crate::table::Bound::{AtLeast, AtMost};
 use crate::table::{Score, Table};
+
+/// A large match takes seconds.
+const LARGE_ROUNDS: usize = 3;
 
 pub(crate) fn table(heap: &Heap) -> Table {
     let catalog = lagstorm::reference_games();
@@ -63,12 +66,13 @@ fn add_jobs(table: &mut Table, catalog: &Catalog) {
 
 /// What a packet costs in a large match, against in a small one.
 fn add_sizes(table: &mut Table, catalog: &Catalog, mode: Mode, sizes: [usize; 2], most: f64) {
-    let [small, large] = sizes.map(|peers| scenarios::crowded(catalog, mode, peers));
-    let packets =
-        |scenario| scenarios::run(catalog, scenario).links.iter().map(|it| it.packets).sum();
-    let (mut of_small, mut of_large) = (0, 0);
-    let best = best_times([&mut || of_small = packets(&small), &mut || of_large = packets(&large)]);
-    let nanos = [nanos_each(best[0], of_small), nanos_each(best[1], of_large)];
+    let matches = sizes.map(|peers| scenarios::crowded(catalog, mode, peers));
+    let mut nanos = [f64::MAX; 2];
+    for (size, scenario) in matches.iter().enumerate().cycle().take(2 * LARGE_ROUNDS) {
+        let mut links = Vec::new();
+        let taken = time(|| links = scenarios::run(catalog, scenario).links);
+        nanos[size] = nanos[size].min(nanos_each(taken, links.iter().map(|it| it.packets).sum()));
+    }
     let growth = Score::new(nanos[1] / nanos[0], "x").required(AtMost(most));
     let peers = if mode == Mode::Authority { "clients" } else { "peers" };
     let row = format!("Per packet: {} {peers}, {}", sizes[0], sizes[1]);
