@@ -99,9 +99,9 @@ fn merge_runs(
     let (mut parts, mut kept) = (Vec::new(), Vec::new());
     let (spool, mut whole) = (Spool::default(), Contents::default());
     for shard in shards {
-        let mut stubs = Vec::new();
+        let (mut stubs, mut folders) = (Vec::new(), Vec::new());
         let contents: Contents = shard.read_runs(|run| {
-            kept.extend(kept_files(shard, &run)?);
+            folders.extend(kept_files(shard, &run).transpose());
             stubs.push(spool.add(&run)?);
             Ok(())
         })?;
@@ -111,6 +111,7 @@ fn merge_runs(
         whole.stories.merge(contents.stories);
         let in_all = whole.scenarios.iter().map(|it| it.runs).fold(0, u64::saturating_add);
         check_share(shard, stubs.len() as u64, in_all)?;
+        kept.extend(folders.into_iter().collect::<Result<Vec<_>, _>>()?);
         parts.push(stubs.into_iter());
         check_sizes(shard, &contents.file_sizes)?;
     }
