@@ -2,21 +2,12 @@
 
 use std::net::SocketAddr;
 
-use super::addresses::Addresses;
-
 /// A datagram that a process has read.
 #[derive(Clone, Copy)]
 pub(crate) struct Datagram<'a> {
     pub(crate) label: Label,
     pub(crate) source: SocketAddr,
     pub(crate) payload: &'a [u8],
-}
-
-impl Datagram<'_> {
-    /// The machine whose address it came from, as its reader sees it.
-    pub(crate) fn seeming_sender(&self) -> Option<usize> {
-        Addresses::machine_with(self.source.ip())
-    }
 }
 
 /// What the checks knew when a session's datagram was sent.

@@ -72,6 +72,11 @@ impl<'a> HelloPacket<'a> {
         self.envelope.sender.into()
     }
 
+    /// Who it says it is for.
+    pub fn claimed_receiver(&self) -> usize {
+        self.envelope.receiver.into()
+    }
+
     pub fn claimed_version(&self) -> u16 {
         self.envelope.version
     }

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use lagstorm_core::Time;
-use lagstorm_core::connection::DataPacket;
+use lagstorm_core::connection::{DataPacket, Packet};
 
 use super::Referee;
 use crate::checks::forgeries::Novelty;
@@ -23,6 +23,11 @@ const STATUS_CHANNELS: [u8; 2] = [0, 2];
 fn is_a_short_status(datagram: &[u8]) -> bool {
     let is_a_status = |it: DataPacket| !it.is_control() && STATUS_CHANNELS.contains(&it.channel());
     datagram.len() < NEARLY_FULL_BYTES && DataPacket::parse(datagram).is_some_and(is_a_status)
+}
+
+/// A damaged list of a room's members can show one peer at another's address, which is then challenged.
+fn is_a_hello_for_another(datagram: &[u8], peer: usize) -> bool {
+    matches!(Packet::parse(datagram), Some(Packet::Hello(hello)) if hello.claimed_receiver() != peer)
 }
 
 /// Between one process and one peer.
@@ -43,9 +48,6 @@ pub(super) struct Traffic {
     data_taken_at: Option<Time>,
     /// It has read a hello, or a copy of one, since it last sent its own.
     is_called: bool,
-    /// Another's datagram has seemed to come from the peer, as after a damaged list of members. So a
-    /// hello to its address may be meant for that other.
-    has_a_double: bool,
     /// How many datagrams all had sent when it last took a hello of the peer's.
     greeted_after: u64,
     /// The number of the last datagram sent to the peer, and the wake that it went in.
@@ -84,7 +86,7 @@ impl Referee {
             if traffic.return_address.rules_out(address, is_handshake) && sender.is_session {
                 self.violate(life, "wrong-address", return_address::breach(self.name(to)));
             }
-            if is_handshake {
+            if is_handshake && !is_a_hello_for_another(datagram, to) {
                 self.check_hello(life, to);
             }
         }
@@ -105,9 +107,8 @@ impl Referee {
     fn check_hello(&mut self, life: usize, to: usize) {
         let is_answer = std::mem::take(&mut self.lives[life].traffic[to].is_called);
         let (caller, patience) = (&self.lives[life], self.stretched(Duration::from_secs(1)));
-        let has_one_link =
-            !(caller.is_restart || self.has_ever_moved(to) || caller.traffic[to].has_a_double)
-                && matches!(self.lives_of[to][..], [only] if self.lives[only].is_running());
+        let has_one_link = !(caller.is_restart || self.has_ever_moved(to))
+            && matches!(self.lives_of[to][..], [only] if self.lives[only].is_running());
         let silence = caller.traffic[to].data_taken_at.map(|at| caller.woke_at.since(at));
         if let Some(silence) =
             silence.filter(|&it| it < patience && caller.is_session && has_one_link && !is_answer)
@@ -129,12 +130,7 @@ impl Referee {
         let (label, stamp) = (datagram.label, datagram.label.stamp());
         if let Some(stamp) = stamp {
             let from = self.lives[stamp.sender].peer;
-            let traffic = &mut self.lives[life].traffic;
-            traffic[from].is_called |= stamp.is_handshake;
-            let seeming = datagram.seeming_sender().filter(|&it| it != from);
-            if let Some(seeming) = seeming.and_then(|it| traffic.get_mut(it)) {
-                seeming.has_a_double = true;
-            }
+            self.lives[life].traffic[from].is_called |= stamp.is_handshake;
         }
         match (self.forgeries.judge(label, is_taken == Some(true)), stamp) {
             (Novelty::Forgery(what), _) => self.violate(life, "accepted-forgery", what),
