@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::desync::Resync;
 use crate::input;
 use crate::membership::Membership;
+use crate::pacing::Lead;
 use crate::peers::EAGER_DIAL;
 use crate::seats::Seats;
 use crate::wire::{
@@ -241,6 +242,10 @@ impl Round {
     ) {
         self.update_status(cx, membership, members, resync, now);
         let (news, silences) = (std::mem::take(&mut members.news), cx.config.silences);
+        // A lead is measured on sending, so a frame that was heard long before would look like a large one.
+        for seat in (membership.fellows() - membership.neighbours()).iter() {
+            members[seat].lead = Lead::default();
+        }
         for seat in membership.neighbours().iter() {
             cx.peers.dial_if_in_doubt(seat, now, silences.stale, EAGER_DIAL);
             members[seat].idle_ticks += 1;
