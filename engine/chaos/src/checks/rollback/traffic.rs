@@ -178,7 +178,12 @@ impl Referee {
             }
             _ => {}
         }
-        if let Label::Intact { from, stamp } = label {
+        // A copy that a lobby relays can overtake its original, and is then the one that is heard.
+        let is_heard = |it: &Stamp| {
+            matches!(label, Label::Intact { .. }) || is_taken == Some(true) && !it.is_handshake
+        };
+        if let Some(stamp) = stamp.filter(is_heard) {
+            let from = self.lives[stamp.sender].peer;
             self.hear(life, from, (stamp, is_taken != Some(false)), local_now);
         }
     }
