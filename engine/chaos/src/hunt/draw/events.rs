@@ -42,6 +42,9 @@ const LOADING_LOOP_MS: u64 = 1000;
 /// Some hosted runs end with the host's death, which its players must outlive by themselves.
 const PERCENT_ORPHANED: u64 = 25;
 
+/// In some runs most founders launch their game a second time, each while the others are meeting.
+const PERCENT_RELAUNCHED: u64 = 6;
+
 struct Event {
     at_ms: u64,
     action: Capability,
@@ -98,6 +101,9 @@ pub(super) fn draw(dice: &mut Dice, roster: &Roster, timing: Timing, has_a_lobby
     for _ in 0..if has_a_lobby { plot.dice.pick(&[0, 0, 1, 1, 2]) } else { 0 } {
         plot.trouble_the_lobby();
     }
+    if plot.dice.is_on(Restart) && plot.dice.uses(Crash, PERCENT_RELAUNCHED) {
+        plot.relaunch_founders();
+    }
     plot.into_draft()
 }
 
@@ -137,6 +143,20 @@ impl Plot<'_> {
         }
         self.timing.round_trip_ms += LOADING_LOOP_MS;
         self.tender[0].during_ms = at_ms..=during_ms.end() + 2 * LOADING_LOOP_MS;
+    }
+
+    fn relaunch_founders(&mut self) {
+        let (roster, handshake_ms) = (self.roster, self.tender[0].during_ms.clone());
+        for peer in (0..roster.len()).filter(|&it| roster.members[it].is_founder()) {
+            let crash_ms = self.dice.within(handshake_ms.clone());
+            let down_ms = self.dice.within(1..=RUSHED_ROUND_TRIPS * self.timing.round_trip_ms);
+            if self.dice.chance(75) {
+                for (at_ms, action) in [(crash_ms, Crash), (crash_ms + down_ms, Restart)] {
+                    let entries = self.entries(at_ms, action, peer);
+                    self.events.push(Event { at_ms, action, peer, entries });
+                }
+            }
+        }
     }
 
     fn trouble_the_lobby(&mut self) {
