@@ -134,6 +134,11 @@ impl Capture {
     }
 
     pub(crate) fn position_of(&self, id: u32) -> Option<usize> {
+        // Most games count their ids up, so those that have lasted longest are where counting puts them.
+        let counted = id.checked_sub(*self.ids.first()?)? as usize;
+        if self.ids.get(counted) == Some(&id) {
+            return Some(counted);
+        }
         self.ids.binary_search(&id).ok()
     }
 

@@ -1,6 +1,7 @@
 //! One entity's last updates: the baselines that the server may use, and what is drawn from.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::fields::Layout;
 use crate::scene::{PARTS, View};
@@ -18,13 +19,17 @@ struct Sample {
     /// It was where the sample before has it until this tick.
     moves_from: u64,
     is_resting: bool,
-    /// `None` once it is despawned.
-    row: Option<Box<[u32]>>,
+    /// Its place in the track's `rows`; `None` once it is despawned.
+    row: Option<Range<u32>>,
 }
 
 #[derive(Default)]
 pub(super) struct Track {
     samples: VecDeque<Sample>,
+    /// The samples' rows, in order, after some that have been forgotten. An update thus allocates nothing.
+    rows: Vec<u32>,
+    /// The tick of its newest sample, if that is at rest.
+    rests_from: Option<u64>,
     /// The server never goes back to an older one.
     baseline: u64,
     /// In parts of a tick. An entity that snapshots pass over is drawn this much further back, so
@@ -40,13 +45,17 @@ pub(super) struct Track {
 }
 
 impl Track {
+    fn row(&self, sample: &Sample) -> Option<&[u32]> {
+        sample.row.as_ref().map(|row| &self.rows[row.start as usize..row.end as usize])
+    }
+
     pub(super) fn row_at(&self, tick: u64) -> Option<&[u32]> {
         let index = self.samples.binary_search_by_key(&tick, |sample| sample.tick).ok()?;
-        self.samples[index].row.as_deref()
+        self.row(&self.samples[index])
     }
 
     pub(super) fn newest(&self) -> Option<&[u32]> {
-        self.samples.back()?.row.as_deref()
+        self.row(self.samples.back()?)
     }
 
     /// Takes an update of `tick`. `before` is the tick of the snapshot that came before.
@@ -61,7 +70,22 @@ impl Track {
         }
         self.spawned_at.get_or_insert(tick);
         self.gone_at = row.is_none().then_some(tick);
-        self.samples.push_back(Sample { tick, moves_from, is_resting, row: row.map(Box::from) });
+        self.rests_from = is_resting.then_some(tick);
+        let row = row.map(|row| self.add_row(row));
+        self.samples.push_back(Sample { tick, moves_from, is_resting, row });
+    }
+
+    fn add_row(&mut self, row: &[u32]) -> Range<u32> {
+        if self.rows.len() + row.len() > self.rows.capacity() {
+            let mut kept = self.samples.iter_mut().filter_map(|it| it.row.as_mut()).peekable();
+            let forgotten = kept.peek().map_or(self.rows.len() as u32, |first| first.start);
+            kept.for_each(|row| *row = row.start - forgotten..row.end - forgotten);
+            self.rows.drain(..forgotten as usize);
+            // With this much to spare, rows are seldom moved.
+            self.rows.reserve_exact(self.rows.len() / 2 + row.len());
+        }
+        self.rows.extend_from_slice(row);
+        (self.rows.len() - row.len()) as u32..self.rows.len() as u32
     }
 
     fn has_passed(&self, tick: u64, moment: u64) -> bool {
@@ -84,7 +108,7 @@ impl Track {
     pub(super) fn age(&mut self, moment: u64, max_lag: u64) -> bool {
         // An entity at rest can make up its lag unseen. The server takes it to have done so, and
         // would otherwise judge shots at its next move against another place than was drawn.
-        if self.samples.back().is_some_and(|it| it.is_resting && self.has_passed(it.tick, moment)) {
+        if self.rests_from.is_some_and(|tick| self.has_passed(tick, moment)) {
             (self.lag, self.wanted_lag) = (0, 0);
         }
         let wanted = self.wanted_lag.min(max_lag);
@@ -103,20 +127,20 @@ impl Track {
         let moment = moment.saturating_sub(self.lag).max(self.samples[0].tick * PARTS);
         let passed = self.samples.partition_point(|sample| sample.tick * PARTS <= moment);
         let current = &self.samples[passed - 1];
-        let row = current.row.as_deref()?;
+        let row = self.row(current)?;
         let (from, to) = match self.samples.get(passed) {
             Some(next) => (current, next),
             None if passed > 1 && !current.is_resting => (&self.samples[passed - 2], current),
             None => (current, current),
         };
-        let rows = [from, to].map(|sample| sample.row.as_deref().unwrap_or(row));
+        let rows = [from, to].map(|sample| self.row(sample).unwrap_or(row));
         let view = View::new([to.moves_from, to.tick], moment, reach);
         layout.blend(rows, view.fraction(), numbers);
         Some(())
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let bytes = |it: &Sample| size_of::<Sample>() + it.row.as_deref().map_or(0, size_of_val);
+        let bytes = |it: &Sample| size_of::<Sample>() + self.row(it).map_or(0, size_of_val);
         self.samples.iter().map(bytes).sum()
     }
 }

@@ -141,7 +141,7 @@ impl Umpire<'_> {
         }
         let mut interest = sent.interest.iter().flatten().filter(|_| sent.is_one_datagram);
         let unsent = interest.find_map(|&id| {
-            let (ours, theirs) = mirror.get(id).zip(sent.world.get(id))?;
+            let (ours, theirs) = mirror.get(id).zip(sent.world.get(id)).filter(|(a, b)| a != b)?;
             let is_unsent = |it: &Column| it.is_reliable && ours[it.place] != theirs[it.place];
             let field = layout.columns(ours).find(is_unsent)?.field;
             Some(format!("the change to `{field}` of entity {id} in tick {tick}"))

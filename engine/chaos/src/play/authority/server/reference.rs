@@ -87,13 +87,15 @@ impl<G: Authoritative> ServerNode<G> {
         };
         stage.schemas.capture(&game.game, frame.get(), &mut truth, Some(&mut watch));
         umpire.note_world(&truth, self.game.corruptions.is_empty());
-        let (unjudged, schema) = (self.game.unjudged.take(), &stage.schemas.entity);
+        let (mut unjudged, schema) = (self.game.unjudged.take(), &stage.schemas.entity);
+        unjudged.sort_by_key(|(player, ..)| *player);
         for (client, (input, (last, avatar))) in
             self.game.inputs.iter().zip(&mut self.last).enumerate()
         {
             let (player, status, value) =
                 (PlayerId::new(client as u16), input.status(), input.value());
-            let shot = unjudged.iter().find(|(whose, ..)| *whose == player);
+            let later = &unjudged[unjudged.partition_point(|(whose, ..)| *whose < player)..];
+            let shot = later.first().filter(|(whose, ..)| *whose == player);
             let (sent, judged) = (shot.map_or(value, |it| &it.1), shot.map(|it| &it.2));
             let stands_in = |with: G::Input| validated::<G>(with) == *value;
             let [is_a_stand_in, is_neutral] = match status {
