@@ -77,8 +77,9 @@ impl GameInfo {
     /// If a [`Situation`] or another mark has that name.
     #[must_use]
     pub fn mark(mut self, name: &str) -> Self {
-        let is_taken = |mode| self.find_situation(name, mode).is_ok();
-        let is_taken = Mode::ALL.iter().map(|(_, mode)| *mode).any(is_taken);
+        let built_in = Situation::ALL.iter().map(|(name, _)| *name);
+        let is_taken =
+            names::position(name, built_in.chain(self.marks.iter().map(String::as_str))).is_some();
         assert!(!is_taken, "a situation is called `{name}` already");
         self.marks.push(name.to_owned());
         self

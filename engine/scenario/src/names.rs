@@ -7,6 +7,19 @@ pub(crate) fn fold(name: &str) -> String {
     name.trim().to_lowercase().replace(['-', ' '], "_")
 }
 
+/// The position of `typed` among `names`, however it is spelt.
+pub(crate) fn position<'a>(
+    typed: &str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Option<usize> {
+    let matching = |form: fn(&str) -> String| {
+        let typed = form(typed);
+        names.clone().position(|name| form(name) == typed)
+    };
+    // `SHA-256` and `RepeatLast` work too, but never in place of a name that matches more closely.
+    matching(fold).or_else(|| matching(|name| fold(name).replace('_', "")))
+}
+
 /// The position of `typed` among `names`, or a message that names the nearest. `what` says what
 /// kind of name it is.
 pub fn find<'a>(
@@ -14,10 +27,7 @@ pub fn find<'a>(
     typed: &str,
     names: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<usize, String> {
-    // `SHA-256` and `RepeatLast` work too, but never in place of a name that matches more closely.
-    let matching =
-        |form: fn(&str) -> String| names.clone().position(|name| form(name) == form(typed));
-    (matching(fold).or_else(|| matching(|name| fold(name).replace('_', ""))))
+    position(typed, names.clone())
         .ok_or_else(|| format!("unknown {what} {}{}", quoted(typed), hint(typed, names)))
 }
 
