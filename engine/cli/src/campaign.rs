@@ -77,10 +77,10 @@ impl Campaign<'_> {
             let story = PlacedStory { passed, scenario: index, seed, story: Story::of(&run) };
             stories.lock().expect(UNPOISONED).add(story);
             if self.keep == Keep::Failures && !kept::is_of_interest(&run.report) {
-                return spool.add(&run.report);
+                return Ok(spool.add(&run.report));
             }
             let folder = run_folder(&slugs[index], seed);
-            spool.add(&keeper.write(&folder, &scenarios[index], &sources[index].bytes, run))
+            Ok(spool.add(&keeper.write(&folder, &scenarios[index], &sources[index].bytes, run)))
         };
         let stubs = run_campaign(catalog, scenarios, shard, jobs, progress, finish)?;
         let mut stories = stories.into_inner().expect(UNPOISONED);

@@ -82,7 +82,7 @@ pub(crate) fn write(
         report.fail(Violation::new(&failure.symptom.kind, failure.symptom.message.clone()));
     }
     let about = About { description: history(&failure), yaml: Some(yaml), ..About::default() };
-    Ok((failure, Exhibit { about, command, seed: report.seed, runs: Runs::of(&[report])?, story }))
+    Ok((failure, Exhibit { about, command, seed: report.seed, runs: Runs::of(&[report]), story }))
 }
 
 fn history(Failure { seed, runs, size, original_size, repeatable, .. }: &Failure) -> String {

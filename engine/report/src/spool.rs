@@ -1,5 +1,6 @@
 //! A campaign's runs, of which there can be too many to hold in memory.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Mutex, MutexGuard};
 
@@ -7,7 +8,6 @@ use lagstorm_chaos::RunReport;
 use lagstorm_chaos::playback::SavedReport;
 use serde::ser::{Error, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
-use tempfile::SpooledTempFile;
 
 use crate::digest::Standing;
 
@@ -15,48 +15,70 @@ use crate::digest::Standing;
 const MAX_BYTES_IN_MEMORY: usize = 8 << 20;
 
 /// Reports of runs, in the order that they came.
-pub struct Spool(Mutex<SpooledTempFile>);
+#[derive(Default)]
+pub struct Spool(Mutex<Store>);
+
+#[derive(Default)]
+struct Store {
+    memory: Vec<u8>,
+    file: Option<File>,
+    /// The rest then stay in memory, since a campaign's findings matter more than its size.
+    has_file_failed: bool,
+}
 
 /// Stands for a run that is in a [`Spool`].
 #[derive(Clone, Copy)]
 pub struct Stub {
     pub(crate) seed: u64,
     pub(crate) standing: Standing,
+    is_in_file: bool,
     offset: u64,
     bytes: usize,
 }
 
-impl Default for Spool {
-    fn default() -> Self {
-        Self(Mutex::new(SpooledTempFile::new(MAX_BYTES_IN_MEMORY)))
+impl Store {
+    fn append_to_file(&mut self, json: &[u8]) -> io::Result<u64> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        let offset = file.seek(SeekFrom::End(0))?;
+        file.write_all(json).map(|()| offset)
     }
-}
 
-fn of_the_spool(error: io::Error) -> io::Error {
-    let folder = std::env::temp_dir();
-    io::Error::other(format!("cannot keep the runs in a file in {}: {error}", folder.display()))
+    /// Gives whether it went to the file, and its offset there or in memory.
+    fn append(&mut self, json: &[u8]) -> (bool, u64) {
+        if self.memory.len() >= MAX_BYTES_IN_MEMORY && !self.has_file_failed {
+            match self.append_to_file(json) {
+                Ok(offset) => return (true, offset),
+                Err(_) => self.has_file_failed = true,
+            }
+        }
+        self.memory.extend_from_slice(json);
+        (false, (self.memory.len() - json.len()) as u64)
+    }
 }
 
 impl Spool {
-    fn file(&self) -> MutexGuard<'_, SpooledTempFile> {
-        self.0.lock().expect("nothing panics while it holds the file")
+    fn store(&self) -> MutexGuard<'_, Store> {
+        self.0.lock().expect("nothing panics while it holds the runs")
     }
 
     /// Takes a copy of `run`.
-    ///
-    /// # Errors
-    /// If the temporary file cannot be written.
-    pub fn add(&self, run: &RunReport) -> io::Result<Stub> {
-        let (json, mut file) = (serde_json::to_vec(run)?, self.file());
-        let offset = file.seek(SeekFrom::End(0)).map_err(of_the_spool)?;
-        file.write_all(&json).map_err(of_the_spool)?;
-        Ok(Stub { seed: run.seed, standing: Standing::of(run), offset, bytes: json.len() })
+    pub fn add(&self, run: &RunReport) -> Stub {
+        let json = serde_json::to_vec(run).expect("every key in a report is a string");
+        let (is_in_file, offset) = self.store().append(&json);
+        Stub { seed: run.seed, standing: Standing::of(run), is_in_file, offset, bytes: json.len() }
     }
 
     pub(crate) fn read(&self, stub: &Stub) -> io::Result<RunReport> {
-        let (mut json, mut file) = (vec![0; stub.bytes], self.file());
-        let read = file.seek(SeekFrom::Start(stub.offset)).and_then(|_| file.read_exact(&mut json));
-        read.map_err(of_the_spool)?;
+        let (mut json, mut store) = (vec![0; stub.bytes], self.store());
+        match store.file.as_mut().filter(|_| stub.is_in_file) {
+            Some(file) => {
+                file.seek(SeekFrom::Start(stub.offset)).and_then(|_| file.read_exact(&mut json))?
+            }
+            None => json.copy_from_slice(&store.memory[stub.offset as usize..][..stub.bytes]),
+        }
         Ok(serde_json::from_slice(&json)?)
     }
 }
@@ -71,13 +93,10 @@ pub struct Runs {
 
 impl Runs {
     /// Takes a copy of each.
-    ///
-    /// # Errors
-    /// As for [`Spool::add`].
-    pub fn of(runs: &[RunReport]) -> io::Result<Self> {
+    pub fn of(runs: &[RunReport]) -> Self {
         let spool = Spool::default();
-        let stubs = runs.iter().map(|run| spool.add(run)).collect::<Result<_, _>>()?;
-        Ok(Self { spool, stubs })
+        let stubs = runs.iter().map(|run| spool.add(run)).collect();
+        Self { spool, stubs }
     }
 
     /// Whether none failed, known failures apart.

@@ -102,7 +102,7 @@ fn merge_runs(
         let (mut stubs, mut folders) = (Vec::new(), Vec::new());
         let contents: Contents = shard.read_runs(|run| {
             folders.extend(kept_files(shard, &run).transpose());
-            stubs.push(spool.add(&run)?);
+            stubs.push(spool.add(&run));
             Ok(())
         })?;
         if whole.scenarios.is_empty() {

@@ -65,11 +65,16 @@ impl Sandbox {
 
     /// Runs the binary with these arguments, split as a shell would.
     pub fn lagstorm(&self, args: &str) -> Output {
+        self.lagstorm_with(&[], args)
+    }
+
+    pub fn lagstorm_with(&self, variables: &[(&str, &str)], args: &str) -> Output {
         let output = Command::new(env!("CARGO_BIN_EXE_lagstorm"))
             .args(shlex::split(args).unwrap())
             .current_dir(self.0.path())
             .env_remove("CLICOLOR_FORCE")
             .env_remove("LAGSTORM_ROOM")
+            .envs(variables.iter().copied())
             .output()
             .unwrap();
         let [stdout, stderr] =

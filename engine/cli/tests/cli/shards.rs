@@ -117,3 +117,15 @@ fn shards_that_do_not_make_one_whole_are_refused() {
     assert_eq!(after, before);
     assert_eq!(sandbox.lagstorm("merge one/report.json two").status, 1);
 }
+
+#[test]
+fn a_large_report_is_the_same_with_no_folder_for_temporary_files() {
+    let yaml = "{duration: 200ms, peers: 12, seeds: 330}";
+    let sandbox = Sandbox::with(&[("wide.yaml", yaml)]);
+    let [usual, without] = [&[][..], &[("TMPDIR", "missing")]].map(|variables| {
+        let output = sandbox.lagstorm_with(variables, "run wide.yaml --json --in-process");
+        assert_eq!(output.status, 0, "{}", output.stderr);
+        output.json().to_string()
+    });
+    assert!(usual.len() > 9 << 20 && usual == without, "{} bytes", usual.len());
+}

@@ -16,7 +16,7 @@ use crate::{plain, written};
 fn view<T>(scenarios: &[&[RunReport]], steps: u64, show: impl FnOnce(&Digest) -> T) -> T {
     let (about, stories) =
         (About::default(), Vec::from_iter(scenarios.iter().map(|runs| story(&runs[0], steps))));
-    let spooled = Vec::from_iter(scenarios.iter().map(|runs| Runs::of(runs).unwrap()));
+    let spooled = Vec::from_iter(scenarios.iter().map(|runs| Runs::of(runs)));
     let groups = scenarios.iter().zip(&spooled).zip(&stories).map(|((runs, it), story)| {
         let command = "lagstorm run a.yaml".to_owned();
         Group::new((&about, command), (&it.spool, &it.stubs), &[(runs[0].seed, story)]).unwrap()
@@ -81,5 +81,5 @@ fn runs_that_outgrow_memory_come_back_as_a_report_has_them() {
     let runs = Vec::from_iter((0..40).map(|seed| served("crowd", seed, 300)));
     let whole = serde_json::to_string(&Report::new(runs.clone())).unwrap();
     assert!(whole.len() > 8 << 20, "{} bytes would not reach the file", whole.len());
-    assert!(serde_json::to_string(&Runs::of(&runs).unwrap()).unwrap() == whole);
+    assert!(serde_json::to_string(&Runs::of(&runs)).unwrap() == whole);
 }
