@@ -57,12 +57,17 @@ impl Dialect for Loaded {
     }
 
     fn fail(fault: Fault) -> ! {
-        let (kind, verb) = match fault.kind {
-            FaultKind::Crash => ("crash", "crashed"),
-            FaultKind::Hang => ("hang", "hung"),
-            FaultKind::Error => ("game-error", "failed"),
-        };
+        let (kind, verb) = kind_and_verb(&fault);
         Breakdown::raise(kind, verb, fault.cause.clone(), fault.to_string())
+    }
+}
+
+fn kind_and_verb(fault: &Fault) -> (&'static str, &'static str) {
+    match fault.kind {
+        FaultKind::Crash => ("crash", "crashed"),
+        FaultKind::Hang => ("hang", "hung"),
+        FaultKind::Error => ("game-error", "failed"),
+        FaultKind::OtherState => ("wrong-state", "went wrong"),
     }
 }
 
@@ -95,6 +100,14 @@ impl GameFactory for Loaded {
 
     fn player(&self, style: InputStyle, seed: u64) -> Presses<InputBytes<Self>> {
         Box::new(arbitrary_player(style, seed).map(|AnyBytes(input)| input))
+    }
+
+    #[cfg(unix)]
+    fn batch_calls(&self, play: &mut dyn FnMut()) -> Option<lagstorm_chaos::Violation> {
+        let fault = lagstorm_gamelib::batch_calls(play)?;
+        let (kind, verb) = kind_and_verb(&fault);
+        let message = format!("the game {verb}, but not when the run was played again: {fault}");
+        Some(lagstorm_chaos::Violation::new(kind, message))
     }
 }
 

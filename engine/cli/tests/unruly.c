@@ -8,7 +8,7 @@
 #include "lagstorm.h"
 
 typedef struct {
-    uint32_t sum, slips, confirmed;
+    uint32_t sum, slips, confirmed, strays;
     char fault[32];
 } Game;
 
@@ -27,6 +27,7 @@ static int descend(volatile int depth) { return depth < 0 ? 0 : descend(depth + 
 static void advance(void *instance, const LagstormStep *step) {
     Game *game = instance;
     for (uint32_t i = 0; i < step->players * step->input_size; i++) game->sum += step->inputs[i];
+    game->slips += game->strays;
     if (has(game, "print")) puts("not JSON"), fputs("chatter\n", stderr), fflush(stdout);
     for (uint32_t i = 0; i < step->players; i++) assert(!has(game, "odd") || step->inputs[2 * i] % 2 == 0);
     if (step->frame != 30) return;
@@ -53,6 +54,8 @@ static bool load(void *instance, const uint8_t *state, size_t size) {
 static void confirm(void *instance, const LagstormStep *step) {
     Game *game = instance;
     if (has(game, "confirm") && ++game->confirmed == 30) exit((int)step->frame);
+    if (has(game, "once") && fopen("has-crashed", "wx")) abort();
+    if (has(game, "stray") && step->frame == 30 && fopen("has-strayed", "wx")) game->strays = 1;
 }
 
 static bool accept_resync(void *instance, uint64_t frame, const uint8_t *state, size_t size) {
@@ -83,7 +86,7 @@ const LagstormGame *lagstorm_game(void) {
         .size = sizeof game,
         .name = "unruly",
         .input_size = 2,
-        .options = "fault=create|unmade|read|overflow|print|slip|exit|assert|huge|growing|load|confirm|veto|join|odd rounds=1..9",
+        .options = "fault=create|unmade|read|overflow|print|slip|exit|assert|huge|growing|load|confirm|once|stray|veto|join|odd rounds=1..9",
         .create = create,
         .destroy = free,
         .advance = advance,

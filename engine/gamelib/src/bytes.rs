@@ -9,6 +9,7 @@ use serde::ser::SerializeTuple;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::{SmallVec, smallvec};
 
+use crate::instance::Owed;
 use crate::{Fault, description};
 
 /// Finds the game that some bytes belong to. Serde makes values from nothing but their type, so
@@ -92,20 +93,33 @@ impl<'de, D> Visitor<'de> for InputBytes<D> {
 }
 
 /// A saved state. Its tree has the fields that the game describes, and then its bytes.
-pub struct StateBytes<D>(pub(crate) Vec<u8>, PhantomData<D>);
+pub struct StateBytes<D> {
+    pub(crate) bytes: Vec<u8>,
+    /// In place of `bytes`.
+    pub(crate) owed: Option<Box<dyn Owed>>,
+    dialect: PhantomData<D>,
+}
 
 impl<D> Default for StateBytes<D> {
     fn default() -> Self {
-        Self(Vec::new(), PhantomData)
+        Self { bytes: Vec::new(), owed: None, dialect: PhantomData }
+    }
+}
+
+impl<D: Dialect> StateBytes<D> {
+    pub(crate) fn get(&self) -> &[u8] {
+        let bytes = self.owed.as_ref().map_or(Ok(&self.bytes[..]), |owed| owed.bytes());
+        bytes.unwrap_or_else(|fault| D::fail(fault))
     }
 }
 
 impl<D: Dialect> Serialize for StateBytes<D> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let bytes = self.get();
         if !out.is_human_readable() {
-            return out.serialize_bytes(&self.0);
+            return out.serialize_bytes(bytes);
         }
-        let described = D::describe(&self.0).map_or(Ok(Vec::new()), |json| {
+        let described = D::describe(bytes).map_or(Ok(Vec::new()), |json| {
             description::fields(&json.map_err(|fault| fault.to_string())?)
         });
         // A dump with only offsets is far better than none.
@@ -113,13 +127,13 @@ impl<D: Dialect> Serialize for StateBytes<D> {
             D::note_undescribed(&why);
             vec![(UNDESCRIBED_FIELD.to_owned(), Value::Text(why))]
         });
-        fields.push((RAW_BYTES_FIELD.to_owned(), Value::Text(hex::encode(&self.0))));
+        fields.push((RAW_BYTES_FIELD.to_owned(), Value::Text(hex::encode(bytes))));
         Value::Object(fields).serialize(out)
     }
 }
 
 impl<'de, D> Deserialize<'de> for StateBytes<D> {
     fn deserialize<R: Deserializer<'de>>(from: R) -> Result<Self, R::Error> {
-        <&[u8]>::deserialize(from).map(|bytes| Self(bytes.to_vec(), PhantomData))
+        <&[u8]>::deserialize(from).map(|bytes| Self { bytes: bytes.to_vec(), ..Self::default() })
     }
 }

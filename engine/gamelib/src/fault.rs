@@ -22,6 +22,8 @@ pub enum FaultKind {
     Hang,
     /// The game broke the table's rules, or could not be started.
     Error,
+    /// It saved another state than it had been presumed to.
+    OtherState,
 }
 
 impl Fault {

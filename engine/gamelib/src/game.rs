@@ -56,11 +56,18 @@ impl<D: Dialect> Game for ForeignGame<D> {
     }
 
     fn save_over(&mut self, old: &mut Self::Snapshot) {
-        Self::sure(self.instance.save(&mut old.0));
+        old.owed = self.instance.save_later().map(Self::sure);
+        if old.owed.is_none() {
+            Self::sure(self.instance.save(&mut old.bytes));
+        }
     }
 
     fn load(&mut self, snapshot: &Self::Snapshot) {
-        Self::sure(self.instance.load(&snapshot.0));
+        // A game may well refuse a state that it did not save, and that must be known at once.
+        Self::sure(match &snapshot.owed {
+            Some(owed) => self.instance.load_later(&**owed),
+            None => self.instance.load(snapshot.get()),
+        });
     }
 
     fn confirm(&mut self, frame: &ConfirmedFrame<'_, Self::Input, Self::Snapshot>) {
@@ -69,11 +76,11 @@ impl<D: Dialect> Game for ForeignGame<D> {
     }
 
     fn accept_resync(&mut self, frame: Frame, theirs: &Self::Snapshot) -> bool {
-        Self::sure(self.instance.accept(Offer::Resync, frame.get(), &theirs.0))
+        Self::sure(self.instance.accept(Offer::Resync, frame.get(), theirs.get()))
     }
 
     fn accept_state(&mut self, frame: Frame, theirs: &Self::Snapshot) -> bool {
-        Self::sure(self.instance.accept(Offer::FirstState, frame.get(), &theirs.0))
+        Self::sure(self.instance.accept(Offer::FirstState, frame.get(), theirs.get()))
     }
 
     fn validate_input(input: &mut Self::Input) {

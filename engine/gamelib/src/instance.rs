@@ -42,6 +42,25 @@ pub trait Instance {
     fn load(&mut self, state: &[u8]) -> Result<(), Fault>;
     fn confirm(&mut self, inputs: &Inputs) -> Result<(), Fault>;
     fn accept(&mut self, offer: Offer, frame: u64, state: &[u8]) -> Result<bool, Fault>;
+
+    /// Saves, but gives the bytes only when they are asked for. `None` if it does not put off calls.
+    fn save_later(&mut self) -> Option<Result<Box<dyn Owed>, Fault>> {
+        None
+    }
+
+    /// Loads a state that [`save_later`](Self::save_later) gave.
+    fn load_later(&mut self, state: &dyn Owed) -> Result<(), Fault> {
+        self.load(state.bytes()?)
+    }
+}
+
+/// A saved state that may not have come from its process yet.
+pub trait Owed {
+    /// Waits for it.
+    fn bytes(&self) -> Result<&[u8], Fault>;
+
+    /// A hash of the play that led to it.
+    fn history(&self) -> u64;
 }
 
 /// A [`LagstormGame`] that has every function that it must.

@@ -28,7 +28,7 @@ mod worker;
 #[cfg(feature = "loader")]
 pub use library::{Isolation, Library};
 #[cfg(all(feature = "loader", unix))]
-pub use worker::serve_if_asked;
+pub use worker::{batch_calls, serve_if_asked};
 pub use {
     bytes::{Dialect, InputBytes, StateBytes},
     description::UNREADABLE_STATE,

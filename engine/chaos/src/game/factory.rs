@@ -8,6 +8,7 @@ use lagstorm_scenario::{GameInfo, GameOptions, InputStyle, Scenario};
 
 use crate::game::calls::{self, Call};
 use crate::game::{Probe, scripted};
+use crate::report::Violation;
 
 /// One player's presses, one for each frame. If they end, the player lets go of everything.
 pub type Presses<I> = Box<dyn Iterator<Item = I>>;
@@ -60,6 +61,14 @@ pub trait GameFactory: Send + Sync + 'static {
     /// each saved state that a peer confirms, unless `corrupt_state` has had a part in it.
     fn probe(&self, state: &<Self::Game as Game>::Snapshot, probe: &mut Probe<'_>) {
         let _ = (state, probe);
+    }
+
+    /// Calls `play`, in which a game in another process may put off its calls, and calls it again to
+    /// place any fault that one of those had. Gives the violation, for if the second play has none.
+    #[doc(hidden)]
+    fn batch_calls(&self, play: &mut dyn FnMut()) -> Option<Violation> {
+        play();
+        None
     }
 }
 

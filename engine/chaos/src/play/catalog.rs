@@ -73,7 +73,11 @@ impl<F: GameFactory> Entry for (F, StartNode<F::Game>, Serve<F>) {
                 let serve = self.2.expect("the scenario was read against this catalog");
                 serve(&self.0, scenario, seed, watchers, plan)
             }
-            _ => rollback_cast::play(&self.0, &self.1, scenario, seed, watchers, plan),
+            _ => run::with_calls_batched(
+                &|play| self.0.batch_calls(play),
+                (scenario, watchers),
+                &|watchers| rollback_cast::play(&self.0, &self.1, scenario, seed, watchers, plan),
+            ),
         };
         run::run(run, watchers, &play, |run| soundness::judge(&self.0, written, found, run))
     }

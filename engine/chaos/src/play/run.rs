@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lagstorm_scenario::{CHECK_KINDS, Scenario};
+use lagstorm_scenario::{CHECK_KINDS, ExpectedDesync, Scenario};
 
 use crate::game::calls::Call;
 use crate::game::corruption::{PLANS, Plan};
@@ -24,6 +24,11 @@ pub(crate) struct Watchers<'a> {
 
 impl Watchers<'_> {
     pub(crate) const NONE: Self = Self { progress: &|_| {}, recorder: None, tap: None };
+
+    /// What is recorded cannot be taken back, so such a run must be played only once.
+    fn are_recording(&self) -> bool {
+        self.recorder.is_some() || self.tap.is_some()
+    }
 }
 
 /// Plays a run once, in its mode. It is given the scenario as the seed plays it.
@@ -66,9 +71,7 @@ fn play_until_survived(
     watchers: Watchers,
     play: &dyn Fn(Watchers, Plan) -> Run,
 ) -> (Run, Plan) {
-    // What is recorded cannot be taken back, so the plan is found first.
-    let is_recorded = watchers.recorder.is_some() || watchers.tap.is_some();
-    let is_rehearsed = is_recorded && scenario.corrupts_a_state();
+    let is_rehearsed = watchers.are_recording() && scenario.corrupts_a_state();
     let mut watching = Some(watchers).filter(|_| !is_rehearsed);
     let mut plays =
         PLANS.into_iter().map(|plan| (play(watching.take().unwrap_or(Watchers::NONE), plan), plan));
@@ -80,6 +83,37 @@ fn play_until_survived(
         run.report.violations.retain(|violation| violation.kind != "corrupt-state");
     }
     (run, plan)
+}
+
+/// A game's [`batch_calls`](crate::GameFactory::batch_calls).
+type BatchCalls<'a> = &'a dyn Fn(&mut dyn FnMut()) -> Option<Violation>;
+
+/// Whether a call that fails, or a wrong state, is sure to show as a failure of the run.
+fn fails_on_any_fault(scenario: &Scenario) -> bool {
+    // Only the fingerprint of a repeat is looked at.
+    !scenario.expect.repeatable
+        && scenario.expect.desync != ExpectedDesync::Yes
+        && scenario.known_failure.is_none()
+        && !scenario.corrupts_a_state()
+}
+
+/// A batch cannot say where a fault was, so calls are batched only if that does not decide the verdict.
+pub(crate) fn with_calls_batched(
+    batch_calls: BatchCalls,
+    (scenario, watchers): (&Scenario, Watchers),
+    play: &dyn Fn(Watchers) -> Run,
+) -> Run {
+    if watchers.are_recording() || !fails_on_any_fault(scenario) {
+        return play(watchers);
+    }
+    let (mut watching, mut last) = (Some(watchers), None);
+    let fault = batch_calls(&mut || last = Some(play(watching.take().unwrap_or(Watchers::NONE))));
+    let mut run = last.expect("it has been played");
+    let is_explained = run.report.violations.iter().any(Violation::is_of_a_check);
+    if let Some(violation) = fault.filter(|_| !is_explained) {
+        run.report.fail(violation);
+    }
+    run
 }
 
 /// Whether damage may be why the game broke down. `holds_damage` is of the process that was awake,

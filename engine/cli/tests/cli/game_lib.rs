@@ -131,6 +131,8 @@ fn each_way_to_fail_is_named() {
         ("unmade", "game-error", "`create` gave false"),
         ("overflow", "crash", "crashed: SIGSEGV in `advance`"),
         ("confirm", "crash", "exit status 30 in `confirm`"),
+        ("once", "crash", "crashed, but not when the run was played again: SIGABRT in `"),
+        ("stray", "wrong-state", "went wrong, but not when the run was played again"),
         ("huge", "game-error", "failed: `save` asked for over 64 MiB: 1073741824 bytes"),
         ("growing", "game-error", "`save` asked for more room than it had just asked for"),
         ("load", "game-error", "`load` refused a state"),
@@ -145,6 +147,26 @@ fn each_way_to_fail_is_named() {
     }
     let shown = sandbox.lagstorm("synctest --game-lib game.so --game-option fault=exit").stderr;
     assert!(shown.contains("goodbye") && !shown.contains('\x1b'), "{shown}");
+}
+
+#[test]
+fn a_crash_that_comes_only_once_is_not_lost_among_excused_faults() {
+    let sandbox = built(UNRULY, &[]);
+    for keys in [
+        "known_failure: {ticket: T-1, fails: [desync]}",
+        "events: [{at: 1s, corrupt_state: p1}]\nexpect: {desync: allowed}",
+    ] {
+        let run = run_with(&sandbox, &format!("game_options: {{fault: once}}\n{keys}"), "");
+        assert_eq!(run["violations"][0]["kind"], "crash", "{run}");
+        std::fs::remove_file(sandbox.path("has-crashed")).unwrap();
+    }
+}
+
+#[test]
+fn a_desync_that_is_expected_passes() {
+    let keys = "game_options: {bug: desync}\nduration: 10s\nexpect: {desync: true}";
+    let run = run_with(&built(COURIERS, &[]), keys, "");
+    assert!(run["passed"] == true && run["desyncs"][0].is_object(), "{run}");
 }
 
 #[test]

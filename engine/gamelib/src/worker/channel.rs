@@ -1,7 +1,9 @@
-//! Calls and their answers, on the socket between two processes of one build.
+//! Calls and their answers, on the sockets between two processes of one build.
 
 use std::io::{self, BufReader, Read, Write};
+use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use crate::instance::MAX_WRITTEN_BYTES;
 
@@ -43,6 +45,12 @@ impl Call {
     }
 }
 
+/// The tag of all that the harness sends: calls, and last the core that it waits on, if it keeps to one.
+/// They are one message so that no answer is written while the harness is still writing.
+pub(super) const BATCH: u8 = 0;
+/// The tag of that core's number.
+pub(super) const CORE: u8 = u8::MAX;
+
 /// The tag of an answer that is a call's result.
 pub(super) const DONE: u8 = 0;
 /// The tag of an answer that is a fault's cause and detail.
@@ -53,43 +61,74 @@ pub(super) const CRASHED: u8 = 2;
 /// A tag, and a little-endian length.
 pub(super) const HEADER_BYTES: usize = 5;
 
+pub(super) fn write_message(tag: u8, body: &[u8], out: &mut Vec<u8>) {
+    out.push(tag);
+    out.extend((body.len() as u32).to_le_bytes());
+    out.extend_from_slice(body);
+}
+
+/// The tag and body of each message in `bytes`.
+pub(super) fn messages(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    std::iter::from_fn(move || {
+        let (&[tag, length @ ..], rest) = bytes.split_first_chunk::<HEADER_BYTES>()?;
+        let body;
+        (body, bytes) = rest.split_at_checked(u32::from_le_bytes(length) as usize)?;
+        Some((tag, body))
+    })
+}
+
+/// Each way has its own socket. On one for both, every read would wake the writer for nothing.
 pub(super) struct Channel {
-    socket: BufReader<UnixStream>,
-    message: Vec<u8>,
+    incoming: BufReader<UnixStream>,
+    outgoing: UnixStream,
+    received: Vec<u8>,
+    unsent: Vec<u8>,
 }
 
 impl Channel {
-    pub(super) fn new(socket: UnixStream) -> Self {
-        Self { socket: BufReader::new(socket), message: Vec::new() }
+    pub(super) fn new(incoming: UnixStream, outgoing: UnixStream) -> Self {
+        let (received, unsent) = Default::default();
+        Self { incoming: BufReader::new(incoming), outgoing, received, unsent }
     }
 
-    pub(super) fn socket(&self) -> &UnixStream {
-        self.socket.get_ref()
+    pub(super) fn set_timeout(&self, timeout: Duration) -> io::Result<()> {
+        self.incoming.get_ref().set_read_timeout(Some(timeout))?;
+        self.outgoing.set_write_timeout(Some(timeout))
     }
 
-    pub(super) fn send(&mut self, tag: u8, body: &[u8]) -> io::Result<()> {
-        self.message.clear();
-        self.message.push(tag);
-        self.message.extend((body.len() as u32).to_le_bytes());
-        self.message.extend_from_slice(body);
-        self.socket.get_mut().write_all(&self.message)
+    pub(super) fn end_output(&self) -> io::Result<()> {
+        self.outgoing.shutdown(Shutdown::Write)
+    }
+
+    pub(super) fn queue(&mut self, tag: u8, body: &[u8]) {
+        write_message(tag, body, &mut self.unsent);
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        let written = self.outgoing.write_all(&self.unsent);
+        self.unsent.clear();
+        written
     }
 
     /// Gives the next message's tag, and leaves its body in [`body`](Self::body).
     pub(super) fn receive(&mut self) -> io::Result<u8> {
         let mut header = [0; HEADER_BYTES];
-        self.socket.read_exact(&mut header)?;
+        self.incoming.read_exact(&mut header)?;
         let [tag, length @ ..] = header;
         let length = u32::from_le_bytes(length) as usize;
         // A game can write over anything in its process.
         if length > 2 * MAX_WRITTEN_BYTES {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        self.message.resize(length, 0);
-        self.socket.read_exact(&mut self.message).map(|()| tag)
+        self.received.resize(length, 0);
+        self.incoming.read_exact(&mut self.received).map(|()| tag)
     }
 
     pub(super) fn body(&self) -> &[u8] {
-        &self.message
+        &self.received
+    }
+
+    pub(super) fn swap_body(&mut self, spare: &mut Vec<u8>) {
+        std::mem::swap(&mut self.received, spare);
     }
 }

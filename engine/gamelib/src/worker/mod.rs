@@ -1,9 +1,13 @@
-//! Each instance in a process of its own: this program again, with a socket as its standard input.
+//! Each instance in a process of its own: this program again, with sockets as its standard input and output.
 
 #![allow(clippy::disallowed_methods, reason = "a watchdog needs real time")]
 
+mod affinity;
+mod batch;
 mod channel;
+mod known_states;
 mod process;
+mod remote;
 mod serve;
 mod system;
 
@@ -11,14 +15,15 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
+pub use batch::batch_calls;
 use channel::Call;
 use lagstorm_core::canonical;
 use process::Process;
+use remote::Remote;
 use serde::Serialize;
 pub use serve::serve_if_asked;
 
-use crate::instance::{Inputs, Offer};
-use crate::{Facts, Fault, FaultKind, Instance, Setup};
+use crate::{Facts, Fault, FaultKind, Setup};
 
 /// Loading a library and making an instance may read assets, so they get this many timeouts.
 const START_UP_TIMEOUTS: u32 = 10;
@@ -43,12 +48,12 @@ fn encoded(value: &impl Serialize) -> Vec<u8> {
 
 impl Workers {
     pub(crate) fn new(path: PathBuf, timeout: Duration) -> Result<Self, String> {
-        // A large match has hundreds of instances, and each takes two descriptors.
+        // A large match has hundreds of instances, and each takes three descriptors.
         let _ = rlimit::increase_nofile_limit(1 << 16);
         let modified = path.metadata().and_then(|file| file.modified()).ok();
         let mut process = Process::start(&path, timeout * START_UP_TIMEOUTS).map_err(said)?;
         let facts =
-            canonical::decode(process.call(Call::Open, &[]).map_err(said)?).map_err(said)?;
+            canonical::decode(process.call(None, Call::Open, &[]).map_err(said)?).map_err(said)?;
         Ok(Self {
             path,
             modified,
@@ -70,14 +75,14 @@ impl Workers {
             return Err(Fault::error("its library has changed since this command began"));
         }
         let mut process = Process::start(&self.path, self.timeout * START_UP_TIMEOUTS)?;
-        process.call(first_call, request)?;
+        process.call(None, first_call, request)?;
         process.set_timeout(self.timeout)?;
         Ok(process)
     }
 
     pub(crate) fn create(&self, setup: &Setup) -> Result<Remote, Fault> {
-        let process = self.start(Call::Create, &encoded(setup))?;
-        Ok(Remote { process, confirms: self.facts.confirms })
+        let setup = encoded(setup);
+        Ok(Remote::new(self.start(Call::Create, &setup)?, &setup, self.facts.confirms))
     }
 
     pub(crate) fn describe(&self, state: &[u8]) -> Result<Vec<u8>, Fault> {
@@ -101,7 +106,7 @@ impl Workers {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut process = spare.map_or_else(|| self.start(Call::Open, &[]), Ok)?;
-        let answer = process.call(call, request)?.to_vec();
+        let answer = process.call(affinity::held(), call, request)?.to_vec();
         idle().push(process);
         Ok(answer)
     }
@@ -109,37 +114,4 @@ impl Workers {
 
 fn said(error: impl ToString) -> String {
     error.to_string()
-}
-
-/// An instance in another process.
-pub(crate) struct Remote {
-    process: Process,
-    confirms: bool,
-}
-
-impl Instance for Remote {
-    fn advance(&mut self, inputs: &Inputs) -> Result<(), Fault> {
-        self.process.call(Call::Advance, &encoded(inputs)).map(drop)
-    }
-
-    fn save(&mut self, state: &mut Vec<u8>) -> Result<(), Fault> {
-        self.process.call(Call::Save, &[]).map(|saved| saved.clone_into(state))
-    }
-
-    fn load(&mut self, state: &[u8]) -> Result<(), Fault> {
-        self.process.call(Call::Load, state).map(drop)
-    }
-
-    fn confirm(&mut self, inputs: &Inputs) -> Result<(), Fault> {
-        if self.confirms {
-            self.process.call(Call::Confirm, &encoded(inputs))?;
-        }
-        Ok(())
-    }
-
-    fn accept(&mut self, offer: Offer, frame: u64, state: &[u8]) -> Result<bool, Fault> {
-        let request = [&frame.to_le_bytes(), state].concat();
-        let call = if offer == Offer::Resync { Call::AcceptResync } else { Call::AcceptState };
-        self.process.call(call, &request).map(|answer| answer == [1])
-    }
 }

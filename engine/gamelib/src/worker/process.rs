@@ -1,5 +1,6 @@
 //! One game process, seen from the harness: its calls, its watchdog and how it ended.
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -12,9 +13,9 @@ use std::time::Duration;
 
 use lagstorm_core::canonical;
 
-use super::channel::{CRASHED, Call, Channel, DONE};
+use super::channel::{BATCH, CORE, CRASHED, Call, Channel, DONE, write_message};
 use super::serve::FLAG;
-use super::system;
+use super::{affinity, system};
 use crate::{Fault, FaultKind};
 
 /// How much of the end of a game's standard error is searched, and how much is shown.
@@ -25,6 +26,9 @@ const LAST_WORDS_CHARS: usize = 500;
 pub(super) struct Process {
     child: Child,
     channel: Channel,
+    /// The calls that are yet to be sent, and their messages.
+    calls: Vec<Call>,
+    requests: Vec<u8>,
     timeout: Duration,
     has_ended: bool,
     /// It comes once the process has ended.
@@ -37,20 +41,23 @@ fn unstartable(error: io::Error) -> Fault {
 
 impl Process {
     pub(super) fn start(library: &Path, timeout: Duration) -> Result<Self, Fault> {
-        let (ours, theirs) = UnixStream::pair().map_err(unstartable)?;
+        let (requests, stdin) = UnixStream::pair().map_err(unstartable)?;
+        let (answers, stdout) = UnixStream::pair().map_err(unstartable)?;
+        affinity::release();
         let mut child = Command::new(std::env::current_exe().map_err(unstartable)?)
             .args([FLAG, &std::process::id().to_string()])
             .arg(library)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
+            .stdin(OwnedFd::from(stdin))
+            .stdout(OwnedFd::from(stdout))
             .stderr(Stdio::piped())
             // Ctrl-C is for the harness, and must not look like a crash.
             .process_group(0)
             .spawn()
             .map_err(unstartable)?;
         let (stderr, (sender, last_words)) = (child.stderr.take(), mpsc::channel());
+        let (channel, calls, requests) = (Channel::new(answers, requests), Vec::new(), Vec::new());
         let mut process =
-            Self { child, channel: Channel::new(ours), timeout, has_ended: false, last_words };
+            Self { child, channel, calls, requests, timeout, has_ended: false, last_words };
         let listen = move || stderr.map(|stderr| sender.send(read_last_words(stderr)));
         thread::Builder::new().stack_size(64 << 10).spawn(listen).map_err(unstartable)?;
         process.set_timeout(timeout).map(|()| process)
@@ -58,33 +65,72 @@ impl Process {
 
     pub(super) fn set_timeout(&mut self, timeout: Duration) -> Result<(), Fault> {
         self.timeout = timeout;
-        let socket = self.channel.socket();
-        socket.set_read_timeout(Some(timeout)).map_err(unstartable)?;
-        socket.set_write_timeout(Some(timeout)).map_err(unstartable)
+        self.channel.set_timeout(timeout).map_err(unstartable)
     }
 
-    pub(super) fn call(&mut self, call: Call, request: &[u8]) -> Result<&[u8], Fault> {
-        match self.channel.send(call as u8, request).and_then(|()| self.channel.receive()) {
+    /// `core` is the one that this thread keeps to, if it does.
+    pub(super) fn call(
+        &mut self,
+        core: Option<u16>,
+        call: Call,
+        request: &[u8],
+    ) -> Result<&[u8], Fault> {
+        self.queue(call, request);
+        self.call_queued(core, |_| ()).map(|()| self.channel.body())
+    }
+
+    pub(super) fn queue(&mut self, call: Call, request: &[u8]) {
+        self.calls.push(call);
+        write_message(call as u8, request, &mut self.requests);
+    }
+
+    pub(super) fn queued_bytes(&self) -> usize {
+        self.requests.len()
+    }
+
+    /// Makes the queued calls in one round trip, and gives `take` each one's answer.
+    pub(super) fn call_queued(
+        &mut self,
+        core: Option<u16>,
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<(), Fault> {
+        core.inspect(|core| write_message(CORE, &core.to_le_bytes(), &mut self.requests));
+        self.channel.queue(BATCH, &self.requests);
+        let mut calls = std::mem::take(&mut self.calls);
+        self.requests.clear();
+        self.channel.flush().map_err(|error| self.end(&calls, error.kind()))?;
+        for answered in 0..calls.len() {
+            take(self.answer(&calls[answered..])?);
+        }
+        calls.clear();
+        self.calls = calls;
+        Ok(())
+    }
+
+    /// That of the first of `calls`. A process that ends may have lost the answers to some.
+    fn answer(&mut self, calls: &[Call]) -> Result<&[u8], Fault> {
+        match self.channel.receive() {
             Ok(DONE) => Ok(self.channel.body()),
             Ok(CRASHED) => {
                 let place = name_place(self.channel.body());
                 // It is about to end, with a status that must not be replaced.
                 let _ = self.channel.receive();
-                let fault = self.end(call, ErrorKind::UnexpectedEof);
+                let fault = self.end(calls, ErrorKind::UnexpectedEof);
                 Err(Fault { cause: fault.cause + &place, ..fault })
             }
             Ok(_) => Err(match canonical::decode::<(String, String)>(self.channel.body()) {
                 Ok((cause, detail)) => Fault { detail, ..Fault::error(cause) },
-                Err(_) => self.end(call, ErrorKind::InvalidData),
+                Err(_) => self.end(calls, ErrorKind::InvalidData),
             }),
-            Err(error) => Err(self.end(call, error.kind())),
+            Err(error) => Err(self.end(calls, error.kind())),
         }
     }
 
-    fn end(&mut self, call: Call, error: ErrorKind) -> Fault {
+    fn end(&mut self, calls: &[Call], error: ErrorKind) -> Fault {
         // A process that is ending keeps its own status. One that is not must not be waited for.
         let status = self.kill();
-        let function = call.function();
+        let functions: BTreeSet<_> = calls.iter().map(|call| call.function()).collect();
+        let function = Vec::from_iter(functions).join("` or `");
         let (kind, cause) = match error {
             ErrorKind::WouldBlock | ErrorKind::TimedOut => {
                 (FaultKind::Hang, format!("`{function}` did not return in {:?}", self.timeout))
@@ -115,7 +161,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         // It answers the end of its input by ending, after `destroy` and any coverage tool's report.
-        let _ = self.channel.socket().shutdown(std::net::Shutdown::Write);
+        let _ = self.channel.end_output();
         let _ = self.channel.receive();
         let _ = self.kill();
     }

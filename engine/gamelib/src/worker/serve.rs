@@ -5,19 +5,23 @@ use std::mem::ManuallyDrop;
 use std::os::unix::process::parent_id;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
 use lagstorm_core::canonical;
 use serde::de::DeserializeOwned;
 
-use super::channel::{Call, Channel, DONE, REFUSED};
-use super::{encoded, system};
+use super::channel::{CORE, Call, Channel, DONE, REFUSED, messages};
+use super::system::{self, Cores};
+use super::{affinity, encoded};
 use crate::instance::Offer;
 use crate::{Fault, Instance, Local, Table, library};
 
 /// The first argument of a game process. The harness's process id follows, and then the library.
 pub(super) const FLAG: &str = "--serve-game-lib";
+
+/// Answers are held back no longer, so that the harness's timeout is for each call and not for a batch.
+const LONGEST_HOLD: Duration = Duration::from_micros(500);
 
 /// If this process was started to serve a library's game, it does so, and does not return.
 pub fn serve_if_asked() {
@@ -39,18 +43,38 @@ pub fn serve_if_asked() {
 }
 
 fn serve(library: &Path) -> io::Result<()> {
+    let (requests, answers) = system::take_sockets()?;
     // The harness takes its closing for the end of this process, which comes after `exit`'s work.
-    let mut channel = ManuallyDrop::new(Channel::new(system::take_socket()?));
+    let mut channel = ManuallyDrop::new(Channel::new(requests, answers));
     system::report_crashes();
     let table = library::load(library).inspect(|table| system::note_library(table.code()));
-    let (mut instance, mut answer) = (None, Vec::new());
+    let (mut instance, mut batch, mut answer) = (None, Vec::new(), Vec::new());
+    let (own_cores, mut harness_core) = (Cores::of_this_thread(), None);
     loop {
-        let call = Call::from_tag(channel.receive()?).ok_or(io::ErrorKind::InvalidData)?;
-        answer.clear();
-        let table = table.as_ref().map_err(Fault::error);
-        match table.and_then(|table| act(table, &mut instance, call, channel.body(), &mut answer)) {
-            Ok(()) => channel.send(DONE, &answer)?,
-            Err(fault) => channel.send(REFUSED, &encoded(&(fault.cause, fault.detail)))?,
+        affinity::wait_on(harness_core.take(), own_cores, || {
+            channel.flush().and_then(|()| channel.receive())
+        })?;
+        channel.swap_body(&mut batch);
+        let mut flushed_at = Instant::now();
+        for (tag, request) in messages(&batch) {
+            if tag == CORE {
+                harness_core = request.try_into().ok().map(u16::from_le_bytes);
+                continue;
+            }
+            if flushed_at.elapsed() > LONGEST_HOLD {
+                channel.flush()?;
+                flushed_at = Instant::now();
+            }
+            let call = Call::from_tag(tag).ok_or(io::ErrorKind::InvalidData)?;
+            answer.clear();
+            let table = table.as_ref().map_err(Fault::error);
+            match table.and_then(|table| act(table, &mut instance, call, request, &mut answer)) {
+                Ok(()) => channel.queue(DONE, &answer),
+                Err(fault) => {
+                    channel.queue(REFUSED, &encoded(&(fault.cause, fault.detail)));
+                    break;
+                }
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a game process needs of the C library: a bare thread, signals, and its process group.
+//! What a game process needs of the C library: a bare thread, signals, its process group and its cores.
 
 #![expect(unsafe_code, reason = "this is the C boundary")]
 
@@ -6,7 +6,7 @@ use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io;
 use std::mem::{self, MaybeUninit};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
@@ -30,15 +30,20 @@ pub(super) fn kill_group(leader: u32) {
     unsafe { libc::kill(-(leader as libc::pid_t), libc::SIGKILL) };
 }
 
-/// Takes the socket off standard input, where the game could read it.
-pub(super) fn take_socket() -> io::Result<UnixStream> {
-    let (socket, nothing) = (io::stdin().as_fd().try_clone_to_owned()?, File::open("/dev/null")?);
-    // SAFETY: both are open, and standard input stays so.
-    if unsafe { libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) } < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    SOCKET.store(socket.as_raw_fd(), Ordering::Relaxed);
-    Ok(socket.into())
+/// Takes the sockets off standard input and output, where the game could use them.
+pub(super) fn take_sockets() -> io::Result<(UnixStream, UnixStream)> {
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
+    let take = |standard: BorrowedFd| {
+        let socket = standard.try_clone_to_owned()?;
+        // SAFETY: both are open, and the standard one stays so.
+        match unsafe { libc::dup2(nothing.as_raw_fd(), standard.as_raw_fd()) } {
+            0.. => Ok(UnixStream::from(socket)),
+            _ => Err(io::Error::last_os_error()),
+        }
+    };
+    let (requests, answers) = (take(io::stdin().as_fd())?, take(io::stdout().as_fd())?);
+    SOCKET.store(answers.as_raw_fd(), Ordering::Relaxed);
+    Ok((requests, answers))
 }
 
 /// Runs `work` on a thread with nothing at its root that catches. A C++ exception then ends the
@@ -134,4 +139,46 @@ extern "C" fn handle_crash(signal: c_int) {
         libc::write(SOCKET.load(Ordering::Relaxed), message.as_ptr().cast(), HEADER_BYTES + length);
         libc::raise(signal);
     }
+}
+
+/// The cores that a thread may run on, a bit for each. Only Linux is asked to keep to them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Cores([u64; 16]);
+
+impl Cores {
+    pub(super) fn only(core: u16) -> Self {
+        let (word, bit) = (usize::from(core / 64), core % 64);
+        Self(std::array::from_fn(|index| u64::from(index == word) << bit))
+    }
+
+    pub(super) fn of_this_thread() -> Option<Self> {
+        #[cfg(target_os = "linux")]
+        {
+            let mut cores = Self([0; 16]);
+            // SAFETY: the pointer goes with its length.
+            let status =
+                unsafe { libc::sched_getaffinity(0, size_of::<Self>(), (&raw mut cores.0).cast()) };
+            (status == 0).then_some(cores)
+        }
+        #[cfg(not(target_os = "linux"))]
+        None
+    }
+
+    /// Gives whether this thread now has just these.
+    pub(super) fn apply(&self) -> bool {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the pointer goes with its length.
+        return unsafe { libc::sched_setaffinity(0, size_of::<Self>(), self.0.as_ptr().cast()) }
+            == 0;
+        #[cfg(not(target_os = "linux"))]
+        false
+    }
+}
+
+pub(super) fn current_core() -> Option<u16> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes nothing.
+    return unsafe { libc::sched_getcpu() }.try_into().ok();
+    #[cfg(not(target_os = "linux"))]
+    None
 }
