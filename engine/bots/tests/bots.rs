@@ -11,7 +11,7 @@ use lagstorm_core::{
     ChecksumKind, ConfirmedFrame, Frame, Game, InputStatus, PlayerInput, Step, Value, canonical,
 };
 use lagstorm_games::arena::{Arena, Circle, Controls, PIXEL};
-use lagstorm_rollback::replay::{Header, Recorder, Replay};
+use lagstorm_replay::{Header, Recorder, Replay};
 use serde_json::json;
 
 type Player<'a> = &'a mut dyn FnMut(&Arena, usize) -> Controls;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use lagstorm_analyzer::{Comparison, Report};
@@ -10,8 +10,8 @@ use lagstorm_bots::Model;
 use lagstorm_chaos::hunt::HuntReport;
 use lagstorm_chaos::playback::{PrintedState, SavedReport};
 use lagstorm_chaos::sweep::SweepReport;
+use lagstorm_replay::ReplayFile;
 use lagstorm_rollback::Dump;
-use lagstorm_rollback::replay::Replay;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::de::IoRead;
@@ -24,7 +24,7 @@ const EMPTY: &str = "it is empty";
 const UNKNOWN: &str = "it is not a replay, dump or report";
 
 pub(crate) enum Saved {
-    Replay(Box<Replay>),
+    Replay(Box<ReplayFile>),
     Dump(Box<Dump>),
     Report(SavedReport),
     Hunt(Box<HuntReport>),
@@ -50,20 +50,27 @@ pub(crate) fn refusal(path: &Path, cause: impl ToString) -> Refusal {
 
 impl Saved {
     pub(crate) fn open(path: &Path) -> Result<Self, Refusal> {
-        // A report of runs can be of any size, so it is never held. A pipe cannot be read twice.
-        let label = path
-            .is_file()
-            .then(|| open_json(path))
-            .transpose()?
-            .map(|json| Label::deserialize(&mut serde_json::Deserializer::from_reader(json)));
-        if let Some(Ok(Label { kind: None, format: Some(format), runs: Some(_) })) = label {
-            check_format("report", format, SavedReport::FORMAT).map_err(|it| refusal(path, it))?;
-            return stream(path, |json| SavedReport::deserialize(json)).map(Self::Report);
+        // A replay or a report of runs can be of any size, so it is not held. A pipe cannot be read twice.
+        let mut file = path.is_file().then(|| open_json(path)).transpose()?;
+        let label = file
+            .as_mut()
+            .map(|it| Label::deserialize(&mut serde_json::Deserializer::from_reader(it)));
+        match label.and_then(Result::ok).zip(file) {
+            Some((Label { kind: None, format: Some(format), runs: Some(_) }, _)) => {
+                check_format("report", format, SavedReport::FORMAT)
+                    .map_err(|it| refusal(path, it))?;
+                stream(path, |json| SavedReport::deserialize(json)).map(Self::Report)
+            }
+            Some((Label { kind: Some(kind), .. }, file)) if kind == "replay" => {
+                let replay = ReplayFile::open(file.into_inner()).map_err(|it| refusal(path, it))?;
+                Ok(Self::Replay(replay.into()))
+            }
+            _ => Self::parse(read_json(path)?).map_err(|cause| refusal(path, cause)),
         }
-        Self::parse(&read_json(path)?).map_err(|cause| refusal(path, cause))
     }
 
-    fn parse(json: &[u8]) -> Result<Self, String> {
+    fn parse(file: Vec<u8>) -> Result<Self, String> {
+        let json = &file[..];
         let label = Label::deserialize(&mut serde_json::Deserializer::from_slice(json));
         let label = label.map_err(|error| match error.line() {
             line if error.is_eof() => format!("it is cut off at line {line}, too early to be read"),
@@ -71,7 +78,9 @@ impl Saved {
             _ => format!("{UNKNOWN}: {error}"),
         })?;
         let read = match (label.kind.as_deref(), label.format) {
-            (Some("replay"), _) => Replay::read(json).map(Box::new).map(Self::Replay),
+            (Some("replay"), _) => {
+                ReplayFile::open(Cursor::new(file)).map(Box::new).map(Self::Replay)
+            }
             (Some("dump"), _) => Dump::from_json(json).map(Box::new).map(Self::Dump),
             (Some("model"), _) => return Model::read(json).map(Self::Model),
             (Some("state"), Some(format)) => {

@@ -13,6 +13,8 @@ pub(crate) struct Terminal {
 /// A reader that has gone away, as `head` does, is no error.
 fn unless_reader_left(result: io::Result<()>) -> io::Result<()> {
     match result {
+        // A document that is read from a file as it is printed has failed, and says why.
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(error),
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(io::Error::new(error.kind(), format!("cannot write to standard output: {error}")))
         }

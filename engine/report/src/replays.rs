@@ -1,9 +1,8 @@
 //! What playing a replay or dump again gave, and how two files differ.
 
 use lagstorm_chaos::playback::{Adoption, Comparison};
-use lagstorm_rollback::replay::{
-    AsPlayed, Divergence, Ending, Fault, Finding, Replay, Verification,
-};
+use lagstorm_replay::{Divergence, Ending, Outline, Verification};
+use lagstorm_rollback::replay::{AsPlayed, Fault, Finding};
 use lagstorm_rollback::{Dump, Rollback};
 
 use crate::fields::{failure_heading, field_table, notes};
@@ -18,7 +17,7 @@ fn success(text: &str) -> String {
 }
 
 /// What is wrong with a replay that is cut off or edited.
-pub fn flaw(replay: &Replay) -> Option<String> {
+pub fn flaw(replay: &Outline) -> Option<String> {
     match replay.ending() {
         Ending::Edited { frame, line, cause, .. } => {
             Some(format!("the replay was edited at frame {frame} (line {line}): {cause}"))
@@ -32,7 +31,7 @@ pub fn flaw(replay: &Replay) -> Option<String> {
 }
 
 /// The verdict on a replay, and each place where it differs.
-pub fn verification(replay: &Replay, found: &Verification) -> String {
+pub fn verification(replay: &Outline, found: &Verification) -> String {
     let header = replay.header();
     let adopted =
         adoptions("States adopted from other peers, and not checked", &Adoption::all_in(replay));

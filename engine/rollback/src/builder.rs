@@ -6,6 +6,7 @@ use std::time::Duration;
 use lagstorm_core::bits::BitWriter;
 use lagstorm_core::connection::{Budget, Connection, MAX_TERMS_BYTES, Process, Terms};
 use lagstorm_core::{ChecksumKind, Input, Key, PeerId, Snapshot, Value};
+use lagstorm_replay::{Header, Recorder, RosterEntry};
 use serde::Serialize;
 
 use crate::context::{Config, Context};
@@ -13,7 +14,6 @@ use crate::desync::dump::Identity;
 use crate::input::{InputQueue, Presses, Stream};
 use crate::pacing::Schedule;
 use crate::peers::Peers;
-use crate::replay::{Header, Recorder, RosterEntry};
 use crate::roster::{self, Layout};
 use crate::session::Validator;
 use crate::settings::Settings;
@@ -264,14 +264,14 @@ impl<I: Input, A: Clone + PartialEq> SessionBuilder<I, A> {
     }
 
     fn recorder(&self, local: PeerId) -> Recorder {
-        let roster = (0..).zip(&self.roster).map(|(id, peer)| RosterEntry {
-            name: peer.name_or_default(PeerId::new(id)),
-            role: peer.role.to_string(),
-            players: peer.player_count(),
+        let roster = (0..).zip(&self.roster).map(|(id, peer)| {
+            let name = peer.name_or_default(PeerId::new(id));
+            RosterEntry::new(name, peer.role.to_string(), peer.player_count())
         });
         let Settings { tick_rate, checksum, save_interval, .. } = self.settings;
-        let (identity, roster) = (&self.identity, roster.collect());
-        Recorder::new(&Header::new(identity, roster, local, tick_rate, checksum, save_interval))
+        let Identity { game, build, setup, .. } = &self.identity;
+        let (roster, settings) = ((roster.collect(), local), (tick_rate, checksum, save_interval));
+        Recorder::new(&Header::new([game, build], setup.clone(), roster, settings))
     }
 
     fn terms(&self) -> Result<Terms, BuildError> {

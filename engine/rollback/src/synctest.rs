@@ -4,8 +4,9 @@ use lagstorm_core::{
     Checksum, ChecksumKind, ConfirmedFrame, Frame, Game, Input, InputStatus, PlayerId, PlayerInput,
     Snapshot, Step,
 };
+use lagstorm_replay::platform;
 
-use crate::desync::dump::{Identity, platform};
+use crate::desync::dump::Identity;
 use crate::ring::Ring;
 use crate::states::{States, checksum_of};
 use crate::{

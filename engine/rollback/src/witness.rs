@@ -1,10 +1,10 @@
 //! All that a session records of its own requests: the journal, and any replay.
 
 use lagstorm_core::{ConfirmedFrame, Frame, Input, PeerId, Snapshot, Step};
+use lagstorm_replay::Recorder;
 
 use crate::Event;
 use crate::desync::journal::Journal;
-use crate::replay::Recorder;
 
 pub(crate) struct Witness<I> {
     journal: Journal<I>,

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use lagstorm_chaos::playback::Comparison;
 use lagstorm_chaos::{Catalog, SimpleGame};
 use lagstorm_core::{ChecksumKind, ConfirmedFrame, InputStatus, PlainGame, Step, canonical};
-use lagstorm_rollback::replay::{Finding, Recorder, Replay};
+use lagstorm_replay::{Recorder, ReplayFile};
+use lagstorm_rollback::replay::{Finding, Replay};
 use lagstorm_rollback::{Dump, SyncTestSession};
 use serde::{Deserialize, Serialize};
 
@@ -252,13 +253,15 @@ fn files_of_format_1_verify_though_their_maps_were_sorted_otherwise() {
         let checksum = ChecksumKind::Crc32.sum(&bytes);
         recorder.confirm(&ConfirmedFrame::new(recorded.frame, &inputs, &game, checksum));
     }
-    let anew = Replay::read(recorder.finish().unwrap()).unwrap();
+    let files = [sample("replay-maps-1.jsonl"), recorder.finish().unwrap().to_vec()];
+    let anew = Replay::read(&files[1]).unwrap();
     assert!(anew.verify(&mut Ledger::default()).unwrap().passed);
     assert_ne!(
         anew.frames().last().unwrap().checksum(),
         replay.frames().last().unwrap().checksum()
     );
-    assert_eq!(Comparison::of_replays([&replay, &anew], &Catalog::default()).unwrap().frame, None);
+    let files = files.map(|it| ReplayFile::open(std::io::Cursor::new(it)).unwrap());
+    assert_eq!(Comparison::of_replays(files.each_ref(), &Catalog::default()).unwrap().frame, None);
 
     let dump = Dump::from_json(&sample("dump-maps-1.json")).unwrap();
     let found = dump.replay_as_played(Ledger::default).unwrap();

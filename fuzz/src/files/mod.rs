@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use lagstorm_chaos::playback::{
     Comparison, DumpSummary, PlayError, PrintedState, ReplaySummary, ReportSummary,
 };
+use lagstorm_replay::{Ending, ReplayFile};
 use lagstorm_report as report;
-use lagstorm_rollback::replay::{Ending, Replay};
 use lagstorm_rollback::{Dump, Frame};
 use originals::Kind;
 use serde::Serialize;
@@ -72,17 +72,18 @@ fn differs(comparison: Result<Comparison, String>) -> bool {
 }
 
 fn use_replay(file: &[u8], other: &[u8], frame: u8, marks: &mut Marks) -> Option<()> {
-    let (replay, catalog) = (Replay::read(file).ok()?, game::catalog());
+    let open = |file: &[u8]| ReplayFile::open(std::io::Cursor::new(file.to_vec()));
+    let (replay, catalog) = (open(file).ok()?, game::catalog());
     marks.push(match replay.ending() {
         Ending::Finished => "whole replay",
         Ending::CutOff => "cut replay",
         _ => "edited replay",
     });
-    let summary = ReplaySummary::of(&replay);
+    let summary = ReplaySummary::of(&replay).unwrap();
     print(&summary);
     report::replay_summary(&summary);
     report::flaw(&replay);
-    let other = Replay::read(other).unwrap();
+    let other = open(other).unwrap();
     let pair = if frame.is_multiple_of(2) { [&replay, &other] } else { [&other, &replay] };
     marks.extend(differs(Comparison::of_replays(pair, &catalog)).then_some("different replays"));
 

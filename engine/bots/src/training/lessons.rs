@@ -2,7 +2,7 @@
 
 use lagstorm_core::{Frame, Game, InputStatus, Step, Value};
 use lagstorm_games::arena::{Arena, Controls, MAX_PLAYERS};
-use lagstorm_rollback::replay::{ReadError, Record, Replay};
+use lagstorm_replay::{ReadError, Record, Replay};
 
 use crate::action::Action;
 use crate::sight::{FEATURES, Sight};

@@ -20,7 +20,7 @@ use crate::terminal::Terminal;
 pub(crate) fn inspect(path: &Path, terminal: Terminal) -> Result<Verdict, Refusal> {
     match Saved::open(path)? {
         Saved::Replay(replay) => {
-            let summary = ReplaySummary::of(&replay);
+            let summary = ReplaySummary::of(&replay).map_err(|error| refusal(path, error))?;
             show("replay_summary", &replay_summary(&summary), &summary, terminal)?;
             return Ok(Verdict::of(warn_of_flaw(&replay, path, terminal)));
         }

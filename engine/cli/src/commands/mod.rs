@@ -35,9 +35,9 @@ pub(crate) use editors::{completions, schema};
 pub(crate) use fit::fit;
 pub(crate) use hunt::hunt;
 pub(crate) use inspect::inspect;
+use lagstorm_replay::{Ending, Outline};
 use lagstorm_report::{error, flaw, warning};
 use lagstorm_rollback::Frame;
-use lagstorm_rollback::replay::{Ending, Replay};
 pub(crate) use live_match::live_match;
 pub(crate) use loadtest::loadtest;
 pub(crate) use lobby::lobby;
@@ -97,13 +97,13 @@ fn failure(frame: Frame, error: String) -> impl Serialize {
 }
 
 /// The frame at which a replay was edited, and a message that says so.
-fn edit(replay: &Replay) -> Option<(Frame, String)> {
+fn edit(replay: &Outline) -> Option<(Frame, String)> {
     let Ending::Edited { frame, .. } = replay.ending() else { return None };
     Some((*frame, flaw(replay)?))
 }
 
 /// Says so if a replay is cut off or edited, and gives whether it is unedited.
-fn warn_of_flaw(replay: &Replay, path: &Path, terminal: Terminal) -> bool {
+fn warn_of_flaw(replay: &Outline, path: &Path, terminal: Terminal) -> bool {
     let is_unedited = edit(replay).is_none();
     if let Some(flaw) = flaw(replay) {
         let show = if is_unedited { warning } else { error };

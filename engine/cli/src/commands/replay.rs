@@ -4,8 +4,9 @@ use std::path::Path;
 
 use lagstorm_chaos::Catalog;
 use lagstorm_chaos::playback::{Adoption, PlayError, Resimulator};
+use lagstorm_replay::{Ending, ReplayFile, StateAt, Verification};
 use lagstorm_report::{self as report, error, printable, warning};
-use lagstorm_rollback::replay::{AsPlayed, Ending, Replay, StateAt, Verification};
+use lagstorm_rollback::replay::AsPlayed;
 use lagstorm_rollback::{Dump, Frame};
 use serde::Serialize;
 
@@ -137,7 +138,7 @@ fn stopped(frame: Frame, message: String, terminal: Terminal) -> Result<Verdict,
 
 fn verify(
     game: &Resimulator,
-    replay: &Replay,
+    replay: &ReplayFile,
     path: &Path,
     terminal: Terminal,
 ) -> Result<bool, Stop> {
@@ -162,7 +163,7 @@ fn verify(
 
 fn print_state(
     game: &Resimulator,
-    replay: &Replay,
+    replay: &ReplayFile,
     frame: Frame,
     path: &Path,
     terminal: Terminal,
@@ -187,7 +188,7 @@ fn print_state(
 
 fn export(
     game: &Resimulator,
-    replay: &Replay,
+    replay: &ReplayFile,
     path: &Path,
     terminal: Terminal,
 ) -> Result<bool, Stop> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use lagstorm_bots::training::{self, Lessons, Outcome, Score};
+use lagstorm_replay::ReplayFile;
 use lagstorm_report::{counted, flaw, warning};
-use lagstorm_rollback::replay::Replay;
 use lagstorm_serve::PRACTICE_BOT_PREFIX;
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -71,6 +71,7 @@ fn lessons(args: &TrainArgs, terminal: Terminal) -> Result<Lessons, Refusal> {
                 continue;
             }
             warn_of_flaw(&replay, &path, terminal);
+            let replay = replay.load().map_err(|error| refusal(&path, error))?;
             lessons.add(&replay, is_wanted).map_err(|cause| refusal(&path, cause))?;
             let players = replay.header().roster.iter().filter(|peer| peer.players > 0);
             names.extend(players.map(|peer| peer.name.to_ascii_lowercase()));
@@ -101,7 +102,7 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, Refusal> {
     paths.filter(|path| path.as_ref().ok().is_none_or(is_replay)).collect()
 }
 
-fn open(path: &Path) -> Result<Box<Replay>, Refusal> {
+fn open(path: &Path) -> Result<Box<ReplayFile>, Refusal> {
     match Saved::open(path)? {
         Saved::Replay(replay) if edit(&replay).is_none() => Ok(replay),
         Saved::Replay(edited) => Err(refusal(path, flaw(&edited).unwrap_or_default())),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use lagstorm_chaos::playback::PlayError;
 use lagstorm_chaos::{Benchmark, Catalog, GameFactory, GameSetup, Presses};
-use lagstorm_rollback::replay::Replay;
+use lagstorm_replay::ReplayFile;
 use lagstorm_rollback::{Game, Key, Peer, Session, SessionBuilder, Step, Time, Value};
 use lagstorm_scenario::{ChecksumKind, GameInfo, GameOptions, InputStyle};
 
@@ -61,7 +61,7 @@ impl GameFactory for RaceFactory {
     }
 }
 
-fn recorded_race() -> Replay {
+fn recorded_race() -> ReplayFile {
     let start = i128::MIN + 7;
     let mut peers = [0, 1].map(|me| {
         let roster = (0..2).map(|peer| if peer == me { Peer::local() } else { Peer::remote(peer) });
@@ -79,7 +79,7 @@ fn recorded_race() -> Replay {
             other.handle_datagram(now, &me, datagram);
         }
     }
-    Replay::read(peers[0].0.finish_replay().unwrap()).unwrap()
+    ReplayFile::open(std::io::Cursor::new(peers[0].0.finish_replay().unwrap().to_vec())).unwrap()
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use lagstorm_core::{
     Checksum, Difference, Frame, Input, InputStatus, PlayerId, PlayerInput, Snapshot, Value, diff,
 };
+use lagstorm_replay::{ReadError, Telemetry, check_format, platform};
 use serde::{Deserialize, Serialize};
 
 use super::played::Played;
-use crate::replay::{ReadError, Telemetry, check_format};
 
 const FORMAT: u32 = 2;
 
@@ -145,10 +145,6 @@ pub(crate) struct Identity {
     pub(crate) build: String,
     pub(crate) setup: BTreeMap<String, Value>,
     pub(crate) local_name: String,
-}
-
-pub(crate) fn platform() -> String {
-    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
 }
 
 impl Dump {

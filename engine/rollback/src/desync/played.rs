@@ -5,9 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use lagstorm_core::{Frame, Input, InputStatus, PlayerInput, canonical};
+use lagstorm_replay::Base64;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-use crate::replay::Base64;
 
 /// The saves, loads and advances that led one peer to a [`Dump`](crate::Dump)'s frame.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

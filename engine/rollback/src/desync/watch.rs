@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use lagstorm_core::connection::Reliable;
 use lagstorm_core::{Checksum, Input, PeerId, Snapshot, Time};
+use lagstorm_replay::platform;
 use serde::{Deserialize, Serialize};
 
 use super::History;
-use super::dump::{AgreedState, Dump, FrameInputs, Identity, platform};
+use super::dump::{AgreedState, Dump, FrameInputs, Identity};
 use crate::wire::{ControlMessage, Digest, Format};
 use crate::{Event, MAX_STATE_BYTES};
 

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use lagstorm_core::{Checksum, Difference, Frame, Game, InputStatus, Step, diff};
+use lagstorm_replay::state::{self, MAX_FIELDS};
+use lagstorm_replay::{ReadError, decode_state};
 use serde::Serialize;
 
-use super::ReadError;
-use super::record::decode_state;
 use super::script::{Action, Script};
-use super::state::{self, MAX_FIELDS};
 use crate::{Dump, Rollback};
 
 /// A game that is not deterministic can give one result twice by chance, and a rollback would then

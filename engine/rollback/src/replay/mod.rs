@@ -23,26 +23,13 @@
 //! ```
 
 mod as_played;
-mod bytes;
-mod chain;
-mod error;
-mod read;
-mod record;
-mod recorder;
 mod script;
-mod state;
-mod telemetry;
 #[cfg(test)]
 mod tests;
-mod verify;
 
 pub use as_played::{AsPlayed, Fault, Finding};
-pub(crate) use bytes::Base64;
-pub use error::ReadError;
-pub(crate) use error::check_format;
-pub use read::{Ending, Replay};
-pub use record::{Header, Keyframe, Record, RecordedFrame, RosterEntry};
-#[doc(hidden)]
-pub use recorder::Recorder;
-pub use telemetry::{LinkTelemetry, Telemetry};
-pub use verify::{Divergence, StateAt, Verification};
+#[doc(inline)]
+pub use lagstorm_replay::{
+    Divergence, Ending, Header, Keyframe, LinkTelemetry, ReadError, Record, RecordedFrame, Replay,
+    RosterEntry, StateAt, Telemetry, Verification,
+};

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lagstorm_core::{Checksum, ChecksumKind, Frame, Game, InputStatus, PlayerInput, Step};
+use lagstorm_replay::state::{self, Summing};
+use lagstorm_replay::{ReadError, decode_input, decode_state};
 
-use super::ReadError;
-use super::record::{decode_input, decode_state};
-use super::state::{self, Summing};
 use crate::Dump;
 use crate::desync::played::PlayedStep;
 

@@ -285,7 +285,13 @@ impl<I: Input, S: Snapshot, A: Clone + PartialEq> Session<I, S, A> {
     fn telemetry(&self) -> Telemetry {
         let peers = self.cx.config.layout.ids.iter().zip(&self.cx.config.names);
         let links = peers.filter_map(|(&id, name)| Some((id, name.clone(), self.link_stats(id)?)));
-        Telemetry::new(self.confirmed_frame(), &self.stats(), links)
+        let crate::SessionStats { rollbacks, max_rollback, mispredictions, stalled_ticks, .. } =
+            self.stats();
+        Telemetry::new(
+            self.confirmed_frame(),
+            [rollbacks, max_rollback, mispredictions, stalled_ticks],
+            links,
+        )
     }
 
     /// Panics if the session is in a state that no input should lead to.

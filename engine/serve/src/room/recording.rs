@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lagstorm_authority::Server;
 use lagstorm_core::{ChecksumKind, ConfirmedFrame, Game, Value, canonical};
 use lagstorm_games::arena::Arena;
-use lagstorm_rollback::replay::{Header, Recorder};
+use lagstorm_replay::{Header, Recorder};
 use tokio::sync::mpsc;
 
 use super::{PRACTICE_BOT_PREFIX, Route};

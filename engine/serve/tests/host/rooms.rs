@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use lagstorm_core::Value;
 use lagstorm_games::arena::Arena;
-use lagstorm_rollback::replay::{Ending, Replay};
+use lagstorm_replay::{Ending, Replay};
 use lagstorm_serve::{Host, Settings};
 
 use crate::rig::*;

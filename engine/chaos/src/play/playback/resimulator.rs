@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lagstorm_core::{Frame, Game, Step, Value};
-use lagstorm_rollback::replay::{
-    AsPlayed, Keyframe, ReadError, RecordedFrame, Replay, StateAt, Verification,
+use lagstorm_replay::{
+    Keyframe, Outline, ReadError, RecordedFrame, ReplayFile, StateAt, Verification,
 };
+use lagstorm_rollback::replay::AsPlayed;
 use lagstorm_rollback::{Dump, FrameInputs, MAX_PLAYERS};
 use lagstorm_scenario::{GameInfo, GameOptions, Mode};
 
@@ -42,6 +43,12 @@ impl fmt::Display for PlayError {
 
 impl std::error::Error for PlayError {}
 
+impl From<ReadError> for PlayError {
+    fn from(error: ReadError) -> Self {
+        Self::Unplayable(error)
+    }
+}
+
 pub(crate) struct Recipe<'a> {
     players: usize,
     options: GameOptions,
@@ -56,7 +63,7 @@ impl Catalog {
     /// # Errors
     /// A message, if this catalog has no such game, or the game no such option.
     #[doc(hidden)]
-    pub fn game_of_replay<'a>(&'a self, replay: &'a Replay) -> Result<Resimulator<'a>, String> {
+    pub fn game_of_replay<'a>(&'a self, replay: &'a Outline) -> Result<Resimulator<'a>, String> {
         let header = replay.header();
         self.resimulator(&header.game, header.players(), &header.setup)
     }
@@ -114,19 +121,19 @@ impl Resimulator<'_> {
         self.factory.build()
     }
 
-    /// See [`Replay::verify`].
+    /// See [`ReplayFile::verify`].
     ///
     /// # Errors
     /// If the replay does not fit the game, or the game panics.
-    pub fn verify(&self, replay: &Replay) -> Result<Verification, PlayError> {
+    pub fn verify(&self, replay: &ReplayFile) -> Result<Verification, PlayError> {
         self.guarded(|| self.factory.verify(&self.recipe, replay))
     }
 
-    /// See [`Replay::state_at`].
+    /// See [`ReplayFile::state_at`].
     ///
     /// # Errors
     /// If the replay lacks that frame or does not fit the game, or the game panics.
-    pub fn state_at(&self, replay: &Replay, frame: Frame) -> Result<StateAt, PlayError> {
+    pub fn state_at(&self, replay: &ReplayFile, frame: Frame) -> Result<StateAt, PlayError> {
         self.guarded(|| self.factory.state_at(&self.recipe, replay, frame))
     }
 
@@ -158,8 +165,13 @@ impl Resimulator<'_> {
 /// A [`GameFactory`], with its game's types hidden.
 pub(crate) trait Resimulate {
     fn build(&self) -> &str;
-    fn verify(&self, recipe: &Recipe, replay: &Replay) -> Result<Verification, ReadError>;
-    fn state_at(&self, recipe: &Recipe, replay: &Replay, at: Frame) -> Result<StateAt, ReadError>;
+    fn verify(&self, recipe: &Recipe, replay: &ReplayFile) -> Result<Verification, ReadError>;
+    fn state_at(
+        &self,
+        recipe: &Recipe,
+        replay: &ReplayFile,
+        at: Frame,
+    ) -> Result<StateAt, ReadError>;
     fn as_played(&self, recipe: &Recipe, dump: &Dump) -> Result<AsPlayed, ReadError>;
     fn inputs(&self, recorded: &RecordedFrame) -> Result<FrameInputs, ReadError>;
     fn exact_state(&self, keyframe: &Keyframe) -> Option<Value>;
@@ -170,11 +182,16 @@ impl<F: GameFactory> Resimulate for F {
         self.build_id()
     }
 
-    fn verify(&self, recipe: &Recipe, replay: &Replay) -> Result<Verification, ReadError> {
+    fn verify(&self, recipe: &Recipe, replay: &ReplayFile) -> Result<Verification, ReadError> {
         replay.verify(&mut recipe.make(self))
     }
 
-    fn state_at(&self, recipe: &Recipe, replay: &Replay, at: Frame) -> Result<StateAt, ReadError> {
+    fn state_at(
+        &self,
+        recipe: &Recipe,
+        replay: &ReplayFile,
+        at: Frame,
+    ) -> Result<StateAt, ReadError> {
         replay.state_at(|| recipe.make(self), at)
     }
 

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use lagstorm_core::{Difference, Frame, PeerId, PlayerId, Value};
-use lagstorm_rollback::replay::{Ending, Header, LinkTelemetry, Replay, RosterEntry, Telemetry};
+use lagstorm_replay::{
+    Ending, Header, Line, LinkTelemetry, Outline, ReadError, Record, RecordedFrame, ReplayFile,
+    RosterEntry, Telemetry,
+};
 use lagstorm_rollback::{Dump, PeerState, Rollback};
 use serde::Serialize;
 
@@ -43,10 +46,10 @@ pub struct Adoption {
 
 impl Adoption {
     /// Each one in `replay`, a late joiner's first state included.
-    pub fn all_in(replay: &Replay) -> Vec<Self> {
+    pub fn all_in(replay: &Outline) -> Vec<Self> {
         let adopted = replay.keyframes().filter_map(|keyframe| {
             let from = replay.header().name_of(keyframe.adopted_from?).to_owned();
-            Some(Self { frame: keyframe.frame, from })
+            Some(Self { frame: keyframe.first, from })
         });
         adopted.collect()
     }
@@ -71,63 +74,98 @@ pub struct PeerSummary {
 
 impl ReplaySummary {
     /// The summary of `replay`.
-    pub fn of(replay: &Replay) -> Self {
-        let header = replay.header();
-        let peers = header.roster.iter().scan(0, |next_player, entry| {
+    ///
+    /// # Errors
+    /// If its file can no longer be read.
+    pub fn of(replay: &ReplayFile) -> Result<Self, ReadError> {
+        let peers = replay.header().roster.iter().scan(0, |next_player, entry| {
             *next_player += entry.players;
-            Some(PeerSummary::of(replay, entry, *next_player - entry.players))
+            Some(PeerTally::new(entry, *next_player - entry.players))
         });
-        Self {
-            settings: header.clone(),
+        let (mut peers, mut telemetry) = (Vec::from_iter(peers), TelemetryTally::default());
+        let mut last_checksum = None;
+        for line in replay.lines() {
+            match line? {
+                Line::Record(Record::Frame(recorded)) => {
+                    let inputs: Vec<_> = recorded.input_bytes().collect();
+                    peers.iter_mut().for_each(|peer| peer.add(&recorded, &inputs));
+                    last_checksum =
+                        recorded.checksum().map(|it| (recorded.frame, it)).or(last_checksum);
+                }
+                Line::Telemetry(sample) => telemetry.add(sample),
+                _ => {}
+            }
+        }
+        Ok(Self {
+            settings: replay.header().clone(),
             first_frame: replay.first_frame(),
             last_frame: replay.last_frame(),
-            last_checksum: replay.frames().rev().find_map(|f| Some((f.frame, f.checksum()?))),
+            last_checksum,
             ending: replay.ending().clone(),
             keyframes: replay.keyframes().count(),
             adopted: Adoption::all_in(replay),
-            peers: peers.collect(),
-            telemetry: averaged(replay.telemetry()),
+            peers: peers.into_iter().map(|peer| peer.summary).collect(),
+            telemetry: telemetry.averaged(),
+        })
+    }
+}
+
+#[derive(Default)]
+struct TelemetryTally {
+    newest: Option<Telemetry>,
+    /// Each link's newest sample, how many it has had, and the sums of its round trip, jitter and loss.
+    links: BTreeMap<PeerId, (LinkTelemetry, f64, [f64; 3])>,
+}
+
+impl TelemetryTally {
+    fn add(&mut self, mut sample: Telemetry) {
+        for link in sample.links.drain(..) {
+            let (count, mut sums) =
+                self.links.get(&link.peer).map_or((0.0, [0.0; 3]), |it| (it.1, it.2));
+            let figures = [link.rtt_ms, link.jitter_ms, link.loss];
+            sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += f64::from(figure));
+            self.links.insert(link.peer, (link, count + 1.0, sums));
         }
+        self.newest = Some(sample);
+    }
+
+    fn averaged(self) -> Option<Telemetry> {
+        let mut newest = self.newest?;
+        newest.links.extend(self.links.into_values().map(|(mut link, count, sums)| {
+            [link.rtt_ms, link.jitter_ms, link.loss] = sums.map(|sum| (sum / count) as f32);
+            link
+        }));
+        Some(newest)
     }
 }
 
-fn averaged(samples: &[Telemetry]) -> Option<Telemetry> {
-    let mut by_peer: BTreeMap<PeerId, Vec<&LinkTelemetry>> = BTreeMap::new();
-    for link in samples.iter().flat_map(|sample| &sample.links) {
-        by_peer.entry(link.peer).or_default().push(link);
-    }
-    let average = |links: &Vec<&LinkTelemetry>| {
-        let mean = |figure: fn(&LinkTelemetry) -> f32| {
-            (links.iter().map(|link| f64::from(figure(link))).sum::<f64>() / links.len() as f64)
-                as f32
-        };
-        let mut link = (*links.last()?).clone();
-        (link.rtt_ms, link.jitter_ms) = (mean(|link| link.rtt_ms), mean(|link| link.jitter_ms));
-        link.loss = mean(|link| link.loss);
-        Some(link)
-    };
-    let mut newest = samples.last()?.clone();
-    newest.links = by_peer.values().filter_map(average).collect();
-    Some(newest)
+struct PeerTally {
+    summary: PeerSummary,
+    first_player: usize,
+    /// The inputs of those of its players that were in the frame before.
+    held: Vec<Vec<u8>>,
 }
 
-impl PeerSummary {
-    fn of(replay: &Replay, entry: &RosterEntry, first_player: usize) -> Self {
+impl PeerTally {
+    fn new(entry: &RosterEntry, first_player: usize) -> Self {
         let (entry, joined, dropped) = (entry.clone(), Vec::new(), Vec::new());
-        let mut peer = Self { entry, frames: 0, input_changes: 0, joined, dropped };
-        let (players, mut held) = (peer.entry.players, Vec::new());
-        let is_its = |player: &PlayerId| player.index() == first_player;
-        for recorded in replay.frames().filter(|_| players > 0) {
-            let inputs = || recorded.input_bytes().skip(first_player).take(players).flatten();
-            let is_changed = inputs().ne(held.iter().copied());
-            peer.frames += u64::from(inputs().next().is_some());
-            peer.input_changes += u64::from(is_changed && inputs().count() == held.len());
-            held.clear();
-            held.extend(inputs());
-            peer.joined.extend(recorded.joined.iter().any(is_its).then_some(recorded.frame));
-            peer.dropped.extend(recorded.dropped.iter().any(is_its).then_some(recorded.frame));
+        let summary = PeerSummary { entry, frames: 0, input_changes: 0, joined, dropped };
+        Self { summary, first_player, held: Vec::new() }
+    }
+
+    fn add(&mut self, recorded: &RecordedFrame, inputs: &[Option<&[u8]>]) {
+        let Self { summary: peer, first_player, held } = self;
+        let inputs = || inputs[*first_player..][..peer.entry.players].iter().flatten().copied();
+        peer.frames += u64::from(inputs().next().is_some());
+        if inputs().ne(held.iter().map(Vec::as_slice)) {
+            peer.input_changes += u64::from(inputs().count() == held.len());
+            *held = inputs().map(<[u8]>::to_vec).collect();
         }
-        peer
+        let is_its = |player: &PlayerId| player.index() == *first_player && peer.entry.players > 0;
+        let [has_joined, is_dropped] =
+            [&recorded.joined, &recorded.dropped].map(|it| it.iter().any(is_its));
+        peer.joined.extend(has_joined.then_some(recorded.frame));
+        peer.dropped.extend(is_dropped.then_some(recorded.frame));
     }
 }
 

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::super::{AsPlayed, Finding, state};
 use crate::desync::played::PlayedStep;
+use crate::replay::{AsPlayed, Finding};
 use crate::{
     AgreedState, Checksum, ChecksumKind, Dump, Frame, Game, InputStatus, Played, Rollback, Step,
 };
+use lagstorm_replay::state;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct State {

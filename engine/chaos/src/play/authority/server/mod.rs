@@ -10,7 +10,7 @@ use std::rc::Rc;
 use lagstorm_authority::inspect::{Capture, Mirror, Wish};
 use lagstorm_authority::{Authoritative, Server, ServerEvent};
 use lagstorm_core::{PlayerId, Time};
-use lagstorm_rollback::replay::Recorder;
+use lagstorm_replay::Recorder;
 use lagstorm_scenario::Situation;
 use replay::{replay_header, write_replay};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lagstorm_authority::Authoritative;
 use lagstorm_core::Value;
-use lagstorm_rollback::replay::Header;
+use lagstorm_replay::Header;
 
 use crate::game::GameFactory;
 use crate::game::comparison::checksum_kind;

@@ -1,25 +1,68 @@
 //! Two replays of one match.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use lagstorm_core::{Difference, Frame, Value, diff, diff_as_read};
-use lagstorm_rollback::replay::{Keyframe, RecordedFrame, Replay};
+use lagstorm_replay::{Keyframe, ReadError, RecordedFrame, ReplayFile, Stretch};
 
 use super::{Comparison, MAX_FIELDS, absent, input_difference, settings, with_absences};
 use crate::play::Catalog;
 use crate::play::playback::Resimulator;
 
 /// A replay, and its game if the catalog has it.
-type Side<'a> = (&'a Replay, Option<Resimulator<'a>>);
+type Side<'a> = (&'a ReplayFile, Option<Resimulator<'a>>);
 
-/// The items of both sides that share a frame. Of a frame recorded twice, the later counts.
-fn paired<'a, T, I: Iterator<Item = &'a T>>(
-    sides: [I; 2],
-    frame: fn(&T) -> Frame,
-) -> Vec<[&'a T; 2]> {
-    let [ours, theirs] =
-        sides.map(|items| items.map(|item| (frame(item), item)).collect::<BTreeMap<_, _>>());
-    ours.into_iter().filter_map(|(frame, item)| Some([item, theirs.get(&frame)?])).collect()
+/// What the frames that both sides have show. Of a frame recorded twice, the later counts.
+#[derive(Default)]
+struct CommonFrames {
+    first_and_last: Option<[Frame; 2]>,
+    first_other_inputs: Option<[RecordedFrame; 2]>,
+    first_other_checksum: Option<Frame>,
+}
+
+impl CommonFrames {
+    fn of(replays: [&ReplayFile; 2]) -> Result<Self, ReadError> {
+        let [mut ours, mut theirs] = replays.map(ReplayFile::frames_by_number);
+        let (mut common, mut next) = (Self::default(), [ours.next(), theirs.next()]);
+        while let [Some(a), Some(b)] = next {
+            let (a, b) = (a?, b?);
+            next = match a.frame.cmp(&b.frame) {
+                Ordering::Less => [ours.next(), Some(Ok(b))],
+                Ordering::Greater => [Some(Ok(a)), theirs.next()],
+                Ordering::Equal => {
+                    common.add([a, b]);
+                    [ours.next(), theirs.next()]
+                }
+            };
+        }
+        Ok(common)
+    }
+
+    fn add(&mut self, [a, b]: [RecordedFrame; 2]) {
+        self.first_and_last.get_or_insert([a.frame; 2])[1] = a.frame;
+        if a.has_another_checksum_than(&b) {
+            self.first_other_checksum.get_or_insert(a.frame);
+        }
+        if a.input_bytes().ne(b.input_bytes()) {
+            self.first_other_inputs.get_or_insert([a, b]);
+        }
+    }
+}
+
+/// The first pair of keyframes of one frame, from `from` on, that passes `test`.
+fn find_keyframes(
+    replays: [&ReplayFile; 2],
+    from: Frame,
+    test: impl Fn(&[Keyframe; 2]) -> bool,
+) -> Result<Option<[Keyframe; 2]>, ReadError> {
+    let [ours, theirs] = replays.map(|replay| {
+        replay.keyframes().map(|it| (it.first, it)).collect::<BTreeMap<_, &Stretch>>()
+    });
+    let places = ours.range(from..).filter_map(|(frame, &ours)| Some((ours, *theirs.get(frame)?)));
+    (places.map(|(ours, theirs)| Ok([replays[0].keyframe(ours)?, replays[1].keyframe(theirs)?])))
+        .find(|pair| pair.as_ref().map_or(true, &test))
+        .transpose()
 }
 
 impl Comparison {
@@ -27,8 +70,11 @@ impl Comparison {
     ///
     /// # Errors
     /// A message, if they are of different games, or have no frame in common.
-    pub fn of_replays(replays @ [a, b]: [&Replay; 2], catalog: &Catalog) -> Result<Self, String> {
-        let headers = replays.map(Replay::header);
+    pub fn of_replays(
+        replays @ [a, b]: [&ReplayFile; 2],
+        catalog: &Catalog,
+    ) -> Result<Self, String> {
+        let headers = replays.map(|replay| replay.header());
         let settings = headers.map(|header| {
             settings([
                 ("build", Value::of(&header.build).ok()),
@@ -43,54 +89,59 @@ impl Comparison {
         let names = headers.map(|header| header.name_of(header.recorded_by));
         let mut found = Self::new(headers.map(|header| header.game.as_str()), names, &settings)?;
 
-        let frames = paired(replays.map(Replay::frames), |recorded| recorded.frame);
-        let (Some([first, _]), Some([last, _])) = (frames.first(), frames.last()) else {
+        let common = CommonFrames::of(replays).map_err(|error| error.to_string())?;
+        found.compared = common.first_and_last.ok_or_else(|| {
             let [a, b] = [a, b].map(|r| format!("{} to {}", r.first_frame(), r.last_frame()));
-            return Err(format!("they have no frame in common: one has {a}, and the other {b}"));
-        };
-        found.compared = [first.frame, last.frame];
+            format!("they have no frame in common: one has {a}, and the other {b}")
+        })?;
         let sides = replays.map(|replay| (replay, catalog.game_of_replay(replay).ok()));
-        found.inputs =
-            (frames.iter().find(|[a, b]| a.input_bytes().ne(b.input_bytes()))).map(|pair| {
-                input_difference(pair[0].frame, [0, 1].map(|n| inputs(&sides[n], pair[n])))
-            });
-
-        let keyframes = paired(replays.map(Replay::keyframes), |keyframe| keyframe.frame);
-        // Formats 1 and 2 order a map's entries differently, so equal states can have other bytes.
-        let is_same_state = |[a, b]: &[&Keyframe; 2]| {
-            let shown = a.state.as_ref().zip(b.state.as_ref());
-            let is_shown_alike =
-                || shown.is_some_and(|(a, b)| sorted(a).is_some_and(|it| Some(it) == sorted(b)));
-            a.bytes() == b.bytes() || headers[0].format != headers[1].format && is_shown_alike()
-        };
-        let is_written_otherwise =
-            |it: &[&Keyframe; 2]| it[0].bytes() != it[1].bytes() && is_same_state(it);
-        found.frame = if headers[0].checksum == headers[1].checksum
-            && !keyframes.iter().any(is_written_otherwise)
-        {
-            let differ = |[a, b]: &&[&RecordedFrame; 2]| {
-                a.checksum().zip(b.checksum()).is_some_and(|(ours, theirs)| ours != theirs)
-            };
-            frames.iter().find(differ).map(|[recorded, _]| recorded.frame)
-        } else {
-            found
-                .notes
-                .push("Their checksums are of two kinds, so only keyframes were compared.".into());
-            keyframes.iter().find(|pair| !is_same_state(pair)).map(|[a, _]| a.frame)
-        };
-        if let Some(frame) = found.frame {
-            found.add_replayed_fields(&sides, &keyframes, frame);
-        }
+        found.inputs = (common.first_other_inputs).map(|pair| {
+            input_difference(pair[0].frame, [0, 1].map(|n| inputs(&sides[n], &pair[n])))
+        });
+        found.add_states(&sides, common.first_other_checksum).map_err(|error| error.to_string())?;
         Ok(found)
     }
 
-    fn add_replayed_fields(&mut self, sides: &[Side; 2], keyframes: &[[&Keyframe; 2]], at: Frame) {
+    fn add_states(
+        &mut self,
+        sides: &[Side; 2],
+        first_other_checksum: Option<Frame>,
+    ) -> Result<(), ReadError> {
+        let replays = sides.each_ref().map(|(replay, _)| *replay);
+        let [ours, theirs] = replays.map(|replay| replay.header());
+        // Formats 1 and 2 order a map's entries differently, so equal states can have other bytes.
+        let is_written_otherwise = |[a, b]: &[Keyframe; 2]| {
+            let is_shown_alike = |(a, b)| sorted(a).is_some_and(|it| Some(it) == sorted(b));
+            ours.format != theirs.format
+                && a.bytes() != b.bytes()
+                && a.state.as_ref().zip(b.state.as_ref()).is_some_and(is_shown_alike)
+        };
+        let are_summed_alike = ours.checksum == theirs.checksum
+            && (ours.format == theirs.format
+                || find_keyframes(replays, Frame::ZERO, is_written_otherwise)?.is_none());
+        self.frame = if are_summed_alike {
+            first_other_checksum
+        } else {
+            self.notes
+                .push("Their checksums are of two kinds, so only keyframes were compared.".into());
+            let differ = |pair @ [a, b]: &[Keyframe; 2]| {
+                a.bytes() != b.bytes() && !is_written_otherwise(pair)
+            };
+            find_keyframes(replays, Frame::ZERO, differ)?.map(|[keyframe, _]| keyframe.frame)
+        };
+        if let Some(frame) = self.frame {
+            self.add_replayed_fields(sides, find_keyframes(replays, frame, |_| true)?, frame);
+        }
+        Ok(())
+    }
+
+    fn add_replayed_fields(&mut self, sides: &[Side; 2], next: Option<[Keyframe; 2]>, at: Frame) {
         let resimulated = |(replay, game): &Side| {
             game.as_ref()?.state_at(replay, at).ok().filter(|found| found.is_as_recorded)
         };
         let exact = || Some((resimulated(&sides[0])?, resimulated(&sides[1])?));
-        let next = keyframes.iter().find(|[keyframe, _]| keyframe.frame >= at);
-        let shown = next.and_then(|pair| Some((pair[0].frame, keyframe_fields(sides, *pair)?)));
+        let shown =
+            next.and_then(|pair| Some((pair[0].frame, keyframe_fields(sides, pair.each_ref())?)));
         let fields = match shown {
             Some((frame, _)) if frame == at => shown,
             _ => exact().map(|(a, b)| (at, diff(&a.state, &b.state, MAX_FIELDS))).or(shown),

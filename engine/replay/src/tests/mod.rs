@@ -1,7 +1,7 @@
-//! The recorder and the journal, fed by hand with what a session can ask for.
+//! The recorder, fed by hand with what a session can ask for.
 
-mod as_played;
 mod files;
+mod streaming;
 
 use std::collections::BTreeMap;
 
@@ -12,8 +12,6 @@ use lagstorm_core::{
 use serde::{Deserialize, Serialize};
 
 use super::*;
-use crate::desync::dump::Identity;
-use crate::{AgreedState, Dump, Journal};
 
 /// Everything that JSON would lose.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -54,13 +52,12 @@ fn state_at(frame: u64) -> Tally {
     game
 }
 
-fn sum(game: &Tally) -> crate::Checksum {
+fn sum(game: &Tally) -> lagstorm_core::Checksum {
     ChecksumKind::Crc32.sum(&state::bytes(game, Frame::ZERO).unwrap())
 }
 
 struct Peer {
     recorder: Recorder,
-    journal: Journal<Press>,
     game: Tally,
     save_interval: u64,
 }
@@ -68,17 +65,10 @@ struct Peer {
 impl Peer {
     fn new(save_interval: u32) -> Self {
         let entry = RosterEntry { name: "a \"b\\".into(), role: "player".into(), players: 2 };
-        let (identity, me, crc) = (Identity::default(), PeerId::new(0), ChecksumKind::Crc32);
+        let (roster, settings) =
+            ((vec![entry], PeerId::new(0)), (60, ChecksumKind::Crc32, save_interval));
         Self {
-            recorder: Recorder::new(&Header::new(
-                &identity,
-                vec![entry],
-                me,
-                60,
-                crc,
-                save_interval,
-            )),
-            journal: Journal::default(),
+            recorder: Recorder::new(&Header::new(["", ""], BTreeMap::new(), roster, settings)),
             game: Tally::default(),
             save_interval: save_interval.into(),
         }
@@ -87,13 +77,10 @@ impl Peer {
     fn play(&mut self, frames: std::ops::RangeInclusive<u64>) -> &mut Self {
         for (frame, inputs) in frames.map(|frame| (Frame::new(frame), inputs(frame))) {
             self.game.advance(&Step::new(frame, &inputs));
-            self.journal.advance(&Step::new(frame, &inputs));
             let mut confirmed = ConfirmedFrame::unsaved(frame, &inputs);
             if frame.get().is_multiple_of(self.save_interval) {
-                self.journal.save(frame);
                 confirmed = ConfirmedFrame::new(frame, &inputs, &self.game, sum(&self.game));
             }
-            self.journal.confirm(&confirmed);
             self.recorder.confirm(&confirmed);
         }
         self
@@ -102,10 +89,6 @@ impl Peer {
     /// Adopts the right state of `frame`, and resimulates up to `confirmed` without confirming.
     fn adopt(&mut self, frame: u64, confirmed: u64) -> &mut Self {
         self.recorder.adopt(Frame::new(frame), &state_at(frame), PeerId::new(1));
-        self.journal.adopt(Frame::new(frame), &state_at(frame));
-        for frame in frame + 1..=confirmed {
-            self.journal.advance(&Step::new(Frame::new(frame), &inputs(frame)));
-        }
         self.game = state_at(confirmed);
         self
     }
@@ -113,20 +96,13 @@ impl Peer {
     fn file(&mut self) -> String {
         String::from_utf8(self.recorder.finish().unwrap().to_vec()).unwrap()
     }
-
-    fn dump(&self, frame: u64) -> Dump {
-        let mut dump = Dump::between("tally", "", ["a", "b"], crate::Frame::new(frame));
-        dump.peers[0].checksum = Some(sum(&state_at(frame)).to_string());
-        let agreed = frame - self.save_interval;
-        dump.last_agreed = Some(AgreedState::new::<Tally>(agreed, sum(&state_at(agreed)), None));
-        self.journal.add_to(&mut dump);
-        Dump::from_json(dump.to_json().as_bytes()).unwrap()
-    }
 }
 
 fn verified(file: &str) -> (Replay, Verification) {
     let replay = Replay::read(file.as_bytes()).unwrap();
     let verification = replay.verify(&mut Tally::default()).unwrap();
+    let streamed = ReplayFile::open(std::io::Cursor::new(file.to_owned())).unwrap();
+    assert_eq!(streamed.verify(&mut Tally::default()).unwrap(), verification);
     (replay, verification)
 }
 
@@ -230,32 +206,4 @@ fn laying_a_file_out_anew_is_no_edit() {
     let file = Peer::new(1).play(1..=5).file().replace('\n', "\r\n\r\n").replace("\":", "\": ");
     let (replay, verification) = verified(&format!("\u{feff}{file}"));
     assert_eq!((replay.ending(), verification.matched_frames), (&Ending::Finished, 5));
-}
-
-#[test]
-fn the_journal_reaches_back_1024_frames_and_restarts_at_an_adopted_state() {
-    for interval in [1, 10] {
-        let mut peer = Peer::new(interval);
-        let from = |peer: &Peer, frame| {
-            let found = peer.dump(frame).replay_as_played(Tally::default).ok()?;
-            assert_eq!((found.finding, found.reaches_agreed_state), (Finding::OtherSide, true));
-            Some(found.from_frame.get())
-        };
-        assert_eq!(from(peer.play(1..=200), 50), Some(0));
-        peer.play(201..=3000);
-        assert_eq!([1900, 1970, 3000].map(|f| from(&peer, f)), [None, Some(1920), Some(2880)]);
-        assert!(peer.dump(1900).notes[0].contains("no longer kept"));
-        peer.adopt(2990, 3000).play(3001..=3020);
-        assert_eq!([2980, 3010].map(|frame| from(&peer, frame)), [None, Some(2990)]);
-    }
-}
-
-#[test]
-fn a_one_sided_dump_of_a_frame_that_was_not_saved_can_be_repeated() {
-    let mut peer = Peer::new(10);
-    for frames in [1..=45, 46..=60] {
-        let mut dump = Dump::between("tally", "", ["a", "b"], crate::Frame::new(43));
-        peer.play(frames).journal.add_to(&mut dump);
-        assert_eq!(dump.replay_as_played(Tally::default).unwrap().finding, Finding::NotReproduced);
-    }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::super::chain::{Chain, compact};
 use super::*;
+use crate::chain::{Chain, compact};
 
 /// A file whose chain is whole, whatever its lines say.
 fn chained(edit_header: impl FnOnce(&mut Header), lines: &[&str]) -> Result<Replay, ReadError> {

@@ -32,14 +32,25 @@ pub enum ReadError {
     /// It does not hold what was asked for, or this game's types do not fit it.
     #[error("{0}")]
     Unplayable(String),
+    /// Its bytes could not be had.
+    #[error("cannot read it: {0}")]
+    Unreadable(String),
+}
+
+#[doc(hidden)]
+impl From<std::io::Error> for ReadError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Unreadable(error.to_string())
+    }
 }
 
 impl ReadError {
-    pub(crate) fn invalid(kind: &'static str, cause: impl Display) -> Self {
+    #[doc(hidden)]
+    pub fn invalid(kind: &'static str, cause: impl Display) -> Self {
         Self::Invalid { kind, cause: cause.to_string() }
     }
 
-    pub(super) fn unfit(what: &str, frame: Frame, cause: &impl Display) -> Self {
+    pub(crate) fn unfit(what: &str, frame: Frame, cause: &impl Display) -> Self {
         Self::Unplayable(format!("{what} of frame {frame} does not fit this build's game: {cause}"))
     }
 }
@@ -53,7 +64,8 @@ struct Label {
 }
 
 /// Checks the first JSON value in `file`, and gives the file without any byte order mark.
-pub(crate) fn check_format<'a>(
+#[doc(hidden)]
+pub fn check_format<'a>(
     file: &'a [u8],
     kind: &'static str,
     newest: u32,

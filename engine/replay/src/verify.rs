@@ -1,13 +1,14 @@
 //! Plays a replay's inputs through a game, with no rollback, and compares what comes out.
 
-use lagstorm_core::{Difference, Frame, Game, Step, diff, diff_as_read};
+use std::borrow::Borrow;
+
+use lagstorm_core::{Difference, Frame, Game, Step, Value, diff, diff_as_read};
 use serde::Serialize;
 
-use super::state::{self, MAX_FIELDS};
-use super::{Ending, Keyframe, ReadError, Record, RecordedFrame, Replay};
-use crate::Value;
+use crate::state::{self, MAX_FIELDS};
+use crate::{Ending, Keyframe, Outline, ReadError, Record, RecordedFrame, Stretch};
 
-/// What [`Replay::verify`] found.
+/// What [`Replay::verify`](crate::Replay::verify) found.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
@@ -39,7 +40,7 @@ pub struct Divergence {
     pub replaced_at: Option<Frame>,
 }
 
-/// What [`Replay::state_at`] gives.
+/// What [`Replay::state_at`](crate::Replay::state_at) gives.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StateAt {
@@ -58,16 +59,16 @@ fn advance<G: Game>(game: &mut G, recorded: &RecordedFrame) -> Result<(), ReadEr
     Ok(())
 }
 
-impl Replay {
-    /// Resimulates the match on `game`, which must be new and made from the header's setup data.
-    ///
-    /// # Errors
-    /// If the replay's inputs or adopted states are not of this game's types.
-    pub fn verify<G: Game>(&self, game: &mut G) -> Result<Verification, ReadError> {
+impl Outline {
+    pub(crate) fn verify<G: Game>(
+        &self,
+        records: impl Iterator<Item = Result<impl Borrow<Record>, ReadError>>,
+        game: &mut G,
+    ) -> Result<Verification, ReadError> {
         let (mut divergences, mut matched_frames, mut last_matched) = (Vec::new(), 0, None);
         let mut current: Option<Divergence> = None;
-        for record in self.records() {
-            match (record, &mut current) {
+        for record in records {
+            match (record?.borrow(), &mut current) {
                 (Record::Keyframe(keyframe), _) if keyframe.adopted_from.is_some() => {
                     game.load(&keyframe.snapshot()?);
                     last_matched = Some(keyframe.frame);
@@ -115,53 +116,52 @@ impl Replay {
         }))
     }
 
-    /// The state at `frame`, on a game that `new_game` makes from the header's setup data. It is played
-    /// from the keyframe before it, or from the start if the game does not follow the recording
-    /// from there.
-    ///
-    /// # Errors
-    /// If the replay does not have that frame, or is not of this game's types.
-    pub fn state_at<G: Game>(
+    /// `records` gives those from the start of one stretch to the end of another.
+    pub(crate) fn state_at<G: Game, R: Borrow<Record>, I: Iterator<Item = Result<R, ReadError>>>(
         &self,
+        records: impl Fn(&Stretch, &Stretch) -> I,
         mut new_game: impl FnMut() -> G,
         frame: Frame,
     ) -> Result<StateAt, ReadError> {
-        let records = match self.records().iter().rposition(|record| record.frame() == frame) {
-            Some(last) => &self.records()[..=last],
-            None if frame == self.first_frame() => &[],
-            None => return Err(self.lacks(frame)),
+        let last = self.stretches.iter().rposition(|it| (it.first..=it.last).contains(&frame));
+        let stretches = &self.stretches[..=last.ok_or_else(|| self.lacks(frame))?];
+        let stretches =
+            &stretches[stretches.iter().rposition(|it| it.adopted_from.is_some()).unwrap_or(0)..];
+        let mut play_from = |first: usize| {
+            let records = records(&stretches[first], &stretches[stretches.len() - 1]);
+            self.play_to(&mut new_game(), records, frame)
         };
-        let is_keyframe =
-            |record: &Record| matches!(record, Record::Keyframe(k) if k.frame < frame);
-        let is_adopted =
-            |record: &Record| matches!(record, Record::Keyframe(k) if k.adopted_from.is_some());
-        let records = &records[records.iter().rposition(is_adopted).unwrap_or(0)..];
-        if let Some(nearest @ 1..) = records.iter().rposition(is_keyframe)
-            && let Ok(found) = self.play_to(&mut new_game(), &records[nearest..], frame)
+        if let Some(nearest @ 1..) = stretches.iter().rposition(|it| it.first < frame)
+            && let Ok(found) = play_from(nearest)
             && found.is_as_recorded
         {
             return Ok(found);
         }
-        self.play_to(&mut new_game(), records, frame)
+        play_from(0)
     }
 
     fn play_to<G: Game>(
         &self,
         game: &mut G,
-        records: &[Record],
+        records: impl Iterator<Item = Result<impl Borrow<Record>, ReadError>>,
         frame: Frame,
     ) -> Result<StateAt, ReadError> {
         let mut is_as_recorded = true;
-        if let Some(Record::Keyframe(keyframe)) = records.first() {
-            let snapshot = keyframe.snapshot()?;
-            game.load(&snapshot);
-            let sum = |snapshot| state::checksum::<G>(snapshot, self.checksum, keyframe.frame);
-            is_as_recorded = sum(&game.save())? == sum(&snapshot)?;
-        }
-        for record in records {
-            if let Record::Frame(recorded) = record {
-                advance(game, recorded)?;
-                is_as_recorded &= self.check(recorded, game, None)?.is_none();
+        for (index, record) in records.enumerate() {
+            match record?.borrow() {
+                record if record.frame() > frame => break,
+                Record::Keyframe(keyframe) if index == 0 => {
+                    let snapshot = keyframe.snapshot()?;
+                    game.load(&snapshot);
+                    let sum =
+                        |snapshot| state::checksum::<G>(snapshot, self.checksum, keyframe.frame);
+                    is_as_recorded = sum(&game.save())? == sum(&snapshot)?;
+                }
+                Record::Keyframe(_) => {}
+                Record::Frame(recorded) => {
+                    advance(game, recorded)?;
+                    is_as_recorded &= self.check(recorded, game, None)?.is_none();
+                }
             }
         }
         let snapshot = game.save();

@@ -5,8 +5,6 @@ use std::time::Duration;
 use lagstorm_core::{Frame, LinkStats, PeerId};
 use serde::{Deserialize, Serialize};
 
-use crate::SessionStats;
-
 /// One peer's totals since its session was built, and the condition of its links.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -46,9 +44,10 @@ pub struct LinkTelemetry {
 }
 
 impl Telemetry {
-    pub(crate) fn new(
+    #[doc(hidden)]
+    pub fn new(
         frame: Frame,
-        stats: &SessionStats,
+        [rollbacks, max_rollback, mispredictions, stalled_ticks]: [u64; 4],
         links: impl Iterator<Item = (PeerId, String, LinkStats)>,
     ) -> Self {
         let millis = |time: Duration| time.as_micros() as f32 / 1000.0;
@@ -63,7 +62,6 @@ impl Telemetry {
                 bytes_sent: link.bytes_sent,
             })
         });
-        let SessionStats { rollbacks, max_rollback, mispredictions, stalled_ticks, .. } = *stats;
         let links = measured.collect();
         Self { frame, rollbacks, max_rollback, mispredictions, stalled_ticks, links }
     }

@@ -4,8 +4,9 @@ use base64::display::Base64Display;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Base64(pub(crate) Vec<u8>);
+pub struct Base64(pub Vec<u8>);
 
 impl Serialize for Base64 {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -30,6 +31,6 @@ impl Serialize for Hex {
 
 impl<'de> Deserialize<'de> for Hex {
     fn deserialize<D: Deserializer<'de>>(text: D) -> Result<Self, D::Error> {
-        hex::decode(String::deserialize(text)?).map(Self).map_err(de::Error::custom)
+        hex::serde::deserialize(text).map(Self)
     }
 }

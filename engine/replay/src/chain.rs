@@ -2,6 +2,7 @@
 //!
 //! It shows an edit that leaves the states as they were. It is no defence against a forger.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use serde::Serialize;
@@ -9,11 +10,11 @@ use serde::Serialize;
 const FIELD: &str = r#","chain":""#;
 
 #[derive(Default)]
-pub(super) struct Chain(crc32fast::Hasher);
+pub(crate) struct Chain(crc32fast::Hasher);
 
 impl Chain {
     /// Appends `record`, which is a JSON object, as one line.
-    pub(super) fn write(&mut self, record: &impl Serialize, out: &mut Vec<u8>) {
+    pub(crate) fn write(&mut self, record: &impl Serialize, out: &mut Vec<u8>) {
         let start = out.len();
         serde_json::to_writer(&mut *out, record).expect("every key in a record is a string");
         out.pop();
@@ -22,9 +23,16 @@ impl Chain {
     }
 
     /// Whether `record`, in its [`compact`] form, follows from the ones before it.
-    pub(super) fn accepts(&mut self, record: &str) -> bool {
-        (record.rsplit_once(FIELD))
-            .is_some_and(|(body, rest)| rest == format!("{:08x}\"}}", self.extend(body.as_bytes())))
+    pub(crate) fn accepts(&mut self, record: &str) -> bool {
+        let parts =
+            record.strip_suffix("\"}").and_then(|it| it.split_at_checked(it.len().checked_sub(8)?));
+        let Some((body, sum)) = parts.and_then(|(it, sum)| Some((it.strip_suffix(FIELD)?, sum)))
+        else {
+            return false;
+        };
+        let mut expected = [0; 8];
+        hex::encode_to_slice(self.extend(body.as_bytes()).to_be_bytes(), &mut expected).is_ok()
+            && sum.as_bytes() == expected
     }
 
     fn extend(&mut self, bytes: &[u8]) -> u32 {
@@ -34,7 +42,10 @@ impl Chain {
 }
 
 /// Valid JSON without the spaces between its tokens, so that laying it out anew is not an edit.
-pub(super) fn compact(json: &str) -> String {
+pub(crate) fn compact(json: &str) -> Cow<'_, str> {
+    if json.bytes().fold(true, |is_compact, byte| is_compact & (byte > b' ')) {
+        return json.into();
+    }
     let (mut is_in_string, mut is_escaped) = (false, false);
     let mut json = json.to_owned();
     json.retain(|c| {
@@ -42,5 +53,5 @@ pub(super) fn compact(json: &str) -> String {
         is_escaped = c == '\\' && !is_escaped;
         is_in_string || !c.is_ascii_whitespace()
     });
-    json
+    json.into()
 }

@@ -8,11 +8,10 @@ use lagstorm_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::bytes::{Base64, Hex};
-use super::{ReadError, Telemetry};
-use crate::desync::dump::{Identity, platform};
+use crate::bytes::{Base64, Hex};
+use crate::{ReadError, Telemetry};
 
-pub(super) const FORMAT: u32 = 2;
+pub(crate) const FORMAT: u32 = 2;
 
 /// A replay's first line: the match's settings, and who recorded it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,20 +52,32 @@ pub struct RosterEntry {
     pub players: usize,
 }
 
+impl RosterEntry {
+    #[doc(hidden)]
+    pub fn new(name: String, role: String, players: usize) -> Self {
+        Self { name, role, players }
+    }
+}
+
+/// This build's processor and operating system.
+#[doc(hidden)]
+pub fn platform() -> String {
+    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
+}
+
 impl Header {
-    pub(crate) fn new(
-        identity: &Identity,
-        roster: Vec<RosterEntry>,
-        recorded_by: PeerId,
-        tick_rate: u32,
-        checksum: ChecksumKind,
-        save_interval: u32,
+    #[doc(hidden)]
+    pub fn new(
+        [game, build]: [&str; 2],
+        setup: BTreeMap<String, Value>,
+        (roster, recorded_by): (Vec<RosterEntry>, PeerId),
+        (tick_rate, checksum, save_interval): (u32, ChecksumKind, u32),
     ) -> Self {
         Self {
             format: FORMAT,
-            game: identity.game.clone(),
-            build: identity.build.clone(),
-            setup: identity.setup.clone(),
+            game: game.to_owned(),
+            build: build.to_owned(),
+            setup,
             roster,
             tick_rate,
             checksum: checksum.to_string(),
@@ -79,7 +90,7 @@ impl Header {
     /// That of a server's replay. It is the last of the `peers`, and the others have a player each.
     #[doc(hidden)]
     pub fn of_server(
-        [game, build]: [&str; 2],
+        game_and_build: [&str; 2],
         setup: BTreeMap<String, Value>,
         peers: &[&str],
         (tick_rate, checksum): (u32, ChecksumKind),
@@ -90,9 +101,8 @@ impl Header {
             role: if index == server { "host" } else { "player" }.to_owned(),
             players: usize::from(index != server),
         });
-        let (game, build, local_name) = (game.to_owned(), build.to_owned(), String::new());
-        let identity = Identity { game, build, setup, local_name };
-        Self::new(&identity, roster.collect(), PeerId::new(server as u16), tick_rate, checksum, 1)
+        let roster = (roster.collect(), PeerId::new(server as u16));
+        Self::new(game_and_build, setup, roster, (tick_rate, checksum, 1))
     }
 
     /// How many players the match has.
@@ -103,6 +113,48 @@ impl Header {
     /// A peer's name; empty if the roster has no such peer.
     pub fn name_of(&self, peer: PeerId) -> &str {
         self.roster.get(peer.index()).map_or("", |peer| &peer.name)
+    }
+}
+
+/// Any line after the settings.
+#[doc(hidden)]
+pub enum Line {
+    Record(Record),
+    Telemetry(Telemetry),
+    End,
+    /// A later build may add kinds of line that playing does not need.
+    Unknown,
+}
+
+/// A line's first key.
+pub(crate) fn kind_of(json: &str) -> &str {
+    json.split('"').nth(1).unwrap_or_default()
+}
+
+impl Line {
+    pub(crate) fn parse(json: &str) -> Option<Self> {
+        Some(match kind_of(json) {
+            "frame" => Self::Record(Record::Frame(serde_json::from_str(json).ok()?)),
+            "keyframe" => Self::Record(Record::Keyframe(serde_json::from_str(json).ok()?)),
+            "telemetry" => {
+                Self::Telemetry(serde_json::from_str::<TelemetryLine>(json).ok()?.telemetry)
+            }
+            "end" => Self::End,
+            _ => Self::Unknown,
+        })
+    }
+
+    /// Whether it has an input for each player, if it is a frame.
+    pub(crate) fn fits(&self, header: &Header) -> bool {
+        !matches!(self, Self::Record(Record::Frame(it)) if it.inputs.len() != header.players())
+    }
+
+    pub(crate) fn record(&self) -> Option<&Record> {
+        if let Self::Record(record) = self { Some(record) } else { None }
+    }
+
+    pub(crate) fn into_record(self) -> Option<Record> {
+        if let Self::Record(record) = self { Some(record) } else { None }
     }
 }
 
@@ -132,7 +184,7 @@ impl Record {
 pub struct RecordedFrame {
     /// Its number.
     pub frame: Frame,
-    pub(super) inputs: Vec<Option<Hex>>,
+    pub(crate) inputs: Vec<Option<Hex>>,
     /// The players that are in the match, and were not in the recorded frame before.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub joined: Vec<PlayerId>,
@@ -140,11 +192,11 @@ pub struct RecordedFrame {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<PlayerId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) checksum: Option<Hex>,
+    pub(crate) checksum: Option<Hex>,
 }
 
 impl RecordedFrame {
-    /// Every player's input, ready for a [`Step`](crate::Step).
+    /// Every player's input, ready for a [`Step`](lagstorm_core::Step).
     ///
     /// # Errors
     /// If they are not inputs of this type.
@@ -159,6 +211,15 @@ impl RecordedFrame {
     /// The canonical bytes of every player's input; `None` for one that is absent.
     pub fn input_bytes(&self) -> impl Iterator<Item = Option<&[u8]>> {
         self.inputs.iter().map(|input| input.as_ref().map(|bytes| &bytes.0[..]))
+    }
+
+    /// Whether both have a checksum, and those differ.
+    #[doc(hidden)]
+    pub fn has_another_checksum_than(&self, other: &Self) -> bool {
+        self.checksum
+            .as_ref()
+            .zip(other.checksum.as_ref())
+            .is_some_and(|(ours, theirs)| ours != theirs)
     }
 
     /// Its state's checksum in hex, if that was saved.
@@ -180,7 +241,7 @@ pub struct Keyframe {
     /// The state field by field, for people and for other builds. One over 64 KiB has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<Value>,
-    pub(super) bytes: Base64,
+    pub(crate) bytes: Base64,
 }
 
 impl Keyframe {
@@ -189,7 +250,7 @@ impl Keyframe {
         &self.bytes.0
     }
 
-    /// The state, ready for [`Game::load`](crate::Game::load).
+    /// The state, ready for [`Game::load`](lagstorm_core::Game::load).
     ///
     /// # Errors
     /// If it is not a state of this type.
@@ -211,23 +272,25 @@ impl Keyframe {
 
 /// The recorder's totals, after the frame that they name.
 #[derive(Serialize, Deserialize)]
-pub(super) struct TelemetryLine {
-    pub(super) telemetry: Telemetry,
+pub(crate) struct TelemetryLine {
+    pub(crate) telemetry: Telemetry,
 }
 
 /// The last line of a replay that was not cut off.
 #[derive(Serialize)]
-pub(super) struct End {
-    pub(super) end: Frame,
+pub(crate) struct End {
+    pub(crate) end: Frame,
 }
 
-pub(super) fn decode_state<S: Snapshot>(frame: Frame, bytes: &[u8]) -> Result<S, ReadError> {
+#[doc(hidden)]
+pub fn decode_state<S: Snapshot>(frame: Frame, bytes: &[u8]) -> Result<S, ReadError> {
     // Another build's type may read the bytes, and yet write them differently.
     let state = canonical::unpack_exactly(bytes).or_else(|_| canonical::unpack(bytes));
     state.map_err(|error| ReadError::unfit("the state", frame, &error))
 }
 
-pub(super) fn decode_input<I: Input>(
+#[doc(hidden)]
+pub fn decode_input<I: Input>(
     frame: Frame,
     bytes: &[u8],
     status: InputStatus,

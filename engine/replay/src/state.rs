@@ -2,20 +2,20 @@
 
 use lagstorm_core::{Checksum, ChecksumKind, Frame, Game, Snapshot, Value, canonical};
 
-use super::ReadError;
+use crate::ReadError;
 
 /// The most differing fields that are listed.
-pub(super) const MAX_FIELDS: usize = 1000;
+pub const MAX_FIELDS: usize = 1000;
 
 /// How the states of one replay or dump were summed.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Summing {
-    pub(super) kind: ChecksumKind,
+pub struct Summing {
+    pub kind: ChecksumKind,
     /// The file's version.
-    pub(super) format: u32,
+    pub format: u32,
 }
 
-pub(super) fn checksum<G: Game>(
+pub fn checksum<G: Game>(
     snapshot: &G::Snapshot,
     Summing { kind, format }: Summing,
     frame: Frame,
@@ -29,7 +29,7 @@ pub(super) fn checksum<G: Game>(
     Ok(kind.sum(&bytes))
 }
 
-pub(super) fn bytes(snapshot: &impl Snapshot, frame: Frame) -> Result<Vec<u8>, ReadError> {
+pub fn bytes(snapshot: &impl Snapshot, frame: Frame) -> Result<Vec<u8>, ReadError> {
     // A state that cannot be read back can still be shown and compared.
     canonical::pack(snapshot).or_else(|_| {
         let mut bytes = Vec::new();
@@ -38,7 +38,7 @@ pub(super) fn bytes(snapshot: &impl Snapshot, frame: Frame) -> Result<Vec<u8>, R
     })
 }
 
-pub(super) fn tree(snapshot: &impl Snapshot, frame: Frame) -> Result<Value, ReadError> {
+pub fn tree(snapshot: &impl Snapshot, frame: Frame) -> Result<Value, ReadError> {
     Value::of(snapshot).map_err(|error| unserialisable(frame, &error))
 }
 

@@ -5,10 +5,10 @@ use lagstorm_core::{
     canonical,
 };
 
-use super::Telemetry;
-use super::bytes::{Base64, Hex};
-use super::chain::Chain;
-use super::record::{End, Header, Keyframe, RecordedFrame, TelemetryLine};
+use crate::Telemetry;
+use crate::bytes::{Base64, Hex};
+use crate::chain::Chain;
+use crate::record::{End, Header, Keyframe, RecordedFrame, TelemetryLine};
 
 /// Keyframes of up to `KEYFRAME_BYTES` are this far apart. Twice the bytes go twice as far.
 const KEYFRAME_FRAMES: u64 = 120;
@@ -56,7 +56,7 @@ impl Recorder {
         }
     }
 
-    pub(crate) fn adopt<S: Snapshot>(&mut self, frame: Frame, snapshot: &S, from: PeerId) {
+    pub fn adopt<S: Snapshot>(&mut self, frame: Frame, snapshot: &S, from: PeerId) {
         self.adopted = keyframe(frame, snapshot, Some(from));
     }
 
@@ -107,15 +107,15 @@ impl Recorder {
     }
 
     /// However large the state is, so that the fields of a desync can be named.
-    pub(crate) fn hasten_keyframe(&mut self) {
+    pub fn hasten_keyframe(&mut self) {
         self.next_keyframe = (self.newest.get() + 1).next_multiple_of(KEYFRAME_FRAMES);
     }
 
-    pub(crate) fn wants_telemetry(&self) -> bool {
+    pub fn wants_telemetry(&self) -> bool {
         self.newest.get() >= self.next_telemetry && !self.is_telemetry_finished
     }
 
-    pub(crate) fn write_telemetry(&mut self, telemetry: Telemetry) {
+    pub fn write_telemetry(&mut self, telemetry: Telemetry) {
         self.next_telemetry = self.newest.get() + TELEMETRY_FRAMES;
         if !self.is_telemetry_finished {
             let telemetry = Telemetry { frame: self.newest, ..telemetry };
@@ -123,7 +123,7 @@ impl Recorder {
         }
     }
 
-    pub(crate) fn finish_telemetry(&mut self) {
+    pub fn finish_telemetry(&mut self) {
         self.is_telemetry_finished = true;
     }
 
@@ -156,7 +156,7 @@ fn keyframe<S: Snapshot>(
     state: &S,
     adopted_from: Option<PeerId>,
 ) -> Option<Keyframe> {
-    let bytes = super::state::bytes(state, frame).ok()?;
+    let bytes = crate::state::bytes(state, frame).ok()?;
     let state = (bytes.len() <= MAX_SHOWN_STATE_BYTES).then(|| Value::of(state).ok()).flatten();
     Some(Keyframe { frame, adopted_from, state, bytes: Base64(bytes) })
 }

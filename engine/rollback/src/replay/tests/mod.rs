@@ -1,0 +1,2 @@
+mod as_played;
+mod journal;
