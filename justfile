@@ -90,9 +90,9 @@ fuzz TARGET="all" SECONDS="60":
             "$target" "${inputs[@]}" -- "${flags[@]}"
     done
 
-# Measure Lagstorm beside GGRS, fortress-rollback and turmoil, and fail if it misses a required target.
+# Measure Lagstorm beside GGRS, fortress-rollback and turmoil, and fail if it misses a required target. It needs Linux, a C compiler and 4 GB of disk.
 bench:
-    cargo bench --locked --package lagstorm-comparison
+    cargo bench --locked --no-fail-fast --package lagstorm-comparison --package lagstorm --bench table --bench commands
 
 # Time the analyzer beside tshark, and fail if it misses a required target. It needs Linux, tshark and 3 GB of disk.
 bench-analyzer:
