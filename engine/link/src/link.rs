@@ -91,6 +91,7 @@ pub(crate) struct Packet {
     /// How many of it and its copy a netem damages, so that they fail the UDP checksum.
     pub(crate) bad_checksums: u8,
     pub(crate) may_overtake: bool,
+    pub(crate) is_other_traffic: bool,
 }
 
 impl Packet {
@@ -192,10 +193,11 @@ impl Link {
     #[inline]
     pub fn carry_other_traffic(&mut self, now_micros: u64) {
         while let Some((sent_micros, wire_bytes)) =
-            self.other_traffic.as_mut().and_then(|it| it.pop_due(now_micros))
+            self.other_traffic.as_mut().and_then(|it| it.pop_due(now_micros, &self.conditions))
         {
             if !self.conditions.is_cut {
-                let _ = self.travel(&mut Packet { sent_micros, wire_bytes, ..Packet::default() });
+                let other = Packet { is_other_traffic: true, ..Packet::default() };
+                let _ = self.travel(&mut Packet { sent_micros, wire_bytes, ..other });
             }
         }
     }
@@ -249,6 +251,7 @@ impl Link {
             is_corrupt: self.corrupt.happens(self.conditions.corrupt),
             bad_checksums: 0,
             may_overtake: self.conditions.jitter.reorders,
+            is_other_traffic: false,
         };
         if let Some(trace) = &self.conditions.traced_delay {
             packet.delay_micros += trace.delay_micros(now_micros) as i64;
@@ -264,7 +267,7 @@ impl Link {
 
     /// When the packet would arrive if it waited for no other to do so.
     fn travel(&mut self, packet: &mut Packet) -> Result<u64, Loss> {
-        let mut at_micros = self.pass_bottleneck(packet.sent_micros, packet.wire_bytes)?;
+        let mut at_micros = self.pass_bottleneck(packet)?;
         if let Some(trace) = &self.conditions.traced_rate {
             let (leaves_micros, spent_bytes) =
                 trace.pass(at_micros, packet.wire_bytes, self.traced_rate_spent_bytes);
@@ -300,14 +303,23 @@ impl Link {
     }
 
     /// When the packet's last bit leaves the bottleneck.
-    fn pass_bottleneck(&mut self, now_micros: u64, wire_bytes: u64) -> Result<u64, Loss> {
+    fn pass_bottleneck(&mut self, packet: &Packet) -> Result<u64, Loss> {
+        let (now_micros, queue) = (packet.sent_micros, micros(self.conditions.queue));
         let Some(bits_per_second) = self.conditions.bits_per_second else { return Ok(now_micros) };
         let starts_at_nanos = self.bottleneck_free_at_nanos.max(now_micros * 1000);
-        if starts_at_nanos / 1000 - now_micros > micros(self.conditions.queue) {
+        let ends_at_nanos =
+            starts_at_nanos + packet.wire_bytes * 8_000_000_000 / bits_per_second.max(1);
+        let has_room = match self.other_traffic.as_deref_mut() {
+            Some(other) if packet.is_other_traffic => {
+                other.admit(now_micros, [starts_at_nanos / 1000, ends_at_nanos / 1000], queue)
+            }
+            Some(other) if other.fills_the_queue(now_micros) => false,
+            _ => starts_at_nanos / 1000 - now_micros <= queue,
+        };
+        if !has_room {
             return Err(Loss::QueueFull);
         }
-        self.bottleneck_free_at_nanos =
-            starts_at_nanos + wire_bytes * 8_000_000_000 / bits_per_second.max(1);
-        Ok(self.bottleneck_free_at_nanos.div_ceil(1000))
+        self.bottleneck_free_at_nanos = ends_at_nanos;
+        Ok(ends_at_nanos.div_ceil(1000))
     }
 }
