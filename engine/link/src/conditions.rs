@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::netem::Netem;
+use crate::netem::{Chance, LossModel, Netem};
 use crate::trace::{Deliveries, Playing, RoundTrips};
 
 /// The settings of one direction of a path. The default is a perfect one.
@@ -81,6 +81,28 @@ impl Conditions {
         (self.delay + self.traced_delay.as_ref().map_or(Duration::ZERO, Playing::least_delay))
             .saturating_sub(self.jitter.amount * self.jitter.distribution.reach_below())
             .saturating_sub(self.netem.as_deref().map_or(Duration::ZERO, Netem::most_saved))
+    }
+
+    /// The same, with the numbers that its trace and netem have at this time in its plain settings.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_plain_numbers(&self, now_micros: u64) -> Self {
+        let mut plain = self.clone();
+        if let Some(trace) = &self.traced_delay {
+            plain.delay += Duration::from_micros(trace.delay_micros(now_micros));
+        }
+        let netem = self.netem.as_deref().copied().unwrap_or_default();
+        let traced_loss = self.traced_loss.as_ref().map(|trace| trace.loss(now_micros));
+        for loss in traced_loss.into_iter().chain(netem.loss.map(LossModel::mean)) {
+            plain.loss = 1.0 - (1.0 - plain.loss) * (1.0 - loss);
+        }
+        let share = |chance: Option<Chance>| chance.map_or(0.0, |it| it.share);
+        plain.jitter.amount += netem.jitter.map_or(Duration::ZERO, |it| it.amount);
+        plain.reorder.rate = plain.reorder.rate.max(share(netem.reorder.map(|it| it.chance)));
+        plain.duplicate = plain.duplicate.max(share(netem.duplicate));
+        plain.corrupt = plain.corrupt.max(share(netem.corrupt));
+        plain.bits_per_second = self.bits_per_second.or(netem.rate.map(|it| it.bits_per_second));
+        plain
     }
 }
 

@@ -262,7 +262,8 @@ impl Leg {
         active.retain(|&(other, _)| other != index && !is_hidden(other));
         if begins {
             let ramping = event.ramp.and_then(|_| span.settings(&event.action));
-            active.push((index, ramping.map(|to| to.start_of_ramp(self.link.conditions()).into())));
+            let present = || self.link.conditions().in_plain_numbers(now_micros);
+            active.push((index, ramping.map(|to| to.start_of_ramp(&present()).into())));
         }
         self.work_out(events, now_micros);
         if let (Action::Traffic { .. }, Span::Line(_, side)) = (&event.action, span) {

@@ -88,6 +88,25 @@ pub enum LossModel {
     },
 }
 
+impl LossModel {
+    /// The share that it loses in the long run, were there no correlation.
+    pub(crate) fn mean(self) -> f64 {
+        // A state's time is in proportion to the chance of entering it, over that of leaving it.
+        let odds = |to: f64, back: f64| to / back.max(1e-9);
+        match self {
+            Self::Random(chance) => chance.share,
+            Self::State { p13, p31, p32, p23, p14 } => {
+                let (burst, gaps) = (odds(p13, p31), odds(p13, p31) * odds(p32, p23));
+                (burst + p14) / (1.0 + burst + gaps + p14)
+            }
+            Self::GilbertElliott { to_bad, to_good, loss_when_bad, loss_when_good } => {
+                let bad = odds(to_bad, to_good);
+                (bad * loss_when_bad + loss_when_good) / (bad + 1.0)
+            }
+        }
+    }
+}
+
 /// Packets that skip the delay and the queue.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Overtaking {

@@ -1,7 +1,9 @@
 //! How a trace is named, combined with other settings, and written back.
 
+use std::time::Duration;
+
 use lagstorm_link::{Conditions, Fate, Link};
-use lagstorm_scenario::Scenario;
+use lagstorm_scenario::{LinkChanges, Scenario, Schedule};
 use proptest::prelude::*;
 
 use crate::rig::{assert_starts, figures, network_json, parse_beside, send, under_events};
@@ -132,5 +134,18 @@ proptest! {
                 Err(refusal) => prop_assert!(refusal.starts_with("t:") || refusal.starts_with("test.yaml:1:")),
             }
         }
+    }
+}
+
+#[test]
+fn a_ramp_starts_from_the_delay_that_a_trace_has_then() {
+    let yaml = "network: {trace: rtt.csv}\nevents: [{at: 3s, ramp: 10s, network: {delay: 150ms, loss: 0}}]";
+    let scenario = parse(yaml).unwrap();
+    let mut schedule = Schedule::new(&scenario, 0);
+    let leg = schedule.add((0, 0), (1, 0)).next_leg();
+    schedule.catch_up(&mut LinkChanges::of(&scenario, |_| true), Duration::from_secs(3));
+    for (seconds, ms) in [(3, 50), (8, 100), (13, 150)] {
+        let arrival = schedule.send(leg, seconds * 1_000_000, 10).arrival().unwrap();
+        assert_eq!(arrival.at_micros / 1000 - seconds * 1000, ms);
     }
 }
