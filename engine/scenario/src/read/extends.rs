@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::access::SIDES;
 use super::fields::Field;
 use super::links::WHOLE_NETWORKS;
 use super::{check_format, matrix};
@@ -15,7 +16,7 @@ const MAX_BASES: usize = 16;
 /// These speak of one file alone.
 const OWN_KEYS: &[&str] = &["name", "description", "known_failure", "snapshot"];
 /// These are overridden key by key.
-const SECTIONS: &[&str] = &["session", "network", "access", "expect", "game_options", "matrix"];
+const SECTIONS: &[&str] = &["session", "network", "expect", "game_options", "matrix"];
 
 /// The tree of `file` over that of its base, and so on.
 pub(crate) fn resolve(root: Node, file: &Path, files: &mut Files) -> Result<Node, Problem> {
@@ -78,6 +79,7 @@ fn inherit(base: Node, own: Node) -> Node {
         let outer = || Some(&base.entry(&entry.folded_key)?.value);
         let value = match &*entry.folded_key {
             "tags" => outer().map(|it| it.with_items([it.items(), entry.value.items()].concat())),
+            "access" => outer().map(|outer| lines(outer, &entry.value)),
             key if SECTIONS.contains(&key) => outer().map(|outer| section(outer, entry)),
             _ => None,
         };
@@ -87,10 +89,45 @@ fn inherit(base: Node, own: Node) -> Node {
 }
 
 fn section(outer: &Node, Entry { folded_key, value: own, .. }: &Entry) -> Node {
-    let is_whole =
-        &**folded_key == "network" && WHOLE_NETWORKS.iter().any(|key| own.entry(key).is_some());
-    if is_whole || !matches!((&outer.kind, &own.kind), (Kind::Map(_), Kind::Map(_))) {
+    let is_whole = &**folded_key == "network" && is_a_whole_network(own);
+    if is_whole { own.clone() } else { laid_over(outer, own, |_, _, own| own.clone()) }
+}
+
+fn is_a_whole_network(settings: &Node) -> bool {
+    WHOLE_NETWORKS.iter().any(|key| settings.entry(key).is_some())
+}
+
+/// One map over another. `merge` is given each key that both have, with the outer value and then the other.
+fn laid_over(outer: &Node, own: &Node, merge: impl Fn(&str, &Node, &Node) -> Node) -> Node {
+    if !matches!((&outer.kind, &own.kind), (Kind::Map(_), Kind::Map(_))) {
         return own.clone();
     }
-    outer.overridden_by(own.entries())
+    let merged = |entry: &Entry| match outer.entry(&entry.folded_key) {
+        Some(it) => {
+            Entry { value: merge(&entry.folded_key, &it.value, &entry.value), ..entry.clone() }
+        }
+        None => entry.clone(),
+    };
+    outer.overridden_by(&own.entries().iter().map(merged).collect::<Vec<_>>())
+}
+
+fn lines(outer: &Node, own: &Node) -> Node {
+    laid_over(outer, own, |_, outer, own| line(outer, own))
+}
+
+/// A line, or one side of it. Its NAT stays even if its settings are replaced whole.
+fn line(outer: &Node, own: &Node) -> Node {
+    let is_kept = |entry: &&Entry| match &*entry.folded_key {
+        "nat" => true,
+        "nat_timeout" => own.entry("nat").is_none(),
+        _ => !is_a_whole_network(own),
+    };
+    let kept = outer.with_entries(outer.entries().iter().filter(is_kept).cloned().collect());
+    laid_over(
+        &kept,
+        own,
+        |key, outer, own| {
+            if SIDES.contains(&key) { line(outer, own) } else { own.clone() }
+        },
+    )
 }
