@@ -11,15 +11,16 @@ const MAX_PARTS_OF_ONE: f64 = 16.0;
 /// `KEY=A..B`, `KEY=A..B:STEP` or `KEY=A,B,C`.
 pub(super) fn parse(flag: &str) -> Result<Axis, String> {
     let (key, values) = flag.split_once('=').ok_or("expected KEY=A..B, as in ping=0..300ms")?;
-    let values: Vec<String> =
-        match values.split_once("..").filter(|(from, _)| number_and_unit(from).is_ok()) {
-            Some((from, rest)) => {
-                let (to, step) =
-                    rest.split_once(':').map_or((rest, None), |(to, step)| (to, Some(step)));
-                range(from, to.trim_start_matches(['=', '.']), step)?
-            }
-            None => values.split(',').map(|value| value.trim().to_owned()).collect(),
-        };
+    // Several ranges are a list, of values for an event to draw from.
+    let is_a_range = |from| number_and_unit(from).is_ok() && values.matches("..").count() == 1;
+    let values: Vec<String> = match values.split_once("..").filter(|(from, _)| is_a_range(*from)) {
+        Some((from, rest)) => {
+            let (to, step) =
+                rest.split_once(':').map_or((rest, None), |(to, step)| (to, Some(step)));
+            range(from, to.trim_start_matches(['=', '.']), step)?
+        }
+        None => values.split(',').map(|value| value.trim().to_owned()).collect(),
+    };
     if values.len() > MAX_VALUES {
         return Err(format!("this is over the limit of {MAX_VALUES} values"));
     } else if values.iter().any(String::is_empty) {
@@ -111,6 +112,7 @@ mod tests {
         assert_eq!(values("drift=-2..2%:2"), "-2% 0% 2%");
         assert_eq!(values("ping=5ms..5ms"), "5ms");
         assert_eq!(values("preset=wifi, lte"), "wifi lte");
+        assert_eq!(values("events.0.for=1s..2s,3s..5s"), "1s..2s 3s..5s");
     }
 
     #[test]
