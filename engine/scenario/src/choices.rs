@@ -50,6 +50,15 @@ named_enum! {
     }
 }
 
+impl Nat {
+    /// Whether no packet can ever pass straight between a home with this NAT and one with `other`.
+    #[doc(hidden)]
+    pub fn is_walled_from(self, other: Self) -> bool {
+        // A symmetric NAT's new port is known only to a peer that lets in a stranger's packet.
+        self.max(other) == Self::Symmetric && self.min(other) >= Self::PortRestricted
+    }
+}
+
 named_enum! {
     /// What peers do about a desync.
     OnDesync, "desync policy" {

@@ -10,7 +10,7 @@ use crate::json::millis;
 use crate::{
     Action, ChecksumKind, Connect, Error, Event, Expectations, GameInfo, GameOptions, Inputs,
     LOBBY, Line, LineRef, LinkRule, LinkSettings, Location, Mode, OnDesync, PredictorKind, Role,
-    Template, Warnings,
+    Side, Template, Warnings,
 };
 
 /// A match to simulate, the network that it is played on, and what is expected of it.
@@ -99,13 +99,18 @@ impl Scenario {
         conditions
     }
 
-    /// Whether it has the same machines, and the same links between them before any event.
+    /// Whether it has the same machines, and the same lines and links between them before any event.
     pub(crate) fn plays_as(&self, other: &Self) -> bool {
         let is_alike = |from, to| self.conditions(from, to) == other.conditions(from, to);
         let peers = 0..self.machines();
         // Every link has one of these at an end.
         let mut hubs = self.server().map_or(peers.clone(), |server| server..server + 1);
+        let lines = |it: &Self| -> Vec<_> {
+            let sides = |line: &Line| [Side::Up, Side::Down].map(|it| line.settings.conditions(it));
+            it.lines.iter().map(|line| (sides(line), line.nat, line.nat_timeout)).collect()
+        };
         self.peers == other.peers
+            && lines(self) == lines(other)
             && hubs.all(|hub| {
                 peers.clone().all(|peer| peer == hub || is_alike(hub, peer) && is_alike(peer, hub))
             })
@@ -145,6 +150,12 @@ impl Scenario {
     pub fn lines_between(&self, from: usize, to: usize) -> [Option<usize>; 2] {
         let lines @ [up, down] = [from, to].map(|machine| self.line_of(machine));
         if up == down { [None; 2] } else { lines }
+    }
+
+    /// Whether two machines' NATs let no packet pass straight between them.
+    pub(crate) fn are_walled(&self, a: usize, b: usize) -> bool {
+        let [Some(a), Some(b)] = self.lines_between(a, b) else { return false };
+        self.lines[a].nat.is_walled_from(self.lines[b].nat)
     }
 
     /// The players on all peers.

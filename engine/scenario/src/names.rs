@@ -37,7 +37,8 @@ pub(crate) fn hint<'a>(typed: &str, names: impl Iterator<Item = &'a str> + Clone
     let typed: String = fold(typed).chars().take(64).collect();
     let closeness = |name: &str| {
         let name = fold(name);
-        if typed.split('_').any(|word| word == name) {
+        let is_a_word_of = |word: &str, words: &str| words.split('_').any(|it| it == word);
+        if is_a_word_of(&name, &typed) || is_a_word_of(&typed, &name) {
             return 0.8;
         }
         let is_part =

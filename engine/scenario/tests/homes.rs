@@ -53,6 +53,35 @@ fn a_matrix_varies_lines_and_repeats() {
 }
 
 #[test]
+fn a_matrix_of_a_lines_setting_that_both_sides_override_is_refused() {
+    let yaml = "access: {house: {up: &a {rate: 1Mbit}, down: *a}}\npeers: [{access: house}, p2]\n\
+                matrix: {access.house.rate: [2Mbit, 3Mbit]}";
+    let template = Template::parse("t.yaml".as_ref(), yaml.as_bytes(), &[]).unwrap();
+    assert!(template.scenarios(&games()).unwrap_err().message.contains("make no difference"));
+}
+
+#[test]
+fn a_line_is_laid_over_its_bases_key_by_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let file =
+        |line: &str| format!("access: {{house: {{{line}}}}}\npeers: [{{access: house}}, p2]");
+    let base = "ping: 9ms, nat: symmetric, nat_timeout: 5s, up: {rate: 1Mbit, queue: 1s}";
+    std::fs::write(folder.path().join("base.yaml"), file(base)).unwrap();
+    for (own, whole) in [
+        (
+            "ping: 90ms, up: {rate: 2Mbit}",
+            "ping: 90ms, nat: symmetric, nat_timeout: 5s, up: {rate: 2Mbit, queue: 1s}",
+        ),
+        ("preset: lte", "preset: lte, nat: symmetric, nat_timeout: 5s"),
+        ("nat: none, up: {preset: lte}", "ping: 9ms, up: {preset: lte}"),
+    ] {
+        let yaml = format!("extends: base.yaml\n{}", file(own));
+        let child = Scenario::parse(&folder.path().join("t.yaml"), yaml.as_bytes(), &games());
+        assert_eq!(child.unwrap().lines, read(&file(whole)).unwrap().lines, "{own}");
+    }
+}
+
+#[test]
 fn mistakes_are_refused_with_their_cause() {
     let event = |keys: &str| format!("events: [{{{keys}}}]");
     let cases = [
@@ -89,6 +118,7 @@ fn mistakes_are_refused_with_their_cause() {
         ("access: {ping: 9ms}".into(), "`access` holds lines by name"),
         ("access: {p1: {}}".into(), "a peer is named `p1` too"),
         ("access: {house: {nat_timeout: 1s}}".into(), "needs a `nat`"),
+        ("access: {house: {nat: cone}}".into(), "did you mean `full-cone`?"),
         ("peers: [{access: lte}, p2]".into(), "`access: {preset: lte}`"),
         ("{mode: authority, connect: lan}".into(), "rooms are for rollback mode"),
         ("{connect: lobby, peers: [a, Lobby]}".into(), "no peer can have that name"),
@@ -111,6 +141,15 @@ fn what_does_less_than_it_seems_gets_a_warning() {
         ("events: [{at: 1s, every: 2s, cut: {peer: p1}}]", "without a break"),
         ("events: [{at: 1s, ramp: 40s, network: {ping: 9ms}}]", "never reaches its values"),
         ("events: [{at: 1s, ramp: 9s, network: {rate: 1Mbit}}]", "changes `rate` at once"),
+        ("events: [{at: 1s, ramp: 9s, network: {loss_pattern: .x}}]", "`loss_pattern` at once"),
+        ("events: [{at: 1s, access: p1, network: {ping: 0}}]", "has those settings already"),
+        ("peers: [{access: {ping: 9ms, up: &a {delay: 1ms}, down: *a}}, p2]", "both override it"),
+        ("peers: [&a {access: {nat: symmetric}}, *a]", "`connect: lobby` adds a relay"),
+        (
+            "connect: lobby\npeers: [&a {access: {nat: symmetric}}, *a]\n\
+             events: [{at: 1s, partition: [[p1], [p2]]}]",
+            "leave them only the relay",
+        ),
         ("connect: lan\npeers: [{access: {nat: full-cone}}, p2]", "does not cross this line's NAT"),
         (
             "mode: authority\npeers: [p1, {name: server, access: {nat: full-cone}}]",

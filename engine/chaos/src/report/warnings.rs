@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lagstorm_authority::MAX_PREDICTION;
 use lagstorm_link::Conditions;
-use lagstorm_scenario::{LinkSettings, Links, Mode, Scenario, Warning};
+use lagstorm_scenario::{LineSettings, LinkSettings, Links, Mode, Scenario, Side, Warning};
 
 use crate::report::LinkReport;
 
@@ -53,6 +53,24 @@ fn of_run(
             warnings.push(rule.location.warning("this entry of `links` touched no packet"));
         }
         warnings.extend(faults_never_met(&rule.settings, &carried));
+    }
+    for (index, line) in scenario.lines.iter().enumerate() {
+        let crossing = |sides: &[Side]| -> Vec<&LinkReport> {
+            let crosses = |([from, to], _): &&Carried| {
+                let lines = scenario.lines_between(*from, *to);
+                sides.iter().any(|&side| lines[side as usize] == Some(index))
+            };
+            used.iter().filter(crosses).map(|(_, it)| *it).collect()
+        };
+        let LineSettings { both, up, down, .. } = &line.settings;
+        for (settings, sides) in
+            [(both, &[Side::Up, Side::Down][..]), (up, &[Side::Up]), (down, &[Side::Down])]
+        {
+            // A large match has thousands of lines and links, and most lines ask for no fault.
+            if FAULTS.iter().any(|(key, ..)| settings.location_of(key).is_some()) {
+                warnings.extend(faults_never_met(settings, &crossing(sides)));
+            }
+        }
     }
     warnings.extend(beyond_prediction(scenario, &used));
     warnings.extend(

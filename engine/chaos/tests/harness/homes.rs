@@ -67,6 +67,41 @@ fn all_on_a_line_share_its_rate_and_queue() {
 }
 
 #[test]
+fn a_game_loses_as_large_a_share_as_the_traffic_beside_it() {
+    // The game adds about 30 kbit.
+    for (line, traffic, share) in [
+        ("rate: 1Mbit, queue: 50ms", "1100kbit", 0.115),
+        ("rate: 20Mbit", "30Mbit", 0.333),
+        ("rate: 256kbit, queue: 30ms", "64kbit", 0.0),
+    ] {
+        let run = passing(&format!(
+            "duration: 40s\npeers: [{{access: {{up: {{{line}}}}}}}, p2]\n\
+             events: [{{at: 0, traffic: {{access: p1, up: {traffic}}}}}]"
+        ));
+        let LinkReport { lost, packets, .. } = *link(&run, "p1", "p2");
+        assert!((lost as f64 / packets as f64 - share).abs() < 0.04, "{line}: {lost} of {packets}");
+    }
+}
+
+#[test]
+fn a_ramp_starts_from_the_numbers_of_a_netem() {
+    let run = passing(
+        "duration: 10s\nnetwork: {netem: loss gemodel 10% 40%}\n\
+         events: [{at: 0, ramp: 10s, network: {loss: 20%}}]",
+    );
+    let LinkReport { lost, packets, .. } = *link(&run, "p1", "p2");
+    assert!((lost as f64 / packets as f64 - 0.2).abs() < 0.05, "{lost} of {packets}");
+}
+
+#[test]
+fn a_lan_that_a_nat_divides_is_not_blamed_on_the_netcode() {
+    passing(
+        "duration: 3s\nconnect: lan\npeers: [{access: {nat: full-cone}}, p2]\n\
+         expect: {never_played: [p1, p2]}",
+    );
+}
+
+#[test]
 fn a_ramp_is_a_straight_line_from_the_present_value() {
     let run = run_with_dumps(
         "duration: 15s\nsession: {max_prediction: 60}\nnetwork: {delay: 20ms}\n\

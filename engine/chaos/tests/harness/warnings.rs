@@ -21,3 +21,10 @@ events:
     ];
     assert_eq!(report.warnings, expected);
 }
+
+#[test]
+fn a_lines_share_that_hit_no_packet_is_named() {
+    let report =
+        passing("duration: 4s\npeers: [{access: {up: {loss: 0.0001%}, down: {loss: 9%}}}, p2]");
+    assert_eq!(report.warnings, ["test.yaml:2: `loss` is so small a share that it hit no packet"]);
+}

@@ -47,8 +47,9 @@ impl Lines {
     pub(super) fn of_peer(&mut self, field: Field, peer: &str) -> Result<LineRef, Problem> {
         if field.is_scalar() {
             let index = self.position(&name(field)?).map_err(|cause| {
+                let stop = if cause.ends_with('?') { "" } else { "." };
                 let cause = format!(
-                    "{cause}. For a line of its own, write `access: {{preset: lte}}` or the like"
+                    "{cause}{stop} For a line of its own, write `access: {{preset: lte}}` or the like"
                 );
                 Problem::new(field.node.span.clone(), cause)
             })?;

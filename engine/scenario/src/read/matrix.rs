@@ -171,7 +171,9 @@ pub(crate) fn check_effect(
         let has_next = |at: &usize| at / stride % values.len() + 1 < values.len();
         let is_as_next = |at: usize| matches!([at, at + stride].map(|it| read(&all[it])), [Ok(this), Ok(next)] if this.plays_as(&next));
         if values.len() > 1
-            && ["network", "session"].contains(&choice.path[0].as_str())
+            && (["network", "session"].contains(&choice.path[0].as_str())
+                || choice.path.iter().any(|step| step == "access")
+                    && ["access", "peers"].contains(&choice.path[0].as_str()))
             && (0..all.len()).filter(has_next).all(is_as_next)
         {
             let cause = "its values make no difference, as another key overrides it everywhere; \

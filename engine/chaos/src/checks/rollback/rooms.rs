@@ -91,13 +91,23 @@ impl Rooms {
         }
     }
 
+    fn are_neighbours(&self, a: usize, b: usize) -> bool {
+        let home = |peer: usize| self.homes.get(peer)?.as_ref().map(|(line, _)| *line);
+        home(a) == home(b)
+    }
+
+    /// Whether two peers look for each other by beacons, with a NAT between them.
+    pub(super) fn keeps_apart(&self, a: usize, b: usize) -> bool {
+        self.lobby.is_none() && !self.are_neighbours(a, b)
+    }
+
     /// Whether some path between two peers has been open since the last audit, and whether a direct one has.
     fn ways(&self, a: usize, b: usize, health: &Health) -> [bool; 2] {
         let is_good = |a, b| {
             health.between_machines(a, b).is_some_and(|it| it.slowest <= micros(SLOWEST_LINK))
         };
         let homes = [a, b].map(|peer| self.homes[peer].as_ref());
-        let are_neighbours = homes[0].map(|it| it.0) == homes[1].map(|it| it.0);
+        let are_neighbours = self.are_neighbours(a, b);
         let Some(lobby) = self.lobby else { return [are_neighbours && is_good(a, b), false] };
         let nats = homes.map(|home| home.map_or(Nat::None, |it| it.1.nat));
         let mappings_last = homes
@@ -105,9 +115,7 @@ impl Rooms {
             .flatten()
             .all(|it| it.1.nat_timeout.is_none_or(|it| it >= LEAST_NAT_TIMEOUT));
         let has_the_relay = mappings_last && is_good(a, lobby) && is_good(b, lobby);
-        // A symmetric NAT's new port is known only to a peer that lets in a stranger's ping.
-        let is_walled =
-            nats.contains(&Nat::Symmetric) && nats.iter().all(|&it| it >= Nat::PortRestricted);
+        let is_walled = nats[0].is_walled_from(nats[1]);
         // A direct link that comes and goes may be kept to.
         let is_clear = is_good(a, b) || health.is_cut(a, b) || health.is_cut(b, a);
         [

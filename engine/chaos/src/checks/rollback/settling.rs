@@ -189,7 +189,7 @@ impl Referee {
             let is_refused = !ours.refusals.is_empty()
                 || ours.has_refused_to_start()
                 || self.is_shut_out(ours.peer);
-            !is_refused && !self.has_moved_since(peer, life)
+            !is_refused && self.can_find(life, peer)
         };
         let is_a_door = |&other: &usize| {
             let peers = [life, other].map(|it| self.lives[it].peer);
@@ -214,7 +214,11 @@ impl Referee {
                 && founder.first_frame.is_none()
                 && founder.refusals.is_empty()
                 && !(self.is_shut_out(peer) && self.playing().next().is_some())
-                && self.running().all(|other| !self.has_moved_since(peer, other))
+                && self.running().all(|other| self.can_find(other, peer))
         })
+    }
+
+    fn can_find(&self, life: usize, peer: usize) -> bool {
+        !self.has_moved_since(peer, life) && !self.rooms.keeps_apart(self.lives[life].peer, peer)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::links::{has_a_rate, unplayed_trace};
 use super::netem;
-use crate::{Action, Connect, Event, LineSettings, Nat, Scenario, Side, Warning};
+use crate::{Action, Connect, Event, LineSettings, Nat, Role, Scenario, Side, Warning};
 
 const SIDES: [Side; 2] = [Side::Up, Side::Down];
 
@@ -78,6 +78,11 @@ fn out_of_reach(scenario: &Scenario) -> Option<Warning> {
     let nat_of = |peer| scenario.line_of(peer).filter(|&it| scenario.lines[it].nat != Nat::None);
     let peers = 0..scenario.peers.len();
     let is_apart = |line: &usize| peers.clone().any(|peer| nat_of(peer) != Some(*line));
+    let host = scenario.peers.iter().position(|peer| peer.role == Role::Host);
+    let must_meet = |a: usize, b: usize| {
+        let is_needed = host.map_or(scenario.peers[a].is_member(), |host| host == a);
+        is_needed && scenario.are_walled(a, b)
+    };
     let (line, message) = match (scenario.connect, scenario.server()) {
         (Connect::Lan, _) => (
             peers.clone().find_map(nat_of).filter(is_apart)?,
@@ -86,6 +91,10 @@ fn out_of_reach(scenario: &Scenario) -> Option<Warning> {
         (_, Some(server)) => (
             nat_of(server).filter(is_apart)?,
             "the server is behind this line's NAT, which lets no client's first packet in",
+        ),
+        (Connect::Direct, None) => (
+            peers.clone().find(|&a| peers.clone().any(|b| must_meet(a, b))).and_then(nat_of)?,
+            "this line's NAT and another's let no packet through; `connect: lobby` adds a relay",
         ),
         _ => return None,
     };

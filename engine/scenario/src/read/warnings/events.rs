@@ -8,7 +8,8 @@ use lagstorm_link::Conditions;
 use super::Directions;
 use crate::read::events::MOMENTARY;
 use crate::{
-    Action, Event, LinkRule, LinkSettings, Mode, PeerRef, Processes, Scenario, Side, Warning,
+    Action, Event, LineRef, LineSettings, LinkRule, LinkSettings, Mode, PeerRef, Processes,
+    Scenario, Side, Warning,
 };
 
 pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning> {
@@ -45,12 +46,17 @@ impl Events<'_> {
             Action::Network(LinkRule { links, .. }) | Action::Cut(links)
                 if self.directions.has_none_of(links) =>
             {
-                Directions::UNUSED
+                super::why_unused(self.scenario, links)
             }
             Action::Network(rule)
                 if event.upper.is_none() && self.repeats_the_links(event, rule) =>
             {
                 "its links have those settings already"
+            }
+            Action::Line { access, settings }
+                if event.upper.is_none() && self.repeats_the_line(event, access, settings) =>
+            {
+                "its line has those settings already"
             }
             Action::Session { .. } if mode == Mode::Authority => "a client has no `input_delay`",
             Action::Session { .. } if self.repeats_the_delay(event) => {
@@ -101,18 +107,21 @@ impl Events<'_> {
         }
     }
 
-    /// A setting that is unlimited before a ramp or after it.
+    /// A setting that is unlimited before a ramp or after it, or is no number.
     fn unramped_key(&self, event: &Event) -> Option<&'static str> {
         let jump = |before: Conditions, settings: &LinkSettings| {
             let is_found = !self.overlaps_its_like(event);
             let jumps =
                 |from: bool, to: Option<bool>| to.is_some_and(|to| to != from && (is_found || !to));
             let rate = jumps(
-                before.bits_per_second.is_some(),
+                before.in_plain_numbers(0).bits_per_second.is_some(),
                 settings.bits_per_second.map(|it| it.is_some()),
             );
             let mtu = jumps(before.mtu.is_some(), settings.mtu.map(|it| it.is_some()));
-            rate.then_some("rate").or(mtu.then_some("mtu"))
+            let pattern =
+                settings.loss_pattern.as_ref().is_some_and(|it| *it != before.loss_pattern);
+            let keys = [("rate", rate), ("mtu", mtu), ("loss_pattern", pattern)];
+            keys.into_iter().find_map(|(key, jumps)| jumps.then_some(key))
         };
         match &event.action {
             Action::Network(rule) => {
@@ -160,6 +169,16 @@ impl Events<'_> {
             after == before
         };
         self.directions.picked_by(&rule.links).all(is_unchanged) && !self.overlaps_its_like(event)
+    }
+
+    fn repeats_the_line(&self, event: &Event, line: &LineRef, settings: &LineSettings) -> bool {
+        let is_unchanged = |side: Side| {
+            let before = self.scenario.lines[line.index].settings.conditions(side);
+            let mut after = before.clone();
+            settings.layers(side).into_iter().for_each(|layer| layer.apply_to(&mut after));
+            after == before
+        };
+        [Side::Up, Side::Down].into_iter().all(is_unchanged) && !self.overlaps_its_like(event)
     }
 
     fn repeats_the_delay(&self, event: &Event) -> bool {

@@ -12,7 +12,7 @@ const TRACE_SLACK: Duration = Duration::from_secs(1);
 
 pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning> {
     let mut warnings: Vec<_> =
-        scenario.links.iter().filter_map(|it| rule(it, directions)).collect();
+        scenario.links.iter().filter_map(|it| rule(it, scenario, directions)).collect();
     let whole = scenario.duration;
     let rules = scenario.links.iter().map(|rule| (&rule.links, &rule.settings, whole));
     let events = scenario.events.iter().filter_map(|event| match &event.action {
@@ -37,9 +37,9 @@ pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning>
     warnings
 }
 
-fn rule(rule: &LinkRule, directions: &Directions) -> Option<Warning> {
+fn rule(rule: &LinkRule, scenario: &Scenario, directions: &Directions) -> Option<Warning> {
     let cause = if directions.has_none_of(&rule.links) {
-        Directions::UNUSED
+        super::why_unused(scenario, &rule.links)
     } else if rule.settings.typed.0.is_empty() {
         "it has no settings"
     } else {

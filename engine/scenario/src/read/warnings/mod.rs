@@ -9,7 +9,7 @@ mod overrides;
 mod peers;
 
 use super::Field;
-use crate::{Action, Event, Links, Role, Scenario, Warnings};
+use crate::{Action, Connect, Event, Links, Role, Scenario, Warnings};
 
 /// `root` is what `scenario` was read from.
 pub(super) fn find(root: Field, scenario: &Scenario) -> Warnings {
@@ -29,8 +29,6 @@ pub(super) fn find(root: Field, scenario: &Scenario) -> Warnings {
 struct Directions(Vec<[usize; 2]>);
 
 impl Directions {
-    const UNUSED: &str = "its peers have no link to each other";
-
     fn of(scenario: &Scenario) -> Self {
         let peers = &scenario.peers;
         // A host's players call each other only when it falls silent.
@@ -41,6 +39,7 @@ impl Directions {
         let role = |machine: usize| peers.get(machine).map_or(Role::Host, |peer| peer.role);
         let is_used = |[from, to]: &[usize; 2]| match (role(*from), role(*to)) {
             (Role::Spectator, Role::Spectator) => false,
+            _ if is_relayed(scenario, *from, *to) => false,
             (Role::Player, Role::Player) => from != to && !has_host,
             _ => from != to,
         };
@@ -60,5 +59,19 @@ impl Directions {
 
     fn has_none_of(&self, links: &Links) -> bool {
         self.picked_by(links).next().is_none()
+    }
+}
+
+fn is_relayed(scenario: &Scenario, from: usize, to: usize) -> bool {
+    scenario.connect == Connect::Lobby && scenario.are_walled(from, to)
+}
+
+/// For links that have none of the [`Directions`].
+fn why_unused(scenario: &Scenario, links: &Links) -> &'static str {
+    let peers = if scenario.connect == Connect::Lobby { 0..scenario.peers.len() } else { 0..0 };
+    let mut pairs = peers.clone().flat_map(|from| peers.clone().map(move |to| (from, to)));
+    match pairs.any(|(from, to)| is_relayed(scenario, from, to) && links.contains(from, to)) {
+        true => "its peers' NATs leave them only the relay, so pick their links to `lobby` too",
+        false => "its peers have no link to each other",
     }
 }

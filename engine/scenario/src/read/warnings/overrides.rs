@@ -42,15 +42,32 @@ pub(super) fn find(scenario: &Scenario, directions: &Directions) -> Vec<Warning>
             (is_used, open) = (true, open | !decided[direction]);
             decided[direction] |= own;
         }
-        for (key, location) in settings.typed.0.iter().filter(|_| is_used) {
-            let aspects = of_key(key, settings);
-            if aspects != 0 && aspects & open == 0 {
-                let cause = "later settings override it on every link";
-                warnings.push(location.warning(format!("`{key}` has no effect: {cause}")));
-            }
+        if is_used {
+            warnings.extend(overridden(settings, open, "later settings override it on every link"));
         }
     }
+    let of_events = scenario.events.iter().filter_map(|event| match &event.action {
+        Action::Line { settings, .. } => Some(&**settings),
+        _ => None,
+    });
+    for line in scenario.lines.iter().map(|line| &line.settings).chain(of_events) {
+        let open = !(replaced_by(&line.up) & replaced_by(&line.down));
+        warnings.extend(overridden(&line.both, open, "`up` and `down` both override it"));
+    }
     warnings
+}
+
+/// A warning for each key that decides none of what is `open`.
+fn overridden(
+    settings: &LinkSettings,
+    open: Aspects,
+    cause: &str,
+) -> impl Iterator<Item = Warning> {
+    settings.typed.0.iter().filter_map(move |(key, location)| {
+        let aspects = of_key(key, settings);
+        let is_idle = aspects != 0 && aspects & open == 0;
+        is_idle.then(|| location.warning(format!("`{key}` has no effect: {cause}")))
+    })
 }
 
 /// All that `settings` takes over from outer places.
