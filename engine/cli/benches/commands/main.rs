@@ -84,7 +84,7 @@ impl Bench<'_> {
         fs::write(self.folder.join("long.yaml"), format!("{{duration: 10h, {NETWORK}}}"))?;
         self.cost("run long.yaml --keep all --out long", 1)?;
         let [first, second] =
-            ["p1", "p2"].map(|peer| format!("long/runs/long/seed-0/replays/{peer}.jsonl"));
+            ["p1", "p2"].map(|peer| format!("long/runs/long-seed-0/replay-{peer}.jsonl"));
         for words in [
             format!("replay {first}"),
             format!("inspect {first}"),
