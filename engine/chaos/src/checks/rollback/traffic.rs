@@ -25,9 +25,11 @@ fn is_a_short_status(datagram: &[u8]) -> bool {
     datagram.len() < NEARLY_FULL_BYTES && DataPacket::parse(datagram).is_some_and(is_a_status)
 }
 
-/// A damaged list of a room's members can show one peer at another's address, which is then challenged.
-fn is_a_hello_for_another(datagram: &[u8], peer: usize) -> bool {
-    matches!(Packet::parse(datagram), Some(Packet::Hello(hello)) if hello.claimed_receiver() != peer)
+/// The peer that a hello is meant for. A damaged list of a room's members can show that peer at
+/// another's address, which is then challenged.
+fn named_receiver(datagram: &[u8]) -> Option<usize> {
+    let Packet::Hello(hello) = Packet::parse(datagram)? else { return None };
+    Some(hello.claimed_receiver())
 }
 
 /// Between one process and one peer.
@@ -83,10 +85,13 @@ impl Referee {
             if is_handshake && let Some(challenge) = traffic.hello_taken.take() {
                 traffic.answer = Some((sent.0, challenge));
             }
-            if traffic.return_address.rules_out(address, is_handshake) && sender.is_session {
+            let named = is_handshake.then(|| named_receiver(datagram)).flatten();
+            let meant = named.filter(|&it| it < sender.traffic.len()).unwrap_or(to);
+            let return_address = &mut sender.traffic[meant].return_address;
+            if return_address.rules_out(address, is_handshake) && sender.is_session {
                 self.violate(life, "wrong-address", return_address::breach(self.name(to)));
             }
-            if is_handshake && !is_a_hello_for_another(datagram, to) {
+            if is_handshake && meant == to {
                 self.check_hello(life, to);
             }
         }
