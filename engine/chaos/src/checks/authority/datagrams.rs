@@ -19,6 +19,14 @@ pub(super) struct Reading {
     pub(super) at: Time,
     /// That was a goodbye.
     pub(super) has_goodbye: bool,
+    /// Its place in the order of sending.
+    pub(super) number: u64,
+}
+
+impl Reading {
+    fn of(stamp: Stamp, kind: Kind, at: Time) -> Self {
+        Self { at, has_goodbye: kind == Kind::Goodbye, number: stamp.number }
+    }
 }
 
 /// What one end has read from the other in play.
@@ -68,7 +76,7 @@ impl Umpire<'_> {
         let (now, client) = (self.own().woke_at, &self.lives[stamp.sender]);
         let seat = &mut self.seats[client.peer];
         if is_news && is_taken {
-            seat.reading = Reading { at: now, has_goodbye: kind == Kind::Goodbye };
+            seat.reading = Reading::of(stamp, kind, now);
             seat.caller = Some((stamp.sender, now));
         }
         if let Some(stay) = seat.stay.filter(|&stay| client.stay == Some(stay))
@@ -117,8 +125,8 @@ impl Umpire<'_> {
 
     pub(crate) fn hear_server(&mut self, label: Label, kind: Kind, is_taken: bool) {
         if self.is_news(label, is_taken) && is_taken && kind != Kind::Hello {
-            self.own().reading =
-                Reading { at: self.own().woke_at, has_goodbye: kind == Kind::Goodbye };
+            let stamp = label.stamp().unwrap_or_default();
+            self.own().reading = Reading::of(stamp, kind, self.own().woke_at);
         }
         let Label::Intact { stamp, .. } = label else { return };
         let own = &mut self.lives[self.awake];

@@ -117,6 +117,8 @@ struct Life {
     frame: u64,
     messages: Schedule,
     messages_sent: u32,
+    /// How many datagrams all had sent when it was told to leave.
+    left_after: Option<u64>,
     /// The rest is a client's. It has the address that the server had when this life began.
     knows_moves_before: usize,
     stay: Option<usize>,
@@ -233,6 +235,7 @@ impl<'a> Umpire<'a> {
             frame: 0,
             messages: Schedule::new(self.scenario.tick_rate, self.scenario.messages),
             messages_sent: 0,
+            left_after: None,
             knows_moves_before: self.awake,
             stay: None,
             has_been_answered: false,

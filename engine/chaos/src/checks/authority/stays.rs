@@ -51,6 +51,11 @@ impl Umpire<'_> {
         }
     }
 
+    /// The process that is awake is about to say goodbye.
+    pub(crate) fn note_leaving(&mut self) {
+        self.own().left_after = Some(self.datagrams_sent);
+    }
+
     pub(crate) fn handle_departure(&mut self, client: usize, last_frame: u64, cause: DropCause) {
         let name = self.name(client);
         let Some(index) = self.seats[client].stay.take() else {
@@ -63,10 +68,12 @@ impl Umpire<'_> {
         let has_cause = match cause {
             DropCause::Left => life.outcome == Outcome::Left,
             DropCause::Replaced => {
-                let Reading { at, has_goodbye } = self.seats[client].reading;
+                let Reading { at, has_goodbye, number } = self.seats[client].reading;
                 let is_silent =
                     self.lives[self.awake].woke_at.since(at) >= self.patience(self.server);
-                has_goodbye && life.outcome != Outcome::Left || is_silent && is_called_again
+                // The client may have left since it sent the goodbye that begins its handshake again.
+                let was_leaving = life.left_after.is_some_and(|sent| number > sent);
+                has_goodbye && !was_leaving || is_silent && is_called_again
             }
             DropCause::Expelled => stay.has_lost_its_ticket,
             DropCause::Flooded => stay.announcements.len() >= BACKLOG_MESSAGES,

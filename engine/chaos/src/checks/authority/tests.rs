@@ -183,6 +183,19 @@ fn a_drop_and_a_join_need_a_cause() {
         }
     };
     assert!(violations(replace(2000)).is_empty());
+    let read_after_leaving = |goodbye: usize| {
+        move |umpire: &mut Umpire| {
+            let starting_over = umpire.at(CLIENT, 100).stamp(SERVER, 20, Kind::Goodbye);
+            umpire.at(CLIENT, 200).note_leaving();
+            let stamp = [starting_over, umpire.stamp(SERVER, 20, Kind::Goodbye)][goodbye];
+            umpire.end_life(CLIENT, Outcome::Left, 200_000);
+            let label = Label::Intact { from: CLIENT, stamp };
+            umpire.at(SERVER, 300).hear_client(label, Kind::Goodbye, true);
+            umpire.handle_departure(CLIENT, 1, DropCause::Replaced);
+        }
+    };
+    assert!(violations(read_after_leaving(0)).is_empty());
+    assert_finds("wrong-drop: server dropped p1 as Replaced", read_after_leaving(1));
     assert_finds("wrong-drop: server dropped p1 as Replaced", replace(1999));
     assert_finds("wrong-drop: p1 dropped server as ServerRestarted", |umpire| {
         umpire.at(CLIENT, 9).handle_disconnection(DropCause::ServerRestarted);

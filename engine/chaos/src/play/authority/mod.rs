@@ -166,6 +166,7 @@ impl<F: GameFactory<Game: Authoritative>> Cast for AuthorityCast<'_, '_, F> {
 
     fn say_goodbye(&mut self, mut turn: Turn) {
         self.umpire.enter(turn.peer, turn.now_micros, turn.local_now);
+        self.umpire.note_leaving();
         match self.clients.get_mut(turn.peer) {
             Some(client) => client.iter_mut().for_each(|it| it.leave(self.umpire, &mut turn)),
             None => self.server.iter_mut().for_each(|it| it.close(self.umpire, &mut turn)),
