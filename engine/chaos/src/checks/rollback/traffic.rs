@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use lagstorm_core::Time;
 use lagstorm_core::connection::{DataPacket, Packet};
+use lagstorm_scenario::Peer;
 
 use super::Referee;
 use crate::checks::forgeries::Novelty;
@@ -27,9 +28,12 @@ fn is_a_short_status(datagram: &[u8]) -> bool {
 
 /// The peer that a hello is meant for. A damaged list of a room's members can show that peer at
 /// another's address, which is then challenged.
-fn named_receiver(datagram: &[u8]) -> Option<usize> {
+fn named_receiver(datagram: &[u8], peers: &[Peer]) -> Option<usize> {
     let Packet::Hello(hello) = Packet::parse(datagram)? else { return None };
-    Some(hello.claimed_receiver())
+    // A hello names a slot, and the spectators' slots come last.
+    let those =
+        |are_members| (0..peers.len()).filter(move |&it| peers[it].is_member() == are_members);
+    those(true).chain(those(false)).nth(hello.claimed_receiver())
 }
 
 /// Between one process and one peer.
@@ -85,8 +89,8 @@ impl Referee {
             if is_handshake && let Some(challenge) = traffic.hello_taken.take() {
                 traffic.answer = Some((sent.0, challenge));
             }
-            let named = is_handshake.then(|| named_receiver(datagram)).flatten();
-            let meant = named.filter(|&it| it < sender.traffic.len()).unwrap_or(to);
+            let named = is_handshake.then(|| named_receiver(datagram, &self.peers)).flatten();
+            let meant = named.unwrap_or(to);
             let return_address = &mut sender.traffic[meant].return_address;
             if return_address.rules_out(address, is_handshake) && sender.is_session {
                 self.violate(life, "wrong-address", return_address::breach(self.name(to)));
