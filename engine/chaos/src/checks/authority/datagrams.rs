@@ -19,7 +19,7 @@ pub(super) struct Reading {
     pub(super) at: Time,
     /// That was a goodbye.
     pub(super) has_goodbye: bool,
-    /// Its place in the order of sending.
+    /// That datagram's place in the order of sending, from its [`Stamp`].
     pub(super) number: u64,
 }
 

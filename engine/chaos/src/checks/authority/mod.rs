@@ -117,7 +117,7 @@ struct Life {
     frame: u64,
     messages: Schedule,
     messages_sent: u32,
-    /// How many datagrams all had sent when it was told to leave.
+    /// The number of the last datagram that any process sent before this one was told to leave.
     left_after: Option<u64>,
     /// The rest is a client's. It has the address that the server had when this life began.
     knows_moves_before: usize,
